@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import IO
-
 import msgspec
 
 from oneshade_slang.program import Target
@@ -22,29 +20,7 @@ class Request(msgspec.Struct, frozen=True):
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """An encoded result and the digest of each imported file by name, or else an error."""
+    """An encoded result, and the digest of each imported file by name."""
 
-    result: bytes = b""
-    imports: dict[str, str] = {}
-    error: str | None = None
-
-
-def send(pipe: IO[bytes], message: Request | Reply) -> None:
-    body = msgspec.msgpack.encode(message)
-    rest = memoryview(len(body).to_bytes(8, "little") + body)
-    while rest:
-        rest = rest[pipe.write(rest) :]
-
-
-def receive(pipe: IO[bytes]) -> bytes:
-    """The next message, still encoded. Raises EOFError when the other side has gone."""
-    return _read(pipe, int.from_bytes(_read(pipe, 8), "little"))
-
-
-def _read(pipe: IO[bytes], size: int) -> bytes:
-    data = bytearray()
-    while len(data) < size:
-        if not (chunk := pipe.read(size - len(data))):
-            raise EOFError
-        data += chunk
-    return bytes(data)
+    result: bytes
+    imports: dict[str, str]

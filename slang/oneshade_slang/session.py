@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import sys
 from collections.abc import Iterable
 
 import msgspec
@@ -20,12 +21,19 @@ class _Stale(Exception):
     """The session holds a file that the request would not find, or would find changed."""
 
 
-class Sessions:
-    """Answers requests from one session, renewing it whenever it cannot be trusted."""
+class CompilerService:
+    """The service of a compiler's child process. It renews its session when that cannot be trusted."""
 
-    def __init__(self, compiler: binding.Compiler) -> None:
-        self.compiler = compiler
-        self.session = _Session(compiler)
+    def __init__(self, library: str) -> None:
+        if sys.platform != "win32":
+            import resource
+
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash is reported, and needs no core file.
+        try:
+            self.compiler = binding.Compiler(library)
+        except OSError as error:
+            raise CompileError(f"Cannot load the Slang compiler: {error}. Reinstall slangpy.") from error
+        self.session = _Session(self.compiler)
 
     def answer(self, request: Request) -> Reply:
         if not self.session.usable():

@@ -129,8 +129,8 @@ def test_one_elevation_is_a_turntable():
 
 
 def test_given_cameras_run_on_any_executor_whose_idle_processes_exit(models, tmp_path, alone, monkeypatch):
-    started, run = [], pool._Child
-    monkeypatch.setattr(pool, "_Child", lambda job: started.append(run(job)) or started[-1])
+    started, run = [], pool._start
+    monkeypatch.setattr(pool, "_start", lambda job: started.append(run(job)) or started[-1])
     monkeypatch.setattr(pool, "release", lambda job: None)  # As on a cluster, where it runs elsewhere.
     monkeypatch.setattr(pool, "IDLE_SECONDS", 1)
     cameras = [osh.Camera.look_at((0, 0, 3)), osh.Camera.orthographic((3, 0, 0))]

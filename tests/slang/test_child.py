@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from oneshade_slang import CompileError, compile_unit, pool
+from oneshade_slang.child import Child, Pool
 
 # Each macro is twice the one before, so the compiler would need hours.
 ENDLESS = "#define M0\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40)) + "M40"
@@ -36,15 +37,14 @@ def running(pid):
 
 
 def test_a_crash_is_an_error_and_the_next_request_works(kernel, monkeypatch):
-    send = pool.send
+    call = Child.call
 
-    def send_then_crash(pipe, request):
-        send(pipe, request)
-        (child,) = pool._pool.busy
+    def crash_then_call(child, *arguments, timeout):
         child.process.send_signal(signal.SIGSEGV)
+        return call(child, *arguments, timeout=timeout)
 
     with monkeypatch.context() as patch, pytest.raises(CompileError, match=r"crashed .* on plugin\.py"):
-        patch.setattr(pool, "send", send_then_crash)
+        patch.setattr(Child, "call", crash_then_call)
         compile_unit(kernel(before=ENDLESS, file="plugin.py"), "wgsl")
     assert b"321" in compile_unit(kernel("321"), "wgsl").code
 
@@ -61,7 +61,7 @@ def test_an_interrupted_request_does_not_answer_the_next(kernel, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(pool, "receive", interrupt)
+        patch.setattr("oneshade_slang.child._receive", interrupt)
         compile_unit(kernel("123"), "wgsl")
     assert b"321" in compile_unit(kernel("321"), "wgsl").code
 
@@ -114,3 +114,42 @@ compile_unit(Unit((Source({ENDLESS!r}),), ()), "wgsl")
         time.sleep(0.1)
     os.kill(int(child), signal.SIGKILL)
     pytest.fail("The compiler outlived its parent.")
+
+
+def importing(module):
+    """A child whose service is a module of the standard library."""
+    return Child("importlib:import_module", module, errors=(LookupError, RuntimeError))
+
+
+def test_a_child_keeps_its_pipes_off_standard_input_and_output():
+    """On Windows, loading a library can hang while a thread waits on the pipe that is descriptor 0."""
+    child = importing("os")
+    assert os.path.samestat(child.call("fstat", 0, timeout=60), os.stat(os.devnull))  # noqa: PTH116
+    assert child.call("write", 1, b"noise\n", timeout=60) == 6
+    child.kill()
+    child.close()
+
+
+def test_errors_come_back_as_the_callers_own_and_the_child_lives_on():
+    child = importing("operator")
+    with pytest.raises(LookupError, match=r"^'absent'$"):
+        child.call("getitem", {}, "absent", timeout=60)
+    with pytest.raises(RuntimeError, match=r"(?s)Traceback.*ZeroDivisionError"):
+        child.call("truediv", 1, 0, timeout=60)
+    large = os.urandom(1 << 20)  # More than a pipe holds.
+    assert child.call("add", large, b"!", timeout=60) == large + b"!"
+    child.close()
+    assert child.process.returncode == 0
+
+
+def test_a_pool_replaces_a_child_that_died_while_idle():
+    children = Pool()
+    with children.borrow(lambda: importing("operator")) as first:
+        pass
+    first.process.kill()
+    first.process.wait()
+    with children.borrow(lambda: importing("operator")) as second:
+        assert second.call("neg", 1, timeout=60) == -1
+    assert children.children == [second]
+    children.close()
+    assert second.process.returncode == 0

@@ -23,6 +23,7 @@ from oneshade.files import StrPath, remove_partials
 from oneshade.render.frame import outputs_for
 from oneshade.render.options import Options, checked
 from oneshade.scene import Camera, Environment, values
+from oneshade_slang.child import CORES
 
 # Each worker holds a device, and a software driver has threads of its own.
 _MOST_WORKERS_BY_DEFAULT = 8
@@ -143,8 +144,7 @@ def _settings(
 def _worker_count(workers: int | None) -> int:
     if workers is not None:
         return int(values.number("workers", workers, 1, _MOST_WORKERS))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_WORKERS_BY_DEFAULT)
+    return min(CORES, _MOST_WORKERS_BY_DEFAULT)
 
 
 def _outcomes(

@@ -1,16 +1,13 @@
-"""The main loop of the child process that holds a batch's renderer."""
+"""What runs in a batch's child process: one renderer, which does one task after another."""
 
 import errno
 import json
 import os
 import pickle
-import queue
-import signal
 import sys
-import threading
 import warnings
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +41,9 @@ class _Reads:
             self.of_model.setdefault(path, stamp(path))
 
 
-class _Worker:
+class BatchService:
+    """Holds a job's plugins, its renderer, and the model that was loaded last."""
+
     def __init__(self, job: Job) -> None:
         if not job.ledger.exists():
             raise osh.Error(
@@ -52,12 +51,13 @@ class _Worker:
                 "Every machine needs the models, plugins and output folder at the same paths."
             )
         self._reads = _Reads(job.plugins)
-        for plugin in job.plugins:
-            osh.register(plugin)
-        self._settings: Settings = pickle.loads(job.settings)
-        light = self._settings.environment
-        self._environment = osh.Environment.load(light) if isinstance(light, Path) else light
-        self.renderer = osh.Renderer(self._settings.backend, **self._settings.options)
+        with warnings.catch_warnings(action="ignore"):  # The parent has warned of broken plugins.
+            for plugin in job.plugins:
+                osh.register(plugin)
+            self._settings: Settings = pickle.loads(job.settings)
+            light = self._settings.environment
+            self._environment = osh.Environment.load(light) if isinstance(light, Path) else light
+            self.renderer = osh.Renderer(self._settings.backend, **self._settings.options)
         self._latest: tuple[str | bytes, Viewer, dict[str, Stamp]] | None = None
 
     def do(self, task: Task) -> Outcome:
@@ -79,6 +79,10 @@ class _Worker:
         outcome.inputs = outcome.inputs | self._reads.of_plugins
         outcome.warnings = [str(warning.message) for warning in caught]
         return outcome
+
+    def close(self) -> None:
+        """Close the device, which saves the driver's pipeline cache."""
+        self.renderer.close()
 
     def _open(self, source: str | bytes, caught: list[Any]) -> tuple[Viewer, dict[str, Stamp]]:
         if self._latest is None or self._latest[0] != source:
@@ -121,34 +125,3 @@ class _Worker:
             with atomic(file) as scratch:
                 scratch.write_text(json.dumps(listing, default=np.ndarray.tolist), encoding="utf-8")
             outcome.written[file] = stamp(file)
-
-
-def main() -> None:
-    """Read a job and then tasks, until None. Answer each task with its outcome, or with a fatal error."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
-    # Plugins and drivers may print, so answers leave by a private copy of standard output.
-    answers, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
-    os.dup2(2, 1)
-    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), requests), daemon=True).start()
-    job, worker = requests.get(), None
-    while task := requests.get():
-        answer: Outcome | osh.Error
-        try:
-            with warnings.catch_warnings(action="ignore"):  # The parent has warned of broken plugins.
-                worker = worker or _Worker(job)
-            answer = worker.do(task)
-        except osh.Error as error:
-            answer = error
-        pickle.dump(answer, answers)
-        answers.flush()
-    if worker:
-        worker.renderer.close()
-
-
-def _listen(pipe: IO[bytes], requests: queue.SimpleQueue[Any]) -> None:
-    try:
-        while request := pickle.load(pipe):
-            requests.put(request)
-    except BaseException:
-        os._exit(1)  # The parent has gone. End now, even from deep within a driver.
-    requests.put(None)

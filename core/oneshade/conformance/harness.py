@@ -50,7 +50,7 @@ class Harness:
             {target.name: target.adapter for target in self.targets}, self.targets.notes(), self.band
         )
         for target in self.targets:
-            target.process.forgive()
+            target.process.reset_losses()
         lanes = {target: ThreadPoolExecutor(1) for target in self.targets}
         try:
             for result in self._results(cases, lanes):

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from oneshade import registry
 from oneshade.conformance.measures import Picture
-from oneshade.conformance.process import TIMEOUT, LostError, Process
+from oneshade.conformance.process import TIMEOUT, TargetLostError, TargetProcess
 from oneshade.conformance.timing import Sample
 from oneshade.device import Adapter
 from oneshade.errors import DeviceError, Error
@@ -42,7 +42,7 @@ class Target:
 
     name: str
     adapter: Adapter
-    process: Process
+    process: TargetProcess
 
     @property
     def choice(self) -> str:
@@ -77,7 +77,7 @@ class Targets(Sequence[Target]):
         backends = list(dict.fromkeys(name for name, _ in asked)) or _by_priority()
         self.missing: dict[str, str] = {}
         self._all: list[Target] = []
-        self._processes: list[Process] = []
+        self._processes: list[TargetProcess] = []
         try:
             found = self._discover(backends, bool(asked))
             chosen = [target for each in asked for target in self._matching(found, *each)] if asked else found
@@ -122,8 +122,10 @@ class Targets(Sequence[Target]):
     def _discover(self, backends: Sequence[str], named: bool) -> list[Target]:
         # A backend that is used only when named, like the browser, brings its own driver.
         native = [name for name in backends if registry.backends.find(name).priority is not None]
-        searches = [(name, Process({})) for name in backends]
-        searches += [(name, Process(environment)) for environment in _other_drivers() for name in native]
+        searches = [(name, TargetProcess({})) for name in backends]
+        searches += [
+            (name, TargetProcess(environment)) for environment in _other_drivers() for name in native
+        ]
         self._processes += [process for _, process in searches]
         with ThreadPoolExecutor() as threads:
             answers = [threads.submit(process.call, "adapters", backend) for backend, process in searches]
@@ -132,7 +134,7 @@ class Targets(Sequence[Target]):
         for (backend, process), answer in zip(searches, answers, strict=True):
             try:
                 adapters = sorted(answer.result(), key=lambda adapter: _KINDS.index(adapter.kind))
-            except LostError as error:
+            except TargetLostError as error:
                 if not named and not process.environment:
                     raise DeviceError(f"Looking for the adapters of '{backend}' failed. {error}") from error
                 self.missing.setdefault(backend, str(error))
@@ -143,7 +145,7 @@ class Targets(Sequence[Target]):
             known = {target.adapter.name for target in found if target.adapter.backend == backend}
             for count, adapter in enumerate(each for each in adapters if each.name not in known):
                 if count:
-                    self._processes.append(process := Process(process.environment))
+                    self._processes.append(process := TargetProcess(process.environment))
                 found.append(Target(f"{backend}:{_nickname(adapter)}", adapter, process))
         repeats = Counter(target.name for target in found)
         for target in found:

@@ -1,12 +1,6 @@
-"""The process that one target renders in. It answers pickled calls of `Studio`'s methods."""
+"""What runs in a target's child process."""
 
-import os
-import pickle
-import queue
-import sys
-import threading
 import time
-import traceback
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -15,18 +9,16 @@ from oneshade import registry
 from oneshade.conformance.measures import Picture
 from oneshade.conformance.timing import Sample
 from oneshade.device import Adapter, adapters
-from oneshade.errors import DeviceError, Error
 from oneshade.hooks import hookimpl
 from oneshade.render import Renderer
 from oneshade.scene import Scene
 
-_SECONDS_TO_CLOSE = 5
 # A quick frame is repeated for this long, or the process's waking up would be most of what is timed.
 _SHORTEST_SAMPLE = 0.02
 
 
-class Studio:
-    """Keeps devices open from one call to the next, and with them every pipeline that they have built."""
+class TargetService:
+    """Renders and times scenes. Devices stay open between calls, and with them the pipelines they built."""
 
     def __init__(self) -> None:
         self._plugins: list[object] = []
@@ -70,43 +62,6 @@ class Studio:
         self._renderers, self._staged = {}, {}
         for renderer in renderers:
             renderer.close()
-
-
-def main() -> None:
-    # Replies get the real standard output to themselves, whatever a driver or a plugin prints.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    studio = Studio()
-    while request := requests.get():
-        pickle.dump(_answer(studio, request), replies)
-        replies.flush()
-    studio.close()
-
-
-def _listen(requests: queue.SimpleQueue[bytes]) -> None:
-    """Pass requests on until the parent goes, then see that this process follows even if it is stuck."""
-    source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    try:
-        while True:
-            requests.put(pickle.load(source))
-    except (EOFError, pickle.UnpicklingError):
-        requests.put(b"")
-    time.sleep(_SECONDS_TO_CLOSE)
-    os._exit(1)
-
-
-def _answer(studio: Studio, request: bytes) -> Any:
-    try:
-        method, arguments = pickle.loads(request)
-        return getattr(studio, method)(*arguments)
-    except DeviceError as error:
-        return DeviceError(str(error))
-    except Error as error:
-        return Error(str(error))
-    except Exception:
-        return Error(traceback.format_exc(limit=-3).strip())
 
 
 def _offering(offers: dict[str, list[Any]]) -> object:
