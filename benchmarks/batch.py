@@ -17,11 +17,12 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from batch_models import write_models
 
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE / "peers"))
+sys.path[:0] = [str(HERE / "peers"), str(HERE.parent / "tests")]
 from compare import BUILD, OURS, PEERS, python_of  # noqa: E402
+
+from batch_models import write_models  # noqa: E402
 
 
 def processor_seconds():

@@ -5,9 +5,10 @@ import sys
 import time
 
 import pytest
-from test_scale import crowd
 
 import oneshade as osh
+
+from .test_scale import crowd
 
 
 class Clock:

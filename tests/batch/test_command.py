@@ -1,4 +1,4 @@
-"""`oneshade batch`, with the short forms of the long runs in benchmarks/soak.py."""
+"""`oneshade batch`, with the short forms of the long runs in tests/soak.py."""
 
 import json
 import signal
@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soak
 from click.testing import CliRunner
 
+import soak
 from oneshade.cli import main
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")

@@ -1,4 +1,4 @@
-"""The short forms of benchmarks/soak.py, each in a process of its own."""
+"""The short forms of tests/soak.py, each in a process of its own."""
 
 import os
 import subprocess
@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 import soak
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 import PIL.Image
-from batch_models import write_models
 
 import oneshade as osh
+from batch_models import write_models
 from oneshade.conformance.cases import all_cases, shots_of
 
 SIZE = (32, 32)
