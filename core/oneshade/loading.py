@@ -9,14 +9,15 @@ from oneshade import registry
 from oneshade.errors import Error, choices, unknown
 from oneshade.files import StrPath
 from oneshade.hooks import ImporterType
-from oneshade.scene import Scene
+from oneshade.scene import Scene, stand_upright
 
 
 def load(source: StrPath | object, **options: Any) -> Scene:
     """Open a model, a scene file, a built-in scene by name, or an object such as a trimesh.
 
     `options` go to the importer. glTF takes `time`, `animation`, `variant` and `scene`; models that
-    refer to other files take `root`, a wider folder than their own that those may be in.
+    refer to other files take `root`, a wider folder than their own that those may be in. Any model
+    takes `up`, its axis that points up: "z" stands a CAD model upright.
     """
     if not isinstance(source, str | os.PathLike):
         return _run(_converter(source), source, f"the {type(source).__name__}", options)
@@ -52,11 +53,15 @@ def _converter(source: object) -> ImporterType:
 
 def _run(importer: ImporterType, source: object, name: str, options: dict[str, Any]) -> Scene:
     accepted = list(inspect.signature(importer.load).parameters.values())[1:]
+    up = None if any(parameter.name == "up" for parameter in accepted) else options.pop("up", None)
     try:
         if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in accepted):
             for option in options.keys() - (valid := {parameter.name for parameter in accepted}):
-                raise unknown(f"{importer.name} option", option, valid)
-        return importer.load(source, **options)
+                raise unknown(f"{importer.name} option", option, valid | {"up"})
+        scene = importer.load(source, **options)
+        if up is not None:
+            stand_upright(scene, up)
+        return scene
     except Error as error:
         error.args = (f"Cannot load {name}. {error}",)
         raise

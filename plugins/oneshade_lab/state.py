@@ -52,6 +52,8 @@ class State:
         scene, (width, height) = self.shots[0].scene, self.size
         if scene.camera is None:
             return Camera.framing(scene, self.size)
+        if scene.camera.frames:
+            return scene.camera.for_size(self.size)
         return scene.camera if "size" in self.shots[0].given else fitted(scene.camera, scene, width / height)
 
     def move(self, how: str, x: float, y: float) -> None:

@@ -99,7 +99,7 @@ def turn(shot: Shot, count: int, elevation: float | None) -> Iterator[Pixels]:
     """Once around: with the scene's camera, or with one that keeps all of the scene in view."""
     scene = shot.scene
     if scene.camera and elevation is None:
-        orbit = Orbit.of(scene.camera, scene)
+        orbit = Orbit.of(scene.camera.for_size(shot.options.size), scene)
         cameras = [orbit.turned(360 * index / count, 0).camera for index in range(count)]
     else:
         if elevation is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from oneshade.color import from_srgb
 from oneshade.errors import Error
-from oneshade.scene import Material
+from oneshade.scene import Material, too_far
 from oneshade.scene.mesh import Arrays, Topology
 from oneshade.scene.nodes import plain_material
 from oneshade_importers.polygons import Array
@@ -30,7 +30,7 @@ def arrays(
     else:
         check_range(indices, len(positions), "vertices")
     return Arrays(
-        _floats(positions),
+        positions if positions.dtype == float and too_far(positions, indices) else _floats(positions),
         np.ascontiguousarray(indices, np.uint32),
         _floats(normals) if normals is not None and normals.any() else None,
         None,

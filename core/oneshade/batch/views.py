@@ -82,7 +82,7 @@ class Viewer:
         """The camera whose picture just holds the sphere around the scene."""
         (centre, radius), (width, height) = self._sphere, self.size
         half_angle = math.atan(math.tan(math.radians(bearing.yfov) / 2) * min(1, width / height))
-        distance = max(_MARGIN * radius / math.sin(half_angle), 1e-6 * abs(centre).max()) or 1.0
+        distance = max(_MARGIN * radius / math.sin(half_angle) or 1.0, 1e-12 * abs(centre).max())
         return Camera.look_at(centre + distance * np.array(bearing.direction), centre, yfov=bearing.yfov)
 
     @functools.cached_property
@@ -90,12 +90,14 @@ class Viewer:
         """Around the middle of the bounds. The outermost items give their vertices, and the rest a box."""
         items = self.scene.items()
         poses, radius = items.poses(), 0.0
-        centre, (middles, halves) = poses.bounds.mean(0), poses.boxes
+        centre, (middles, halves) = self.scene.bounds.mean(0), poses.boxes
         at_most = np.linalg.norm(abs(middles - centre) + halves, axis=1) * poses.visible
         for rank, item in enumerate(np.argsort(-at_most)):
             if at_most[item] <= radius or rank == _OUTERMOST:
                 return centre, max(radius, float(at_most[item]))
             matrix = poses.world[item, :3]
-            points = items.meshes[items.mesh[item]].positions @ matrix[:, :3].T + (matrix[:, 3] - centre)
+            points = items.meshes[items.mesh[item]].drawn_positions @ matrix[:, :3].T + (
+                matrix[:, 3] - centre
+            )
             radius = max(radius, float(np.linalg.norm(points, axis=1).max()))
         return centre, radius

@@ -220,6 +220,7 @@ class Renderer:
             context.environment = context.keep("studio", Environment.studio)
         camera = camera or scene.camera or self._framing(scene, options.size)
         _check_kinds(camera, context.environment)
+        camera = camera.for_size(options.size)
         context.camera, context.planes = camera, clip_planes(camera, context.poses.bounds)
         self._gpu.write(
             context.camera_buffer, pack_camera(camera, options.size, context.planes, options.exposure)

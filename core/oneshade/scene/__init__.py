@@ -5,11 +5,12 @@ from oneshade.scene.environment import Environment
 from oneshade.scene.items import Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
 from oneshade.scene.material import Material, Shading
-from oneshade.scene.mesh import Mesh
+from oneshade.scene.mesh import Mesh, too_far
 from oneshade.scene.nodes import Node, Part
 from oneshade.scene.scene import Scene
 from oneshade.scene.texture import Image, Texture
 from oneshade.scene.transforms import transform
+from oneshade.scene.upright import stand_upright
 
 __all__ = [
     "Camera",
@@ -28,5 +29,7 @@ __all__ = [
     "Shading",
     "SpotLight",
     "Texture",
+    "stand_upright",
+    "too_far",
     "transform",
 ]

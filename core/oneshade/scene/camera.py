@@ -1,7 +1,7 @@
 """Where a picture is taken from, and through what lens."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -17,14 +17,13 @@ _FLIP_YZ = np.diag([1.0, -1.0, -1.0, 1.0])
 
 # A framed subject leaves this much room around it.
 _MARGIN = 1.12
+# float64 tells two points apart, with digits to spare, at this share of their distance from the origin.
+_RESOLUTION = 1e-12
 
 
 @runtime_checkable
 class Subject(Protocol):
     """What a camera can frame."""
-
-    @property
-    def bounds(self) -> Floats: ...
 
     def reach(self, direction: Floats) -> float:
         """The greatest dot product of any of its points with `direction`."""
@@ -52,18 +51,28 @@ class Lens(NamedTuple):
     orthographic: bool = False
 
 
+class Framing(NamedTuple):
+    """How a camera frames a box: the arguments of `Camera.framing`, and how it has been `moved` since."""
+
+    bounds: Floats
+    angles: dict[str, Any]
+    placement: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Camera(ReadOnlyArrays):
     """A pose and a lens. Make one with a class method; it is never edited.
 
     `pose` is the rigid camera-to-world matrix; the camera looks along its -z, with +y up. A wider
-    picture shows more at the sides. Clip planes that are None fit the scene.
+    picture shows more at the sides. Clip planes that are None fit the scene. A camera that `frames` a
+    box stands wherever that fills the picture, whatever its size.
     """
 
     pose: Floats
     lens: Lens
     near: float | None = None
     far: float | None = None
+    frames: Framing | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.near is not None:
@@ -139,7 +148,8 @@ class Camera(ReadOnlyArrays):
         """
         if not isinstance(subject, Subject):
             subject = _Box(frozen("bounds", subject, float, (2, 3)))
-        extent, centre = np.ptp(subject.bounds, axis=0), subject.bounds.mean(0)
+        high, low = (side * np.array([subject.reach(side * axis) for axis in np.eye(3)]) for side in (1, -1))
+        extent = high - low
         if elevation is None:
             elevation = 45 if extent[1] < 0.2 * min(extent[0], extent[2]) else 15  # Look down on flat things.
         turn, tilt = math.radians(number("azimuth", azimuth)), math.radians(number("elevation", elevation))
@@ -152,9 +162,41 @@ class Camera(ReadOnlyArrays):
             one, other = (subject.reach(side * axis + slope * back) for side in (1, -1))
             eye += axis * (one - other) / 2
             distances.append((one + other) / (2 * slope))
-        clearance = max(0.05 * math.hypot(*extent), 1e-6 * abs(centre).max()) or 1.0
+        clearance = max(0.05 * math.hypot(*extent) or 1.0, _RESOLUTION * abs(high).max())
         pose[:3, 3] = eye + back * max(*distances, subject.reach(back) + clearance)
         return cls(frozen("pose", pose, float, (4, 4)), lens)
+
+    @classmethod
+    def framing_any_size(cls, bounds: ArrayLike, size: Size = (1, 1), **angles: Any) -> "Camera":
+        """As `framing` for a box, but it frames the box anew when it is rendered at another size."""
+        box = frozen("bounds", bounds, float, (2, 3))
+        return cls.framing(box, size, **angles)._with_frames(Framing(box, angles, np.eye(4)))
+
+    def for_size(self, size: Size) -> "Camera":
+        """The camera that takes a picture of `size`: this one, unless it `frames` a box."""
+        if self.frames is None:
+            return self
+        bounds, angles, placement = self.frames
+        return Camera.framing(bounds, size, **angles).moved(placement)
+
+    def moved(self, matrix: Floats) -> "Camera":
+        """A camera that sees a model under `matrix` as this one saw it before."""
+        scale = float(abs(np.linalg.det(matrix[:3, :3]))) ** (1 / 3)
+        if not scale or np.array_equal(matrix, np.eye(4)):
+            return self
+        _, up, back, eye = (matrix @ self.pose)[:3].T
+        pose, lens = _aim((0, 0, 0), -back, up).copy(), self.lens
+        pose[:3, 3] = eye
+        if lens.orthographic:
+            lens = lens._replace(scale_x=lens.scale_x / scale, scale_y=lens.scale_y / scale)
+        near, far = (each and each * scale for each in (self.near, self.far))
+        frames = self.frames and self.frames._replace(placement=matrix @ self.frames.placement)
+        return Camera(frozen("pose", pose, float, (4, 4)), lens, near, far)._with_frames(frames)
+
+    def _with_frames(self, frames: Framing | None) -> "Camera":
+        # Not an argument, so that a copy with another pose or lens is a camera that stays as it is put.
+        self.__dict__["frames"] = frames
+        return self
 
     @property
     def position(self) -> Vec3:

@@ -13,14 +13,17 @@ from oneshade.scene.values import Floats
 
 # Squares of coordinates must fit a float32.
 FARTHEST = 1e18
-# The vertices of this many items are looked at to find a scene's outermost point; boxes stand for the rest.
+# `reach` looks at the vertices of at least this many items before it lets boxes stand for the rest.
 _OUTERMOST = 16
+# A box that is this close to the vertices, as a share of the scene's size, is as good as they are.
+_ROUNDING = 1e-9
 
 
 class Items:
     """One item for each part of each node, and each instance. The scene makes new `Items` when that changes.
 
-    `mesh` and `material` index `meshes` and `materials`; `node_id` is `Node.id`.
+    `mesh` and `material` index `meshes` and `materials`; `node_id` is `Node.id`. A mesh that is far from
+    its own origin appears as its `recentred` twin, with the offset in the item's world matrix.
     """
 
     def __init__(self, nodes: Sequence[Node], table: Table) -> None:
@@ -40,58 +43,102 @@ class Items:
         instances = [node.instances for node, _, _ in parts if node.instances is not None]
         self._instances = np.concatenate(instances) if instances else None
         self._instanced = np.repeat([node.instances is not None for node, _, _ in parts], copies)
-        boxes = np.array([mesh.bounds for mesh in self.meshes], float).reshape(-1, 2, 3)[self.mesh]
-        self._centres, self._radii = boxes.mean(1), (boxes[:, 1] - boxes[:, 0]) / 2
+        origins = np.zeros((len(meshes), 3))
+        for mesh, index in meshes.items():
+            if mesh.recentred:
+                self.meshes[index], origins[index] = mesh.recentred
+        self._origins = origins[self.mesh] if origins.any() else None
         self._table = table
         self._poses: tuple[int, Poses] | None = None
+        self._bounds: tuple[int, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.mesh)
 
+    def placements(self) -> tuple[Floats, np.ndarray]:
+        """Each item's world matrix, and whether its node is shown. One that is not finite is an error."""
+        world, shown = self._table.world()
+        world, shown = world[self.node_id - 1], shown[self.node_id - 1]
+        if self._instances is not None:
+            world[self._instanced] = world[self._instanced] @ self._instances
+        if self._origins is not None:
+            world[:, :3, 3] += np.einsum("nij,nj->ni", world[:, :3, :3], self._origins)
+        sound = (np.abs(world) < FARTHEST).reshape(-1, 16)
+        if not sound.all():
+            node = self.nodes[self.node_id[sound.all(1).argmin()]]
+            raise Error(f"The transform of node '{node.name}' holds NaN, or a value beyond {FARTHEST:g}.")
+        return world, shown
+
     def poses(self) -> "Poses":
         """Where the items are now: the same object until something moves, or is hidden or shown."""
         if self._poses is None or self._poses[0] != self._table.poses:
-            world, visible = self._table.world()
-            world, visible = world[self.node_id - 1], visible[self.node_id - 1]
-            if self._instances is not None:
-                world[self._instanced] = world[self._instanced] @ self._instances
-            sound = (np.abs(world) < FARTHEST).reshape(-1, 16)
-            if not sound.all():
-                node = self.nodes[self.node_id[sound.all(1).argmin()]]
-                raise Error(f"The transform of node '{node.name}' holds NaN, or a value beyond {FARTHEST:g}.")
-            self._poses = self._table.poses, Poses(world, visible, self._centres, self._radii)
+            self._poses = self._table.poses, Poses(*self.placements(), *self._shapes)
         return self._poses[1]
 
-    def reach(self, direction: Floats) -> float:
-        """The greatest dot product of any visible vertex with `direction`, or a little more."""
-        poses = self.poses()
+    def bounds(self) -> Floats:
+        """The lowest and highest corner of the vertices that are drawn. `Poses.bounds` is a cheaper box."""
+        if self._bounds is None or self._bounds[0] != self._table.poses:
+            corners = [[side * self.reach(side * axis) for axis in np.eye(3)] for side in (-1, 1)]
+            self._bounds = self._table.poses, frozen_bounds(np.array(corners) + 0.0)  # No negative zeros.
+        return self._bounds[1]
+
+    def reach(self, direction: Floats, slack: float = 0) -> float:
+        """The greatest dot product of any drawn vertex with `direction`.
+
+        It may be too great by `slack` times the scene's size, which saves looking at most of a crowd.
+        """
+        poses, (centres, radii, _) = self.poses(), self._shapes
         if not poses.visible.any():
             return 0.0
-        centres, radii = poses.boxes
-        at_most = np.where(poses.visible, centres @ direction + radii @ abs(direction), -np.inf)
-        found = -np.inf
-        for rank, item in enumerate(np.argsort(-at_most)[: _OUTERMOST + 1]):
-            if at_most[item] <= found or rank == _OUTERMOST:
-                return float(max(found, at_most[item]))
-            *along, offset = direction @ poses.world[item, :3]
-            positions = self.meshes[self.mesh[item]].positions
-            found = max(found, float((positions @ np.array(along, np.float32)).max()) + offset)
-        return float(found)
+        seen = np.einsum("i,nij->nj", direction, poses.world[:, :3])
+        along, offsets = seen[:, :3], seen[:, 3]  # The direction in each mesh's own frame.
+        at_most = np.einsum("ni,ni->n", along, centres) + np.einsum("ni,ni->n", abs(along), radii) + offsets
+        at_most[~poses.visible] = -np.inf
+
+        def exactly(items: np.ndarray) -> float:
+            meshes = self.mesh[items]
+            groups = ((self.meshes[mesh], items[meshes == mesh]) for mesh in np.unique(meshes))
+            return max(float((mesh.reach(along[group]) + offsets[group]).max()) for mesh, group in groups)
+
+        size = float(np.ptp(poses.bounds, axis=0).max())
+        found = exactly(at_most.argmax(keepdims=True))
+        rivals = np.flatnonzero(at_most > found + _ROUNDING * size)
+        rivals, start = rivals[np.argsort(-at_most[rivals], kind="stable")[1:]], 0  # Less the first.
+        while start < len(rivals):
+            limit = float(at_most[rivals[start]])
+            if limit <= found + max(slack if start >= _OUTERMOST else 0, _ROUNDING) * size:
+                return max(found, limit)
+            end = start + min(start + 1, _OUTERMOST**2)
+            found, start = max(found, exactly(rivals[start:end])), end
+        return found
+
+    @cached_property
+    def _shapes(self) -> tuple[Floats, Floats, np.ndarray]:
+        """The centre and half extent of each item's mesh, and whether it is made of triangles."""
+        boxes = np.array([mesh.bounds for mesh in self.meshes], float).reshape(-1, 2, 3)[self.mesh]
+        solid = np.array([mesh.topology == "triangles" for mesh in self.meshes], bool)[self.mesh]
+        return boxes.mean(1), (boxes[:, 1] - boxes[:, 0]) / 2, solid
 
 
 class Poses:
-    """Each item's (4, 4) `world` matrix and whether it is `visible`, with what follows from them."""
+    """Each item's (4, 4) `world` matrix, with what follows from it.
 
-    def __init__(self, world: Floats, visible: np.ndarray, centres: Floats, radii: Floats) -> None:
-        self.world, self.visible = world, visible
+    An item is `visible` unless its node is hidden or it is scaled to nothing, and `mirrored` if its
+    transform turns its triangles inside out.
+    """
+
+    def __init__(
+        self, world: Floats, shown: np.ndarray, centres: Floats, radii: Floats, solid: np.ndarray
+    ) -> None:
+        (a, b, c), (d, e, f), (g, h, i) = world[:, :3, :3].transpose(1, 2, 0)
+        determinant = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+        self.world, self.visible, self.mirrored = world, shown, determinant < 0
         self._centres, self._radii = centres, radii
-
-    @cached_property
-    def mirrored(self) -> np.ndarray:
-        """Whether each item's transform turns its triangles inside out."""
-        (a, b, c), (d, e, f), (g, h, i) = self.world[:, :3, :3].transpose(1, 2, 0)
-        result: np.ndarray = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0
-        return result
+        if not determinant.all():  # A triangle that is flattened along one axis can still be seen.
+            flat = np.flatnonzero(determinant == 0)
+            linear = world[flat, :3, :3]
+            has_area = np.cross(linear, np.roll(linear, 1, 1)).any((1, 2))
+            self.visible[flat] &= np.where(solid[flat], has_area, linear.any((1, 2)))
 
     @cached_property
     def boxes(self) -> tuple[Floats, Floats]:
@@ -102,7 +149,7 @@ class Poses:
 
     @cached_property
     def bounds(self) -> Floats:
-        """The lowest and highest corner of all that is visible, as (2, 3); zeros if nothing is."""
+        """The lowest and highest corner of the visible items' `boxes`, as (2, 3); zeros if there are none."""
         if not self.visible.any():
             return np.zeros((2, 3))
         centres, radii = (np.ascontiguousarray(array[self.visible].T) for array in self.boxes)

@@ -1,12 +1,12 @@
 """Lights, as in KHR_lights_punctual. Edit one at any time; the next frame shows it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from oneshade.errors import unknown
-from oneshade.scene.values import Tracked, Vec3, color, direction, number, positive, vector
+from oneshade.scene.values import Floats, Tracked, Vec3, color, direction, number, positive, vector
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "position": vector,
@@ -29,6 +29,15 @@ class Light(Tracked):
             raise unknown(f"{type(self).__name__} attribute", name, (field.name for field in fields(self)))
         self.__dict__[name] = _CHECKS[name](name, value)
         self.touch()
+
+    def moved(self, matrix: Floats) -> Self:
+        """A light that shines on a model under `matrix` as this one did before."""
+        changes = {}
+        if hasattr(self, "position"):
+            changes["position"] = matrix[:3, :3] @ self.position + matrix[:3, 3]
+        if hasattr(self, "direction") and (turned := matrix[:3, :3] @ self.direction).any():
+            changes["direction"] = turned
+        return replace(self, **changes)
 
 
 @dataclass(eq=False)

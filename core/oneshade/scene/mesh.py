@@ -1,5 +1,6 @@
 """Geometry."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -17,10 +18,17 @@ CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 
 # Checking a mesh of fewer vertices than this on its own costs more in calls than in work.
 _SMALL = 1024
+# At this many times its own size from the origin, float32 blurs a mesh by a ten-thousandth of that size.
+_FAR = 2000
+# Products of vertices and directions are made this many at a time.
+_BLOCK = 1 << 18
 
 
 class Arrays(NamedTuple):
-    """What `Mesh.many` makes a mesh of: contiguous float32 attributes of one length, and rows of uint32."""
+    """What `Mesh.many` makes a mesh of: contiguous float32 attributes of one length, and rows of uint32.
+
+    Positions that are `too_far` for float32 stay float64.
+    """
 
     positions: Floats
     indices: NDArray[np.uint32]
@@ -43,6 +51,9 @@ class Mesh(ReadOnlyArrays):
     Front faces wind counter-clockwise. Without `normals`, triangles are flat-shaded and lines and
     points are unlit. `uvs` is one (N, 2) array or a list of them, with v = 0 at an image's top.
     `tangents` carry the handedness in w. `colors` are linear, and multiply the base colour.
+
+    `positions` are float32. If that would blur those given, as it does map coordinates, then `recentred`
+    holds the same mesh about a nearer origin, with that origin, and is what is drawn.
     """
 
     positions: Floats
@@ -52,6 +63,7 @@ class Mesh(ReadOnlyArrays):
     uvs: tuple[Floats, ...]
     colors: Floats | None
     topology: Topology
+    recentred: "tuple[Mesh, Floats] | None" = None
 
     def __init__(
         self,
@@ -88,6 +100,14 @@ class Mesh(ReadOnlyArrays):
             colors=rgba,
             topology=topology,
         )
+        if getattr(positions, "dtype", None) != np.float32:
+            self._recentre(positions)
+
+    def _recentre(self, positions: ArrayLike) -> None:
+        if too_far(self.positions, self.indices):
+            exact = np.asarray(positions, float)
+            origin = exact[self.indices[0, 0]].copy()
+            self.__dict__["recentred"] = self.replace(positions=np.float32(exact - origin)), origin
 
     def __setattr__(self, name: str, value: object) -> None:
         raise Error("A Mesh cannot be edited. Make a new one with mesh.replace(), and assign it to the node.")
@@ -97,7 +117,17 @@ class Mesh(ReadOnlyArrays):
 
     def replace(self, **changes: Any) -> "Mesh":
         """A mesh with some of the constructor's arguments changed."""
-        return Mesh(**{name: getattr(self, name) for name in Arrays._fields} | changes)
+        kept = {name: getattr(self, name) for name in Arrays._fields}
+        if self.recentred:
+            kept["positions"] = self.recentred[0].positions + self.recentred[1]
+        mesh = Mesh(**kept | changes)
+        if (
+            "_used" in self.__dict__
+            and "indices" not in changes
+            and len(mesh.positions) == len(self.positions)
+        ):
+            mesh.__dict__["_used"] = self._used  # A mesh that deforms is replaced every frame.
+        return mesh
 
     @classmethod
     def many(cls, given: Sequence[Arrays]) -> "list[Mesh]":
@@ -122,15 +152,37 @@ class Mesh(ReadOnlyArrays):
                     raise bad from error
         return [meshes[index] for index in range(len(given))]
 
+    @property
+    def drawn_positions(self) -> Floats:
+        """The positions of the vertices that some triangle, line or point uses."""
+        return self.positions if self._used is None else self.positions[self._used]
+
+    @cached_property
+    def _used(self) -> NDArray[np.bool_] | None:
+        used = np.zeros(len(self.positions), bool)
+        used[self.indices] = True
+        return None if used.all() else used
+
     @cached_property
     def bounds(self) -> Floats:
-        """The lowest and highest corner, as (2, 3)."""
-        if not len(self.positions):
+        """The lowest and highest corner of the vertices that are drawn, as (2, 3)."""
+        if self.recentred:
+            return self.recentred[0].bounds + self.recentred[1]
+        positions = self.drawn_positions
+        if not len(positions):
             return np.zeros((2, 3), np.float32)
-        if len(self.positions) < 256:
-            return np.array([self.positions.min(0), self.positions.max(0)])
+        if len(positions) < 256:
+            return np.array([positions.min(0), positions.max(0)])
         # NumPy reduces a long column many times faster than it does many short rows.
-        return np.array([(column.min(), column.max()) for column in self.positions.T]).T
+        return np.array([(column.min(), column.max()) for column in positions.T]).T
+
+    def reach(self, directions: Floats) -> Floats:
+        """For each of (N, 3) directions, its greatest dot product with any of the `drawn_positions`."""
+        if (np.count_nonzero(directions, axis=1) <= 1).all():  # Along an axis, the box is exact.
+            return np.asarray((self.bounds[:, None] * directions).max(0).sum(1))
+        positions, step = self.drawn_positions, _BLOCK // len(directions) + 1
+        blocks = (positions[start : start + step].astype(float) for start in range(0, len(positions), step))
+        return np.asarray(np.max([(directions @ block.T).max(1) for block in blocks], 0))
 
     def with_tangents(self, uv_set: int = 0) -> "Mesh":
         """This mesh if it has tangents or cannot have any, or else one with MikkTSpace tangents."""
@@ -162,29 +214,43 @@ class Mesh(ReadOnlyArrays):
         return cls(**shapes.box(vector("size", (size,) * 3 if np.isscalar(size) else size, 3, 0)))
 
 
+def too_far(positions: Floats, indices: NDArray[Any]) -> bool:
+    """Whether the vertices in use lie so far from the origin, for their spread, that float32 blurs them."""
+    if not indices.size:
+        return False
+    first, last = positions[indices.flat[0]].tolist(), positions[indices.flat[-1]].tolist()
+    allowed = math.hypot(*first) / _FAR
+    if not math.dist(first, last) < allowed:  # Two vertices settle it for nearly every mesh.
+        return False
+    sample = indices[:: len(indices) // _SMALL + 1]
+    return all(np.ptp(positions[rows.ravel()], axis=0).max() < allowed for rows in (sample, indices))
+
+
 def _is_small(arrays: Arrays) -> bool:
     rgba = arrays.colors is None or arrays.colors.shape[1] == 4
-    return rgba and 0 < len(arrays.positions) < _SMALL and 0 < len(arrays.indices) < 4 * _SMALL
+    plain = rgba and arrays.positions.itemsize == 4
+    return plain and 0 < len(arrays.positions) < _SMALL and 0 < len(arrays.indices) < 4 * _SMALL
 
 
 def _bounds_if_sound(batch: list[Arrays]) -> Floats:
     """The bounds of each mesh, or of none if any of them needs a closer look."""
     counts = np.array([len(each.positions) for each in batch])
     sizes = np.array([each.indices.size for each in batch])
-    highest = np.maximum.reduceat(
-        np.concatenate([each.indices for each in batch], None), sizes.cumsum() - sizes
-    )
+    indices, firsts = np.concatenate([each.indices for each in batch], None), sizes.cumsum() - sizes
     positions, starts = np.concatenate([each.positions for each in batch]), counts.cumsum() - counts
-    bounds = np.stack([np.minimum.reduceat(positions, starts), np.maximum.reduceat(positions, starts)], 1)
     others = [
         a for each in batch for a in (each.normals, each.tangents, each.colors, *each.uvs) if a is not None
     ]
+    in_range = (np.maximum.reduceat(indices, firsts) < counts).all()
+    if not (in_range and _finite(np.concatenate([positions, *others], None))):
+        return np.empty((0, 2, 3))
+    used = np.zeros(len(positions), bool)
+    used[indices + starts.repeat(sizes)] = True
+    if not used.all():
+        positions, starts = positions[used], (used.cumsum() - used)[starts]
+    bounds = np.stack([np.minimum.reduceat(positions, starts), np.maximum.reduceat(positions, starts)], 1)
     bounds.flags.writeable = False
-    return (
-        bounds
-        if (highest < counts).all() and _finite(np.concatenate([bounds, *others], None))
-        else bounds[:0]
-    )
+    return bounds
 
 
 def _finite(array: Floats | None) -> bool:

@@ -17,6 +17,7 @@ from oneshade.scene.nodes import Node, Nodes, Table, checked_parts, plain_materi
 from oneshade.scene.values import Floats, frozen
 
 _IDENTITY = np.eye(4)
+_FRAMING_SLACK = 0.005  # Of the scene's size: a camera that is this much farther off shows no less.
 
 
 class Scene:
@@ -136,12 +137,12 @@ class Scene:
 
     @property
     def bounds(self) -> Floats:
-        """The lowest and highest corner of a box around all that is visible, as (2, 3)."""
-        return self.items().poses().bounds
+        """The lowest and highest corner of the smallest box around all that is drawn, as (2, 3)."""
+        return self.items().bounds()
 
     def reach(self, direction: Floats) -> float:
-        """The greatest dot product of any visible vertex with `direction`, or a little more."""
-        return self.items().reach(direction)
+        """The greatest dot product of any drawn vertex with `direction`, or a little more."""
+        return self.items().reach(direction, _FRAMING_SLACK)
 
     def items(self) -> Items:
         """What there is to draw: the same object until a node, mesh or material is added or replaced."""

@@ -76,7 +76,7 @@ class _Builder:
             if not node.extensions.KHR_node_visibility.visible:
                 added[index].visible = False
         self._add_fixtures(scene, order)
-        scene.bounds  # noqa: B018  Refuses transforms that are not finite.
+        scene.items().placements()  # Refuses transforms that are not finite.
         return scene
 
     def _animate(

@@ -18,7 +18,7 @@ from oneshade.scene import (
     SpotLight,
 )
 from oneshade.scene.camera import Lens
-from oneshade.scene.values import Floats, frozen, vector
+from oneshade.scene.values import frozen, vector
 from oneshade_importers.scene_files.materials import Materials, color, typed_table
 from oneshade_importers.scene_files.repeats import Repeats
 from oneshade_importers.scene_files.tables import Table, at, choice, entries, get, keyed, typed
@@ -39,30 +39,7 @@ def lights(table: Any, repeats: Repeats) -> Iterator[Light]:
     for copy in repeats.copies(table):
         values = own | keyed(copy.values, names)
         get(values, "shadows", bool, False)
-        yield moved_light(kind(**{key: color(value) for key, value in values.items()}), copy.placement)
-
-
-def moved_light(light: Any, matrix: Floats) -> Light:
-    changes = {}
-    if hasattr(light, "position"):
-        changes["position"] = matrix[:3, :3] @ light.position + matrix[:3, 3]
-    if hasattr(light, "direction") and (turned := matrix[:3, :3] @ light.direction).any():
-        changes["direction"] = turned
-    result: Light = dataclasses.replace(light, **changes)
-    return result
-
-
-def moved_camera(camera: Camera, matrix: Floats) -> Camera:
-    """A camera that sees a model under `matrix` as it saw it before."""
-    scale = float(abs(np.linalg.det(matrix[:3, :3]))) ** (1 / 3)
-    if not scale or np.array_equal(matrix, np.eye(4)):
-        return camera
-    _, up, back, eye = (matrix @ camera.pose)[:3].T
-    lens = camera.lens
-    if lens.orthographic:
-        lens = lens._replace(scale_x=lens.scale_x / scale, scale_y=lens.scale_y / scale)
-    near, far = (each and each * scale for each in (camera.near, camera.far))
-    return Camera(Camera.look_at(eye, eye - back, up).pose, lens, near, far)
+        yield kind(**{key: color(value) for key, value in values.items()}).moved(copy.placement)
 
 
 def camera(value: Any, scene: Scene) -> Camera | None:
@@ -87,7 +64,9 @@ def camera(value: Any, scene: Scene) -> Camera | None:
         return make(**keyed(table, (*aim, *clip, "height" if "height" in table else "yfov")))
     if needy := sorted(table.keys() - {"azimuth", "elevation", "yfov"}):
         raise Error(f"It has {needy[0]}, so it needs an eye.")
-    return Camera.framing(scene.bounds, scene.options.get("size", (1, 1)), **table) if table else None
+    return (
+        Camera.framing_any_size(scene.bounds, scene.options.get("size", (1, 1)), **table) if table else None
+    )
 
 
 def environment(value: Any, materials: Materials) -> Environment | None:

@@ -13,7 +13,6 @@ from oneshade.scene import Material, Mesh, Node, Part, Scene, transform
 from oneshade.scene.nodes import plain_material
 from oneshade.scene.values import Floats, frozen, number, vector
 from oneshade_importers import limits
-from oneshade_importers.scene_files import fixtures
 from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.repeats import Repeats
 from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, locate, typed, whole
@@ -26,7 +25,7 @@ SHAPES = {
 }
 PLACEMENT = ("translation", "rotation", "scale", "matrix")
 _COMMON = (*PLACEMENT, "name", "material", "visible", "repeat")
-_MODEL_OPTIONS = ("time", "animation", "variant", "scene", "root")
+_MODEL_OPTIONS = ("time", "animation", "variant", "scene", "root", "up")
 
 
 @dataclasses.dataclass
@@ -109,11 +108,11 @@ class Objects:
             self._plain = self._plain or plain_material()
             return [scene.add(source, self._plain, matrix, name=name)]
         scene.include(source, matrix, name=name)
-        scene.lights += [fixtures.moved_light(light, matrix) for light in source.lights]
+        scene.lights += [light.moved(matrix) for light in source.lights]
         for key in source.cameras.keys() - scene.cameras.keys():
-            scene.cameras[key] = fixtures.moved_camera(source.cameras[key], matrix)
+            scene.cameras[key] = source.cameras[key].moved(matrix)
         if scene.camera is None and source.camera is not None:
-            scene.camera = fixtures.moved_camera(source.camera, matrix)
+            scene.camera = source.camera.moved(matrix)
         scene.environment = scene.environment or source.environment
         scene.options = source.options | scene.options
         return list(scene.nodes[first:])

@@ -72,7 +72,7 @@ def _build(document: Table, folder: Path, totals: Totals, load_model: Any) -> Sc
     if "overrides" in document:
         with at("overrides"):
             overrides.apply(document["overrides"], scene, materials)
-    scene.bounds  # noqa: B018  Refuses transforms that have overflowed.
+    scene.items().poses().bounds  # noqa: B018  Refuses transforms that have overflowed.
     if "lights" in document:
         scene.lights = []
         for index, table in enumerate(entries(document["lights"])):

@@ -59,7 +59,7 @@ class _Writer:
         return {
             "overrides": self._overrides(original, scene),
             "lights": [_light(light) for light in scene.lights],
-            "camera": _camera(scene.camera),
+            "camera": _camera(scene.camera, scene),
             "environment": self._environment(scene.environment),
             "render": self._options(dict.fromkeys(original.options) | checked({**scene.options, **options})),
         }
@@ -173,9 +173,13 @@ def _light(light: Light) -> Table:
     }
 
 
-def _camera(camera: Camera | None) -> Table:
+def _camera(camera: Camera | None, scene: Scene) -> Table:
     if camera is None:
         return {}
+    if camera.frames:  # Its angles say it all, while the scene is still the one that it frames.
+        bounds, angles, placement = camera.frames
+        if angles and np.array_equal(bounds, scene.bounds) and np.array_equal(placement, np.eye(4)):
+            return dict(angles)
     lens, (_, up, back, eye) = camera.lens, camera.pose[:3].T
     table: Table = {key: value for key in ("near", "far") if (value := getattr(camera, key)) is not None}
     if lens.scale_x != lens.scale_y or any(lens[2:5]):
