@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 import oneshade as osh
-from device.test_queue import job
-from device.test_textures import DRAWN, groups
 from oneshade.device import (
     Attachment,
     Bindings,
@@ -33,6 +31,8 @@ from oneshade.device import (
     VertexLayout,
     generate_mips,
 )
+from oneshade.testing.contract.test_queue import job
+from oneshade.testing.contract.test_textures import DRAWN, groups
 from oneshade_slang import Binding, Group, Source, Unit
 
 F32 = ColorTarget(Format.RGBA32F)

@@ -73,6 +73,13 @@ def test_a_rejected_pipeline_leaves_the_device_usable(name):
         assert gpu.run([]).arrays == {}
 
 
+@pytest.mark.parametrize("name", ["vulkan", "webgpu", "browser"])
+def test_only_the_browser_spends_time_on_transport(name):
+    with Gpu(name) as gpu:
+        words = gpu.buffer(bytes(4), Usage.STORAGE)
+        assert (gpu.run([ReadBuffer("word", BufferRange(words, 0, 4))]).transport > 0) == (name == "browser")
+
+
 def test_the_browser_works_inside_an_asyncio_loop():
     script = """
         import asyncio

@@ -70,3 +70,13 @@ ColorAndDepth carve(Varyings input)
         discard;
     return { input.color, input.color.r };
 }
+
+// Takes as many dependent steps as the colour's red says.
+[shader("fragment")]
+float4 spin(Varyings input) : SV_Target
+{
+    var value = input.position.x;
+    for (int i = 0; i < int(input.color.r); i++)
+        value = frac(value * 1.5 + 0.25);
+    return float4(value);
+}

@@ -1,3 +1,5 @@
+"""Textures: formats, sampling, views, multisampling and mips."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal

@@ -141,21 +141,21 @@ def test_work_outlives_its_descriptions_and_need_not_be_read(kit):
 
 
 def test_passes_are_timed_in_seconds(kit):
-    result, source = Buffer(4096, Usage.STORAGE), Buffer(4096, Usage.STORAGE)
-    target = Attachment(Texture((4, 4), Format.RGBA32F, Usage.ATTACHMENT).level())
-    spin = ComputePass("spin", (job(kit, "spin", result, source, (16, 1, 1), shift=20_000),))
-    commands = [spin, RenderPass("draw", (target,), (kit.cover(),))]
+    target = Attachment(Texture((32, 32), Format.RGBA32F, Usage.ATTACHMENT).level())
+    commands = [
+        ComputePass("compute", (job(kit, "accumulate", Buffer(4, Usage.STORAGE)),)),
+        RenderPass("spin", (target,), (kit.cover((20_000, 0, 0, 0), fragment="spin"),)),
+    ]
     assert kit.gpu.run(commands).timings == {}
     start = time.perf_counter()
     results = kit.gpu.run(commands, timed=True)
     elapsed = time.perf_counter() - start
-    assert list(results.timings) == ["spin", "draw"]
-    assert sum(results.timings.values()) < elapsed
-    # No device takes 20,000 dependent steps in 10 microseconds. But lavapipe's timestamps are taken by
-    # another thread, which on a busy machine may come to the first only after the work is done.
-    assert any(kit.gpu.run(commands, timed=True).timings["spin"] > 1e-5 for _ in range(20))
+    assert list(results.timings) == ["compute", "spin"]
+    assert min(results.timings.values()) >= 0 and sum(results.timings.values()) < elapsed
+    # No device takes 20,000 dependent steps in 10 microseconds. They are in a render pass because lavapipe
+    # takes timestamps on the threads that draw, and does not wait for those before it starts to compute.
+    assert results.timings["spin"] > 1e-5
     assert 0 <= results.transport < elapsed
-    assert (results.transport > 0) == (kit.gpu.adapter.backend == "browser")
 
 
 def test_threads_share_a_device(kit):

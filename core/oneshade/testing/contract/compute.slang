@@ -81,14 +81,3 @@ void echo()
     work.result[9] = float(settings.lamps[1].kind);
     work.result[10] = settings.sun.position.z;
 }
-
-// Slow in proportion to `shift`.
-[shader("compute")]
-[numthreads(64, 1, 1)]
-void spin(uint3 id : SV_DispatchThreadID)
-{
-    var value = work.source[id.x];
-    for (int i = 0; i < settings.shift; i++)
-        value = frac(value * 1.5 + 0.25);
-    work.result[id.x] = value;
-}

@@ -1,3 +1,5 @@
+"""Rasterisation: coordinates, coverage, depth, blending and targets."""
+
 from dataclasses import replace
 
 import numpy as np
