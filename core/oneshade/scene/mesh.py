@@ -270,8 +270,9 @@ def _mended(arrays: Arrays) -> Arrays:
 
 def _locked(arrays: Arrays) -> Arrays:
     for array in (*arrays[:4], *arrays.uvs, arrays.colors):
-        if array is not None:
+        while isinstance(array, np.ndarray):  # With what it is a view of, or it would be copied.
             array.setflags(write=False)
+            array = array.base
     return arrays
 
 

@@ -1,5 +1,7 @@
 """The objects of a scene, and the table that holds their poses."""
 
+import bisect
+import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +13,9 @@ from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
 from oneshade.scene.values import Floats, frozen
 
+# Up to this many nodes are cut out of a list one by one, which is quicker than making it again.
+_FEW_REMOVALS = 64
+
 
 class Part(NamedTuple):
     mesh: Mesh
@@ -21,6 +26,7 @@ class Table:
     """A row for every node that a scene ever had, so that a frame reads arrays and never the nodes.
 
     `structure` counts changes to what is drawn, and `poses` changes to transforms and visibility.
+    `named` has a heap of the rows that have had each name.
     """
 
     def __init__(self) -> None:
@@ -29,6 +35,7 @@ class Table:
         self.visible = np.empty(16, bool)
         self.parent = np.empty(16, np.intp)
         self.depth = np.empty(16, np.intp)
+        self.named: dict[str, list[int]] = {}
 
     def append(self, parent: int) -> int:
         row = self.rows
@@ -56,13 +63,23 @@ class Table:
 class Node:
     """Meshes with their materials, placed relative to a parent. `Scene.add` makes one."""
 
-    __slots__ = ("_instances", "_parent", "_parts", "_row", "_table", "name")
+    __slots__ = ("_instances", "_name", "_parent", "_parts", "_row", "_table")
 
     def __init__(self, table: Table, name: str, parent: "Node | None") -> None:
-        self.name, self._table, self._parent = name, table, parent
+        self._table, self._parent = table, parent
         self._row: int = table.append(-1 if parent is None else parent._row)
         self._parts: tuple[Part, ...] = ()
         self._instances: Floats | None = None
+        self.name = name
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+        heapq.heappush(self._table.named.setdefault(name, []), self._row)
 
     @property
     def id(self) -> int:
@@ -153,31 +170,74 @@ class Node:
 class Nodes(Sequence[Node]):
     """A scene's nodes, parents first, by position or by name."""
 
-    def __init__(self, nodes: list[Node]) -> None:
-        self._nodes = nodes
-        self._named: dict[str, Node] = {}
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._by_row: dict[int, Node] = {}
+        self._children: dict[int, set[int]] = {}
+        # Removed nodes stay in the list until it is next read, so that many removals cost one pass.
+        self._list: list[Node] = []
+        self._removed: list[Node] = []
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):
-            return self._nodes[key]
-        if key not in self._named or self._named[key].name != key:
-            self._named = {node.name: node for node in reversed(self._nodes)}
-        if key not in self._named:
-            names = [name for name in self._named if name]
+            return self._in_order()[key]
+        if (node := self._named(key)) is None:
+            names = {node.name for node in self if node.name}
             raise Error(f"The scene has no node named '{key}'. {choices(key, names)[:1000]}")
-        return self._named[key]
+        return node
 
     def __contains__(self, key: object) -> bool:
-        return any(node is key or node.name == key for node in self._nodes)
+        if isinstance(key, Node):
+            return self._by_row.get(key._row) is key
+        return isinstance(key, str) and self._named(key) is not None
 
     def __iter__(self) -> Iterator[Node]:
-        return iter(self._nodes)
+        return iter(self._in_order())
 
     def __len__(self) -> int:
-        return len(self._nodes)
+        return len(self._by_row)
 
     def __repr__(self) -> str:
-        return repr(self._nodes)
+        return repr(self._in_order())
+
+    def _append(self, node: Node) -> None:
+        self._by_row[node._row] = node
+        self._list.append(node)
+        if node._parent is not None:
+            self._children.setdefault(node._parent._row, set()).add(node._row)
+
+    def _below(self, root: Node) -> list[Node]:
+        if not (isinstance(root, Node) and root in self):
+            raise Error(f"{root!r} is not a node of this scene.")
+        rows = [root._row]
+        for row in rows:
+            rows += self._children.get(row, ())
+        return [self._by_row[row] for row in sorted(rows)]
+
+    def _remove(self, root: Node) -> None:
+        for node in self._below(root):
+            self._removed.append(self._by_row.pop(node._row))
+            self._children.pop(node._row, None)
+        if root._parent is not None:
+            self._children[root._parent._row].remove(root._row)
+
+    def _in_order(self) -> list[Node]:
+        if len(self._removed) > _FEW_REMOVALS:
+            self._list = list(self._by_row.values())
+        else:
+            for node in self._removed:
+                del self._list[bisect.bisect_left(self._list, node.id, key=lambda each: each.id)]
+        self._removed.clear()
+        return self._list
+
+    def _named(self, name: str) -> Node | None:
+        """The first node that has a name."""
+        rows = self._table.named.get(name, [])
+        while rows:
+            if (node := self._by_row.get(rows[0])) is not None and node.name == name:
+                return node
+            heapq.heappop(rows)  # It was removed or renamed.
+        return None
 
 
 def checked_parts(parts: Iterable[tuple[Mesh, Material]]) -> tuple[Part, ...]:

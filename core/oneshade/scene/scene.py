@@ -31,7 +31,6 @@ class Scene:
     __slots__ = (
         "__weakref__",
         "_items",
-        "_list",
         "_table",
         "camera",
         "cameras",
@@ -52,9 +51,8 @@ class Scene:
         self.cameras: dict[str, Camera] = {}
         self.options: dict[str, Any] = {}
         self._table = Table()
-        self._list: list[Node] = []
         self._items: tuple[int, Items] | None = None
-        self.nodes = Nodes(self._list)
+        self.nodes = Nodes(self._table)
 
     def add(
         self,
@@ -67,8 +65,8 @@ class Scene:
         instances: ArrayLike | None = None,
     ) -> Node:
         """Add a node with one mesh, with several (mesh, material) parts, or with none as a group."""
-        if parent is not None and getattr(parent, "_table", None) is not self._table:
-            raise Error("The parent must be a node of this scene.")
+        if parent is not None and not (isinstance(parent, Node) and parent in self.nodes):
+            raise Error("The parent must be a node of this scene, and not one that was removed.")
         if not (mesh is None or isinstance(mesh, Mesh | Iterable)):
             raise Error(
                 f"Scene.add takes an osh.Mesh, not a {type(mesh).__name__}. osh.load converts others."
@@ -79,7 +77,7 @@ class Scene:
         node = Node(self._table, name, parent)
         node.transform = _IDENTITY if transform is None else transform
         node._parts, node.instances = parts, instances
-        self._list.append(node)
+        self.nodes._append(node)
         return node
 
     def include(self, other: "Scene", transform: ArrayLike | None = None, *, name: str = "") -> Node:
@@ -100,24 +98,16 @@ class Scene:
 
     def remove(self, node: Node) -> None:
         """Take out a node and all below it. Other nodes keep their ids."""
-        gone = set(self.below(node))
-        self._list[:] = [each for each in self._list if each not in gone]
-        self.nodes = Nodes(self._list)
+        self.nodes._remove(node)
         self._table.structure += 1
 
     def below(self, root: Node) -> list[Node]:
         """A node and its descendants."""
-        found: dict[Node, None] = {}
-        for node in self._list:
-            if node is root or node.parent in found:
-                found[node] = None
-        if not found:
-            raise Error(f"{root!r} is not a node of this scene.")
-        return list(found)
+        return self.nodes._below(root)
 
     def set_material(self, material: Material, under: Node | None = None) -> None:
         """Give one material to every mesh, or to every mesh from one node down."""
-        for node in self._list if under is None else self.below(under):
+        for node in self.nodes if under is None else self.below(under):
             if node.parts:
                 node.material = material
 
@@ -132,7 +122,7 @@ class Scene:
 
     @transforms.setter
     def transforms(self, matrices: ArrayLike) -> None:
-        self._table.local[self._rows()] = frozen("transforms", matrices, float, (len(self._list), 4, 4))
+        self._table.local[self._rows()] = frozen("transforms", matrices, float, (len(self.nodes), 4, 4))
         self._table.poses += 1
 
     @property
@@ -147,12 +137,12 @@ class Scene:
     def items(self) -> Items:
         """What there is to draw: the same object until a node, mesh or material is added or replaced."""
         if self._items is None or self._items[0] != self._table.structure:
-            self._items = self._table.structure, Items(self._list, self._table)
+            self._items = self._table.structure, Items(self.nodes, self._table)
         return self._items[1]
 
     def _rows(self) -> Any:
-        complete = len(self._list) == self._table.rows
-        return slice(self._table.rows) if complete else [node.id - 1 for node in self._list]
+        complete = len(self.nodes) == self._table.rows
+        return slice(self._table.rows) if complete else [node.id - 1 for node in self.nodes]
 
     def __repr__(self) -> str:
-        return f"<Scene of {len(self._list)} nodes and {len(self.lights)} lights>"
+        return f"<Scene of {len(self.nodes)} nodes and {len(self.lights)} lights>"

@@ -84,9 +84,9 @@ def direction(name: str, value: Any) -> Vec3:
 
 
 def frozen(name: str, value: ArrayLike, dtype: DTypeLike, *shapes: tuple[int | None, ...]) -> NDArray[Any]:
-    """A finite, contiguous, read-only array of one of `shapes`. It is a copy unless `value` was read-only."""
+    """A finite, contiguous, read-only array of one of `shapes`. It is a copy if `value` could change."""
     try:
-        keep = isinstance(value, np.ndarray) and not value.flags.writeable
+        keep = isinstance(value, np.ndarray) and _is_constant(value)
         with np.errstate(over="ignore", invalid="ignore"):
             array = np.array(value, dtype, order="C", copy=None if keep else True)
     except (TypeError, ValueError, OverflowError) as error:
@@ -101,3 +101,12 @@ def frozen(name: str, value: ArrayLike, dtype: DTypeLike, *shapes: tuple[int | N
         raise Error(f"{name} must be finite, but holds NaN or infinity.")
     array.flags.writeable = False
     return array
+
+
+def _is_constant(memory: Any) -> bool:
+    """Whether an array is read-only, and so is all that it is a view of."""
+    while isinstance(memory, np.ndarray | memoryview):
+        if isinstance(memory, np.ndarray) and memory.flags.writeable:
+            return False
+        memory = memory.base if isinstance(memory, np.ndarray) else memory.obj
+    return memory is None or isinstance(memory, bytes)
