@@ -1,12 +1,24 @@
 """The errors and warnings that users meet."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+# Control characters but tab and newline, overrides of the text's direction, and a name's undecoded bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Text that is safe on a terminal: each character that could command it is written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 class Error(Exception):
     """Something that a user can cause and mend. The message says how."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # Messages quote files.
 
 
 class DeviceError(Error):
@@ -23,6 +35,9 @@ class GraphError(Error):
 
 class OneshadeWarning(UserWarning):
     """The result is usable, but is not all that was asked for."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 @contextmanager

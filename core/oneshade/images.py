@@ -65,10 +65,9 @@ def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:
     import OpenEXR
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    try:
-        OpenEXR.File(header, {name: np.ascontiguousarray(a) for name, a in channels.items()}).write(str(path))
-    except RuntimeError as error:
-        raise OSError(str(error)) from error
+    encoded = io.BytesIO()  # OpenEXR cannot open a path that is not valid Unicode.
+    OpenEXR.File(header, {name: np.ascontiguousarray(a) for name, a in channels.items()}).write(encoded)
+    path.write_bytes(encoded.getbuffer())
 
 
 @contextmanager

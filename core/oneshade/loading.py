@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from oneshade import registry
+from oneshade import inputs, registry
 from oneshade.errors import Error, choices, unknown
 from oneshade.files import StrPath
 from oneshade.hooks import ImporterType
@@ -23,15 +23,22 @@ def load(source: StrPath | object, **options: Any) -> Scene:
         return _run(_converter(source), source, f"the {type(source).__name__}", options)
     path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.
     if os.path.isfile(path):  # noqa: PTH113
+        inputs.admit(path)
         return _run(_reader(path), path, os.fspath(source), options)
     if isinstance(source, str) and source in registry.scenes:
         if options:
             raise Error(f"The built-in scene '{source}' takes no options, but got {', '.join(options)}.")
-        return registry.scenes.find(source).build()
+        with inputs.unconfined():
+            return registry.scenes.find(source).build()
     if os.path.isdir(path):  # noqa: PTH112
         raise Error(f"{os.fspath(source)} is a folder. Name a model in it, or render them all as a batch.")
     hint = "" if path.suffix else f" Nor is it a built-in scene. {choices(path.name, registry.scenes)}"
     raise Error(f"There is no file {os.fspath(source)}.{hint}")
+
+
+def takes_option(path: Path, option: str) -> bool:
+    """Whether the importer of a file declares this option."""
+    return option in inspect.signature(_reader(path).load).parameters
 
 
 def _reader(path: Path) -> ImporterType:

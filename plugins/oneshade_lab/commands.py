@@ -19,7 +19,7 @@ from oneshade.cli.arguments import (
     take_render_options,
 )
 from oneshade.cli.tables import progress_bar
-from oneshade.errors import Error
+from oneshade.errors import Error, printable
 
 if TYPE_CHECKING:
     from oneshade_lab.shots import Shot
@@ -181,4 +181,4 @@ def _counted(work: Iterable[T], total: int) -> list[T]:
 
 
 def _saved(output: Path, note: str) -> None:
-    click.echo(f"{click.style('Saved', fg='green', bold=True)} {output} ({note})")
+    click.echo(f"{click.style('Saved', fg='green', bold=True)} {printable(output)} ({note})")

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from oneshade import files
 from oneshade.conformance.pixels import color_difference
 from oneshade.errors import Error, unknown
-from oneshade.files import atomic
 
 Pixels = NDArray[np.uint8]
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
@@ -92,6 +92,7 @@ def check_output(path: Path, formats: dict[str, str], count: int, size: tuple[in
     """Refuse, before any work, `count` pictures that could not be saved."""
     if path.suffix.lower() not in formats:
         raise Error(f"Cannot save {path}. {unknown('file type', path.suffix.lower(), formats)}")
+    files.check_output(path)
     if count * size[0] * size[1] > MOST_PIXELS:
         most = f"{MOST_PIXELS // 1_000_000} million pixels"
         raise Error(
@@ -117,5 +118,5 @@ def _write(path: Path, picture: Image.Image, format: str, **options: Any) -> Non
         picture.save(encoded, format, **options)
     except (ValueError, OSError) as error:
         raise Error(f"Cannot save {path}: {error}. A .png can be of any size.") from error
-    with atomic(path) as scratch:
+    with files.atomic(path) as scratch:
         scratch.write_bytes(encoded.getbuffer())

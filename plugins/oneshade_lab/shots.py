@@ -33,6 +33,7 @@ class Subject:
         old = self.scene
         scene = Scene(camera=old.camera, lights=map(copy.copy, old.lights))
         scene.environment = copy.copy(old.environment)
+        scene.cameras = dict(old.cameras)
         materials = {material: material.copy() for material in old.materials}
         twins: dict[Node | None, Node] = {}
         for node in old.nodes:

@@ -14,8 +14,8 @@ from oneshade.cli.arguments import (
     take_render_options,
 )
 from oneshade.cli.tables import progress_bar
-from oneshade.errors import Error
-from oneshade.files import atomic
+from oneshade.errors import Error, printable
+from oneshade.files import atomic, check_output
 
 
 @click.command("compare")
@@ -46,6 +46,8 @@ def command(
     if output and Path(output).suffix.lower() != ".png":
         raise Error(f"Cannot save {output}: the comparison is a .png.")
     scene = open_scene(source, **arguments)
+    if output:
+        check_output(output)
     with progress_bar() as bar:
         line = bar.add_task("Tracing")
         options["progress"] = lambda done, total: bar.update(line, completed=done, total=total)
@@ -58,7 +60,7 @@ def command(
     if output:
         with atomic(output) as scratch:
             PIL.Image.fromarray(gap.picture()).save(scratch, "png")
-        click.echo(f"Saved {Path(output)}: raster, path, and the error from black to white at 25%.")
+        click.echo(f"Saved {printable(output)}: raster, path, and the error from black to white at 25%.")
     if tolerance is not None and not gap.mean <= tolerance / 100:
         click.echo(f"{click.style('Failed', fg='red', bold=True)}: the mean error is over {tolerance:g}%.")
         sys.exit(1)

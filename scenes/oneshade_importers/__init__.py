@@ -60,10 +60,10 @@ def _stl(path: Path, *, root: StrPath | None = None) -> Scene:
     return load(path)
 
 
-def _scene_file(path: Path, *, root: StrPath | None = None) -> Scene:
+def _scene_file(path: Path, *, root: StrPath | None = None, found_in: StrPath | None = None) -> Scene:
     from oneshade_importers.scene_files.reader import load
 
-    return load(path, root)
+    return load(path, root, found_in)
 
 
 def _trimesh(source: object) -> Scene:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from oneshade import inputs
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade_importers import limits
@@ -31,6 +32,7 @@ class Folder:
                 if path is None:
                     outside = True
                 elif path.is_file():
+                    inputs.admit(path)
                     return path
             except (OSError, ValueError):  # No file can have such a name.
                 continue
@@ -41,13 +43,19 @@ class Folder:
         raise Error(f"It refers to '{name}', but there is no such file in {self.base}.")
 
     def _locate(self, start: Path, name: str) -> Path | None:
-        path = Path(os.path.realpath(start / name))
+        path = _followed(start / name)
         if self._holds(path) and not path.exists():
-            path = Path(os.path.realpath(respelled(path, self._listings)))
+            path = _followed(respelled(path, self._listings))
         return path if self._holds(path) else None
 
     def _holds(self, path: Path) -> bool:
         return any(path.is_relative_to(root) for root in self._roots)
+
+
+def _followed(path: Path) -> Path:
+    """Where a name leads. That is an input, as a link can be pointed elsewhere and a lost file turn up."""
+    inputs.note(path)
+    return Path(os.path.realpath(path))
 
 
 def respelled(path: Path, listings: dict[Path, dict[str, str]]) -> Path:
@@ -58,6 +66,8 @@ def respelled(path: Path, listings: dict[Path, dict[str, str]]) -> Path:
             return path
         if found not in listings:
             listings[found] = {_folded(entry.name): entry.name for entry in sorted(found.iterdir())}
+        if _folded(part) not in listings[found]:
+            inputs.note(found)  # It may turn up there, in any spelling.
         found /= listings[found].get(_folded(part), part)
     return found
 

@@ -71,16 +71,21 @@ class _Job:
             return result
         if (names := cache.load(f"slang imports {self.key}")) is None:
             return None
-        folders = self.request.folders
-        imports = {name: files.import_digest(name, folders) for name in msgspec.msgpack.decode(names)}
+        imports = self._digests(msgspec.msgpack.decode(names))
         encoded = cache.load(self._result_key(imports))
         return None if encoded is None else self._remember(imports, encoded, kind)
 
     def run(self, kind: type[Result]) -> Result:
         reply = pool.run(self.request)
+        # Reading the imports here also shows them to whatever watches this process's inputs, as a batch does.
+        if self._digests(reply.imports) != reply.imports:  # One was edited meanwhile.
+            reply = pool.run(self.request)
         cache.store(self._result_key(reply.imports), reply.result)
         cache.store(f"slang imports {self.key}", msgspec.msgpack.encode(list(reply.imports)))
         return self._remember(reply.imports, reply.result, kind)
+
+    def _digests(self, imports: Iterable[str]) -> dict[str, str]:
+        return {name: files.import_digest(name, self.request.folders) for name in imports}
 
     def _result_key(self, imports: dict[str, str]) -> str:
         return f"slang result {self.key} {sorted(imports.items())}"

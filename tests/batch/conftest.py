@@ -1,4 +1,5 @@
 import pytest
+
 from batch_models import write_models
 
 

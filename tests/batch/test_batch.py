@@ -52,7 +52,7 @@ def test_a_rerun_makes_only_what_is_missing_or_out_of_date(models, tmp_path, alo
     assert report.outputs == {str(path): out / f"{path.stem}.png" for path in (*models, tile)}
     assert (batch(tile.parent, out).rendered, batch(models[2], out).kept) == (0, 1)
 
-    (out / "0000.png").write_bytes(b"damaged")
+    (out / "0000.png").write_bytes(b"")  # As a power cut leaves it.
     shutil.copyfile(models[0], models[1])
     PIL.Image.new("RGB", (2, 2), "blue").save(tile.with_suffix(".png"))
     report = batch(tile.parent, out)

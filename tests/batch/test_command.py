@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import oneshade as osh
 import soak
 from oneshade.cli import main
 
@@ -55,3 +56,29 @@ def test_a_killed_batch_is_finished_by_running_it_again(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_pictures(tmp_path):
     soak.cluster("vulkan", tmp_path.resolve(), 30)
+
+
+def test_a_result_that_is_lost_just_after_it_was_fetched_still_counts(models, tmp_path, monkeypatch):
+    from distributed import Client, LocalCluster
+
+    options = {
+        "processes": False,
+        "protocol": "tcp://",
+        "dashboard_address": None,
+        "scheduler_kwargs": soak.QUIET,
+    }
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        fetch = client._gather_remote
+
+        async def fetch_and_lose(*arguments):
+            response = await fetch(*arguments)
+            for key in response["data"]:
+                client._handle_lost_data(key)  # As the scheduler tells it when a worker dies.
+            return response
+
+        monkeypatch.setattr(client, "_gather_remote", fetch_and_lose)
+        report = osh.render_batch(models[0], tmp_path, size=(8, 8), executor=client.get_executor())
+    assert (report.rendered, report.failures) == (1, {})

@@ -1,6 +1,7 @@
 """A saved scene file gives the picture of the scene that was saved."""
 
 import shutil
+import sys
 import tomllib
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import oneshade as osh
-from importers.models import EXAMPLES, showcase
+from importers.models import EXAMPLES, encoded, showcase
 from oneshade_importers.scene_files import save
 
 SMALL = {"size": (32, 24)}
@@ -93,6 +94,7 @@ def test_a_scene_file_saved_over_itself_or_beside_it(every_key, name):
     [
         osh.Camera.orthographic((0, 9, 0), height=3, near=-1),
         osh.Camera.look_at((0, 0, 0), (1, 0, 0), far=7),
+        osh.Camera(osh.transform((1, 2, 3), (10, 20, 30)).round(5), osh.Camera.look_at((0, 0, 1)).lens),
         osh.Camera.from_opencv([(50, 1, 10), (0, 60, 20), (0, 0, 1)], np.eye(4), (32, 24)),
     ],
 )
@@ -132,3 +134,82 @@ def test_new_geometry_is_refused_and_the_old_file_kept(source, tmp_path):
     with pytest.raises(osh.Error, match="not those of its source"):
         save(path, scene, source)
     assert path.read_bytes() == before
+
+
+def with_mesh(**changes):
+    return lambda scene: setattr(scene.nodes["Panel"], "mesh", scene.nodes["Panel"].mesh.replace(**changes))
+
+
+def swap_last_for_a_new_group(scene):
+    scene.remove(scene.nodes[-1])
+    scene.add(parent=scene.nodes["Fin"])
+
+
+LOST_EDITS = {
+    "first node removed": lambda scene: scene.remove(scene.nodes[0]),
+    "last node removed": lambda scene: scene.remove(scene.nodes[-1]),
+    "node under another parent": swap_last_for_a_new_group,
+    "instances": lambda scene: setattr(
+        scene.nodes["Panel"], "instances", osh.transform([(0, 0, 0), (3, 0, 0)])
+    ),
+    "indices": with_mesh(indices=[(0, 1, 2)]),
+    "colours": with_mesh(colors=np.full((4, 4), 0.5)),
+    "coordinates": with_mesh(uvs=np.full((4, 2), 0.25)),
+    "a named camera": lambda scene: scene.cameras.update(Side=osh.Camera.look_at((3, 0, 0))),
+}
+
+
+@pytest.mark.parametrize("over_itself", [False, True])
+@pytest.mark.parametrize("edit", LOST_EDITS)
+def test_an_edit_that_a_file_cannot_hold_is_refused_and_nothing_is_written(
+    source, tmp_path, edit, over_itself
+):
+    save(path := tmp_path / "saved.toml", osh.load(source), source)
+    source = path if over_itself else source
+    scene, before = osh.load(source), (path.read_bytes(), set(tmp_path.rglob("*")))
+    scene.environment = osh.Environment(np.ones((2, 4, 3)))  # It has no file, so one would be written.
+    LOST_EDITS[edit](scene)
+    with pytest.raises(osh.Error, match="cannot hold this scene"):
+        save(path, scene, source)
+    assert (path.read_bytes(), set(tmp_path.rglob("*"))) == before
+
+
+def test_an_image_whose_file_has_changed_since_is_not_passed_off(source, tmp_path):
+    scene = osh.load(source)
+    (image := tmp_path / "map.png").write_bytes(encoded([[(255, 0, 0)]]))
+    scene.nodes["Fin"].material = osh.Material(base_color_map=image)
+    image.write_bytes(encoded([[(0, 0, 255)]]))
+    with pytest.raises(osh.Error, match="material of node 'Fin'"):
+        save(tmp_path / "saved.toml", scene, source)
+
+
+def test_names_are_kept_even_when_swapped(source, tmp_path):
+    scene = osh.load(source)
+    panel, fin = scene.nodes["Panel"], scene.nodes["Fin"]
+    panel.name, fin.name = "Fin", "Panel"
+    save(tmp_path / "saved.toml", scene, source)
+    again = osh.load(tmp_path / "saved.toml")
+    assert [node.name for node in again.nodes[1:]] == [node.name for node in scene.nodes]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs quotes in names")
+@pytest.mark.parametrize("name", ['12" disc', 'a", b', 'file = "x', "it's #1"])
+def test_any_model_name_loads_again(tmp_path, name):
+    scene = osh.load(source := showcase().save(tmp_path / f"{name}.glb"))
+    save(tmp_path / "saved.toml", scene, source)
+    assert osh.load(tmp_path / "saved.toml").nodes[0].name == name
+
+
+def test_only_a_scene_files_name_is_written_to(source):
+    before = source.read_bytes()
+    with pytest.raises(osh.Error, match=r"ends in \.toml"):
+        save(source, osh.load("sphere"), "sphere")
+    assert source.read_bytes() == before
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_a_camera_that_frames_the_scene_is_saved_for_another_size(tmp_path, saved, shift):
+    (source := tmp_path / "box.toml").write_text("version = 1\nobjects.shape = 'box'\ncamera.azimuth = 30")
+    scene = osh.load(source)
+    scene.nodes[0].transform = osh.transform((shift / 10, 0, 0))
+    saved(scene, source, size=(16, 32))

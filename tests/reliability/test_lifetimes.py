@@ -7,9 +7,9 @@ import weakref
 
 import numpy as np
 import pytest
-from batch_models import write_models
 
 import oneshade as osh
+from batch_models import write_models
 from oneshade.device import Buffer, Texture
 
 SIZE = (32, 32)

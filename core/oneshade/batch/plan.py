@@ -2,21 +2,21 @@
 
 import hashlib
 import importlib.metadata
+import os
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from oneshade.batch.ledger import Ledger
+from oneshade.batch.ledger import LISTING, VIEW_NAME, Ledger
 from oneshade.batch.sources import Model
-from oneshade.batch.tasks import Job, Settings, Task, stamp
+from oneshade.batch.tasks import Job, Settings, Stamp, Task, stamp
 from oneshade.batch.views import View
-
-LISTING = "cameras.json"
 
 # A model's views are shared out in pieces: enough to fill many workers, and small enough to lose.
 _TASKS_WANTED = 64
 _MOST_PICTURES_A_TASK = 32
+_MOST_NAMED = 10
 
 
 def _digest(*parts: object) -> str:
@@ -31,24 +31,36 @@ def recipe_of(job: Job, settings: Settings) -> str:
         *job.plugins,
         *([settings.environment] if isinstance(settings.environment, Path) else []),
     ]
-    return _digest(job.settings, versions, [(str(file), stamp(file)) for file in files])
+    recipe = _digest(job.settings, versions, [(str(file), stamp(file)) for file in files])
+    return _digest(recipe, job.material) if job.material else recipe
 
 
 @dataclass(eq=False)
 class Work:
-    """The files of one model that have to be made, each with its recipe."""
+    """The files of one model that have to be made, each with its recipe.
+
+    `replaces` has those that are there already. A model with a `failure` has nothing to make.
+    """
 
     model: Model
+    place: Path
     stale: dict[Path, str]
     pictures: dict[Path, View]
     listing: Path | None
+    replaces: dict[Path, Stamp]
+    warnings: list[str] = field(default_factory=list)
+    failure: str = ""
 
     def tasks(self, pictures_in_all: int) -> Iterator[Task]:
         wanted = [item for item in self.pictures.items() if item[0] in self.stale]
         step = min(max(pictures_in_all // _TASKS_WANTED, 1), _MOST_PICTURES_A_TASK)
         listing = (self.listing, self.pictures) if self.listing and self.listing in self.stale else None
         for start in range(0, len(wanted) or bool(listing), step):
-            yield Task(self.model.source, dict(wanted[start : start + step]), None if start else listing)
+            pictures = dict(wanted[start : start + step])
+            replaces = {
+                file: self.replaces[file] for file in (*pictures, self.listing) if file in self.replaces
+            }
+            yield Task(self.model.source, pictures, None if start else listing, replaces, self.model.found_in)
 
 
 class Planner:
@@ -64,10 +76,33 @@ class Planner:
         self._listing_recipe = _digest(self._view_recipes, suffix)
         self.pictures_a_model = len(self._views)
 
-    def places(self, models: list[Model]) -> dict[Model, Path]:
-        return self._ledger.places(models, "" if self._several else self._suffix)
+    def works(self, models: list[Model]) -> Iterator[Work]:
+        suffix = "" if self._several else self._suffix
+        for model, place in self._ledger.places(models, suffix).items():
+            work = self._work(model, place)
+            foreign = next((file for file in work.replaces if not self._ledger.wrote(file)), None)
+            if self._several and os.path.lexists(place) and not place.is_dir():
+                foreign = place
+            if foreign and self._several and any(map(self._ledger.wrote, work.pictures)):
+                # Another folder would mean every view again, and two copies of them in a data set.
+                work.stale, work.failure = {}, not_ours(foreign)
+            elif foreign:
+                work = self._work(model, self._ledger.another_place(model, suffix))
+                work.warnings.append(f"No batch wrote {foreign}, so {work.place.name} is used instead.")
+            if self._several and not work.failure:
+                work.warnings += self._left_over(work)
+            yield work
 
-    def work(self, model: Model, place: Path) -> Work:
+    def _left_over(self, work: Work) -> list[str]:
+        """A warning of the pictures that other runs made in a model's folder, if there are any."""
+        others = sorted(set(work.place.glob("*")) - work.pictures.keys())
+        old = [file.name for file in others if VIEW_NAME.fullmatch(file.name) and self._ledger.wrote(file)]
+        if not old:
+            return []
+        named = old if len(old) <= _MOST_NAMED else [*old[: _MOST_NAMED - 1], "...", old[-1]]
+        return [f"Pictures of an earlier run are left in {work.place} ({len(old):,}): {', '.join(named)}."]
+
+    def _work(self, model: Model, place: Path) -> Work:
         digits = max(4, len(str(len(self._views) - 1)))
         numbered = (place / f"{index:0{digits}}{self._suffix}" for index in range(len(self._views)))
         files, listing = (list(numbered), place / LISTING) if self._several else ([place], None)
@@ -77,4 +112,9 @@ class Planner:
         common = _digest(self._recipe, model.source)
         recipes = {file: common + part for file, part in parts.items()}
         stale = {f: r for f, r in recipes.items() if self._force or not self._ledger.is_current(f, r)}
-        return Work(model, stale, dict(zip(files, self._views, strict=True)), listing)
+        replaces = {file: stamp(file) for file in stale if os.path.lexists(file)}
+        return Work(model, place, stale, dict(zip(files, self._views, strict=True)), listing, replaces)
+
+
+def not_ours(file: Path) -> str:
+    return f"No batch wrote {file} as it is now, so it is not replaced. Move or delete it, and run again."

@@ -13,16 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from oneshade import registry
-from oneshade.batch import ledger, pool
+from oneshade.batch import cluster, ledger, pool
 from oneshade.batch.plan import Planner, Work, recipe_of
 from oneshade.batch.sources import Sources, gather
 from oneshade.batch.tasks import Job, Outcome, Settings, Task
 from oneshade.batch.views import Orbit, listed
-from oneshade.errors import Error
+from oneshade.errors import Error, printable
 from oneshade.files import StrPath, remove_partials
 from oneshade.render.frame import outputs_for
 from oneshade.render.options import Options, checked
-from oneshade.scene import Camera, Environment, values
+from oneshade.scene import Camera, Environment, Material, values
 from oneshade_slang.child import CORES
 
 # Each worker holds a device, and a software driver has threads of its own.
@@ -53,6 +53,7 @@ def render_batch(
     camera: Camera | str | None = None,
     format: str | None = None,
     environment: StrPath | Environment | None = None,
+    material: Material | str | None = None,
     load: Mapping[str, Any] | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -85,30 +86,36 @@ def render_batch(
     timeout = timeout if timeout is None else values.positive("timeout", timeout)
     folder, found = Path(folder).expanduser().resolve(), gather(models)
     plugins = tuple(str(Path(file).resolve()) for file in registry.plugin_files())
-    job = Job(uuid.uuid4().hex, folder / ledger.FILE_NAME, plugins, pickle.dumps(settings, 5), timeout)
+    pickles = pickle.dumps(settings, 5), _pickled_material(material)
+    job = Job(uuid.uuid4().hex, folder / ledger.FILE_NAME, plugins, *pickles, timeout)
     seen_from, workers = camera if views is None else listed(views), _worker_count(workers)
 
     with ledger.opened(folder) as record:
         planner = Planner(record, recipe_of(job, settings), seen_from, suffix, force)
-        places = planner.places(found)
-        works = [work for model, place in places.items() if (work := planner.work(model, place)).stale]
-        report = BatchReport({model.label: place for model, place in places.items()})
+        report, works = BatchReport(), list[Work]()
+        for work in planner.works(found):
+            report.outputs[work.model.label] = work.place
+            _note(report, work.model.label, work.warnings, work.failure)
+            works += [work] if work.stale else []
         total = sum(len(work.stale.keys() & work.pictures) for work in works)
-        report.kept, done = len(places) * planner.pictures_a_model - total, 0
+        report.kept, done = len(report.outputs) * planner.pictures_a_model - total, 0
         with contextlib.ExitStack() as stack:
+            stack.callback(record.collect_receipts)
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers, "oneshade batch"))
             stack.callback(pool.release, job)
-            outcomes = stack.enter_context(contextlib.closing(_outcomes(executor, job, works, total)))
+            outcomes = _outcomes(cluster.dependable(executor), job, works, total)
+            stack.callback(outcomes.close)
             if progress:
                 progress(done, total)
             for work, task, outcome in outcomes:
                 record.enter(outcome, work.stale)
-                _note(report, work.model.label, task, outcome)
+                _note(report, work.model.label, outcome.warnings, outcome.failure)
+                report.rendered += len(outcome.written.keys() & task.pictures)
                 done += len(task.pictures)
                 if progress:
                     progress(done, total)
     for parent in {file.parent for work in works for file in work.stale}:
-        remove_partials(parent, before=started)
+        remove_partials(parent, before=started, tag=job.id)
     report.failures = {m.label: report.failures[m.label] for m in found if m.label in report.failures}
     report.seconds = time.time() - started
     return report
@@ -141,6 +148,14 @@ def _settings(
     return Settings(backend or os.environ.get("ONESHADE_BACKEND") or None, options, environment, load)
 
 
+def _pickled_material(material: Material | str | None) -> bytes | None:
+    if not isinstance(material, Material | str | None):
+        raise Error(f"material must be an osh.Material or its text, not a {type(material).__name__}.")
+    if material is None:
+        return None
+    return pickle.dumps(Material.parse(material) if isinstance(material, str) else material.copy(), 5)
+
+
 def _worker_count(workers: int | None) -> int:
     if workers is not None:
         return int(values.number("workers", workers, 1, _MOST_WORKERS))
@@ -164,7 +179,7 @@ def _outcomes(
         while pending:
             work, task = pending.pop(future := finished.get())
             outcome = _outcome_of(future)
-            siblings[work].remove(future)  # Dask would compute again a held result whose worker dies.
+            siblings[work].remove(future)
             for sibling in siblings[work] if outcome.failure else ():
                 sibling.cancel()
             yield work, task, outcome
@@ -182,10 +197,10 @@ def _outcome_of(future: Future[Outcome]) -> Outcome:
     return Outcome(failure=f"The executor failed to run it. {type(error).__name__}: {error}")
 
 
-def _note(report: BatchReport, label: str, task: Task, outcome: Outcome) -> None:
-    report.rendered += len(outcome.written.keys() & task.pictures)
-    if outcome.warnings:
-        report.warnings[label] = list(dict.fromkeys([*report.warnings.get(label, ()), *outcome.warnings]))
-    if outcome.failure:
-        report.failures.setdefault(label, outcome.failure)
+def _note(report: BatchReport, label: str, warnings: list[str], failure: str) -> None:
+    if warnings:
+        said = [*report.warnings.get(label, ()), *map(printable, warnings)]
+        report.warnings[label] = list(dict.fromkeys(said))
+    if failure:
+        report.failures.setdefault(label, printable(failure))
         report.outputs.pop(label, None)

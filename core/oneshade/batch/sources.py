@@ -24,6 +24,7 @@ class Model:
     source: str | bytes
     name: str
     named: bool = False  # By the user, rather than after its file.
+    found_in: Path | None = None  # The folder that was searched, if the user did not name the file.
 
     @property
     def path(self) -> Path | None:
@@ -45,7 +46,8 @@ def gather(sources: Sources) -> list[Model]:
                 f"Cannot name the outputs of a {type(source).__name__}. Give a dict of scenes by name."
             )
         for model in _expand(os.fspath(source)):
-            distinct.setdefault(model.source, model)
+            first = distinct.setdefault(model.source, model)
+            first.found_in = model.found_in and first.found_in
     if not distinct:
         raise Error("There is nothing to render: no models were given.")
     models = list(distinct.values())
@@ -85,7 +87,7 @@ def _expand(source: str) -> Iterator[Model]:
     if not files:
         raise Error(f"The folder {source} holds no models ({', '.join(sorted(suffixes))}).")
     for file in files:
-        yield Model(str(source / file), str(folder / file), file.with_suffix("").as_posix())
+        yield Model(str(source / file), str(folder / file), file.with_suffix("").as_posix(), found_in=folder)
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oneshade.batch.dependencies import State
 from oneshade.batch.views import View
 from oneshade.scene import Environment
 
@@ -20,7 +21,7 @@ def stamp(path: str | Path) -> Stamp:
 
 
 class Settings(NamedTuple):
-    """All that decides the pictures, besides each one's model and view."""
+    """All that decides the pictures, besides the job's material and each one's model and view."""
 
     backend: str | None
     options: dict[str, Any]
@@ -30,12 +31,13 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """One run. `settings` is pickled, as only a process that has the `plugins` should open it."""
+    """One run. `settings` and `material` are pickled: only a process with the `plugins` should open them."""
 
     id: str
     ledger: Path
     plugins: tuple[str, ...]
     settings: bytes
+    material: bytes | None
     timeout: float | None
 
 
@@ -43,12 +45,15 @@ class Job:
 class Task:
     """Files to make of one model: a path, a built-in scene's name, or a pickled scene.
 
-    `listing` is a file for the cameras of all the model's pictures, and those pictures.
+    `listing` is a file for the cameras of all the model's pictures, and those pictures. `replaces` has the
+    batch's own files that were at those names, and `found_in` the folder that was searched for the model.
     """
 
     source: str | bytes
     pictures: dict[Path, View]
-    listing: tuple[Path, dict[Path, View]] | None = None
+    listing: tuple[Path, dict[Path, View]] | None
+    replaces: dict[Path, Stamp]
+    found_in: Path | None
 
 
 @dataclass
@@ -59,7 +64,8 @@ class Outcome:
     """
 
     written: dict[Path, Stamp] = field(default_factory=dict)
-    inputs: dict[str, Stamp] = field(default_factory=dict)
+    receipts: list[str] = field(default_factory=list)
+    inputs: dict[str, State] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     failure: str = ""
     sound: bool = True

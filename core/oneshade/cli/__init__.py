@@ -1,6 +1,7 @@
 """The `oneshade` command. Exit status: 0 success, 1 a check failed, 2 bad input or no usable device."""
 
 import importlib
+import io
 import sys
 import warnings
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import click
 
 import oneshade
-from oneshade.errors import Error, OneshadeWarning, choices
+from oneshade import files, inputs
+from oneshade.errors import Error, OneshadeWarning, choices, printable
 
 # Each is `command` in a module beside this one, imported only when it runs.
 COMMANDS = {
@@ -25,6 +27,14 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """Run any command, a plugin's too, so that it cannot replace a file that it has read."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the output's encoding.
+        read: set[str] = set()
+        with inputs.watched(read.add), files.protected(read):
+            return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_summaries())
 
@@ -55,6 +65,8 @@ class _Commands(click.Group):
                 f"{click.style('error:', fg='red', bold=True)} {str(error) or 'Out of memory.'}", err=True
             )
             sys.exit(2)
+        except click.UsageError as error:  # It may quote names that a shell's * found.
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             sys.exit(130)
 
@@ -66,14 +78,15 @@ def _summaries() -> dict[str, str]:
     return own | {name: command.summary for name, command in registry.commands.items()}
 
 
-def _register(_context: click.Context, _option: click.Parameter, files: tuple[str, ...]) -> None:
-    for file in files:
+def _register(_context: click.Context, _option: click.Parameter, plugins: tuple[str, ...]) -> None:
+    for file in plugins:
+        inputs.note(file)  # Python may open only its cached bytecode.
         oneshade.register(file)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     label = "warning:" if issubclass(category, OneshadeWarning) else f"{category.__name__}:"
-    click.echo(f"{click.style(label, fg='yellow', bold=True)} {message}", err=True)
+    click.echo(f"{click.style(label, fg='yellow', bold=True)} {printable(message)}", err=True)
 
 
 _PLUGIN = click.Option(

@@ -11,7 +11,14 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 import oneshade as osh
-from oneshade.cli.arguments import backend_option, render_options, scene_options, take_render_options
+from oneshade.cli.arguments import (
+    backend_option,
+    material_option,
+    render_options,
+    scene_options,
+    take_render_options,
+)
+from oneshade.errors import printable
 from oneshade.options import parse_value
 
 
@@ -29,6 +36,7 @@ from oneshade.options import parse_value
 @click.option("--force", is_flag=True, help="Render even what is up to date.")
 @backend_option
 @render_options
+@material_option
 @scene_options
 def command(
     models: tuple[str, ...],
@@ -46,7 +54,7 @@ def command(
     if elevation is not None and views is None:
         raise click.UsageError("--elevation needs --views.")
     options = take_render_options(arguments)
-    own = ("format", "workers", "timeout", "force", "backend", "environment", "camera")
+    own = ("format", "workers", "timeout", "force", "backend", "material", "environment", "camera")
     options |= {name: arguments.pop(name) for name in own}
     if views is not None:
         options["views"] = views if elevation is None else osh.Orbit(views, parse_value(elevation))
@@ -84,19 +92,21 @@ def _cluster(address: str) -> Iterator[Executor]:
     with client:
         if not client.nthreads():
             click.echo("Waiting for the cluster to have a worker.", err=True)
-        yield client.get_executor(pure=False)
+        yield client.get_executor()
 
 
 def _summarize(report: osh.BatchReport, folder: str) -> None:
     for model, messages in report.warnings.items():
         for message in messages:
-            click.echo(f"{click.style('warning:', fg='yellow', bold=True)} {model}: {message}", err=True)
+            click.echo(
+                f"{click.style('warning:', fg='yellow', bold=True)} {printable(model)}: {message}", err=True
+            )
     for model, reason in report.failures.items():
-        click.echo(f"{click.style('failed:', fg='red', bold=True)} {model}: {reason}", err=True)
+        click.echo(f"{click.style('failed:', fg='red', bold=True)} {printable(model)}: {reason}", err=True)
     models = len(report.outputs) + len(report.failures)
     click.echo(
         f"{click.style('Rendered', fg='red' if report.failures else 'green', bold=True)} "
-        f"{_counted(report.rendered, 'picture')} into {folder} in {report.seconds:.1f} s; "
+        f"{_counted(report.rendered, 'picture')} into {printable(folder)} in {report.seconds:.1f} s; "
         f"{report.kept:,} up to date; {len(report.failures):,} of {_counted(models, 'model')} failed."
     )
 

@@ -13,6 +13,7 @@ from oneshade.conformance import Targets
 from oneshade.conformance.bench import BAND, ROUNDS, SIZE, Baseline, Bench, Cost, subjects
 from oneshade.conformance.timing import FEWEST_ROUNDS
 from oneshade.errors import Error
+from oneshade.files import check_output
 from oneshade.physics.subjects import STAND
 from oneshade.render.options import checked
 
@@ -52,6 +53,8 @@ def command(
     )
     if baseline and bench.size != baseline.size:
         raise Error(f"The baseline was taken at {baseline.size[0]}x{baseline.size[1]}. Leave --size out.")
+    if save:
+        check_output(save)
     with Targets(backends, one_each=True) as targets, progress_bar() as progress:
         costs = list(
             progress.track(bench.costs(chosen, targets), len(chosen) * len(targets), description="Timing")

@@ -12,7 +12,8 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
-from oneshade.files import atomic
+from oneshade.cli.tables import plain_console
+from oneshade.files import atomic, check_output
 from oneshade.physics import LAWS, Checker, Finding, Result
 
 _HEADINGS = ("finite", "≥ 0", "recip.", "energy", "norm.", "furnace", "sampler", "backends")
@@ -35,9 +36,10 @@ def command(names: tuple[str, ...], backends: tuple[str, ...], json_file: Path |
     With none, everything is checked.
     """
     checker, errors = Checker(names, backends), Console(stderr=True)
+    if json_file:
+        check_output(json_file)
     results = list(track(checker, "Checking", console=errors, transient=True, disable=not errors.is_terminal))
-    console = Console(highlight=False, markup=False)
-    console.width = console.width if console.is_terminal else 200
+    console = plain_console()
     console.print(_table(results))
     _explain(console, results)
     failed = sum(not result.passed for result in results)

@@ -1,13 +1,15 @@
 """`oneshade compile`."""
 
+import json
+import os
 from pathlib import Path
 
 import click
 import numpy as np
 
-from oneshade.errors import Error, unknown
+from oneshade.errors import Error, printable, unknown
 from oneshade.export import SUFFIXES, export
-from oneshade.files import atomic
+from oneshade.files import atomic, check_output
 from oneshade.scene import Image, Material, Shading
 
 
@@ -46,14 +48,48 @@ def command(
     if target not in (None, by_suffix):
         raise Error(f"--target {target} writes a {SUFFIXES[target or '']} file, but the output is {output}.")
 
+    if printable(output.name) != output.name:
+        raise Error(f"The name {output.name} goes into a JSON file, so it must be printable Unicode.")
+
+    description = _description_path(output, by_suffix)
     chosen, mode = _with_maps(given, Shading.of(shading), maps)
     files = export(
-        chosen, by_suffix, mode, name=output.stem, lights=lights, specialize=not all_features, backend=backend
+        chosen,
+        by_suffix,
+        mode,
+        name=output.stem,
+        data_name=description.stem,
+        lights=lights,
+        specialize=not all_features,
+        backend=backend,
     )
+    for file in files.keys() - {description.name}:  # Or a refusal would leave a mixed set.
+        check_output(output.with_name(file))
     for file, content in files.items():
-        with atomic(output.with_name(file)) as scratch:
+        with atomic(output.with_name(file), update=file == description.name) as scratch:
             scratch.write_bytes(content)
-        click.echo(output.with_name(file))
+        click.echo(printable(output.with_name(file)))
+
+
+def _description_path(output: Path, target: str) -> Path:
+    """`NAME.json`, unless that is another target's or the user's own: then as in `NAME.hlsl.json`."""
+    usual, apart = output.with_suffix(".json"), output.with_name(f"{output.name}.json")
+    for path in (apart, usual):
+        if _describes(path, target):
+            return path
+    for path in (usual, apart):
+        if not os.path.lexists(path):
+            return path
+    raise Error(f"Both {usual} and {apart} hold something else. Choose another output.")
+
+
+def _describes(path: Path, target: str) -> bool:
+    """Whether a file is a description that this command wrote for `target`."""
+    try:
+        found = path.is_file() and json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(found, dict) and found.get("target") == target and "vertex_inputs" in found
 
 
 def _with_maps(

@@ -16,6 +16,7 @@ from oneshade.conformance import CaseResult, Harness, References, Report, Target
 from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.timing import FEWEST_ROUNDS
+from oneshade.files import check_output
 from oneshade.hooks import CaseType
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -103,6 +104,8 @@ def command(
         console.print(_case_table(cases))
         return
 
+    for output in filter(None, (json_file, html_file)):
+        check_output(output)
     timed = (own or [next((case for case in cases if case.name == "spheres"), cases[0])]) if timing else []
     with Targets(backends) as targets, progress_bar() as progress:
         harness = Harness(

@@ -6,7 +6,7 @@ import click
 
 from oneshade import registry
 from oneshade.cli.arguments import backend_option
-from oneshade.errors import unknown
+from oneshade.errors import printable, unknown
 from oneshade.files import atomic
 from oneshade.options import parse_named
 from oneshade.physics import plots
@@ -56,7 +56,7 @@ def command(
         sheet.legends[0].get_title().set_parse_math(False)
     with atomic(output) as scratch:
         sheet.savefig(scratch, dpi=120)
-    click.echo(output)
+    click.echo(printable(output))
 
 
 def _resolved(model: str) -> Material | Shading:

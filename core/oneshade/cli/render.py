@@ -16,6 +16,8 @@ from oneshade.cli.arguments import (
     scene_options,
     take_render_options,
 )
+from oneshade.errors import printable
+from oneshade.files import check_output
 
 
 @click.command("render")
@@ -41,6 +43,7 @@ def command(source: str, output: str, backend: str | None, **arguments: Any) -> 
     options = take_render_options(arguments)
     outputs_for(output, options.get("outputs", ()))  # A wrong name fails before any work.
     scene = open_scene(source, **arguments)
+    check_output(output)
     options["outputs"] = outputs_for(output, options.get("outputs", ()), scene.options.get("outputs", ()))
     with Renderer(backend, **options) as renderer:
         stopped = None
@@ -52,7 +55,8 @@ def command(source: str, output: str, backend: str | None, **arguments: Any) -> 
         frame.save(output)
         how = f"{frame.size[0]}x{frame.size[1]}, {renderer.backend} on {renderer.adapter.name}"
     seconds = time.perf_counter() - started
-    click.echo(f"{click.style('Saved', fg='green', bold=True)} {Path(output)} ({how}, {seconds:.1f} s)")
+    saved = click.style("Saved", fg="green", bold=True)
+    click.echo(f"{saved} {printable(Path(output))} ({how}, {seconds:.1f} s)")
     if stopped:
         click.echo(f"Stopped early, with {stopped.share:.0%} of the samples.", err=True)
         raise stopped

@@ -1,11 +1,14 @@
-"""How `conform` and `bench` print. Names from scenes and plugins are never read as markup."""
+"""How commands print tables. Names from files and plugins are never read as markup or escape codes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import Progress
+from rich.segment import Segment
 from rich.table import Table
+
+from oneshade.errors import printable
 
 STYLES = {
     **dict.fromkeys(("passed", "match", "faster"), "green"),
@@ -14,8 +17,14 @@ STYLES = {
 }
 
 
+class _PrintableConsole(Console):
+    def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
+        for segment in super().render(renderable, options):
+            yield segment if segment.control else segment._replace(text=printable(segment.text))
+
+
 def plain_console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = _PrintableConsole(markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 200
     return console
 

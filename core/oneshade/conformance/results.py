@@ -119,6 +119,8 @@ def _plain(value: Any) -> Any:
     """Results as JSON takes them: with `passed`, and without pictures."""
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
+    if isinstance(value, str):  # A file's name may not be valid Unicode.
+        return value.encode(errors="backslashreplace").decode()
     if isinstance(value, np.generic):
         return value.item()
     if not dataclasses.is_dataclass(value):

@@ -29,6 +29,7 @@ def export(
     shading: Shading | str | None = None,
     *,
     name: str = "shader",
+    data_name: str | None = None,
     lights: int = 8,
     specialize: bool = True,
     backend: str | None = None,
@@ -36,6 +37,7 @@ def export(
     """Files by name: the code, any albedo table that it reads, and `NAME.json`, which describes them.
 
     Without `specialize`, features that are off can be turned on at run time. Only a table needs a device.
+    `data_name` takes the place of `name` in the names of the table and the description.
     """
     if target not in get_args(Target):
         raise unknown("target", target, SUFFIXES)
@@ -59,9 +61,10 @@ def export(
     bindings = _metal_bindings(program, layout) if target == "metal" else _bindings(program)
     if _TABLES.encode() not in program.code:  # Reflection keeps what the code has dropped.
         bindings.pop(_TABLES, None)
+    data_name = data_name or name
     if _TABLES in bindings:
-        files[f"{name}.tables.bin"] = cells
-        bindings[_TABLES]["file"] = f"{name}.tables.bin"
+        files[f"{data_name}.tables.bin"] = cells
+        bindings[_TABLES]["file"] = f"{data_name}.tables.bin"
     bindings["material"]["floats"] = [float(str(number)) for number in numbers.flat]
     for slot, texture in enumerate(bound.textures):
         bindings[f"texture{slot}"] |= {"image": texture.image.name, "srgb": texture.srgb}
@@ -81,7 +84,7 @@ def export(
         "bindings": bindings,
         "parameters": _parameters(bound),
     }
-    return files | {f"{name}.json": msgspec.json.format(msgspec.json.encode(reflection)) + b"\n"}
+    return files | {f"{data_name}.json": msgspec.json.format(msgspec.json.encode(reflection)) + b"\n"}
 
 
 def _parts(bound: Bound, lights: int) -> tuple[Source, ...]:

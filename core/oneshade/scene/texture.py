@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from oneshade import inputs
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
 from oneshade.scene.values import ReadOnlyArrays, frozen, number, vector
@@ -54,6 +55,7 @@ class Image(ReadOnlyArrays):
     def load(cls, path: StrPath) -> "Image":
         """Read an `.exr`, an `.hdr`, or an ordinary image."""
         try:
+            inputs.admit(Path(path).expanduser())
             data = Path(path).expanduser().read_bytes()
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)

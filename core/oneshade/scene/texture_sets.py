@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from oneshade import inputs
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.scene.texture import Image, Texture
@@ -34,6 +35,8 @@ def texture_set(folder: StrPath, **placement: Any) -> dict[str, Any]:
         files.pop("height_map", None)
     if "roughness_map" in files or "packed" in files:
         files.pop("gloss_map", None)
+    for file in files.values():
+        inputs.admit(file)  # Here, since a confinement does not reach other threads.
     with ThreadPoolExecutor() as pool:
         images = dict(zip(files, pool.map(Image.load, files.values()), strict=True))
     values: dict[str, Any] = {role: Texture(image, **placement) for role, image in images.items()}
@@ -49,7 +52,9 @@ def texture_set(folder: StrPath, **placement: Any) -> dict[str, Any]:
 def _choose(folder: Path) -> tuple[dict[str, Path], bool]:
     """The best file for each role, and whether the normal map's green points down, as in DirectX."""
     try:
+        inputs.admit(folder)
         paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in _SUFFIXES]
+        paths = [path for path in paths if path.is_file() or not path.exists()]  # A pipe would never end.
     except (OSError, ValueError) as error:
         raise Error(f"Cannot list the folder {folder}: {getattr(error, 'strerror', error)}.") from error
     named = {path: re.findall(r"[a-z0-9]+", path.stem.lower()) for path in paths if path.name[0] != "."}

@@ -53,7 +53,9 @@ def apply(value: Any, scene: Scene, materials: Materials) -> None:
     for key, change in get(tables, "nodes", dict, {}).items():
         with at("nodes"), at(key):
             for node in nodes.find(key):
-                _change_node(node, keyed(change, (*PLACEMENT, "material", "visible")), children, materials)
+                _change_node(
+                    node, keyed(change, (*PLACEMENT, "name", "material", "visible")), children, materials
+                )
 
 
 def _changed(old: Material, change: Any, materials: Materials) -> Material:
@@ -67,6 +69,7 @@ def _changed(old: Material, change: Any, materials: Materials) -> Material:
 
 def _change_node(node: Node, table: Table, children: dict[Any, list[Node]], materials: Materials) -> None:
     node.transform = placement(table, node.transform)
+    node.name = get(table, "name", str, node.name)
     node.visible = get(table, "visible", bool, node.visible)
     with at("material"):
         if isinstance(change := table.get("material"), list):

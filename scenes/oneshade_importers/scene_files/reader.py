@@ -1,6 +1,8 @@
 """A scene from a scene file."""
 
 import dataclasses
+import os
+from contextlib import ExitStack
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import oneshade as osh
+from oneshade import inputs
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.scene import Scene
@@ -33,8 +36,21 @@ class _Reading:
 _reading: ContextVar[_Reading | None] = ContextVar("reading", default=None)
 
 
-def load(path: Path, root: StrPath | None = None) -> Scene:
-    return build(parse(path), path, root)
+def load(path: Path, root: StrPath | None = None, found_in: StrPath | None = None) -> Scene:
+    """A file that the user named may read any other, unless they gave a `root`.
+
+    One that a search of the folder `found_in` turned up must stay in that folder, or in `root`.
+    """
+    for name, folder in (("root", root), ("found_in", found_in)):
+        if folder and not (isinstance(folder, str | os.PathLike) and os.path.isdir(folder)):  # noqa: PTH112
+            raise Error(f"{name} must be a folder, not {folder!r}.")
+    with ExitStack() as confinements:
+        if found_in:
+            confinements.enter_context(inputs.confined(found_in, root or found_in))
+            inputs.admit(path)  # It may itself be a link to someone's private file.
+        if root and _reading.get() is None:  # The root that one file gives another only widens its models'.
+            confinements.enter_context(inputs.confined(path.parent, root))
+        return build(parse(path), path, root)
 
 
 def build(document: Table, path: Path, root: StrPath | None = None) -> Scene:

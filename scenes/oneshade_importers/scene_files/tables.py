@@ -5,10 +5,11 @@ import re
 import reprlib
 import tomllib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from oneshade import inputs
 from oneshade.errors import Error, unknown
 from oneshade.scene.values import number
 from oneshade_importers import limits
@@ -19,7 +20,11 @@ VERSION = 1
 Table = dict[str, Any]
 T = TypeVar("T")
 
-_QUOTED_PATH = re.compile(r'(\b(?:model|file|textures|root|environment)|_map)(\s*=\s*)"([^"\n]*)"')
+# A path in double quotes. \" is a quote if the value then ends where one can, and else ends a folder's name.
+_QUOTED_PATH = re.compile(
+    r"""(\b(?:model|file|textures|root|environment)|_map)(["']?\s*=\s*)"""
+    r""""(?:((?:[^"\\\n]|\\.)*+)"(?=[ \t]*+(?:[,}#\r\n]|\Z))|([^"\n]*+)")"""
+)
 _KINDS = {dict: "a table", list: "a list", str: "text", bool: "true or false"}
 
 
@@ -68,7 +73,8 @@ def parse(path: Path) -> Table:
 
 def _keep_backslashes(found: re.Match[str]) -> str:
     r"""In "maps\tile.png", nobody means a tab."""
-    path = re.sub(r"(\\\\|\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8})|\\", lambda each: each[1] or "\\\\", found[3])
+    escapes = r'(\\["\\]|\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8})|\\'
+    path = re.sub(escapes, lambda each: each[1] or "\\\\", found[3] or found[4] or "")
     return f'{found[1]}{found[2]}"{path}"'
 
 
@@ -113,11 +119,12 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 
 
 def locate(folder: Path, value: Any) -> Path:
-    """A path that the file gives, which is relative to the file."""
+    """A path that the file gives, which is relative to the file. One that a confinement bars is refused."""
     if "://" in typed(value, str) or "\0" in value:
         raise Error(f"{value!r} is not a path. URLs are never fetched.")
     path: Path = folder / os.path.expanduser(value.replace("\\", "/"))  # noqa: PTH111  Never raises.
-    try:
-        return path if path.exists() else respelled(path, {})
-    except (OSError, ValueError):
-        return path
+    inputs.admit(path)
+    with suppress(OSError, ValueError):
+        path = path if path.exists() else respelled(path, {})
+    inputs.admit(path)
+    return path

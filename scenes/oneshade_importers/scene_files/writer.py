@@ -4,7 +4,8 @@ import dataclasses
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from oneshade import images, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath, atomic
 from oneshade.render.options import Options, checked
-from oneshade.scene import Camera, Environment, Image, Light, Material, Node, Scene, Shading, Texture
-from oneshade_importers.scene_files import fixtures, reader
+from oneshade.scene import Environment, Image, Light, Material, Node, Scene, Shading, Texture
+from oneshade_importers.scene_files import comparison, fixtures, reader
 from oneshade_importers.scene_files.materials import TEXTURE_KEYS
 from oneshade_importers.scene_files.overrides import Index, materials_of
 from oneshade_importers.scene_files.tables import VERSION, Table, parse
@@ -28,20 +29,45 @@ def save(
     """Write a file that loads as `scene`, with its own options and then these.
 
     `source` is what the scene was loaded from: a path, a built-in scene's name, or one table of
-    `objects`, such as `{"shape": "sphere"}`. Its materials, transforms and visibility may have been
-    edited since, but not its meshes. Images that have no file are written to a folder beside this one.
+    `objects`, such as `{"shape": "sphere"}`. An edit that a file cannot hold, such as a new mesh or a
+    removed node, raises an `Error`, and nothing is written. Images that have no file go to a folder beside
+    this one.
     """
     target = Path(path).expanduser().absolute()
-    writer = _Writer(target)
-    document = {"version": VERSION} | writer.origin(source)
-    with atomic(target) as scratch:  # Makes the folder, which relative paths pass through.
-        document |= writer.edits(reader.build(document, target), scene, options or {})
-        scratch.write_text(tomli_w.dumps(document), "utf-8")
+    writer, options = _Writer(target), checked({**scene.options, **(options or {})})
+    try:
+        if target.suffix.lower() != ".toml":
+            raise Error("A scene file's name ends in .toml.")
+        document = {"version": VERSION} | writer.origin(source)
+        with atomic(target, update=True) as scratch:  # Makes the folder, which relative paths pass through.
+            document |= writer.edits(reader.build(document, target), scene, options)
+            scratch.write_bytes(_encoded(document))
+            # Reading it back shows a lost edit, even of a kind that the writer knows nothing of.
+            _refuse(comparison.losses(reader.build(parse(scratch), target), scene, options))
+    except Error as error:
+        writer.remove_new_images()
+        raise Error(f"Cannot save {os.fspath(path)}. {error}") from error
+
+
+def _encoded(document: Table) -> bytes:
+    try:
+        return tomli_w.dumps(document).encode()
+    except UnicodeError as error:
+        raise Error("A scene file is UTF-8, but a name in this scene is not valid Unicode.") from error
+    except TypeError as error:
+        raise Error(f"A scene file cannot hold one of its values: {error}.") from error
 
 
 class _Writer:
     def __init__(self, target: Path) -> None:
         self._target = target
+        self._new_images: list[Path] = []
+
+    def remove_new_images(self) -> None:
+        for path in self._new_images:
+            with suppress(OSError):
+                path.unlink()
+                path.parent.rmdir()
 
     def origin(self, source: StrPath | Mapping[str, Any]) -> Table:
         table = dict(source) if isinstance(source, Mapping) else {"model": source}
@@ -59,17 +85,14 @@ class _Writer:
         return {
             "overrides": self._overrides(original, scene),
             "lights": [_light(light) for light in scene.lights],
-            "camera": _camera(scene.camera, scene),
+            "camera": _camera(scene, options.get("size") or Options.size),
             "environment": self._environment(scene.environment),
-            "render": self._options(dict.fromkeys(original.options) | checked({**scene.options, **options})),
+            "render": self._options(dict.fromkeys(original.options) | dict(options)),
         }
 
     def _overrides(self, original: Scene, scene: Scene) -> Table:
-        # A model's nodes lie under one more group than when it was loaded alone.
-        extra = len(original.nodes) - len(scene.nodes)
-        pairs: list[tuple[Node, Node]] = list(zip(original.nodes[extra:], scene.nodes, strict=False))
-        if extra not in (0, 1) or not all(_same_meshes(old, new) for old, new in pairs):
-            raise Error("The scene's nodes or meshes are not those of its source, so it cannot be saved.")
+        _refuse(comparison.geometry_losses(original, scene))
+        pairs = list(zip(comparison.without_group(original, scene), scene.nodes, strict=True))
         successors: dict[Material, set[Material]] = defaultdict(set)
         for old, new in pairs:
             for before, after in zip(old.parts, new.parts, strict=True):
@@ -87,8 +110,9 @@ class _Writer:
         table: Table = {}
         if not np.array_equal(old.transform, new.transform):
             table["matrix"] = new.transform.tolist()
-        if old.visible != new.visible:
-            table["visible"] = new.visible
+        for key in ("name", "visible"):
+            if getattr(old, key) != getattr(new, key):
+                table[key] = getattr(new, key)
         changes = [
             self._changes(before.material, after.material) if len(successors[before.material]) > 1 else {}
             for before, after in zip(old.parts, new.parts, strict=True)
@@ -100,8 +124,8 @@ class _Writer:
         whole = old.type != new.type or (old.alpha_mode and not new.alpha_mode)
         old = Material(new.type, name=old.name) if whole else old
         table: Table = {"type": new.type} if whole else {}
-        for key in ("name", "shading", "alpha_mode", "double_sided", *new.model.parameters):
-            if not _same(getattr(old, key), value := getattr(new, key)):
+        for key in (*comparison.MATERIAL_SETTINGS, *new.model.parameters):
+            if not comparison.same(getattr(old, key), value := getattr(new, key)):
                 table[key] = self._value(value)
         # Giving or taking a map changes what its number is when left out.
         for key in [key.removesuffix("_map") for key in table if key.endswith("_map")]:
@@ -113,7 +137,7 @@ class _Writer:
         if environment is None:
             return False
         table: Table = {"intensity": environment.intensity, "rotation": environment.rotation}
-        if environment.image.size == (1, 1):
+        if environment.image.size == (1, 1) and not environment.image.has_alpha:
             return table | {"color": environment.image.pixels[0, 0, :3].tolist()}
         is_studio = environment.image is Environment.studio().image
         return table if is_studio else table | {"file": self._file(environment.image)}
@@ -150,7 +174,9 @@ class _Writer:
         suffix = "exr" if image.pixels.dtype.kind == "f" else "png"
         path = self._target.with_name(f"{self._target.stem}-images") / f"{digest[:16]}.{suffix}"
         pixels = image.pixels if image.has_alpha else image.pixels[..., :3]
-        with atomic(path) as scratch:
+        if not os.path.lexists(path):
+            self._new_images.append(path)
+        with atomic(path, update=True) as scratch:  # Its name is a digest of what it holds.
             if suffix == "exr":
                 images.write_exr(scratch, {"RGBA"[: pixels.shape[2]]: pixels})
             else:
@@ -167,42 +193,35 @@ class _Writer:
 
 
 def _light(light: Light) -> Table:
-    kind = next(name for name, kind in fixtures.LIGHTS.items() if isinstance(light, kind))
+    kind = next((name for name, kind in fixtures.LIGHTS.items() if type(light) is kind), None)
+    if kind is None:
+        raise Error(f"A scene file cannot hold a {type(light).__name__}.")
     return {"type": kind} | {
         key: value for key, value in dataclasses.asdict(light).items() if value is not None
     }
 
 
-def _camera(camera: Camera | None, scene: Scene) -> Table:
-    if camera is None:
+def _camera(scene: Scene, size: tuple[int, int]) -> Table:
+    if (camera := scene.camera) is None:
         return {}
     if camera.frames:  # Its angles say it all, while the scene is still the one that it frames.
         bounds, angles, placement = camera.frames
         if angles and np.array_equal(bounds, scene.bounds) and np.array_equal(placement, np.eye(4)):
             return dict(angles)
+        camera = camera.for_size(size)
     lens, (_, up, back, eye) = camera.lens, camera.pose[:3].T
     table: Table = {key: value for key in ("near", "far") if (value := getattr(camera, key)) is not None}
-    if lens.scale_x != lens.scale_y or any(lens[2:5]):
-        return {"pose": camera.pose.tolist(), "lens": lens[:5], "orthographic": lens.orthographic} | table
     target = eye - back * (np.linalg.norm(eye) or 1)
     view = {"height": 2 / lens.scale_y} if lens.orthographic else {"yfov": round(camera.yfov, 10)}
-    return {"eye": eye.tolist(), "target": target.tolist(), "up": up.tolist()} | view | table
+    aimed = {"eye": eye.tolist(), "target": target.tolist(), "up": up.tolist()} | view | table
+    if comparison.same(fixtures.camera(aimed, Scene()), camera):  # This form is the easier to edit.
+        return aimed
+    return {"pose": camera.pose.tolist(), "lens": lens[:5], "orthographic": lens.orthographic} | table
 
 
-def _same(old: Any, new: Any) -> bool:
-    if isinstance(old, Texture) and isinstance(new, Texture):
-        alike = (
-            dataclasses.replace(old, image=new.image) == new and old.image.has_alpha == new.image.has_alpha
-        )
-        return alike and np.array_equal(old.image.pixels, new.image.pixels)
-    return bool(old == new)
-
-
-def _same_meshes(old: Node, new: Node) -> bool:
-    return len(old.parts) == len(new.parts) and all(
-        np.array_equal(before.mesh.positions, after.mesh.positions)
-        for before, after in zip(old.parts, new.parts, strict=True)
-    )
+def _refuse(lost: Iterator[str]) -> None:
+    for loss in lost:
+        raise Error(f"A scene file cannot hold this scene: {loss}.")
 
 
 def _filled(table: Table) -> Table:

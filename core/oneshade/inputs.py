@@ -1,0 +1,82 @@
+"""Which files a job reads, and which it may read.
+
+Python's audit events tell of every file that is opened, so an importer needs no help to be watched.
+"""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from oneshade.errors import Error
+
+# For the whole process, since images are read on other threads.
+_watchers: list[Callable[[str], object]] = []
+# Each entry is the folders of one `confined` block. A file must satisfy them all.
+_confinements: ContextVar[tuple[tuple[Path, ...], ...]] = ContextVar("confinements", default=())
+
+
+@contextmanager
+def watched(watcher: Callable[[str], object]) -> Iterator[None]:
+    """Call `watcher` with the absolute path of each file that is opened for reading, or noted."""
+    _listen()
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+def note(path: str | bytes | os.PathLike[str]) -> None:
+    """Count a path as an input though it is not opened: a link, a listed folder, or a file that is absent."""
+    if _watchers:
+        name = os.fsdecode(path)
+        # Not abspath, as `link/..` is not the folder that holds the link.
+        absolute = name if os.path.isabs(name) else str(Path(name).absolute())  # noqa: PTH117  Faster.
+        for watcher in tuple(_watchers):
+            watcher(absolute)
+
+
+@contextmanager
+def confined(*folders: str | os.PathLike[str]) -> Iterator[None]:
+    """Let models and images be read only from these folders. An inner block cannot widen an outer one."""
+    real = tuple(Path(os.path.realpath(folder)) for folder in folders)
+    token = _confinements.set((*_confinements.get(), real))
+    try:
+        yield
+    finally:
+        _confinements.reset(token)
+
+
+@contextmanager
+def unconfined() -> Iterator[None]:
+    """Lift every confinement, for files that a plugin's own code names."""
+    token = _confinements.set(())
+    try:
+        yield
+    finally:
+        _confinements.reset(token)
+
+
+def admit(path: str | os.PathLike[str]) -> None:
+    """Note a path that is about to be read, or raise an `Error` if it leads out of a confinement."""
+    for folders in _confinements.get():
+        if not any(map(Path(os.path.realpath(path)).is_relative_to, folders)):
+            raise Error(f"{os.fspath(path)} leads outside {folders[-1]}. Give a wider root= to allow that.")
+    note(path)
+
+
+@functools.cache
+def _listen() -> None:
+    sys.addaudithook(_on_event)  # It can never be removed.
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and _watchers:
+        path, _mode, flags = arguments
+        if not (isinstance(path, int) or flags & (os.O_WRONLY | os.O_RDWR)):
+            note(path)
