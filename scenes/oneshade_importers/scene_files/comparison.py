@@ -13,7 +13,7 @@ from oneshade.scene import Image, Material, Mesh, Node, Scene, Shading
 from oneshade_importers.scene_files.fixtures import NOT_SAVED
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
-_MESH_PARTS = ("positions", "indices", "normals", "tangents", "uvs", "colors", "topology")
+_MESH_PARTS = ("positions", "indices", "normals", "tangents", "uvs", "colors", "topology", "recentred")
 # A camera is stored as an eye and a target, so its pose comes back rounded.
 _ROUNDING = 1e-9
 
