@@ -7,7 +7,7 @@ import pytest
 
 import oneshade as osh
 from oneshade.conformance import Harness, Targets, all_cases, scene_case
-from oneshade.conformance.bench import Bench, subjects
+from oneshade.conformance.bench import Benchmark, workloads
 
 FAULTS = Path(__file__).parents[1] / "tests/conformance/faults.py"
 RUNS = 20
@@ -68,10 +68,10 @@ def test_an_honest_backend_is_never_flagged():
 
 def cost(waves, baseline=None):
     """In new processes, as each run of `oneshade bench` is."""
-    plugin, bench = osh.register(Wavy(waves)), Bench(baseline=baseline)
+    plugin, bench = osh.register(Wavy(waves)), Benchmark(baseline=baseline)
     try:
         with Targets(["vulkan"], one_each=True) as targets:
-            (found,) = bench.costs(subjects(["wavy"]), targets)
+            (found,) = bench.costs(workloads(["wavy"]), targets)
             print(f"{waves} waves: {found.ratio} of pbr; over the baseline {found.change}, {found.verdict}")
             return found, bench.baseline_of([found], targets)
     finally:

@@ -20,7 +20,7 @@ import PIL.Image
 
 import oneshade as osh
 from batch_models import write_models
-from oneshade.conformance.cases import all_cases, shots_of
+from oneshade.conformance.cases import all_cases, scenes_of
 
 SIZE = (32, 32)
 MOST_GROWTH = 0.05
@@ -114,7 +114,7 @@ def features(backend, folder, count=8):
     leaking, cases = [], all_cases()
     with osh.Renderer(backend, size=SIZE, samples=1) as renderer:
         for case in cases:
-            for scene in shots_of(case):
+            for scene in scenes_of(case):
                 mappings = []
                 for _ in range(2 + count):
                     renderer.render(scene)

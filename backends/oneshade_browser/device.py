@@ -18,14 +18,14 @@ from oneshade.device import (
     Resource,
     Results,
     TextureView,
+    named,
 )
-from oneshade.device.validation import named
-from oneshade.device.webgpu import Copy, New, Plan, Ref, Step, bands, describe
+from oneshade.device.webgpu import Copy, New, PassPlan, Plan, Ref, bands, describe
 from oneshade.errors import DeviceError, ShaderError
 from oneshade_browser.chromium import INSTALL
 from oneshade_browser.host import connect
 from oneshade_browser.tracing import trace
-from oneshade_slang import Target
+from oneshade_slang import CompileTarget
 
 _MESSAGE_BYTES = 8 << 20
 _KINDS: dict[str, Literal["discrete", "integrated", "software"]] = {
@@ -35,14 +35,14 @@ _KINDS: dict[str, Literal["discrete", "integrated", "software"]] = {
 }
 
 
-def _plain(value: New | Ref | Step | Copy | np.generic) -> Any:
+def _plain(value: New | Ref | PassPlan | Copy | np.generic) -> Any:
     if isinstance(value, Ref):
         return {"$ref": value.id}
     if isinstance(value, New):
         return {"$new": value.kind, "descriptor": value.descriptor, "texture": value.texture}
     if isinstance(value, Copy):
         return vars(value) | {"staging": value.staging.descriptor}
-    return vars(value) if isinstance(value, Step) else value.item()
+    return vars(value) if isinstance(value, PassPlan) else value.item()
 
 
 class _Page:
@@ -98,7 +98,7 @@ def adapters() -> list[Adapter]:
 
 
 class BrowserDevice:
-    target: Target = "wgsl"
+    target: CompileTarget = "wgsl"
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -169,5 +169,10 @@ class BrowserDevice:
             self._page.tell("create", id=object_id, object=new)
         owned = list(plan.objects)
         self._page.tell(
-            "record", id=recording.id, steps=plan.steps, resolve=plan.resolve, copies=plan.copies, owned=owned
+            "record",
+            id=recording.id,
+            passes=plan.passes,
+            resolve=plan.resolve,
+            copies=plan.copies,
+            owned=owned,
         )

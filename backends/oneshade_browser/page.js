@@ -81,18 +81,18 @@ class Executor {
     }
   }
 
-  record({ id, steps, resolve, copies, owned }) {
-    for (const step of steps.filter((step) => step.bundle)) {
-      const encoder = this.device.createRenderBundleEncoder(step.bundle);
-      this.play(encoder, step.calls);
-      step.bundles = [encoder.finish()];
+  record({ id, passes, resolve, copies, owned }) {
+    for (const plan of passes.filter((plan) => plan.bundle)) {
+      const encoder = this.device.createRenderBundleEncoder(plan.bundle);
+      this.play(encoder, plan.calls);
+      plan.bundles = [encoder.finish()];
     }
     const idle = [];
     const destroy = () => {
       idle.flat().forEach((buffer) => buffer.destroy());
       owned.forEach((id) => this.destroy({ id }));
     };
-    this.objects.set(id, { steps, resolve, copies, idle, destroy });
+    this.objects.set(id, { passes, resolve, copies, idle, destroy });
   }
 
   destroy({ id }) {
@@ -109,9 +109,9 @@ class Executor {
   }
 
   submit({ ticket, recording }) {
-    const { steps, resolve, copies, idle } = recording;
+    const { passes, resolve, copies, idle } = recording;
     const encoder = this.device.createCommandEncoder();
-    for (const { descriptor, bundles, calls } of steps) {
+    for (const { descriptor, bundles, calls } of passes) {
       const pass = bundles ? encoder.beginRenderPass(descriptor) : encoder.beginComputePass(descriptor);
       if (bundles) pass.executeBundles(bundles);
       else this.play(pass, calls);

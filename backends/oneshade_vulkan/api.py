@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import PathFinder
 from typing import Any
 
-from oneshade.device.drivers import INSTALL_DRIVER
+from oneshade.device import INSTALL_DRIVER
 from oneshade.errors import DeviceError
 
 # Any cffi value: a handle, a pointer or a struct.

@@ -16,7 +16,7 @@ from oneshade.device import (
     Texture,
     TextureView,
 )
-from oneshade_slang import Target
+from oneshade_slang import CompileTarget
 from oneshade_vulkan.api import NULL, vk
 from oneshade_vulkan.descriptors import DescriptorSet
 from oneshade_vulkan.instance import PhysicalDevice, shared_instance
@@ -40,7 +40,7 @@ def open_device(adapter: Adapter) -> Device:
 
 
 class VulkanDevice:
-    target: Target = "spirv"
+    target: CompileTarget = "spirv"
 
     def __init__(self, physical: PhysicalDevice) -> None:
         self.adapter = physical.adapter

@@ -6,8 +6,7 @@ import threading
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from oneshade.device import Adapter
-from oneshade.device.drivers import INSTALL_DRIVER, quiet_loader
+from oneshade.device import INSTALL_DRIVER, Adapter, quiet_loader
 from oneshade.errors import DeviceError
 from oneshade_vulkan import validation
 from oneshade_vulkan.api import NULL, Handle, check, ffi, listed, result_name, struct, text, vk

@@ -4,8 +4,7 @@ import threading
 from collections import Counter
 from typing import NamedTuple
 
-from oneshade.device import Format
-from oneshade.device.resources import stages
+from oneshade.device import Format, stages
 from oneshade_slang import Group
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, struct, vk
 from oneshade_vulkan.barriers import PASS_DEPENDENCIES
@@ -33,7 +32,7 @@ class Slot(NamedTuple):
     stages: int
 
 
-class Target(NamedTuple):
+class AttachmentDescription(NamedTuple):
     """What a render pass knows of an attachment. Pipelines care only for the format and samples."""
 
     format: Format
@@ -87,7 +86,7 @@ class Layouts:
         self._lock = threading.RLock()
         self._sets: dict[tuple[Slot, ...], SetLayout] = {}
         self._pipelines: dict[tuple[Handle, ...], Handle] = {}
-        self._passes: dict[tuple[Target, ...], Handle] = {}
+        self._passes: dict[tuple[AttachmentDescription, ...], Handle] = {}
 
     def set_layout(self, group: Group | None) -> SetLayout:
         slots = tuple(
@@ -108,7 +107,7 @@ class Layouts:
                 self._pipelines[sets] = layout
             return self._pipelines[sets]
 
-    def render_pass(self, targets: tuple[Target, ...]) -> Handle:
+    def render_pass(self, targets: tuple[AttachmentDescription, ...]) -> Handle:
         """A depth target comes last."""
         with self._lock:
             if targets not in self._passes:
@@ -124,7 +123,7 @@ class Layouts:
             set_layout.destroy()
 
 
-def _create_render_pass(device: Handle, targets: tuple[Target, ...]) -> Handle:
+def _create_render_pass(device: Handle, targets: tuple[AttachmentDescription, ...]) -> Handle:
     attachments = [
         {
             "format": FORMATS[target.format],

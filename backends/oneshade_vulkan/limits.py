@@ -4,8 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from oneshade.device import Bindings, BufferRange, ComputePipeline, RasterPipeline, Resource, Texture, Usage
-from oneshade.device.validation import named
+from oneshade.device import (
+    Bindings,
+    BufferRange,
+    ComputePipeline,
+    RasterPipeline,
+    Resource,
+    Texture,
+    Usage,
+    named,
+)
 from oneshade.errors import DeviceError
 from oneshade_vulkan.instance import PhysicalDevice
 

@@ -8,7 +8,7 @@ from oneshade.device import Attachment, Bindings, Buffer, ComputePass, Draw, For
 from oneshade_vulkan.api import NULL, Handle, create, ffi, struct, vk
 from oneshade_vulkan.barriers import barrier
 from oneshade_vulkan.descriptors import DescriptorSet
-from oneshade_vulkan.layouts import Layouts, Target
+from oneshade_vulkan.layouts import AttachmentDescription, Layouts
 from oneshade_vulkan.resources import DeviceBuffer, Image, Level
 from oneshade_vulkan.transfers import Transfers
 
@@ -84,7 +84,7 @@ class PassEncoder:
             texture, cleared = attachment.view.texture, attachment.clear is not None
             image = self._objects[texture.id]
             self.uses.add_level(image, attachment.view, cleared)
-            targets.append(Target(texture.format, texture.samples, cleared, image.resting))
+            targets.append(AttachmentDescription(texture.format, texture.samples, cleared, image.resting))
             views.append(image.view(attachment.view))
         render_pass = self._layouts.render_pass(tuple(targets))
         width, height = attachments[0].view.texture.mip_size(attachments[0].view.mip)

@@ -6,7 +6,7 @@ from oneshade.device import ColorTarget, ComputePipeline, Format, RasterPipeline
 from oneshade.errors import ShaderError
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, result_name, struct, vk
 from oneshade_vulkan.formats import COMPARES, STAGES, VERTEX_FORMATS
-from oneshade_vulkan.layouts import Layouts, Target
+from oneshade_vulkan.layouts import AttachmentDescription, Layouts
 from oneshade_vulkan.points import with_point_size
 
 TOPOLOGIES = {
@@ -95,7 +95,9 @@ def _raster_state(layouts: Layouts, module: Handle, pipeline: RasterPipeline) ->
             "dynamicStateCount": 2,
             "pDynamicStates": [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR],
         },
-        "renderPass": layouts.render_pass(tuple(Target(format, pipeline.samples) for format in formats)),
+        "renderPass": layouts.render_pass(
+            tuple(AttachmentDescription(format, pipeline.samples) for format in formats)
+        ),
     }
 
 

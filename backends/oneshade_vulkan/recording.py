@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import ComputePass, ReadBuffer, ReadTexture, Recording, RenderPass, Results
-from oneshade.device.protocol import CANNOT_TIME
+from oneshade.device import CANNOT_TIME, ComputePass, ReadBuffer, ReadTexture, Recording, RenderPass, Results
 from oneshade.errors import DeviceError
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, vk
 from oneshade_vulkan.barriers import host_barrier, transition

@@ -11,11 +11,11 @@ from oneshade.device import (
     Resource,
     Results,
     TextureView,
+    named,
 )
-from oneshade.device.validation import named
 from oneshade.device.webgpu import bands, describe
 from oneshade.errors import DeviceError, ShaderError
-from oneshade_slang import Target
+from oneshade_slang import CompileTarget
 from oneshade_webgpu.library import ffi, lib
 from oneshade_webgpu.native import Arena, Connection, release
 from oneshade_webgpu.replay import Readback, Replay
@@ -26,7 +26,7 @@ _STAGED_BYTES = 8 << 20
 
 
 class WgpuDevice:
-    target: Target = "wgsl"
+    target: CompileTarget = "wgsl"
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter

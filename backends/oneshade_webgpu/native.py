@@ -4,8 +4,7 @@ import functools
 import threading
 from typing import Any, Literal
 
-from oneshade.device import Adapter
-from oneshade.device.drivers import INSTALL_DRIVER, quiet_loader
+from oneshade.device import INSTALL_DRIVER, Adapter, quiet_loader
 from oneshade.device.webgpu import Descriptor, New, Ref
 from oneshade.errors import DeviceError, Error
 from oneshade_webgpu.library import ffi, lib

@@ -3,7 +3,7 @@
 from typing import Any
 
 from oneshade.device import Recording, Results
-from oneshade.device.webgpu import Call, Copy, New, Plan, Step
+from oneshade.device.webgpu import Call, Copy, New, PassPlan, Plan
 from oneshade_webgpu.library import ffi, lib
 from oneshade_webgpu.native import Arena, Connection
 
@@ -32,7 +32,7 @@ class Replay:
         try:
             for object_id, new in self._plan.objects.items():
                 connection.objects[object_id] = self._arena.own(self._arena.create(new))
-            self._passes = [self._prepare_pass(step) for step in self._plan.steps]
+            self._passes = [self._prepare_pass(plan) for plan in self._plan.passes]
         except BaseException:
             self.release()
             raise
@@ -75,19 +75,19 @@ class Replay:
         self._idle.append(readback)
         return results
 
-    def _prepare_pass(self, step: Step) -> tuple[Any, Any, list[Prepared]]:
-        kind = "Render" if step.bundle else "Compute"
-        descriptor = self._arena.struct(f"{kind}PassDescriptor", step.descriptor)
-        if step.bundle:
-            encoder = self._arena.own(self._arena.create(New("RenderBundleEncoder", step.bundle)))
-            for function, arguments in self._prepare_calls("RenderBundleEncoder", step.calls):
+    def _prepare_pass(self, plan: PassPlan) -> tuple[Any, Any, list[Prepared]]:
+        kind = "Render" if plan.bundle else "Compute"
+        descriptor = self._arena.struct(f"{kind}PassDescriptor", plan.descriptor)
+        if plan.bundle:
+            encoder = self._arena.own(self._arena.create(New("RenderBundleEncoder", plan.bundle)))
+            for function, arguments in self._prepare_calls("RenderBundleEncoder", plan.calls):
                 function(encoder, *arguments)
             bundle = self._arena.own(lib.wgpuRenderBundleEncoderFinish(encoder, ffi.NULL))
             calls: list[Prepared] = [
                 (lib.wgpuRenderPassEncoderExecuteBundles, (1, ffi.new("WGPURenderBundle[]", [bundle])))
             ]
         else:
-            calls = self._prepare_calls("ComputePassEncoder", step.calls)
+            calls = self._prepare_calls("ComputePassEncoder", plan.calls)
         calls += [(getattr(lib, f"wgpu{kind}PassEncoder{method}"), ()) for method in ("End", "Release")]
         return getattr(lib, f"wgpuCommandEncoderBegin{kind}Pass"), descriptor, calls
 

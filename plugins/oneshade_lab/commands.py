@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from oneshade.cli.arguments import (
-    F,
+from oneshade.cli import (
     backend_option,
     open_scene,
+    progress_bar,
     render_options,
     scene_options,
     take_render_options,
 )
-from oneshade.cli.tables import progress_bar
 from oneshade.errors import Error, printable
 
 if TYPE_CHECKING:
-    from oneshade_lab.shots import Shot
+    from oneshade_lab.setups import RenderSetup
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 _material_option = click.option(
     "--only",
@@ -34,7 +34,7 @@ _material_option = click.option(
 )
 
 
-def _shot_options(command: F) -> F:
+def _setup_options(command: F) -> F:
     return backend_option(render_options(scene_options(command)))
 
 
@@ -53,25 +53,25 @@ def _output_option(default: str, kinds: str) -> Callable[[F], F]:
     default=".",
     help="The folder for pictures and scene files.  [default: this one]",
 )
-@_shot_options
+@_setup_options
 def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -> None:
     """Show SCENE live in a browser, with sliders for its materials. The picture fills the window unless
     it is given a --size."""
     if not importlib.util.find_spec("websockets"):
         raise Error("The lab needs its extra. Run: pip install 'oneshade[lab]'")
+    from oneshade_lab.loop import EventLoop
     from oneshade_lab.server import Server
     from oneshade_lab.state import State
-    from oneshade_lab.worker import Worker
 
     with suppress(KeyboardInterrupt), Server(port) as server:
-        state = State(_shot(source, arguments))
-        with Worker(state, server, save_to) as worker:
+        state = State(_setup(source, arguments))
+        with EventLoop(state, server, save_to) as loop:
             click.echo(f"The lab is at {click.style(server.url, fg='cyan', bold=True)}")
             click.echo(f"From another machine, first: ssh -L {server.port}:127.0.0.1:{server.port} HOST")
             click.echo("Ctrl-C stops it.")
             if launch:
                 click.launch(server.url)
-            worker.run()
+            loop.run()
     click.echo("\nStopped.")
 
 
@@ -82,7 +82,7 @@ def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -
 @_output_option("ab.png", ".png, .jpg or .webp.")
 @click.option("--gain", default=4.0, show_default=True, help="What the difference is multiplied by.")
 @_material_option
-@_shot_options
+@_setup_options
 def ab(
     source: str, a: str, b: str, output: Path, gain: float, material: str | None, **arguments: Any
 ) -> None:
@@ -91,13 +91,13 @@ def ab(
     Settings are KEY=VALUE,... A key is backend, a render option, a term's role, or a parameter of a material
     or mode: oneshade ab sphere shading=blinn_phong shading=cook_torrance
     """
-    from oneshade.scene import values
-    from oneshade_lab import sheets, studies
+    from oneshade.scene import positive
+    from oneshade_lab import sheets, variations
 
-    sides, gain = [studies.parse_settings(a), studies.parse_settings(b)], values.positive("gain", gain)
-    shot = _shot(source, arguments, (640, 360))
-    sheets.check_output(output, sheets.STILLS, 3, shot.options.size)
-    first, second = _counted(studies.tiles(shot, sides, material), 2)
+    sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
+    setup = _setup(source, arguments, (640, 360))
+    sheets.check_output(output, sheets.STILLS, 3, setup.options.size)
+    first, second = _with_progress(variations.tiles(setup, sides, material), 2)
     sheets.save_still(output, sheets.comparison(first, second, gain))
     _saved(output, sheets.Difference.of(first.pixels, second.pixels).summary)
 
@@ -109,7 +109,7 @@ def ab(
 @_output_option("sweep.png", ".png, .jpg or .webp.")
 @click.option("--steps", type=click.IntRange(2, 256), default=5, show_default=True, help="In each range.")
 @_material_option
-@_shot_options
+@_setup_options
 def sweep(
     source: str,
     columns: str,
@@ -124,13 +124,13 @@ def sweep(
     COLUMNS and ROWS are KEY=FIRST..LAST or KEY=ONE,ANOTHER, with the keys of `ab`:
     oneshade sweep sphere roughness=0..1 metallic=0,1
     """
-    from oneshade_lab import sheets, studies
+    from oneshade_lab import sheets, variations
 
-    across = studies.parse_axis(columns, steps)
-    variations = studies.crossed(across, studies.parse_axis(rows, steps) if rows else [{}])
-    shot = _shot(source, arguments, (320, 240))
-    sheets.check_output(output, sheets.STILLS, len(variations), shot.options.size)
-    tiles = _counted(studies.tiles(shot, variations, material), len(variations))
+    across = variations.parse_axis(columns, steps)
+    cells = variations.crossed(across, variations.parse_axis(rows, steps) if rows else [{}])
+    setup = _setup(source, arguments, (320, 240))
+    sheets.check_output(output, sheets.STILLS, len(cells), setup.options.size)
+    tiles = _with_progress(variations.tiles(setup, cells, material), len(cells))
     sheets.save_still(output, sheets.sheet(tiles, len(across)))
     _saved(output, f"{len(tiles)} pictures")
 
@@ -146,22 +146,22 @@ def sweep(
     metavar="DEGREES",
     help="Frame the whole scene from this height.  [default: turn its own camera]",
 )
-@_shot_options
+@_setup_options
 def turntable(
     source: str, output: Path, frames: int, fps: int, elevation: float | None, **arguments: Any
 ) -> None:
     """Save an animation that goes once around SCENE, 640x360 by default."""
-    from oneshade_lab import sheets, studies
+    from oneshade_lab import sheets, variations
 
-    shot = _shot(source, arguments, (640, 360))
-    sheets.check_output(output, sheets.ANIMATIONS, frames, shot.options.size)
-    sheets.save_animation(output, _counted(studies.turn(shot, frames, elevation), frames), fps)
+    setup = _setup(source, arguments, (640, 360))
+    sheets.check_output(output, sheets.ANIMATIONS, frames, setup.options.size)
+    sheets.save_animation(output, _with_progress(variations.turn(setup, frames, elevation), frames), fps)
     _saved(output, f"{frames} frames, {frames / fps:.3g} s")
 
 
-def _shot(source: str, arguments: dict[str, Any], size: tuple[int, int] | None = None) -> Shot:
+def _setup(source: str, arguments: dict[str, Any], size: tuple[int, int] | None = None) -> RenderSetup:
     """`size` applies where neither the command line nor the scene gives one."""
-    from oneshade_lab.shots import Shot, Subject
+    from oneshade_lab.setups import Document, RenderSetup
 
     backend, options = arguments.pop("backend"), take_render_options(arguments)
     if set(options.get("outputs", ())) - {"color"}:
@@ -169,13 +169,13 @@ def _shot(source: str, arguments: dict[str, Any], size: tuple[int, int] | None =
     scene = open_scene(source, **arguments)
     posed = {name: value for name, value in arguments.items() if name not in ("environment", "camera")}
     table = {"model": source} | {name: value for name, value in posed.items() if value is not None}
-    shot = Shot(Subject.of(scene, table), backend, options)
-    if size and "size" not in shot.given:
-        shot.choose(size=size)
-    return shot
+    setup = RenderSetup(Document.of(scene, table), backend, options)
+    if size and "size" not in setup.given:
+        setup.choose(size=size)
+    return setup
 
 
-def _counted(work: Iterable[T], total: int) -> list[T]:
+def _with_progress(work: Iterable[T], total: int) -> list[T]:
     with progress_bar() as bar:
         return list(bar.track(work, total, description="Rendering"))
 

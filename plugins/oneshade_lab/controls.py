@@ -9,7 +9,7 @@ import numpy as np
 
 from oneshade.color import from_srgb, to_srgb
 from oneshade.errors import unknown
-from oneshade.scene import values
+from oneshade.scene import number, vector
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 
@@ -17,13 +17,15 @@ Action = Callable[[Any], object]
 
 _SPELLED = {"ior": "IOR", "eta": "η", "k": "k", "base_color": "Base colour"}
 _SPECTRAL = ("eta", "k")
+_LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
+_VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
 # A declared range is what is valid, which for these is far more than is useful.
 _USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0)}
 
 
 @dataclass
 class Control:
-    """`kind` and `details` are as controls.js reads them. `act` is given the new value."""
+    """One widget of the page. `kind` and `details` are as controls.js reads them, and `act` takes a value."""
 
     id: str
     kind: str
@@ -39,7 +41,7 @@ class Control:
 def choice(
     id: str, label: str, value: str, options: dict[str, str] | list[str], act: Action, **details: Any
 ) -> Control:
-    """`options` are values, or map values to their labels."""
+    """A drop-down list. `options` are values, or map values to their labels."""
     labels = dict(options) if isinstance(options, dict) else {name: name for name in options}
     labels.setdefault(value, value)
 
@@ -54,10 +56,8 @@ def choice(
 def slider(
     id: str, label: str, value: float, span: tuple[float, float], act: Action, **details: Any
 ) -> Control:
-    """The box beside it takes numbers outside of `span` too."""
-    return Control(
-        id, "slider", label, value, lambda x: act(values.number(label, x)), {"span": span} | details
-    )
+    """A slider over `span`, with a box that also takes numbers outside of it."""
+    return Control(id, "slider", label, value, lambda x: act(number(label, x)), {"span": span} | details)
 
 
 def toggle(id: str, label: str, value: bool, act: Action, **details: Any) -> Control:
@@ -69,16 +69,17 @@ def button(id: str, label: str, act: Callable[[], object]) -> Control:
 
 
 def color(id: str, label: str, linear: Iterable[float], act: Action) -> Control:
-    """The page shows and picks sRGB, out of 255."""
+    """A colour picker for a linear colour. The page shows and picks sRGB, out of 255."""
     encoded = (to_srgb(np.clip(list(linear), 0, 1)) * 255).round().astype(int).tolist()
 
     def pick(rgb: Any) -> None:
-        act(from_srgb(np.divide(values.vector(label, rgb, 3, 0, 255), 255)).clip(0, 1).tolist())
+        act(from_srgb(np.divide(vector(label, rgb, 3, 0, 255), 255)).clip(0, 1).tolist())
 
     return Control(id, "color", label, encoded, pick)
 
 
 def titled(name: str) -> str:
+    """A parameter's name as a label."""
     return _SPELLED.get(name) or name.replace("_color", " colour").replace("_", " ").capitalize()
 
 
@@ -87,13 +88,13 @@ def reflected(
 ) -> Iterator[Control]:
     """A control for each of a model's presets and numbers. `act` is given the name and the value."""
     for name, presets in model.presets.items():
-        matches = (key for key, preset in presets.items() if _holds(model, given, preset))
+        matches = (key for key, preset in presets.items() if _matches_preset(model, given, preset))
         yield choice(
             f"{prefix}.{name}", titled(name), next(matches, "custom"), [*presets], partial(act, name)
         )
     # A struct's own fields come before those of the structs within it.
     for parameter in sorted(model.parameters.values(), key=lambda each: "." in each.path):
-        if parameter.kind != "map" and not _idle(parameter, model, given):
+        if parameter.kind != "map" and not _has_no_effect(parameter, model, given):
             value = _value(parameter, given)
             yield from _controls(f"{prefix}.{parameter.name}", parameter, value, partial(act, parameter.name))
 
@@ -110,17 +111,17 @@ def _controls(id: str, parameter: Parameter, value: Any, act: Action) -> Iterato
         axes = ("red", "green", "blue", "alpha") if parameter.name in _SPECTRAL else "xyzw"
         for index, axis in enumerate(axes[: parameter.size]):
 
-            def one(number: float, index: int = index) -> None:
-                act((*value[:index], number, *value[index + 1 :]))
+            def one(component: float, index: int = index) -> None:
+                act((*value[:index], component, *value[index + 1 :]))
 
             yield slider(f"{id}.{axis}", f"{label} {axis}", value[index], act=one, **_scale(parameter))
 
 
 def _scale(parameter: Parameter) -> dict[str, Any]:
     low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
-    if low > 0 and high / low >= 1000:
+    if low > 0 and high / low >= _LOG_FROM:
         return {"span": (low, high), "log": True}
-    useful = (0, 4 * default) if 0 < 100 * default < high - low else (low, high)
+    useful = (0, _USEFUL_REACH * default) if 0 < _VAST * default < high - low else (low, high)
     least, most = _USEFUL.get(parameter.name, useful)
     return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
 
@@ -133,12 +134,12 @@ def _value(parameter: Parameter, given: Mapping[str, Any]) -> Any:
     return value
 
 
-def _holds(model: Model, given: Mapping[str, Any], preset: Mapping[str, Any]) -> bool:
+def _matches_preset(model: Model, given: Mapping[str, Any], preset: Mapping[str, Any]) -> bool:
     wanted = model.checked(preset)
     return all(_value(model.parameters[name], given) == value for name, value in wanted.items())
 
 
-def _idle(parameter: Parameter, model: Model, given: Mapping[str, Any]) -> bool:
+def _has_no_effect(parameter: Parameter, model: Model, given: Mapping[str, Any]) -> bool:
     """Whether it only modifies a map that is not there, as `normal_scale` does."""
     stems = [name.removesuffix("_map") for name in model.parameters if name.endswith("_map")]
     absent = [stem for stem in stems if stem not in model.parameters and f"{stem}_map" not in given]

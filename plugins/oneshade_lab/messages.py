@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Step = Annotated[float, msgspec.Meta(ge=-100, le=100)]
-Side = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+Offset = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+PixelCount = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 
 
 class Numbered(msgspec.Struct, tag=str.lower, kw_only=True):
@@ -25,15 +25,15 @@ class Move(Numbered):
     """A drag or a turn of the wheel, in heights of the picture, y up."""
 
     how: Literal["orbit", "pan", "zoom", "home"]
-    x: Step = 0
-    y: Step = 0
+    x: Offset = 0
+    y: Offset = 0
 
 
 class Resize(Numbered):
     """The room for the picture in CSS pixels, and how many of the screen's are in one."""
 
-    width: Side
-    height: Side
+    width: PixelCount
+    height: PixelCount
     density: Annotated[float, msgspec.Meta(gt=0, le=100)] = 1
 
 
@@ -49,5 +49,5 @@ class Save(Numbered):
     gain: Annotated[float, msgspec.Meta(ge=1, le=255)] = 1
 
 
-Request = Set | Move | Resize | Pick | Save
-decode = msgspec.json.Decoder(Request).decode
+PageRequest = Set | Move | Resize | Pick | Save
+decode = msgspec.json.Decoder(PageRequest).decode

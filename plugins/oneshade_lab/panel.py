@@ -12,50 +12,50 @@ from oneshade import registry
 from oneshade.render import Pass
 from oneshade.scene import DirectionalLight, Environment, Image, Light, Material
 from oneshade_lab.controls import Control, button, choice, color, reflected, slider, titled, toggle
-from oneshade_lab.shots import Shot, retyped, set_parameter
+from oneshade_lab.setups import RenderSetup, retyped, set_parameter
 from oneshade_lab.state import State
-from oneshade_shading import conversion
+from oneshade_shading.conversion import to_blinn_phong, to_pbr
 
 DEBUG_PASS = "gbuffer"
-ASIDE = ("side", "material", "light", "angle")  # Controls that leave the picture as it is.
+WITHOUT_REDRAW = ("side", "material", "light", "angle")  # Controls that leave the picture as it is.
 _SIZES = ("640x360", "1280x720", "1920x1080", "1024x1024")
-_CONVERSIONS = {"pbr": ("Blinn-Phong", conversion.to_blinn_phong), "blinn_phong": ("PBR", conversion.to_pbr)}
+_CONVERSIONS = {"pbr": ("Blinn-Phong", to_blinn_phong), "blinn_phong": ("PBR", to_pbr)}
 
 
 def _scene(state: State) -> Iterator[Control]:
-    names = dict.fromkeys([*state.subjects, *registry.scenes])
+    names = dict.fromkeys([*state.documents, *registry.scenes])
     labels = {name: Path(name).name for name in sorted(names, key=registry.scenes.__contains__)}
     yield choice("scene", "Scene", state.name, labels, state.open)
 
     def resize(size: str) -> None:
-        for shot in state.shots:
-            shot.choose(size=size or None)
+        for setup in state.setups:
+            setup.choose(size=size or None)
 
-    size = "x".join(map(str, state.shots[0].given.get("size", ())))
+    size = "x".join(map(str, state.setups[0].given.get("size", ())))
     yield choice("size", "Size", size, {"": "Fit the window"} | {each: each for each in _SIZES}, resize)
     hint = "B begins as a copy of A, and is dropped when this is turned off."
-    yield toggle("compare", "Compare A and B", len(state.shots) == 2, state.compare, hint=hint)
-    if len(state.shots) == 2:
+    yield toggle("compare", "Compare A and B", len(state.setups) == 2, state.compare, hint=hint)
+    if len(state.setups) == 2:
         sides = {"0": "Edit A", "1": "Edit B"}
         yield choice("side", "Side", str(state.side), sides, _index(state, "side"), tabs=True)
-        shared = state.shots[0].subject is state.shots[1].subject
+        shared = state.setups[0].document is state.setups[1].document
         hint = "Turn off to edit them on one side alone. Turning it on again gives B those of A."
         yield toggle("shared", "Share materials and lights", shared, state.share, hint=hint)
 
 
 def _shading(state: State) -> Iterator[Control]:
-    shot, material = state.shot, state.material
-    chosen = shot.options.shading
+    setup, material = state.setup, state.material
+    chosen = setup.options.shading
     modes = {"": "Each material's own"} | {name: name for name in registry.shading_modes}
     yield choice(
         "shading",
         "Mode",
         chosen.name if chosen else "",
         modes,
-        lambda name: shot.choose(shading=name or None),
+        lambda name: setup.choose(shading=name or None),
     )
-    if mode := material and shot.mode_of(material):
-        adjust = partial(shot.adjust_mode, mode)
+    if mode := material and setup.mode_of(material):
+        adjust = partial(setup.adjust_mode, mode)
         for role, term in mode.model.terms.items():
             names, act = registry.term_names(role), partial(adjust, role)
             yield choice(f"shading.{role}", titled(role), term.name, names, act, hint=term.summary)
@@ -64,44 +64,44 @@ def _shading(state: State) -> Iterator[Control]:
 
 
 def _rendering(state: State) -> Iterator[Control]:
-    shot, options = state.shot, state.shot.options
+    setup, options = state.setup, state.setup.options
     yield choice(
-        "backend", "Backend", str(shot.backend), [*registry.backends], partial(setattr, shot, "backend")
+        "backend", "Backend", str(setup.backend), [*registry.backends], partial(setattr, setup, "backend")
     )
-    yield choice("pipeline", "Pipeline", options.pipeline, [*registry.pipelines], _option(shot, "pipeline"))
+    yield choice("pipeline", "Pipeline", options.pipeline, [*registry.pipelines], _option(setup, "pipeline"))
     if options.pipeline == "path":
         for name, span in (("samples", (1, 4096)), ("bounces", (0, 32))):
-            value, act = getattr(options, name), _option(shot, name)
+            value, act = getattr(options, name), _option(setup, name)
             yield slider(name, titled(name), value, span, act, whole=True, log=name == "samples")
     tonemaps = registry.term_names("tonemap")
-    yield choice("tonemap", "Tone mapper", options.tonemap, tonemaps, _option(shot, "tonemap"))
-    yield slider("exposure", "Exposure", options.exposure, (1 / 32, 32), _option(shot, "exposure"), log=True)
+    yield choice("tonemap", "Tone mapper", options.tonemap, tonemaps, _option(setup, "tonemap"))
+    yield slider("exposure", "Exposure", options.exposure, (1 / 32, 32), _option(setup, "exposure"), log=True)
     if DEBUG_PASS in registry.passes:
-        yield _debug_view(shot)
-    yield toggle("antialias", "Anti-aliasing", options.antialias > 1, _option(shot, "antialias"))
+        yield _debug_view(setup)
+    yield toggle("antialias", "Anti-aliasing", options.antialias > 1, _option(setup, "antialias"))
 
 
-def _debug_view(shot: Shot) -> Control:
+def _debug_view(setup: RenderSetup) -> Control:
     channels = registry.passes.find(DEBUG_PASS).presets["channel"]
-    shown = next((each.parameters for each in shot.options.passes if each.name == DEBUG_PASS), None)
+    shown = next((each.parameters for each in setup.options.passes if each.name == DEBUG_PASS), None)
     channel = next((name for name, values in channels.items() if values == shown), "")
 
     def show(name: str) -> None:
-        _place_pass(shot, DEBUG_PASS, Pass(DEBUG_PASS, channel=name) if name else None)
+        _place_pass(setup, DEBUG_PASS, Pass(DEBUG_PASS, channel=name) if name else None)
 
     return choice("view", "Debug view", channel, {"": "Off"} | {name: name for name in channels}, show)
 
 
 def _passes(state: State) -> Iterator[Control]:
-    shot = state.shot
-    on = {each.name: each for each in shot.options.passes}
+    setup = state.setup
+    on = {each.name: each for each in setup.options.passes}
 
     def switch(name: str, wanted: bool) -> None:
-        _place_pass(shot, name, Pass(name) if wanted else None)
+        _place_pass(setup, name, Pass(name) if wanted else None)
 
     def adjust(old: Pass, name: str, value: Any) -> None:
         kept = {key: each for key, each in old.parameters.items() if key in old.model.parameters}
-        _place_pass(shot, old.name, Pass(old.name, **kept | old.model.checked({name: value})))
+        _place_pass(setup, old.name, Pass(old.name, **kept | old.model.checked({name: value})))
 
     for name, offered in registry.passes.items():
         if name != DEBUG_PASS:
@@ -112,22 +112,22 @@ def _passes(state: State) -> Iterator[Control]:
                 yield from reflected(f"pass.{name}", each.model, each.parameters, partial(adjust, each))
 
 
-def _place_pass(shot: Shot, name: str, new: Pass | None) -> None:
-    passes: dict[str, Pass | None] = {each.name: each for each in shot.options.passes}
-    shot.choose(passes=[each for each in (passes | {name: new}).values() if each])
+def _place_pass(setup: RenderSetup, name: str, new: Pass | None) -> None:
+    passes: dict[str, Pass | None] = {each.name: each for each in setup.options.passes}
+    setup.choose(passes=[each for each in (passes | {name: new}).values() if each])
 
 
 def _material(state: State) -> Iterator[Control]:
-    shot, material = state.shot, state.material
+    setup, material = state.setup, state.material
     if material is None:
         return
-    if len(materials := shot.scene.materials) > 1:
+    if len(materials := setup.scene.materials) > 1:
         labels = {str(n): each.name or f"Material {n + 1}" for n, each in enumerate(materials)}
         value, hint = str(materials.index(material)), "Or click it in the picture."
         yield choice("material", "Material", value, labels, _index(state, "material_index"), hint=hint)
 
     def retype(name: str) -> None:
-        shot.subject.replace(material, retyped(material, name))
+        setup.document.replace(material, retyped(material, name))
 
     yield choice("type", "Type", material.type, [*registry.materials], retype)
     yield from _conversion(state, material)
@@ -143,47 +143,55 @@ def _conversion(state: State, material: Material) -> Iterator[Control]:
         target, convert = _CONVERSIONS[material.type]
 
         def act() -> None:
-            state.converted = converted = convert(material, state.shot.backend)
-            state.shot.subject.replace(material, converted.material)
+            state.converted = converted = convert(material, state.setup.backend)
+            state.setup.document.replace(material, converted.material)
 
         yield button("convert", f"Convert to {target}", act)
-    if state.converted and state.converted.material is material:
-        yield Control("lost", "note", "Lost in the conversion", state.converted.lost)
+    result, lost = state.converted or (None, ())
+    if result is material:
+        yield Control("lost", "note", "Lost in the conversion", lost)
 
 
 def _environment(state: State) -> Iterator[Control]:
-    shot, scene = state.shot, state.shot.scene
+    setup, scene = state.setup, state.setup.scene
     environment = scene.environment
 
     def choose(name: str) -> None:
-        if name and name not in state.skies:
-            state.skies[name] = Image.load(state.sky_files[name])
+        if name and name not in state.environment_images:
+            state.environment_images[name] = Image.load(state.environment_files[name])
         kept = (environment.intensity, environment.rotation) if environment else ()
-        scene.environment = Environment(state.skies[name], *kept) if name else None
+        scene.environment = Environment(state.environment_images[name], *kept) if name else None
 
     # A scene with no light at all would stand in the studio anyway.
-    names = ({"": "None"} if scene.lights else {}) | {name: name for name in (*state.skies, *state.sky_files)}
+    names = ({"": "None"} if scene.lights else {}) | {
+        name: name for name in (*state.environment_images, *state.environment_files)
+    }
     now = next(
-        (name for name, image in state.skies.items() if environment and environment.image is image), ""
+        (
+            name
+            for name, image in state.environment_images.items()
+            if environment and environment.image is image
+        ),
+        "",
     )
     yield choice("environment", "Image", now, names, choose)
     if environment:
         yield _attribute("environment", environment, "intensity", (0, 4))
         yield _attribute("environment", environment, "rotation", (-180, 180))
-    background = shot.options.background
+    background = setup.options.background
     backgrounds = {name: name.capitalize() for name in ("transparent", "environment", "color")}
 
     def fill(name: str) -> None:
-        shot.choose(background="#808080" if name == "color" else name)
+        setup.choose(background="#808080" if name == "color" else name)
 
     now = background if isinstance(background, str) else "color"
     yield choice("background", "Background", now, backgrounds | {"color": "A colour"}, fill)
     if not isinstance(background, str):
-        yield color("background.color", "Colour", background, _option(shot, "background"))
+        yield color("background.color", "Colour", background, _option(setup, "background"))
 
 
 def _light(state: State) -> Iterator[Control]:
-    lights = state.shot.scene.lights
+    lights = state.setup.scene.lights
     if not lights:
         yield button(
             "sun", "Add a sun", lambda: lights.append(DirectionalLight((-0.5, -0.6, -0.6), intensity=2))
@@ -203,7 +211,7 @@ def _light(state: State) -> Iterator[Control]:
     most = 1e4 if hasattr(light, "position") else 100
     yield _attribute("light", light, "intensity", (0.01, most), log=True)
     if hasattr(light, "shadows"):
-        yield from _bearing(light, state.shot.scene.bounds.mean(0))
+        yield from _bearing(light, state.setup.scene.bounds.mean(0))
         yield toggle("light.shadows", "Shadows", light.shadows, partial(setattr, light, "shadows"))
 
 
@@ -241,8 +249,8 @@ def _attribute(
     return slider(f"{prefix}.{name}", titled(name), value, span, act, **details)
 
 
-def _option(shot: Shot, name: str) -> Callable[[Any], None]:
-    return lambda value: shot.choose(**{name: value})
+def _option(setup: RenderSetup, name: str) -> Callable[[Any], None]:
+    return lambda value: setup.choose(**{name: value})
 
 
 def _index(state: State, name: str) -> Callable[[str], None]:

@@ -10,11 +10,11 @@ from oneshade import registry
 from oneshade.errors import Error
 from oneshade.shading import models
 
-Stamps = dict[Path, tuple[int, int]]
+_Stamps = dict[Path, tuple[int, int]]
 
 
-class Sources:
-    """The Slang files in the folders of what is registered, and the files of `--plugin`.
+class SourceWatcher:
+    """Watches the Slang files in the folders of what is registered, and the files of `--plugin`.
 
     They are polled, which also works on the network file systems of a remote machine.
     """
@@ -31,14 +31,14 @@ class Sources:
         return files
 
     def reload(self) -> None:
-        """A Python file that fails raises an `Error`, and its old plugin stays."""
+        """Read changed sources again. A Python file that fails raises an `Error`; its old plugin stays."""
         models.reload()
         for file in sorted(self._unread):
             _register_again(file)
             self._unread.discard(file)
             self._folders = _slang_folders()
 
-    def _stamps(self) -> Stamps:
+    def _stamps(self) -> _Stamps:
         # Hidden files are editors' locks.
         slang = [file for folder in self._folders for file in folder.glob("[!.]*.slang")]
         stamps = {}

@@ -1,4 +1,4 @@
-"""Serves the page on the loopback address, and carries messages between it and the worker."""
+"""Serves the page on the loopback address, and carries messages between it and the event loop."""
 
 import errno
 import logging
@@ -29,6 +29,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "Connection": "close",
 }
+_LONGEST_REQUEST = 1 << 16  # Bytes.
 _QUIET = logging.Logger(__name__, logging.CRITICAL)  # Pages come and go.
 
 
@@ -63,10 +64,10 @@ class _Outbox:
 
 
 class Server:
-    """The address holds a secret, which keeps out the other users of a shared machine."""
+    """The lab's HTTP and WebSocket server. A secret in its address keeps out a machine's other users."""
 
     def __init__(self, port: int) -> None:
-        self.inbox: queue.SimpleQueue[messages.Request] = queue.SimpleQueue()
+        self.inbox: queue.SimpleQueue[messages.PageRequest] = queue.SimpleQueue()
         self._token = secrets.token_urlsafe(12)
         self._files = {file.name: file for file in _PAGE.iterdir() if file.suffix in _TYPES}
         self._lock = threading.Lock()
@@ -79,7 +80,7 @@ class Server:
                 port,
                 process_request=self._respond,
                 compression=None,
-                max_size=1 << 16,
+                max_size=_LONGEST_REQUEST,
                 ping_interval=None,
                 close_timeout=1,
                 server_header=None,

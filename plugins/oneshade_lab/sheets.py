@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from oneshade import files
-from oneshade.conformance.pixels import color_difference
+from oneshade.conformance import color_difference
 from oneshade.errors import Error, unknown
 
 Pixels = NDArray[np.uint8]
@@ -25,12 +25,14 @@ _PAPER, _BACKDROP, _INK = "#15171c", "#2b2e36", "#e6e8ee"
 
 
 class Tile(NamedTuple):
+    """One picture of a sheet, and its caption."""
+
     pixels: Pixels
     label: str
 
 
 class Difference(NamedTuple):
-    """`levels` is each pixel's worst channel, out of 255."""
+    """The difference of two pictures. `levels` is each pixel's worst channel, out of 255."""
 
     levels: Pixels
 
@@ -81,7 +83,7 @@ def _flattened(pixels: Pixels) -> Image.Image:
 
 
 def _wrapped(label: str, font: Font, width: int) -> list[str]:
-    """In as few lines as fit."""
+    """The label in as few lines as fit the width."""
     attempts = (textwrap.wrap(label, letters) for letters in range(len(label), 0, -1))
     return next(
         (lines for lines in attempts if all(font.getlength(each) <= width for each in lines)), [label]

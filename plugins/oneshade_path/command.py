@@ -13,7 +13,7 @@ from oneshade.cli.arguments import (
     scene_options,
     take_render_options,
 )
-from oneshade.cli.tables import progress_bar
+from oneshade.cli.progress import progress_bar
 from oneshade.errors import Error, printable
 from oneshade.files import atomic, check_output
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.conformance import variation
-from oneshade.conformance.regions import survey
+from oneshade.conformance.regions import find_regions
 from oneshade.errors import Error
 from oneshade.render import Frame, Renderer
 from oneshade.render.options import checked
@@ -57,7 +57,9 @@ def measure_gap(scene: Scene, backend: str | None = None, **options: Any) -> Gap
     shot = variation(scene)
     shot.options = _DEFAULTS | own | given | {"antialias": 1, "outputs": ("color", "radiance")}
     with Renderer(backend) as renderer:
-        judged = survey(shot, lambda scenes: [renderer.render(each).outputs for each in scenes]).interior
+        judged = find_regions(
+            shot, lambda scenes: [renderer.render(each).outputs for each in scenes]
+        ).interior
         if not judged.any():
             raise Error("No pixel shows a surface away from its edges. Try a larger size.")
         raster = renderer.render(shot)

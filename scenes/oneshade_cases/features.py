@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import oneshade as osh
-from oneshade.conformance import lamplit, pass_sweep, still_life, variation
+from oneshade.conformance import pass_sweep, still_life, variation, without_environment
 
 # Mirrors need room: the fewer pixels they have, the more of those the rounding of a vertex reaches.
 LARGE, FULL = (640, 360), (1280, 720)
@@ -21,14 +21,16 @@ def cases() -> list[osh.CaseType]:
         ),
         osh.CaseType(
             "gbuffer",
-            lambda: list(map(lamplit, pass_sweep("gbuffer", pipeline="deferred", antialias=1))),
+            lambda: list(map(without_environment, pass_sweep("gbuffer", pipeline="deferred", antialias=1))),
             "Each channel of the G-buffer",
             covers=("pass/gbuffer",),
         ),
         osh.CaseType(
             "color_only",
             lambda: [
-                lamplit(still_life(outputs="color", pipeline="forward", antialias=a, background=b))
+                without_environment(
+                    still_life(outputs="color", pipeline="forward", antialias=a, background=b)
+                )
                 for a in (4, 1)
                 for b in (None, "teal")
             ],
@@ -53,7 +55,9 @@ def cases() -> list[osh.CaseType]:
             covers=("light/grid", "trap/bool_uniform"),
         ),
         osh.CaseType(
-            "glass", lambda: lamplit(_named("glass", size=LARGE)), "Clear, frosted and tinted transmission"
+            "glass",
+            lambda: without_environment(_named("glass", size=LARGE)),
+            "Clear, frosted and tinted transmission",
         ),
         osh.CaseType(
             "meshes",

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oneshade.conformance import lamplit, material_sweep, mode_sweep
+from oneshade.conformance import material_sweep, mode_sweep, without_environment
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene
 
@@ -47,4 +47,4 @@ def _terms_case(terms: dict[str, str]) -> CaseType:
 
 
 def _sweep(mode: str, in_studio: bool) -> Scene:
-    return mode_sweep(mode) if in_studio else lamplit(mode_sweep(mode))
+    return mode_sweep(mode) if in_studio else without_environment(mode_sweep(mode))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import oneshade as osh
-from oneshade.conformance import waves
+from oneshade.conformance import wave_image
 
 _FEATURES: dict[str, Any] = {
     "emissive": 0.1,
@@ -108,5 +108,5 @@ def _ring(eight_bit: bool, names: Sequence[str], **numbers: Any) -> osh.Scene:
 
 
 def _image(eight_bit: bool, side: int, cycles: int, phase: float = 0) -> osh.Image:
-    pixels = waves(side, cycles, phase)
+    pixels = wave_image(side, cycles, phase)
     return osh.Image(np.round(255 * pixels).astype(np.uint8) if eight_bit else pixels)

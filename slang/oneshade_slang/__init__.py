@@ -4,20 +4,20 @@ from oneshade_slang import cache
 from oneshade_slang.compiler import compile_unit, compile_units, reflect
 from oneshade_slang.files import LIBRARY, compiler_version
 from oneshade_slang.pool import warm_up
-from oneshade_slang.program import Binding, CompileError, Entry, Field, Group, Program, Struct, Target
+from oneshade_slang.program import Binding, CompileError, CompileTarget, Entry, Field, Group, Program, Struct
 from oneshade_slang.source import Source, Unit
 
 __all__ = [
     "LIBRARY",
     "Binding",
     "CompileError",
+    "CompileTarget",
     "Entry",
     "Field",
     "Group",
     "Program",
     "Source",
     "Struct",
-    "Target",
     "Unit",
     "cache",
     "compile_unit",

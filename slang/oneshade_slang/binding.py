@@ -10,10 +10,10 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from oneshade_slang.program import Target
+from oneshade_slang.program import CompileTarget
 
-_TARGETS: dict[Target, int] = {"spirv": 6, "wgsl": 28, "glsl": 2, "hlsl": 5, "metal": 24}
-_PROFILES: dict[Target, bytes] = {"spirv": b"spirv_1_3", "glsl": b"glsl_450", "hlsl": b"sm_6_0"}
+_TARGETS: dict[CompileTarget, int] = {"spirv": 6, "wgsl": 28, "glsl": 2, "hlsl": 5, "metal": 24}
+_PROFILES: dict[CompileTarget, bytes] = {"spirv": b"spirv_1_3", "glsl": b"glsl_450", "hlsl": b"sm_6_0"}
 _ROW_MAJOR = 1
 _NO_LINE_DIRECTIVES = 1  # They would put paths into the code.
 _DIRECT_SPIRV = 1 << 10
@@ -294,10 +294,10 @@ class Module(_Handle):
 class Linked(_Handle):
     """A linked IComponentType."""
 
-    def code(self, target: Target) -> bytes:
+    def code(self, target: CompileTarget) -> bytes:
         return _consume(_create(self.this, 14, list(_TARGETS).index(target)))  # getTargetCode
 
-    def layout(self, target: Target) -> ProgramLayout:
+    def layout(self, target: CompileTarget) -> ProgramLayout:
         return ProgramLayout(_get(self.this, 4, list(_TARGETS).index(target)))  # getLayout
 
 

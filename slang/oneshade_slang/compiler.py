@@ -11,21 +11,23 @@ import msgspec
 
 from oneshade_slang import cache, files, pool
 from oneshade_slang.messages import REFLECTED, Request
-from oneshade_slang.program import CompileError, Program, Struct, Target
+from oneshade_slang.program import CompileError, CompileTarget, Program, Struct
 from oneshade_slang.source import Source, Unit
 
-Result = TypeVar("Result", Program, Struct)
+Compiled = TypeVar("Compiled", Program, Struct)
 
 
-def compile_unit(unit: Unit, target: Target) -> Program:
+def compile_unit(unit: Unit, target: CompileTarget) -> Program:
     """Compile a unit's entry points into one program, or raise `CompileError`."""
     return compile_units([unit], target)[0]
 
 
-def compile_units(units: Iterable[Unit], target: Target) -> list[Program]:
+def compile_units(units: Iterable[Unit], target: CompileTarget) -> list[Program]:
     """Compile several units. Those that are not cached are compiled side by side."""
-    if target not in get_args(Target):
-        raise CompileError(f"Unknown target {target!r}. The targets are {', '.join(get_args(Target))}.")
+    if target not in get_args(CompileTarget):
+        raise CompileError(
+            f"Unknown target {target!r}. The targets are {', '.join(get_args(CompileTarget))}."
+        )
     jobs = [_job(unit, target) for unit in units]
     programs = {job: program for job in jobs if (program := job.cached(Program))}
     misses = [job for job in dict.fromkeys(jobs) if job not in programs]
@@ -59,13 +61,13 @@ class _Job:
     the key of the unit's own text, the names it imports; under that and their digests, the result.
     """
 
-    def __init__(self, unit: Unit, target: Target | None, folders: tuple[str, ...]) -> None:
+    def __init__(self, unit: Unit, target: CompileTarget | None, folders: tuple[str, ...]) -> None:
         self.request = Request(unit, target, folders)
         texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules)]
         self.key = files.digest(msgspec.msgpack.encode((_toolchain(), target, unit.entries, texts)))
         self.latest: tuple[dict[str, str], object] = ({}, None)
 
-    def cached(self, kind: type[Result]) -> Result | None:
+    def cached(self, kind: type[Compiled]) -> Compiled | None:
         imports, result = self.latest
         if isinstance(result, kind) and files.unchanged(imports, self.request.folders):
             return result
@@ -75,7 +77,7 @@ class _Job:
         encoded = cache.load(self._result_key(imports))
         return None if encoded is None else self._remember(imports, encoded, kind)
 
-    def run(self, kind: type[Result]) -> Result:
+    def run(self, kind: type[Compiled]) -> Compiled:
         reply = pool.run(self.request)
         # Reading the imports here also shows them to whatever watches this process's inputs, as a batch does.
         if self._digests(reply.imports) != reply.imports:  # One was edited meanwhile.
@@ -90,7 +92,7 @@ class _Job:
     def _result_key(self, imports: dict[str, str]) -> str:
         return f"slang result {self.key} {sorted(imports.items())}"
 
-    def _remember(self, imports: dict[str, str], encoded: bytes, kind: type[Result]) -> Result:
+    def _remember(self, imports: dict[str, str], encoded: bytes, kind: type[Compiled]) -> Compiled:
         result = msgspec.msgpack.decode(encoded, type=kind)
         self.latest = (imports, result)
         return result
@@ -99,7 +101,7 @@ class _Job:
 _recent_job = functools.lru_cache(maxsize=512)(_Job)
 
 
-def _job(unit: Unit, target: Target | None) -> _Job:
+def _job(unit: Unit, target: CompileTarget | None) -> _Job:
     names = [source.file for source in unit.parts + unit.modules if source.file.endswith(".slang")]
     folders = tuple(dict.fromkeys(str(Path(name).absolute().parent) for name in names))
     return _recent_job(unit, target, folders)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from oneshade_slang.program import Target
+from oneshade_slang.program import CompileTarget
 from oneshade_slang.source import Unit
 
 REFLECTED = "oneshade_reflected"
@@ -15,7 +15,7 @@ class Request(msgspec.Struct, frozen=True):
     """Compile `unit` to a `Program`, or with no target reflect a `Struct`. Imports are in `folders`."""
 
     unit: Unit
-    target: Target | None
+    target: CompileTarget | None
     folders: tuple[str, ...]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-Target = Literal["spirv", "wgsl", "glsl", "hlsl", "metal"]
+CompileTarget = Literal["spirv", "wgsl", "glsl", "hlsl", "metal"]
 Stage = Literal["vertex", "fragment", "compute"]
 Scalar = Literal["float", "int", "uint", "bool"]
 Dimension = Literal["2d", "2d-array", "cube", "cube-array"]

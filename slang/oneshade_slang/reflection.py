@@ -8,7 +8,7 @@ from typing import Literal
 
 from oneshade_slang.binding import Category, Kind, ProgramLayout, Type, Variable
 from oneshade_slang.messages import REFLECTED
-from oneshade_slang.program import Binding, BindingKind, CompileError, Field, Group, Struct, Target
+from oneshade_slang.program import Binding, BindingKind, CompileError, CompileTarget, Field, Group, Struct
 
 # The variables that lead from a block to something within it, outermost first.
 _Path = tuple[Variable, ...]
@@ -29,7 +29,7 @@ _DEPTH_TEXTURES = {
 }
 
 
-def groups(layout: ProgramLayout, target: Target) -> tuple[Group, ...]:
+def groups(layout: ProgramLayout, target: CompileTarget) -> tuple[Group, ...]:
     if target == "metal":  # It has argument buffers, and no bind groups.
         return ()
     found = sorted(_groups("globals", layout.globals().type(), None), key=lambda group: group.index)

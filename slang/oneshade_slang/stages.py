@@ -10,7 +10,7 @@ import itertools
 import re
 
 from oneshade_slang.binding import Category, EntryPoint, Kind, ProgramLayout, Variable
-from oneshade_slang.program import CompileError, Entry, Target
+from oneshade_slang.program import CompileError, CompileTarget, Entry
 from oneshade_slang.reflection import leaves
 
 _Locations = dict[str, int]
@@ -19,7 +19,7 @@ _LOCATION = re.compile(r"@location\((\d+)\)\s*(\w+?)_\d+\s*:")
 _NO_SEMANTICS = "Remove the semantics from these fields, which are then numbered in order from 0."
 
 
-def check(layout: ProgramLayout, target: Target) -> None:
+def check(layout: ProgramLayout, target: CompileTarget) -> None:
     """Refuse, before code is generated, what would crash the compiler or differ between targets."""
     for entry in layout.entry_points():
         name, stage = entry.name(), entry.stage()
@@ -37,7 +37,7 @@ def check(layout: ProgramLayout, target: Target) -> None:
             _check_flat(entry)
 
 
-def entries(layout: ProgramLayout, target: Target, code: bytes) -> dict[str, Entry]:
+def entries(layout: ProgramLayout, target: CompileTarget, code: bytes) -> dict[str, Entry]:
     points = layout.entry_points()
     inputs = {entry.name(): _inputs(entry) for entry in points}
     if target == "wgsl":

@@ -6,8 +6,8 @@ import pytest
 import oneshade as osh
 import stills
 from oneshade.conformance import Pair, Regions, compare
-from oneshade.conformance.pixels import unsound
-from oneshade.conformance.regions import survey
+from oneshade.conformance.pixels import why_unusable
+from oneshade.conformance.regions import find_regions
 
 SIDE = 200
 
@@ -80,11 +80,11 @@ def test_a_flat_shape_moved_by_a_pixel_differs_only_on_its_edges_and_still_fails
 
 
 def test_infinity_and_blackness_are_unsound():
-    assert not unsound(picture(), regions())
-    assert "infinite" in unsound(edited("radiance", np.s_[0, 0, 0], np.inf), regions())
+    assert not why_unusable(picture(), regions())
+    assert "infinite" in why_unusable(edited("radiance", np.s_[0, 0, 0], np.inf), regions())
     black = picture()
     black["color"][..., :3] = 0
-    assert "blank" in unsound(black, regions())
+    assert "blank" in why_unusable(black, regions())
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,9 @@ def edges_of():
 
         def run(scene):
             scene.options["size"] = (64, 64)
-            return survey(scene, lambda scenes: [renderer.render(each).outputs for each in scenes]).edges
+            return find_regions(
+                scene, lambda scenes: [renderer.render(each).outputs for each in scenes]
+            ).edges
 
         yield run
 

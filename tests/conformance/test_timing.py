@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oneshade.conformance import Ratio, Sample
+from oneshade.conformance import FrameTime, Ratio
 from oneshade.conformance.timing import FEWEST_ROUNDS, interleave, ratio_of
 
 
@@ -66,12 +66,12 @@ def test_a_baseline_flags_30_percent_and_not_the_same_again(recorded):
 
 
 def test_transport_is_not_rendering():
-    assert ratio_of([Sample(wall=3, transport=2)] * 6, [Sample(wall=1)] * 6).value == 1
+    assert ratio_of([FrameTime(wall=3, transport=2)] * 6, [FrameTime(wall=1)] * 6).value == 1
 
 
 def test_rounds_alternate_and_warm_up_is_dropped():
     calls = []
-    runners = {name: lambda name=name: calls.append(name) or Sample(len(calls)) for name in "ab"}
+    runners = {name: lambda name=name: calls.append(name) or FrameTime(len(calls)) for name in "ab"}
     samples = interleave(runners, 2)
     assert "".join(calls) == "abbaabba"
     assert [sample.wall for sample in samples["a"]] == [5, 8]

@@ -10,7 +10,7 @@ import oneshade as osh
 from oneshade import registry
 from oneshade.cli import main
 from oneshade.physics import check, checking
-from oneshade.physics.subjects import entries
+from oneshade.physics.checklist import items_named
 
 # Only a browser holds a derivative to uniform control flow.
 UNPORTABLE = """
@@ -94,7 +94,7 @@ def test_wgsl_that_only_a_browser_rejects_is_traced_to_its_slang(plugin):
 
 def test_the_check_of_everything_has_a_browser_build_each_brdf(plugin, monkeypatch):
     plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [osh.ShadingType("peaked", PEAKED)])))
-    monkeypatch.setattr(checking, "everything", lambda: entries("peaked"))
+    monkeypatch.setattr(checking, "all_items", lambda: items_named("peaked"))
     (result,) = check()
     assert [failure.partition(":")[0] for failure in result.failures] == ["backends"]
     assert re.search(r"Peaked_eval \(.*test_check.py:", result.findings["backends"].detail)

@@ -52,6 +52,10 @@ class Orbit:
         directions = np.stack([ring * np.sin(turn), y, ring * np.cos(turn)], axis=1)
         return [Bearing((x, y, z), yfov) for x, y, z in directions.tolist()]
 
+    def cameras(self, scene: Scene, size: tuple[int, int]) -> list[Camera]:
+        """The cameras around one scene, for pictures of this size."""
+        return list(map(Viewer(scene, size).camera, self.bearings()))
+
 
 def listed(views: int | Orbit | Iterable[Camera]) -> list[View]:
     if not isinstance(views, Iterable):

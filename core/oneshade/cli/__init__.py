@@ -10,7 +10,25 @@ import click
 
 import oneshade
 from oneshade import files, inputs
+from oneshade.cli.arguments import (
+    backend_option,
+    open_scene,
+    render_options,
+    scene_options,
+    take_render_options,
+)
+from oneshade.cli.progress import progress_bar
 from oneshade.errors import Error, OneshadeWarning, choices, printable
+
+__all__ = [
+    "backend_option",
+    "main",
+    "open_scene",
+    "progress_bar",
+    "render_options",
+    "scene_options",
+    "take_render_options",
+]
 
 # Each is `command` in a module beside this one, imported only when it runs.
 COMMANDS = {

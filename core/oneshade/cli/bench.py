@@ -8,13 +8,14 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table, progress_bar
+from oneshade.cli.progress import progress_bar
+from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import Targets
-from oneshade.conformance.bench import BAND, ROUNDS, SIZE, Baseline, Bench, Cost, subjects
+from oneshade.conformance.bench import BAND, ROUNDS, SIZE, Baseline, Benchmark, Cost, workloads
 from oneshade.conformance.timing import FEWEST_ROUNDS
 from oneshade.errors import Error
 from oneshade.files import check_output
-from oneshade.physics.subjects import STAND
+from oneshade.physics.checklist import STANDARD_MATERIAL
 from oneshade.render.options import checked
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -47,8 +48,8 @@ def command(
     outline:width=2. With none, every material, mode and pass is timed, or all that the baseline has.
     """
     baseline = Baseline.load(baseline_file) if baseline_file else None
-    chosen = subjects(names or (list(baseline.ratios) if baseline else ()))
-    bench = Bench(
+    chosen = workloads(names or (list(baseline.ratios) if baseline else ()))
+    bench = Benchmark(
         checked({"size": size or (baseline.size if baseline else SIZE)})["size"], rounds, baseline, band
     )
     if baseline and bench.size != baseline.size:
@@ -82,7 +83,9 @@ def command(
 
 def _table(costs: Sequence[Cost], compared: bool) -> Table:
     against = ("over baseline (95%)", "verdict") if compared else ()
-    table = plain_table("name", "target", numbers=("compile", "frame", f"over {STAND} (95%)", *against))
+    table = plain_table(
+        "name", "target", numbers=("compile", "frame", f"over {STANDARD_MATERIAL} (95%)", *against)
+    )
     for cost in costs:
         times = (cost.compile, cost.frame.rendering if cost.frame else 0)
         verdict = Text(cost.verdict, STYLES[cost.verdict]) if cost.verdict else ""

@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from oneshade.cli.arguments import open_scene, render_options, scene_options, take_render_options
-from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table, progress_bar
+from oneshade.cli.progress import progress_bar
+from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import CaseResult, Harness, References, Report, Targets, scene_case, select
 from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
 from oneshade.conformance.process import TIMEOUT

@@ -10,7 +10,7 @@ from oneshade.errors import printable, unknown
 from oneshade.files import atomic
 from oneshade.options import parse_named
 from oneshade.physics import plots
-from oneshade.physics.subjects import STAND, showing
+from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.scene import Material, Shading
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -43,7 +43,7 @@ def command(
     resolved = {model: _resolved(model) for model in models}
     modes = [each for each in resolved.values() if isinstance(each, Shading)]
     on_metal = any(_SEEN_ON_METAL & mode.options.keys() for mode in modes)
-    material = material or (f"{STAND}:metallic=1" if on_metal else STAND)
+    material = material or (f"{STANDARD_MATERIAL}:metallic=1" if on_metal else STANDARD_MATERIAL)
     stand = Material.parse(material)
 
     measured = {}
@@ -71,6 +71,6 @@ def _resolved(model: str) -> Material | Shading:
             continue
         if kind == "material":
             return Material(each, **options)
-        mode = Shading(each) if kind == "mode" else showing(registry.find_term(kind, each))
+        mode = Shading(each) if kind == "mode" else mode_for_term(registry.find_term(kind, each))
         return Shading(mode.name, **mode.options | options)
     raise registry.missing("mode, material or term", name, list({each for _, each in known}))

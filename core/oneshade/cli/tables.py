@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.progress import Progress
 from rich.segment import Segment
 from rich.table import Table
 
@@ -36,11 +35,6 @@ def plain_table(*words: str, numbers: Sequence[str] = ()) -> Table:
     for heading in numbers:
         table.add_column(heading, justify="right", no_wrap=True)
     return table
-
-
-def progress_bar() -> Progress:
-    errors = Console(stderr=True)
-    return Progress(console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=2)
 
 
 def milliseconds(seconds: float) -> str:

@@ -3,24 +3,25 @@
 from oneshade.conformance.cases import all_cases, scene_case, select, variation
 from oneshade.conformance.harness import Harness
 from oneshade.conformance.measures import Measure, Pair, Picture, Regions
-from oneshade.conformance.pixels import compare
+from oneshade.conformance.pixels import color_difference, compare
 from oneshade.conformance.references import References
-from oneshade.conformance.results import CaseResult, Check, Report, Timing
+from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
 from oneshade.conformance.sweeps import (
     chart,
-    lamplit,
     material_sweep,
     mode_sweep,
     pass_sweep,
     still_life,
-    waves,
+    wave_image,
+    without_environment,
 )
 from oneshade.conformance.targets import Target, Targets
-from oneshade.conformance.timing import Ratio, Sample
+from oneshade.conformance.timing import FrameTime, Ratio
 
 __all__ = [
     "CaseResult",
-    "Check",
+    "Comparison",
+    "FrameTime",
     "Harness",
     "Measure",
     "Pair",
@@ -29,14 +30,13 @@ __all__ = [
     "References",
     "Regions",
     "Report",
-    "Sample",
     "Target",
     "Targets",
     "Timing",
     "all_cases",
     "chart",
+    "color_difference",
     "compare",
-    "lamplit",
     "material_sweep",
     "mode_sweep",
     "pass_sweep",
@@ -44,5 +44,6 @@ __all__ = [
     "select",
     "still_life",
     "variation",
-    "waves",
+    "wave_image",
+    "without_environment",
 ]

@@ -11,36 +11,38 @@ import msgspec
 from oneshade import registry
 from oneshade.conformance.results import write_json
 from oneshade.conformance.targets import Target
-from oneshade.conformance.timing import Ratio, Sample, interleave, ratio_of
+from oneshade.conformance.timing import FrameTime, Ratio, interleave, ratio_of
 from oneshade.errors import Error
 from oneshade.files import StrPath
-from oneshade.physics.subjects import STAND, showing
+from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.render import Pass
 from oneshade.scene import Camera, Environment, Material, Mesh, PointLight, Scene, Shading
 
 BAND = 0.1
+"""How much a ratio may grow over its baseline before that is a regression."""
+
 ROUNDS = 20
 SIZE = (640, 360)
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What is timed. `dress` turns the standard scene into one that uses it."""
+class Workload:
+    """A material, mode, term or pass to time. `apply` edits the standard scene to use it."""
 
     name: str
-    dress: Callable[[Scene], object]
+    apply: Callable[[Scene], object]
 
 
 @dataclass(frozen=True)
 class Cost:
-    """A subject's median frame on one backend, and its `ratio` to the standard's in the same rounds.
+    """A workload's median frame on one backend, and its `ratio` to the standard scene's in the same rounds.
 
     `compile` is how much longer its first frame took. `change` is the ratio over the baseline's.
     """
 
     name: str
     target: str
-    frame: Sample | None = None
+    frame: FrameTime | None = None
     compile: float = 0.0
     ratio: Ratio | None = None
     change: Ratio | None = None
@@ -58,7 +60,7 @@ class Cost:
 
 @dataclass
 class Baseline:
-    """Ratios by subject and backend. They hold no seconds, which would mean nothing on another machine."""
+    """Saved ratios, by workload and backend. Seconds would mean nothing on another machine."""
 
     size: tuple[int, int]
     ratios: dict[str, dict[str, Ratio]]
@@ -81,19 +83,21 @@ class Baseline:
 
 
 @dataclass
-class Bench:
+class Benchmark:
+    """Times workloads against the standard scene, and compares the ratios with any `baseline`."""
+
     size: tuple[int, int] = SIZE
     rounds: int = ROUNDS
     baseline: Baseline | None = None
     band: float = BAND
 
-    def costs(self, subjects: Sequence[Subject], targets: Sequence[Target]) -> Iterator[Cost]:
-        for subject in subjects:
+    def costs(self, workloads: Sequence[Workload], targets: Sequence[Target]) -> Iterator[Cost]:
+        for workload in workloads:
             for target in targets:
                 try:
-                    yield self._cost(subject, target)
+                    yield self._cost(workload, target)
                 except Error as error:
-                    yield Cost(subject.name, target.name, verdict="failed", error=str(error))
+                    yield Cost(workload.name, target.name, verdict="failed", error=str(error))
 
     def baseline_of(self, costs: Sequence[Cost], targets: Sequence[Target]) -> Baseline:
         ratios: dict[str, dict[str, Ratio]] = {}
@@ -104,18 +108,21 @@ class Bench:
             self.size, ratios, {target.adapter.backend: target.adapter.name for target in targets}
         )
 
-    def _cost(self, subject: Subject, target: Target) -> Cost:
-        scenes = {"standard": standard_scene(self.size), "subject": standard_scene(self.size)}
-        subject.dress(scenes["subject"])
-        first = {slot: target.stage(slot, scene) for slot, scene in scenes.items()}
+    def _cost(self, workload: Workload, target: Target) -> Cost:
+        scenes = {"standard": standard_scene(self.size), "workload": standard_scene(self.size)}
+        workload.apply(scenes["workload"])
+        first = {slot: target.prepare(slot, scene) for slot, scene in scenes.items()}
         samples = interleave({slot: partial(target.sample, slot) for slot in scenes}, self.rounds)
-        frame, ratio = Sample.median(samples["subject"]), ratio_of(samples["subject"], samples["standard"])
+        frame, ratio = (
+            FrameTime.median(samples["workload"]),
+            ratio_of(samples["workload"], samples["standard"]),
+        )
         measured = partial(
-            Cost, subject.name, target.name, frame, max(first["subject"] - frame.wall, 0), ratio
+            Cost, workload.name, target.name, frame, max(first["workload"] - frame.wall, 0), ratio
         )
         if self.baseline is None:
             return measured()
-        before = self.baseline.ratios.get(subject.name, {}).get(target.adapter.backend)
+        before = self.baseline.ratios.get(workload.name, {}).get(target.adapter.backend)
         if before is None:
             return measured(verdict="new")
         change = ratio.over(before)
@@ -129,26 +136,26 @@ def standard_scene(size: tuple[int, int]) -> Scene:
     """A sphere that fills the frame, in the studio and four lamps: nearly all of its cost is shading."""
     camera = Camera.look_at((0, 0, 2), yfov=30 * min(1, 1.6 * size[1] / size[0]))
     scene = Scene(camera=camera, environment=Environment.studio(0.5))
-    scene.add(Mesh.sphere(1, 32), Material(STAND))
+    scene.add(Mesh.sphere(1, 32), Material(STANDARD_MATERIAL))
     scene.lights += [PointLight((x, y, 3), intensity=4) for x in (-2, 2) for y in (-2, 2)]
     scene.options = {"size": size, "pipeline": "forward", "antialias": 1}
     return scene
 
 
-def subjects(names: Sequence[str] = ()) -> list[Subject]:
-    """By NAME or KIND/NAME, with any parameters. With no names, every material, mode and pass."""
+def workloads(names: Sequence[str] = ()) -> list[Workload]:
+    """The workloads given as NAME or KIND/NAME, with any parameters; or every material, mode and pass."""
     usual = [
-        *(Subject(f"material/{name}", partial(_with_material, name)) for name in registry.materials),
-        *(Subject(f"mode/{name}", partial(_with_mode, name)) for name in registry.shading_modes),
-        *(Subject(f"pass/{name}", partial(_with_pass, name)) for name in registry.passes),
+        *(Workload(f"material/{name}", partial(_with_material, name)) for name in registry.materials),
+        *(Workload(f"mode/{name}", partial(_with_mode, name)) for name in registry.shading_modes),
+        *(Workload(f"pass/{name}", partial(_with_pass, name)) for name in registry.passes),
     ]
-    known = usual + [Subject(key, partial(_with_term, key)) for key in registry.terms]
+    known = usual + [Workload(key, partial(_with_term, key)) for key in registry.terms]
     return (
         list({each.name: each for name in names for each in _named(name, known)}.values()) if names else usual
     )
 
 
-def _named(text: str, known: Sequence[Subject]) -> list[Subject]:
+def _named(text: str, known: Sequence[Workload]) -> list[Workload]:
     name, colon, parameters = text.partition(":")
     found = [each for each in known if name in (each.name, each.name.partition("/")[2])]
     if not found:
@@ -159,9 +166,9 @@ def _named(text: str, known: Sequence[Subject]) -> list[Subject]:
     takers: Mapping[str, Callable[[str, Scene], None]] = {"mode": _with_mode, "pass": _with_pass}
     for kind, _, bare in (each.name.partition("/") for each in found):
         if kind in takers:
-            subject = Subject(f"{kind}/{bare}:{parameters}", partial(takers[kind], f"{bare}:{parameters}"))
-            subject.dress(Scene())  # A wrong parameter is bad input, not a failed row.
-            return [subject]
+            workload = Workload(f"{kind}/{bare}:{parameters}", partial(takers[kind], f"{bare}:{parameters}"))
+            workload.apply(Scene())  # A wrong parameter is bad input, not a failed row.
+            return [workload]
     raise Error(f"Only modes and passes take parameters here, and '{name}' is neither.")
 
 
@@ -180,4 +187,4 @@ def _with_pass(name: str, scene: Scene) -> None:
 
 def _with_term(key: str, scene: Scene) -> None:
     term = registry.terms.find(key)
-    scene.options |= {"tonemap": term.name} if term.role == "tonemap" else {"shading": showing(term)}
+    scene.options |= {"tonemap": term.name} if term.role == "tonemap" else {"shading": mode_for_term(term)}

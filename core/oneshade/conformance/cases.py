@@ -20,7 +20,7 @@ _SMALL = "Below 1280x720, the way that drivers round vertices can fail sharp ref
 
 
 def all_cases() -> list[CaseType]:
-    """Those that plugins offer, then one for everything registered that they leave out."""
+    """The cases that plugins offer, then an automatic one for each registered thing that those leave out."""
     offered = list(registry.cases.values())
     covered = {name for case in offered for name in (case.name, *case.covers)}
     return offered + [case for case in automatic_cases() if case.name not in covered]
@@ -50,24 +50,25 @@ def scene_case(name: str, scene: Scene, **options: Any) -> CaseType:
     """A case for a user's scene. `options` replace its own; colour and radiance are always compared."""
     if not isinstance(scene, Scene):
         raise Error(f"A case needs an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
-    shot = _with_options(scene, {"size": SCENE_SIZE}, options)
-    shot.options["outputs"] = tuple(dict.fromkeys((*_COMPARED, *shot.options["outputs"])))
+    prepared = _with_options(scene, {"size": SCENE_SIZE}, options)
+    prepared.options["outputs"] = tuple(dict.fromkeys((*_COMPARED, *prepared.options["outputs"])))
     # A noisy pipeline's own cases know how to compare its pictures.
-    pipeline = f"pipeline/{shot.options.get('pipeline')}"
+    pipeline = f"pipeline/{prepared.options.get('pipeline')}"
     own = [case for case in registry.cases.values() if pipeline in case.covers]
-    small = math.prod(shot.options["size"]) < math.prod(SCENE_SIZE)
-    return CaseType(name, lambda: shot, _SMALL if small else "", compare=own[0].compare if own else None)
+    small = math.prod(prepared.options["size"]) < math.prod(SCENE_SIZE)
+    return CaseType(name, lambda: prepared, _SMALL if small else "", compare=own[0].compare if own else None)
 
 
-def shots_of(case: CaseType, **options: Any) -> list[Scene]:
+def scenes_of(case: CaseType, **options: Any) -> list[Scene]:
+    """Build a case's scenes, with the default size and outputs, and with `options` in place of their own."""
     built = case.build()
     scenes = list(built) if isinstance(built, Sequence) else [built]
     if not scenes or not all(isinstance(scene, Scene) for scene in scenes):
         raise Error("A case's build must return an osh.Scene, or a list of them.")
-    shots = [_with_options(scene, {"size": CASE_SIZE}, options) for scene in scenes]
-    if len({(shot.options["size"], shot.options["outputs"]) for shot in shots}) > 1:
+    prepared = [_with_options(scene, {"size": CASE_SIZE}, options) for scene in scenes]
+    if len({(each.options["size"], each.options["outputs"]) for each in prepared}) > 1:
         raise Error("The scenes of one case must have the same size and outputs.")
-    return shots
+    return prepared
 
 
 def variation(scene: Scene, **options: Any) -> Scene:

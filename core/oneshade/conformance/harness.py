@@ -9,19 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from oneshade.conformance import pixels
-from oneshade.conformance.cases import shots_of
+from oneshade.conformance.cases import scenes_of
 from oneshade.conformance.measures import Pair, Picture, Regions
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.references import References
-from oneshade.conformance.regions import survey
-from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Check, Report, Timing
+from oneshade.conformance.regions import find_regions
+from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison, Report, Timing
 from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets
-from oneshade.conformance.timing import Sample, interleave, ratio_of
+from oneshade.conformance.timing import FrameTime, interleave, ratio_of
 from oneshade.errors import DeviceError, Error
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene, Texture
 
 BAND = 0.15
+"""How much slower than another backend on the same adapter a backend may be."""
+
 ROUNDS = 10
 TIMED_SIZE = (1280, 720)
 
@@ -30,7 +32,7 @@ _CASES_IN_FLIGHT = 3
 
 @dataclass
 class Harness:
-    """Holds targets to each other, to known answers, and to any saved `references`."""
+    """Renders cases on all targets, and compares them with each other, known answers and `references`."""
 
     targets: Targets
     references: References | None = None
@@ -46,14 +48,15 @@ class Harness:
     def run(
         self, cases: Iterable[CaseType], progress: Callable[[CaseResult], object] | None = None
     ) -> Report:
+        """Render and judge each case. `progress` is called with each result as it is ready."""
         report = Report(
             {target.name: target.adapter for target in self.targets}, self.targets.notes(), self.band
         )
         for target in self.targets:
             target.process.reset_losses()
-        lanes = {target: ThreadPoolExecutor(1) for target in self.targets}
+        executors = {target: ThreadPoolExecutor(1) for target in self.targets}
         try:
-            for result in self._results(cases, lanes):
+            for result in self._results(cases, executors):
                 report.cases.append(result)
                 if progress:
                     progress(result)
@@ -62,8 +65,8 @@ class Harness:
                 target.process.interrupt()
             raise
         finally:
-            for lane in lanes.values():
-                lane.shutdown(cancel_futures=True)
+            for executor in executors.values():
+                executor.shutdown(cancel_futures=True)
         return report
 
     def time(
@@ -73,16 +76,16 @@ class Harness:
         targets = [target for target in self.targets if target.name in result.pictures]
         if not targets:
             return
-        scene = shots_of(case, size=size, outputs=("color",))[0]
+        scene = scenes_of(case, size=size, outputs=("color",))[0]
         first = {}
 
-        def sample(target: Target) -> Sample:
+        def sample(target: Target) -> FrameTime:
             try:
                 if target not in first:
-                    first[target] = target.stage("case", scene, self.timeout)
+                    first[target] = target.prepare("case", scene, self.timeout)
                 return target.sample("case", self.timeout)
             except Error as error:
-                result.checks.append(Check(target.name, error=f"While it was timed: {error}"))
+                result.checks.append(Comparison(target.name, error=f"While it was timed: {error}"))
                 raise
 
         try:
@@ -92,7 +95,12 @@ class Harness:
         result.timed_size = size
         for index, target in enumerate(targets):
             taken = samples[target]
-            known = target.name, Sample.median(taken), first[target], tuple(each.rendering for each in taken)
+            known = (
+                target.name,
+                FrameTime.median(taken),
+                first[target],
+                tuple(each.rendering for each in taken),
+            )
             if index == 0:
                 result.timings.append(Timing(*known))
                 continue
@@ -103,38 +111,38 @@ class Harness:
             result.timings.append(Timing(*known, other.name, ratio, verdict))
 
     def _results(
-        self, cases: Iterable[CaseType], lanes: dict[Target, ThreadPoolExecutor]
+        self, cases: Iterable[CaseType], executors: dict[Target, ThreadPoolExecutor]
     ) -> Iterator[CaseResult]:
         in_flight: deque[Callable[[], CaseResult]] = deque()
         for case in cases:
-            in_flight.append(self._start(case, lanes))
+            in_flight.append(self._start(case, executors))
             if len(in_flight) == _CASES_IN_FLIGHT:
                 yield in_flight.popleft()()
         while in_flight:
             yield in_flight.popleft()()
 
-    def _start(self, case: CaseType, lanes: dict[Target, ThreadPoolExecutor]) -> Callable[[], CaseResult]:
+    def _start(self, case: CaseType, executors: dict[Target, ThreadPoolExecutor]) -> Callable[[], CaseResult]:
         """Hand a case to every target, and return the function that waits for its result."""
         try:
-            shots = shots_of(case)
+            scenes = scenes_of(case)
         except Exception as error:
-            broken = Check("", error=f"Its scene cannot be built. {_reason(error)}")
+            broken = Comparison("", error=f"Its scene cannot be built. {_reason(error)}")
             return lambda: CaseResult(case.name, case.summary, [broken])
 
         def render(target: Target, after: Sequence[Future[Picture]]) -> Picture:
             wait(after)
-            pictures = target.render(shots, self.timeout)
+            pictures = target.render(scenes, self.timeout)
             return {name: np.hstack([each[name] for each in pictures]) for name in pictures[0]}
 
         # The first driver's targets go ahead, so that the others find their shaders compiled.
         drawn: dict[Target, Future[Picture]] = {}
         for target in self.targets:
             ahead = [drawn[other] for other in drawn if not other.shares_driver(target)][:2]
-            drawn[target] = lanes[target].submit(render, target, ahead)
-        return lambda: self._judge(case, shots, drawn)
+            drawn[target] = executors[target].submit(render, target, ahead)
+        return lambda: self._judge(case, scenes, drawn)
 
     def _judge(
-        self, case: CaseType, shots: Sequence[Scene], drawn: dict[Target, Future[Picture]]
+        self, case: CaseType, scenes: Sequence[Scene], drawn: dict[Target, Future[Picture]]
     ) -> CaseResult:
         result, pictures = CaseResult(case.name, case.summary), {}
         for target, future in drawn.items():
@@ -142,36 +150,37 @@ class Harness:
                 pictures[target] = future.result()
                 result.pictures[target.name] = pictures[target]["color"]
             except Error as error:
-                result.checks.append(Check(target.name, error=str(error)))
-        regions = result.regions = self._survey(shots, list(pictures), result)
+                result.checks.append(Comparison(target.name, error=str(error)))
+        regions = result.regions = self._regions(scenes, list(pictures), result)
         if regions is None:
             return result
         for target in list(pictures):
-            if fault := pixels.unsound(pictures[target], regions):
-                result.checks.append(Check(target.name, error=fault))
+            if fault := pixels.why_unusable(pictures[target], regions):
+                result.checks.append(Comparison(target.name, error=fault))
                 del pictures[target]
         try:
-            result.checks += _Trial(case, pictures, regions, _has_eight_bit_maps(shots)).checks(
+            result.checks += _Comparisons(case, pictures, regions, _has_eight_bit_maps(scenes)).checks(
                 self.references, result
             )
         except Exception as error:  # A case's own `answer` or `compare` may be at fault.
-            result.checks.append(Check("", error=_reason(error)))
+            result.checks.append(Comparison("", error=_reason(error)))
         if self.references and self.references.update and result.passed:
             self.references.save(case.name, pictures[self.targets[0]])
         return result
 
-    def _survey(
-        self, shots: Sequence[Scene], targets: Sequence[Target], result: CaseResult
+    def _regions(
+        self, scenes: Sequence[Scene], targets: Sequence[Target], result: CaseResult
     ) -> Regions | None:
-        """By the first target that sees anything, so that a blank one does not spoil the others' rows."""
+        """Find the regions with the first target that sees anything, so that a blank one spoils no others."""
         regions = None
         for target in targets:
             try:
                 each = [
-                    survey(shot, functools.partial(target.render, timeout=self.timeout)) for shot in shots
+                    find_regions(scene, functools.partial(target.render, timeout=self.timeout))
+                    for scene in scenes
                 ]
             except Error as error:
-                result.checks.append(Check(target.name, error=f"While edges were sought: {error}"))
+                result.checks.append(Comparison(target.name, error=f"While edges were sought: {error}"))
                 continue
             regions = Regions(
                 np.hstack([one.covered for one in each]), np.hstack([one.edges for one in each])
@@ -182,15 +191,15 @@ class Harness:
 
 
 @dataclass
-class _Trial:
-    """The sound pictures of one case."""
+class _Comparisons:
+    """Compares the usable pictures of one case."""
 
     case: CaseType
     pictures: dict[Target, Picture]
     regions: Regions
     eight_bit: bool
 
-    def checks(self, references: References | None, result: CaseResult) -> Iterator[Check]:
+    def checks(self, references: References | None, result: CaseResult) -> Iterator[Comparison]:
         targets = list(self.pictures)
         for index, target in enumerate(targets[1:], 1):
             other = _partner(target, targets[:index])
@@ -200,7 +209,7 @@ class _Trial:
             measures = pixels.against_answer(
                 self.pictures[target], answer or {}, self.regions, self.case.tolerance
             )
-            yield Check(target.name, ANSWER, "answer", tuple(measures))
+            yield Comparison(target.name, ANSWER, "answer", tuple(measures))
         if references and not references.update:
             saved = references.load(self.case.name)
             for target in targets:
@@ -212,11 +221,13 @@ class _Trial:
                 # A driver of the same name may be another version, or run on another processor.
                 yield self._compared(target, REFERENCE, saved, same_driver=False)
 
-    def _compared(self, target: Target, against: str, expected: Picture, same_driver: bool) -> Check:
+    def _compared(self, target: Target, against: str, expected: Picture, same_driver: bool) -> Comparison:
         pair = Pair(expected, self.pictures[target], self.regions, same_driver, self.eight_bit)
         measures = tuple((self.case.compare or pixels.compare)(pair))
         error = "" if measures else "The case's comparison measured nothing."
-        return Check(target.name, against, "one driver" if same_driver else "across drivers", measures, error)
+        return Comparison(
+            target.name, against, "one driver" if same_driver else "across drivers", measures, error
+        )
 
 
 def _partner(target: Target, earlier: Sequence[Target]) -> Target:
@@ -224,9 +235,9 @@ def _partner(target: Target, earlier: Sequence[Target]) -> Target:
     return next((other for other in earlier if other.shares_driver(target)), earlier[0])
 
 
-def _has_eight_bit_maps(shots: Sequence[Scene]) -> bool:
+def _has_eight_bit_maps(scenes: Sequence[Scene]) -> bool:
     values = (
-        value for shot in shots for material in shot.materials for value in material.parameters.values()
+        value for scene in scenes for material in scene.materials for value in material.parameters.values()
     )
     return any(isinstance(value, Texture) and value.image.pixels.dtype == np.uint8 for value in values)
 

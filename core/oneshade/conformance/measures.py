@@ -1,4 +1,4 @@
-"""What comparisons take and give."""
+"""The inputs and results of a comparison of two pictures."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Measure:
-    """An error, and the most that it may be. `what` follows the value in a sentence."""
+    """One measured error, and the most that it may be. `what` follows the value in a sentence."""
 
     name: str
     value: float
@@ -37,7 +37,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Regions:
-    """The pixels that show a surface, and those that a geometric or shadow edge runs through."""
+    """Two masks of a picture: the pixels that show a surface, and those on a geometric or shadow edge."""
 
     covered: Mask
     edges: Mask

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from oneshade import __version__
 from oneshade.conformance.pixels import color_difference
-from oneshade.conformance.results import CaseResult, Check, Report
+from oneshade.conformance.results import CaseResult, Comparison, Report
 
 # A difference map's colours, by the least difference that each stands for.
 LEGEND = {
@@ -43,7 +43,7 @@ def page(report: Report) -> str:
     )
 
 
-def difference_map(case: CaseResult, check: Check) -> NDArray[np.uint8]:
+def difference_map(case: CaseResult, check: Comparison) -> NDArray[np.uint8]:
     levels = color_difference(case.pictures[check.against], case.pictures[check.target])
     colors = np.array(list(LEGEND.values()), np.uint8)[np.digitize(levels, list(LEGEND)) - 1]
     if case.regions and check.kind == "across drivers":

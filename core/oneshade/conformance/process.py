@@ -105,7 +105,10 @@ def _pickled(request: object) -> bytes:
 
 
 def _added_plugins() -> list[Any]:
-    """Files by their paths. The rest go as what they offer, since importing a script again would run it."""
+    """The plugins that were registered at run time, in a form that the child can take.
+
+    A file goes by its path. Any other goes as what it offers, since importing a script again would run it.
+    """
     return [plugin if Path(plugin).is_absolute() else _offers(plugin) for plugin in registry.added()]
 
 

@@ -12,6 +12,9 @@ from oneshade.conformance.measures import Picture
 from oneshade.errors import Error
 from oneshade.files import atomic
 
+_LONGEST_NAME = 120  # Leaves room for a suffix and a scratch name within any file system's limit.
+_KEPT_OF_A_LONG_NAME = 110
+
 
 @dataclass(frozen=True)
 class References:
@@ -41,7 +44,8 @@ class References:
 
 
 def file_name(name: str) -> str:
-    """Any name as one file's, which no other name shares."""
+    """Encode any name as a file name that no other name shares."""
     quoted = quote(name, safe=" ,=", errors="surrogatepass").replace("%2F", "+").replace("%3A", "@")
     quoted = quoted.replace(".", "%2E", 1) if quoted.startswith(".") else quoted
-    return quoted if len(quoted) <= 120 else f"{quoted[:110]}-{zlib.crc32(quoted.encode()):08x}"
+    checksum = f"-{zlib.crc32(quoted.encode()):08x}"
+    return quoted if len(quoted) <= _LONGEST_NAME else quoted[:_KEPT_OF_A_LONG_NAME] + checksum

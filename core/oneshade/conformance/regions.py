@@ -19,21 +19,22 @@ from oneshade.shading.binding import bind
 Render = Callable[[Sequence[Scene]], list[Picture]]
 
 # Finer than the picture, to see what falls between the centres of its pixels.
-_FINER, _LARGEST_SURVEY = 3, 2048
+_FINER, _LARGEST_SIDE = 3, 2048
 # Second differences: a smooth surface stays far below them, however it is tilted.
 _CREASE, _STEP_IN_DEPTH = 0.02, 0.002
 _STEP_IN_SHADOW = 0.02
 
 
-def survey(scene: Scene, render: Render) -> Regions:
+def find_regions(scene: Scene, render: Render) -> Regions:
+    """Find a scene's covered pixels and its edges, by having `render` draw plain copies of it."""
     width, height = size = scene.options["size"]
-    finer = int(np.clip(_LARGEST_SURVEY // max(size), 1, _FINER))
+    finer = int(np.clip(_LARGEST_SIDE // max(size), 1, _FINER))
     bounds = {material: bind(material) for material in scene.materials}
     solid = [m for m, bound in bounds.items() if bound.alpha_mode != "blend" and not bound.transmits]
     layers = [list(bounds), solid] if 0 < len(solid) < len(bounds) else [list(bounds)]
 
     outputs = ("object_id", "depth", "normal", "albedo")
-    fine = render([_stand_in(scene, layer, (finer * width, finer * height), outputs) for layer in layers])
+    fine = render([_proxy(scene, layer, (finer * width, finer * height), outputs) for layer in layers])
     edges, covered = (
         mask.reshape(height, finer, width, finer).any(axis=(1, 3))
         for mask in (np.any([_geometric_edges(each) for each in fine], axis=0), fine[0]["object_id"] > 0)
@@ -44,9 +45,7 @@ def survey(scene: Scene, render: Render) -> Regions:
     return Regions(np.asarray(covered), np.asarray(edges))
 
 
-def _stand_in(
-    scene: Scene, shown: Sequence[Material], size: tuple[int, int], outputs: Sequence[str]
-) -> Scene:
+def _proxy(scene: Scene, shown: Sequence[Material], size: tuple[int, int], outputs: Sequence[str]) -> Scene:
     """The scene with only the parts that have these materials, each in a flat colour of its own."""
     colors = np.random.default_rng(0).uniform(0.2, 1, (len(shown), 3))
     plain = {material: _plain(material, color) for material, color in zip(shown, colors, strict=True)}
@@ -73,9 +72,9 @@ def _geometric_edges(picture: Picture) -> Mask:
     from scipy.ndimage import binary_dilation
 
     depth = picture["depth"]
-    edges = _bend(picture["object_id"].astype(float)) > 0
-    edges |= _bend(depth) > _STEP_IN_DEPTH * np.abs(depth)
-    edges |= _bend(np.dstack([picture["normal"], picture["albedo"]])) > _CREASE
+    edges = _second_difference(picture["object_id"].astype(float)) > 0
+    edges |= _second_difference(depth) > _STEP_IN_DEPTH * np.abs(depth)
+    edges |= _second_difference(np.dstack([picture["normal"], picture["albedo"]])) > _CREASE
     return np.asarray(binary_dilation(edges))
 
 
@@ -83,7 +82,7 @@ def _shadow_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Ma
     """Where the share of the light that shadows take away changes from one pixel to the next."""
     from scipy.ndimage import morphological_gradient
 
-    shadowed, open_ = (_stand_in(scene, shown, scene.options["size"], ("radiance",)) for _ in range(2))
+    shadowed, open_ = (_proxy(scene, shown, scene.options["size"], ("radiance",)) for _ in range(2))
     shadowed.lights = [light for light in scene.lights if getattr(light, "shadows", False)]
     open_.lights = [copy.copy(light) for light in shadowed.lights]
     for light in open_.lights:
@@ -93,7 +92,7 @@ def _shadow_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Ma
     return np.asarray(morphological_gradient(share, size=3) > _STEP_IN_SHADOW)
 
 
-def _bend(image: NDArray[Any]) -> NDArray[Any]:
+def _second_difference(image: NDArray[Any]) -> NDArray[Any]:
     """The largest second difference of any channel, across or down."""
     padded = np.pad(np.atleast_3d(image), ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
     across, down = np.diff(padded[1:-1], 2, axis=1), np.diff(padded[:, 1:-1], 2, axis=0)

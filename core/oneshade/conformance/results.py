@@ -1,4 +1,4 @@
-"""What a run found."""
+"""The results of a conformance run, as plain data."""
 
 import dataclasses
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.conformance.measures import Measure, Regions
-from oneshade.conformance.timing import Ratio, Sample, Verdict
+from oneshade.conformance.timing import FrameTime, Ratio, TimingVerdict
 from oneshade.device import Adapter
 from oneshade.files import StrPath, atomic
 
@@ -18,7 +18,7 @@ ANSWER = "known answer"
 
 
 @dataclass(frozen=True)
-class Check:
+class Comparison:
     """One target's picture against another's, a saved reference or a known answer; or why there is none."""
 
     target: str
@@ -43,21 +43,21 @@ class Timing:
     """A target's median frame. It has a `verdict` only if it shares the first target's adapter."""
 
     target: str
-    frame: Sample
+    frame: FrameTime
     first_frame: float
     samples: tuple[float, ...]
     against: str = ""
     ratio: Ratio | None = None
-    verdict: Verdict | None = None
+    verdict: TimingVerdict | None = None
 
 
 @dataclass
 class CaseResult:
-    """`pictures` has the displayed colour by target, and of the saved reference."""
+    """All that was found for one case. `pictures` has each target's colour, and the saved reference's."""
 
     name: str
     summary: str = ""
-    checks: list[Check] = field(default_factory=list)
+    checks: list[Comparison] = field(default_factory=list)
     timings: list[Timing] = field(default_factory=list)
     timed_size: tuple[int, int] | None = None
     pictures: dict[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False)
@@ -78,7 +78,7 @@ class CaseResult:
 
 @dataclass
 class Report:
-    """`band` is how much slower than another backend on its adapter a backend may be."""
+    """The results of a run. `band` is how much slower than another on its adapter a backend may be."""
 
     targets: dict[str, Adapter]
     notes: list[str]

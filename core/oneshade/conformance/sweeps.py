@@ -9,7 +9,7 @@ import numpy as np
 
 from oneshade import registry
 from oneshade.hooks import CaseType
-from oneshade.physics.subjects import STAND, showing
+from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.render import Pass
 from oneshade.scene import (
     Camera,
@@ -33,6 +33,7 @@ _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
 
 
 def automatic_cases() -> Iterator[CaseType]:
+    """A case for each registered material, mode, term, pass and pipeline."""
     for name in registry.materials:
         yield CaseType(
             f"material/{name}", partial(material_sweep, name), "Each parameter's ends, mixtures, maps"
@@ -52,17 +53,19 @@ def automatic_cases() -> Iterator[CaseType]:
 
 
 def material_sweep(name: str) -> list[Scene]:
-    """Its parameters in the studio; then, if it takes any maps, the same with all of them under lamps."""
+    """Charts of a material's parameters: in the studio, and then under lamps with every map that it takes."""
     model = Material(name).model
     plain = [Material(name, **values) for values in _settings(model)]
     scenes = [chart(plain, specialize=not _has_features(model))]
     if maps := _maps(model):
-        scenes.append(lamplit(chart([material.copy(**maps) for material in plain], **scenes[0].options)))
+        scenes.append(
+            without_environment(chart([material.copy(**maps) for material in plain], **scenes[0].options))
+        )
     return scenes
 
 
 def mode_sweep(shading: Shading | str) -> Scene:
-    """Six roughnesses of paint, then of metal; then the mode's own parameters, on each in turn."""
+    """A chart of a mode: six roughnesses of paint and of metal, then each of its own parameters varied."""
     mode = Shading.of(shading)
     assert mode
     settings = _settings(mode.model)
@@ -70,7 +73,13 @@ def mode_sweep(shading: Shading | str) -> Scene:
         settings += [values | maps for values in settings[-2:]]
     own = [Shading(mode.name, **mode.options | values) for values in settings[1:]]
     materials = [
-        Material(STAND, shading=mode, base_color=_COLORS[metallic], metallic=metallic, roughness=roughness)
+        Material(
+            STANDARD_MATERIAL,
+            shading=mode,
+            base_color=_COLORS[metallic],
+            metallic=metallic,
+            roughness=roughness,
+        )
         for metallic in (0, 1)
         for roughness in np.linspace(0, 1, 6)
     ]
@@ -79,6 +88,7 @@ def mode_sweep(shading: Shading | str) -> Scene:
 
 
 def pass_sweep(name: str, **options: Any) -> list[Scene]:
+    """The still life under a pass: with its defaults, its presets, and each parameter at each end."""
     default = Pass(name)
     outputs = ("color", "radiance", default.type.writes)
     return [
@@ -109,24 +119,24 @@ def chart(materials: Sequence[Material], **options: Any) -> Scene:
 
 
 def still_life(**options: Any) -> Scene:
-    """Highlights, creases, steps in depth and empty space: something for any pass to work on."""
+    """Three spheres before a wall, with highlights, creases, steps in depth and empty space."""
     finishes = zip(_COLORS, (0, 1, 0), (0.7, 0.25, 0.15), strict=True)
-    materials = [Material(STAND, base_color=c, metallic=m, roughness=r) for c, m, r in finishes]
+    materials = [Material(STANDARD_MATERIAL, base_color=c, metallic=m, roughness=r) for c, m, r in finishes]
     scene = chart(materials, **{"size": (3 * CELL, 2 * CELL), "antialias": 4, "pipeline": None} | options)
     scene.camera = Camera.orthographic((0, 0, 4 * CELL), height=2 * CELL)
     wall = transform((0, -CELL / 2, -CELL / 4), (90, 0, 0))
-    scene.add(Mesh.plane((2.5 * CELL, 1.25 * CELL)), Material(STAND, base_color=0.6), wall)
+    scene.add(Mesh.plane((2.5 * CELL, 1.25 * CELL)), Material(STANDARD_MATERIAL, base_color=0.6), wall)
     return scene
 
 
-def lamplit(scene: Scene) -> Scene:
-    """Take the environment away, and with it two thirds of the time that the shaders take to compile."""
+def without_environment(scene: Scene) -> Scene:
+    """The scene without its environment, whose shaders take two thirds of the time to compile."""
     scene.environment = None
     return scene
 
 
 def _term_sweep(role: str, name: str) -> Scene:
-    return mode_sweep(showing(registry.find_term(role, name)))
+    return mode_sweep(mode_for_term(registry.find_term(role, name)))
 
 
 def _settings(model: Model, mixtures: int = _MIXTURES) -> list[dict[str, Any]]:
@@ -158,10 +168,10 @@ def _typical(parameter: Parameter, random: np.random.Generator) -> Any:
 def _maps(model: Model) -> dict[str, Texture]:
     """One float16 image as every map."""
     names = [parameter.name for parameter in model.own_parameters if parameter.kind == "map"]
-    return dict.fromkeys(names, Texture(waves(), srgb=False))
+    return dict.fromkeys(names, Texture(wave_image(), srgb=False))
 
 
-def waves(side: int = 16, cycles: int = 2, phase: float = 0) -> Any:
+def wave_image(side: int = 16, cycles: int = 2, phase: float = 0) -> Any:
     """A tiling RGBA image that also makes sense as a normal map."""
     v, u = (np.indices((side, side)) + 0.5) * (2 * np.pi * cycles / side) + phase
     return np.dstack(

@@ -12,7 +12,7 @@ from typing import Any, Self
 from oneshade import registry
 from oneshade.conformance.measures import Picture
 from oneshade.conformance.process import TIMEOUT, TargetLostError, TargetProcess
-from oneshade.conformance.timing import Sample
+from oneshade.conformance.timing import FrameTime
 from oneshade.device import Adapter
 from oneshade.errors import DeviceError, Error
 from oneshade.scene import Scene
@@ -38,7 +38,7 @@ _KINDS = ("discrete", "integrated", "other", "software")
 
 @dataclass(eq=False)
 class Target:
-    """An adapter of a backend, in a process of its own."""
+    """One backend on one adapter, in a process of its own."""
 
     name: str
     adapter: Adapter
@@ -55,17 +55,17 @@ class Target:
         pictures: list[Picture] = self.process.call("render", self.choice, scenes, timeout=timeout)
         return pictures
 
-    def stage(self, slot: str, scene: Scene, timeout: float = TIMEOUT) -> float:
+    def prepare(self, slot: str, scene: Scene, timeout: float = TIMEOUT) -> float:
         """Keep a scene ready for `sample`, and return the seconds of its first frame."""
-        return float(self.process.call("stage", self.choice, slot, scene, timeout=timeout))
+        return float(self.process.call("prepare", self.choice, slot, scene, timeout=timeout))
 
-    def sample(self, slot: str, timeout: float = TIMEOUT) -> Sample:
-        sample: Sample = self.process.call("sample", slot, timeout=timeout)
+    def sample(self, slot: str, timeout: float = TIMEOUT) -> FrameTime:
+        sample: FrameTime = self.process.call("sample", slot, timeout=timeout)
         return sample
 
 
 class Targets(Sequence[Target]):
-    """Every target of `backends`, or of all that are registered. Those on one driver come together.
+    """The targets of `backends`, or of all that are registered, grouped by driver.
 
     A name such as `"vulkan"` stands for all of that backend's drivers, and `"vulkan:swiftshader"` for one.
     One that is named and missing is a `DeviceError`; `missing` says why others are not here.
@@ -190,6 +190,7 @@ def _other_drivers() -> Iterator[Mapping[str, str]]:
 
 
 def swiftshader() -> list[str]:
+    """The driver files of SwiftShader in the browsers that are installed."""
     import glob
 
     patterns = [Path(os.path.expandvars(folder)).expanduser() / _SWIFTSHADER for folder in _BROWSER_FOLDERS]

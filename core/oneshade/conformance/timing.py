@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 K = TypeVar("K")
-Verdict = Literal["match", "mismatch", "inconclusive"]
+TimingVerdict = Literal["match", "mismatch", "inconclusive"]
 
 CONFIDENCE = 0.95
 FEWEST_ROUNDS = 6
@@ -17,8 +17,8 @@ _WARM_UP_ROUNDS = 2
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One frame's seconds: by the clock, of those on the way to and from a browser, and on the device."""
+class FrameTime:
+    """One frame's seconds: by the clock, of those in transport to a browser, and of each pass."""
 
     wall: float
     transport: float = 0.0
@@ -29,7 +29,7 @@ class Sample:
         return self.wall - self.transport
 
     @classmethod
-    def median(cls, samples: Sequence["Sample"]) -> "Sample":
+    def median(cls, samples: Sequence["FrameTime"]) -> "FrameTime":
         return cls(
             statistics.median(each.wall for each in samples),
             statistics.median(each.transport for each in samples),
@@ -65,7 +65,7 @@ class Ratio:
         above = math.hypot(math.log(self.high / self.value), math.log(other.value / other.low))
         return Ratio(value, value / math.exp(below), value * math.exp(above))
 
-    def verdict(self, band: float) -> Verdict:
+    def verdict(self, band: float) -> TimingVerdict:
         """A match if the whole interval is within `band` either way, and a mismatch if none of it is."""
         if 1 / (1 + band) <= self.low and self.high <= 1 + band:
             return "match"
@@ -75,14 +75,15 @@ class Ratio:
         return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
 
 
-def interleave(runners: Mapping[K, Callable[[], Sample]], rounds: int) -> dict[K, list[Sample]]:
-    """After a warm-up, take one sample of each in every round. Every other round runs backwards."""
-    samples: dict[K, list[Sample]] = {key: [] for key in runners}
+def interleave(runners: Mapping[K, Callable[[], FrameTime]], rounds: int) -> dict[K, list[FrameTime]]:
+    """Time several things in turns, after a warm-up: each once a round, and every other round backwards."""
+    samples: dict[K, list[FrameTime]] = {key: [] for key in runners}
     for index in range(_WARM_UP_ROUNDS + rounds):
         for key in reversed(list(runners)) if index % 2 else runners:
             samples[key].append(runners[key]())
     return {key: taken[_WARM_UP_ROUNDS:] for key, taken in samples.items()}
 
 
-def ratio_of(samples: Sequence[Sample], base: Sequence[Sample]) -> Ratio:
+def ratio_of(samples: Sequence[FrameTime], base: Sequence[FrameTime]) -> Ratio:
+    """The ratio of two series' rendering times, taken in the same rounds."""
     return Ratio.of([each.rendering for each in samples], [each.rendering for each in base])

@@ -7,7 +7,7 @@ from typing import Any
 
 from oneshade import registry
 from oneshade.conformance.measures import Picture
-from oneshade.conformance.timing import Sample
+from oneshade.conformance.timing import FrameTime
 from oneshade.device import Adapter, adapters
 from oneshade.hooks import hookimpl
 from oneshade.render import Renderer
@@ -23,7 +23,7 @@ class TargetService:
     def __init__(self) -> None:
         self._plugins: list[object] = []
         self._renderers: dict[str, Renderer] = {}
-        self._staged: dict[str, tuple[Renderer, Scene]] = {}
+        self._prepared: dict[str, tuple[Renderer, Scene]] = {}
 
     def use_plugins(self, plugins: Sequence[str | dict[str, list[Any]]]) -> None:
         """Replace the added plugins. Each is a file, or what it offers through each hook."""
@@ -41,25 +41,25 @@ class TargetService:
             self._renderers[backend] = Renderer(backend)
         return [self._renderers[backend].render(scene).outputs for scene in scenes]
 
-    def stage(self, backend: str, slot: str, scene: Scene) -> float:
+    def prepare(self, backend: str, slot: str, scene: Scene) -> float:
         """Get a scene ready to be timed, and return the seconds of its first frame."""
-        renderer = self._staged[slot][0] if slot in self._staged else Renderer(backend, timed=True)
-        self._staged[slot] = renderer, scene
+        renderer = self._prepared[slot][0] if slot in self._prepared else Renderer(backend, timed=True)
+        self._prepared[slot] = renderer, scene
         started = time.perf_counter()
         renderer.render(scene)
         return time.perf_counter() - started
 
-    def sample(self, slot: str) -> Sample:
-        renderer, scene = self._staged[slot]
+    def sample(self, slot: str) -> FrameTime:
+        renderer, scene = self._prepared[slot]
         frames, transport, started = 0, 0.0, time.perf_counter()
         while (elapsed := time.perf_counter() - started) < _SHORTEST_SAMPLE or not frames:
             frame = renderer.render(scene)
             frames, transport = frames + 1, transport + frame.transport
-        return Sample(elapsed / frames, transport / frames, frame.timings)
+        return FrameTime(elapsed / frames, transport / frames, frame.timings)
 
     def close(self) -> None:
-        renderers = [*self._renderers.values(), *(renderer for renderer, _ in self._staged.values())]
-        self._renderers, self._staged = {}, {}
+        renderers = [*self._renderers.values(), *(renderer for renderer, _ in self._prepared.values())]
+        self._renderers, self._prepared = {}, {}
         for renderer in renderers:
             renderer.close()
 

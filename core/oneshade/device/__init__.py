@@ -11,12 +11,13 @@ from oneshade.device.commands import (
     Recording,
     RenderPass,
 )
+from oneshade.device.drivers import INSTALL_DRIVER, quiet_loader
 from oneshade.device.formats import Format, VertexFormat
 from oneshade.device.gpu import Gpu, Submission
 from oneshade.device.limits import LIMITS
 from oneshade.device.mips import generate_mips
 from oneshade.device.packing import dtype_of, pack
-from oneshade.device.protocol import Adapter, Device, Results
+from oneshade.device.protocol import CANNOT_TIME, Adapter, Device, Results
 from oneshade.device.resources import (
     Bindings,
     Buffer,
@@ -31,10 +32,14 @@ from oneshade.device.resources import (
     TextureView,
     Usage,
     VertexLayout,
+    stages,
 )
 from oneshade.device.selection import adapters
+from oneshade.device.validation import named
 
 __all__ = [
+    "CANNOT_TIME",
+    "INSTALL_DRIVER",
     "LIMITS",
     "Adapter",
     "Attachment",
@@ -68,5 +73,8 @@ __all__ = [
     "adapters",
     "dtype_of",
     "generate_mips",
+    "named",
     "pack",
+    "quiet_loader",
+    "stages",
 ]

@@ -16,8 +16,8 @@ from oneshade.device.formats import Format
 from oneshade.device.packing import as_bytes, pack, texels
 from oneshade.device.protocol import Results
 from oneshade.device.resources import (
+    Bindable,
     Bindings,
-    Bound,
     Buffer,
     BufferRange,
     Sampler,
@@ -123,7 +123,7 @@ class Gpu:
 
         The block's ordinary fields come from the buffer under `""`; without one they are packed by name.
         """
-        bound: list[Bound] = []
+        bound: list[Bindable] = []
         for binding in group.bindings:
             value = values.get(binding.name)
             if value is None and not binding.name and binding.layout:

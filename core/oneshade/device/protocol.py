@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from oneshade.device.commands import Recording
 from oneshade.device.resources import Buffer, Resource, TextureView
-from oneshade_slang import Target
+from oneshade_slang import CompileTarget
 
 CANNOT_TIME = "This adapter cannot time passes. Choose another, or do without timings."
 
@@ -44,7 +44,7 @@ class Device(Protocol):
     """
 
     adapter: Adapter
-    target: Target
+    target: CompileTarget
 
     def create(self, resource: Resource) -> None:
         """Make the object that `resource` describes. All that it `needs` exists already."""

@@ -104,7 +104,7 @@ class Sampler(Resource):
     compare: Compare | None = None
 
 
-Bound = BufferRange | TextureView | Sampler
+Bindable = BufferRange | TextureView | Sampler
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class Bindings(Resource):
     """A value for each of `group.bindings`, in order. Fits every pipeline that has an equal group."""
 
     group: Group
-    values: tuple[Bound, ...]
+    values: tuple[Bindable, ...]
 
     def needs(self) -> tuple[Resource, ...]:
         return tuple(

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from oneshade.device.formats import Format, VertexFormat
 from oneshade.device.limits import BLENDABLE, FILTERABLE, INTEGER, LIMITS, MULTISAMPLED, STORABLE
 from oneshade.device.resources import (
+    Bindable,
     Bindings,
-    Bound,
     Buffer,
     BufferRange,
     ComputePipeline,
@@ -126,7 +126,7 @@ def check_bindings(bindings: Bindings) -> None:
         _check_bound(f"Binding '{group.name}.{binding.name}'".replace(".'", "'"), binding, value)
 
 
-def _check_bound(subject: str, binding: Binding, value: Bound) -> None:
+def _check_bound(subject: str, binding: Binding, value: Bindable) -> None:
     match binding.kind, value:
         case "uniform" | "storage" | "rw_storage", BufferRange() as part:
             _check_bound_buffer(subject, binding, part)

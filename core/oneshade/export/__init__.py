@@ -13,7 +13,7 @@ from oneshade.errors import Error, ShaderError, unknown
 from oneshade.scene import Material, Shading, Texture, values
 from oneshade.shading.binding import Bound, bind
 from oneshade.shading.tables import Tables
-from oneshade_slang import Binding, CompileError, Program, Source, Struct, Target, Unit, compile_unit
+from oneshade_slang import Binding, CompileError, CompileTarget, Program, Source, Struct, Unit, compile_unit
 
 SUFFIXES = {"spirv": ".spv", "wgsl": ".wgsl", "glsl": ".glsl", "hlsl": ".hlsl", "metal": ".metal"}
 
@@ -39,7 +39,7 @@ def export(
     Without `specialize`, features that are off can be turned on at run time. Only a table needs a device.
     `data_name` takes the place of `name` in the names of the table and the description.
     """
-    if target not in get_args(Target):
+    if target not in get_args(CompileTarget):
         raise unknown("target", target, SUFFIXES)
     bound = bind(material, Shading.of(shading), specialize=specialize)
     if max(bound.uv_sets, default=0) > 1:

@@ -2,12 +2,15 @@
 
 from oneshade.physics.checking import Checker, assert_physical, check
 from oneshade.physics.laws import LAWS, directions
+from oneshade.physics.plots import Curve, Curves, curves
 from oneshade.physics.queries import Samples, albedo, brdf, brdf_pdf, sample_brdf
 from oneshade.physics.results import Finding, Result
 
 __all__ = [
     "LAWS",
     "Checker",
+    "Curve",
+    "Curves",
     "Finding",
     "Result",
     "Samples",
@@ -16,6 +19,7 @@ __all__ = [
     "brdf",
     "brdf_pdf",
     "check",
+    "curves",
     "directions",
     "sample_brdf",
 ]

@@ -43,8 +43,8 @@ _MOST_RESULTS = 12
 _ROW = 512  # Vectors to a row of a texture, as `vector_at` reads them.
 
 
-class Bench:
-    """One device. Use it only inside `borrow`."""
+class ProbeDevice:
+    """A device and the buffers that probes run with. Use it only inside `borrow`."""
 
     def __init__(self, backend: str | None) -> None:
         self.gpu = Gpu(backend)
@@ -132,19 +132,19 @@ def _rounded(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-_benches: dict[str, Bench] = {}
+_benches: dict[str, ProbeDevice] = {}
 _opening = threading.Lock()
 
 
 @contextmanager
-def borrow(backend: str | None) -> Iterator[Bench]:
+def borrow(backend: str | None) -> Iterator[ProbeDevice]:
     """Have a backend's bench to oneself. It stays open until the process ends, or its device fails."""
     if backend is not None and not isinstance(backend, str):
         raise Error(f"backend must be a name such as 'vulkan', not {backend!r}.")
     name = backend or os.environ.get("ONESHADE_BACKEND", "")
     with _opening:
         if name not in _benches:
-            _benches[name] = Bench(name)
+            _benches[name] = ProbeDevice(name)
         bench = _benches[name]
     with bench.lock:
         try:

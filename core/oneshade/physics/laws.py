@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from oneshade.physics.checklist import ModelUnderTest
 from oneshade.physics.probe import QUICK, Array, Grid, Probe, Survey
-from oneshade.physics.subjects import Subject
-from oneshade.physics.sweep import Setting, Sweep, show
+from oneshade.physics.sweep import Sweep, SweepPoint, brief
 from oneshade_slang import Source
 
 LAWS = (
@@ -30,7 +30,14 @@ SIGNIFICANCE = 1e-6
 
 _ROUNDING = 1e-5  # How far below zero float32 may stray.
 _DIM = 1e-3  # Of 1 plus the brightest channel. Less is lost in rounding, so tails do not decide.
-_SAMPLES, _SAMPLED_SETTINGS, _CELLS = 1 << 15, 6, (32, 24)
+_LEAST_COSINE = 0.01  # Nearer the horizon the view is lifted, and dividing by the cosine magnifies rounding.
+_ONE_OUTLIER_IN = 20  # Between backends, this few values may differ where a branch falls the other way.
+
+# The chi-squared test: how many samples, at how many points of the sweep, fall into which cells.
+_SAMPLES, _SAMPLED_POINTS, _CELLS = 1 << 15, 6, (32, 24)
+_COARSE, _FINE = 8, 48  # Steps along each side of a cell, in the integral of the density.
+_LEAST_EXPECTED = 10  # Samples in a cell, for Pearson's statistic to hold.
+_INTEGRAL_ERROR = 1e-3  # Of the density over the whole hemisphere.
 
 
 @dataclass(frozen=True)
@@ -70,33 +77,32 @@ def _pairs() -> tuple[Array, Array]:
 
 
 _V, _L = _pairs()
-# Nearer the horizon the view is lifted, and dividing by the cosine magnifies rounding.
-_CLEAR = np.minimum(_V, _L)[:, 2:] >= 0.01
+_ABOVE_HORIZON = np.minimum(_V, _L)[:, 2:] >= _LEAST_COSINE
 _U = np.random.default_rng(1).random((len(_V), 3))
 _U[::4] = np.round(_U[::4]) * (1 - 2**-24)
 _VIEWS = directions([1, 0.7, 0.35, 0.1, 0.02], [0, 90, 30, 0, 60])
 
 
-class Trial:
-    """One subject on one backend. Each measurement is made once."""
+class LawMeter:
+    """Measures how well one model keeps each law, on one backend."""
 
-    def __init__(self, subject: Subject, backend: str | None) -> None:
-        self.subject, self.backend = subject, backend
-        self._sweep = Sweep(subject)
-        self.settings = self._sweep.extremes()
+    def __init__(self, tested: ModelUnderTest, backend: str | None) -> None:
+        self.tested, self.backend = tested, backend
+        self._sweep = Sweep(tested)
+        self.points = self._sweep.extremes()
 
     def measure(self, law: str) -> Measurement:
         with np.errstate(all="ignore"):
             measure: Callable[[], Measurement] = getattr(self, f"_{law.replace('-', '_').replace(' ', '_')}")
             return measure()
 
-    def probe(self, settings: Sequence[Setting] | None = None, backend: str | None = None) -> Probe:
-        return Probe([setting.bound for setting in settings or self.settings], backend or self.backend)
+    def probe(self, points: Sequence[SweepPoint] | None = None, backend: str | None = None) -> Probe:
+        return Probe([point.bound for point in points or self.points], backend or self.backend)
 
     @cached_property
     def accessors(self) -> Source | None:
         """Slang that reaches the mode's distribution and masking, if it has both."""
-        mode, lines = self.subject.mode, []
+        mode, lines = self.tested.mode, []
         for role in ("distribution", "masking"):
             struct = mode.terms[role].struct_name if mode and role in mode.terms else ""
             if not mode or not (paths := mode.paths_of(struct.partition("<")[0])):
@@ -134,23 +140,23 @@ class Trial:
             s, q = bad[0, :2]
             return Measurement(False, np.nan, f"sample is not finite at {self._inputs(s, v=_V[q], u=_U[q])}")
         largest = float(self._values.reflected.max())
-        return Measurement(True, largest, f"eval is at most {show(largest)}")
+        return Measurement(True, largest, f"eval is at most {brief(largest)}")
 
     def _non_negative(self) -> Measurement:
         worst = []
         for method, (values, l) in self._outputs().items():
             s, q, channel = _worst(-values)
             least = float(values[s, q, channel])
-            detail = f"{method} is {show(least)} at {self._inputs(s, v=_V[q], l=l[s, q])}"
+            detail = f"{method} is {brief(least)} at {self._inputs(s, v=_V[q], l=l[s, q])}"
             worst.append(Measurement(not least < -_ROUNDING, least, detail))
         return min(worst, key=lambda measurement: (measurement.holds, measurement.value))
 
     def _reciprocity(self) -> Measurement:
         forward, backward = np.split(self._values.reflected[:, :, 0] / _L[:, 2:], 2, axis=1)
-        difference = _difference(forward, backward) * _CLEAR[: forward.shape[1]]
+        difference = _difference(forward, backward) * _ABOVE_HORIZON[: forward.shape[1]]
         s, q, channel = worst = _worst(difference)
         detail = (
-            f"f(v, l) is {show(forward[s, q, channel])} and f(l, v) is {show(backward[s, q, channel])} "
+            f"f(v, l) is {brief(forward[s, q, channel])} and f(l, v) is {brief(backward[s, q, channel])} "
             f"at {self._inputs(s, v=_V[q], l=_L[q])}"
         )
         return Measurement(not difference[worst] > TOLERANCE, float(difference[worst]), detail)
@@ -158,14 +164,16 @@ class Trial:
     def _energy(self) -> Measurement:
         total = sum(self.probe().albedo(_VIEWS, QUICK), np.zeros(3))
         s, q, _ = worst = _worst(total)
-        detail = f"albedo is {show(total[worst])} at {self._inputs(s, v=_VIEWS[q])}"
+        detail = f"albedo is {brief(total[worst])} at {self._inputs(s, v=_VIEWS[q])}"
         return Measurement(not total[worst] > 1 + TOLERANCE, float(total[worst]), detail)
 
     def _loss(self) -> Measurement:
         whites, views = self._sweep.whites(), _VIEWS[:-1]
         total = sum(self.probe(whites).albedo(views, QUICK), np.zeros(3))
         s, q, _ = worst = _worst(-total)
-        detail = f"albedo of a white surface is only {show(total[worst])} at {_inputs(whites[s], v=views[q])}"
+        detail = (
+            f"albedo of a white surface is only {brief(total[worst])} at {_inputs(whites[s], v=views[q])}"
+        )
         return Measurement(not total[worst] < 1 - TOLERANCE, float(total[worst]), detail)
 
     @cached_property
@@ -181,7 +189,7 @@ class Trial:
 
     def _unity(self, integrals: Array, formula: str) -> Measurement:
         s, q = worst = _worst(np.nan_to_num(abs(integrals - 1), nan=np.inf))
-        detail = f"{formula} is {show(integrals[worst])} at {self._inputs(s, v=_VIEWS[q])}"
+        detail = f"{formula} is {brief(integrals[worst])} at {self._inputs(s, v=_VIEWS[q])}"
         return Measurement(bool(abs(integrals[worst] - 1) <= TOLERANCE), float(integrals[worst]), detail)
 
     def _sampling(self) -> Measurement:
@@ -193,22 +201,22 @@ class Trial:
         missed = self._values.reflected.max(-1) * (self._values.density == 0)
         s, q, _ = worst = _worst(missed)
         if missed[worst] > TOLERANCE:
-            detail = f"pdf is 0 where eval is {show(missed[worst])}, at {self._inputs(s, v=_V[q], l=_L[q])}"
+            detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {self._inputs(s, v=_V[q], l=_L[q])}"
             return Measurement(False, 0, detail)
         tests = []
-        for index, setting in enumerate(self.settings[:_SAMPLED_SETTINGS]):
+        for index, point in enumerate(self.points[:_SAMPLED_POINTS]):
             for v in _VIEWS[[index % 2, 2 + index % 2]]:
-                p = _fit(self.probe([setting]), v, 8)
+                p = _chi_squared_p(self.probe([point]), v, _COARSE)
                 # A density with sharp edges needs finer integrals before it is condemned.
-                p = p if p >= SIGNIFICANCE else _fit(self.probe([setting]), v, 48)
-                detail = f"chi-squared p is {p:.2g} for sample against pdf at {_inputs(setting, v=v)}"
+                p = p if p >= SIGNIFICANCE else _chi_squared_p(self.probe([point]), v, _FINE)
+                detail = f"chi-squared p is {p:.2g} for sample against pdf at {_inputs(point, v=v)}"
                 tests.append(Measurement(p >= SIGNIFICANCE, p, detail))
                 if not tests[-1].holds:
                     return tests[-1]
         return min(tests, key=lambda test: test.value)
 
     def against(self, other: str) -> Measurement:
-        """Compare with another backend. A few values may differ, where a branch falls the other way."""
+        """Measure how far another backend's values are from this one's."""
         probe, worst = self.probe(backend=other), []
         values, drawn = probe.at(_V, _L), probe.sample(_V, _U).direction
         with np.errstate(all="ignore"):
@@ -218,8 +226,10 @@ class Trial:
                 "pdf": _difference(values.density[..., None], self._values.density[..., None])[..., 0],
                 "sample": np.nan_to_num(abs(drawn - self._samples.direction).max(-1)),
             }.items():
-                order = np.argsort((difference * _CLEAR)[..., 0])[:, -_CLEAR.sum() // 20]
-                typical = (difference * _CLEAR)[np.arange(len(order)), order, 0]
+                order = np.argsort((difference * _ABOVE_HORIZON)[..., 0])[
+                    :, -_ABOVE_HORIZON.sum() // _ONE_OUTLIER_IN
+                ]
+                typical = (difference * _ABOVE_HORIZON)[np.arange(len(order)), order, 0]
                 s = int(typical.argmax())
                 second = {"u": _U[order[s]]} if method == "sample" else {"l": _L[order[s]]}
                 detail = (
@@ -230,12 +240,12 @@ class Trial:
         return max(worst, key=lambda measurement: measurement.value)
 
     def _inputs(self, index: int, **vectors: Array) -> str:
-        return _inputs(self.settings[index], **vectors)
+        return _inputs(self.points[index], **vectors)
 
 
-def _inputs(setting: Setting, **vectors: Array) -> str:
-    given = [f"{name}={show(vector.round(7))}" for name, vector in vectors.items()]
-    return ", ".join(filter(None, [*given, setting.description]))
+def _inputs(point: SweepPoint, **vectors: Array) -> str:
+    given = [f"{name}={brief(vector.round(7))}" for name, vector in vectors.items()]
+    return ", ".join(filter(None, [*given, point.description]))
 
 
 def _worst(badness: Array) -> tuple[int, ...]:
@@ -245,13 +255,13 @@ def _worst(badness: Array) -> tuple[int, ...]:
 
 
 def _difference(a: Array, b: Array) -> Array:
-    """Relative, and 1 where only one of the two is finite."""
+    """The relative difference, which is 1 where only one of the two is finite."""
     larger = np.maximum(abs(a), abs(b))
     relative = abs(a - b) / (larger + _DIM * (1 + np.nan_to_num(larger, posinf=0).max(-1, keepdims=True)))
     return np.asarray(np.where(np.isfinite(relative), relative, np.isfinite(a) != np.isfinite(b)))
 
 
-def _fit(probe: Probe, v: Array, fineness: int) -> float:
+def _chi_squared_p(probe: Probe, v: Array, fineness: int) -> float:
     """The p-value of Pearson's test: do samples fall in the chart's cells as often as the density says?"""
     from scipy.special import chdtrc
 
@@ -265,10 +275,10 @@ def _fit(probe: Probe, v: Array, fineness: int) -> float:
 
     # Pearson's statistic needs a few expected in each cell, so rare ones are pooled. Samples below the
     # horizon are a cell too, whose expectation is a difference and so carries the error of the whole sum.
-    rare = expected < 10
+    rare = expected < _LEAST_EXPECTED
     excess = np.append(
         (observed - expected)[~rare], [(observed - expected)[rare].sum(), expected.sum() - len(places)]
     )
-    absorbed = max(_SAMPLES - expected.sum(), 0) + (_SAMPLES / 1000) ** 2
-    variance = np.append(expected[~rare], [abs(expected[rare].sum()) + 10, absorbed])
+    absorbed = max(_SAMPLES - expected.sum(), 0) + (_SAMPLES * _INTEGRAL_ERROR) ** 2
+    variance = np.append(expected[~rare], [abs(expected[rare].sum()) + _LEAST_EXPECTED, absorbed])
     return float(chdtrc(len(excess) - 1, (excess**2 / variance).sum()))

@@ -24,7 +24,7 @@ _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#000000", "#8
 
 @dataclass(frozen=True)
 class Curve:
-    """`rgb` is (N, 3), with a row for each of `x`."""
+    """Colours against one variable: `rgb` is (N, 3), with a row for each of `x`."""
 
     x: Array
     rgb: Array

@@ -31,7 +31,7 @@ def available_backends() -> list[str]:
     return found
 
 
-def located(complaint: str, modules: Iterable[Source]) -> str:
+def with_locations(complaint: str, modules: Iterable[Source]) -> str:
     """Add the file and line to each function of `modules` that a browser's complaint names."""
     places, struct = {}, ""
     for module in modules:
@@ -42,8 +42,8 @@ def located(complaint: str, modules: Iterable[Source]) -> str:
     return re.sub(r"Slang function (\w+)", lambda named: named[0] + places.get(named[1], ""), complaint)
 
 
-class Easel:
-    """Draws a tiny frame, which raises what its backend thinks of the shaders."""
+class ShaderValidator:
+    """Has a backend validate shaders, by drawing a tiny frame with them. A refusal is a `ShaderError`."""
 
     def __init__(self, backend: str) -> None:
         self.backend = backend

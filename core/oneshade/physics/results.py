@@ -9,9 +9,9 @@ Verdict = Literal["holds", "declared", "failed"]
 
 @dataclass(frozen=True)
 class Finding:
-    """One law. `measured` is the worst value, and `detail` says what it is and which inputs gave it.
+    """What was found for one law. `measured` is the worst value, and `detail` says which inputs gave it.
 
-    The verdict "declared" is a break that the model owns up to, for the given `reason`.
+    The verdict "declared" is a break that the model declares, for the given `reason`.
     """
 
     law: str
@@ -23,7 +23,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Result:
-    """One material, mode, term or pass. `kind` is a term's role. An `error` kept it from being measured."""
+    """The findings for one material, mode, term or pass.
+
+    A term's `kind` is its role. `error` says what kept it from being measured.
+    """
 
     kind: str
     name: str

@@ -8,48 +8,51 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.physics.subjects import Subject
+from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading
 from oneshade.shading.binding import Bound, bind
 from oneshade.shading.parameters import Parameter
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)
 _MIXTURES = 24
+_WHITE_PAIRS = 6  # Ordered pairs of parameters that are varied together on a white surface.
+_MANY_PARAMETERS = 12  # From this many, features are tried only at their ends.
+_WIDE_RANGE = 20
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A material under a mode, and how to say so in a report."""
+class SweepPoint:
+    """One set of parameter values, bound to the shader, and its description for a report."""
 
     bound: Bound
     description: str
 
 
 class Sweep:
-    """Varies the subject's swept parameters, and those of its mode that were not given."""
+    """Varies a model's swept parameters, and those of its mode that were not given."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._material, self._shading = subject.material, subject.shading
+    def __init__(self, tested: ModelUnderTest) -> None:
+        self._material, self._shading = tested.material, tested.shading
         self._parameters = {
-            ("material", name): subject.material.model.parameters[name] for name in subject.swept
+            ("material", name): tested.material.model.parameters[name] for name in tested.swept
         }
         # Features that a sweep leaves alone are compiled out, which saves most of the compiling.
-        self._specialize = not subject.swept or any(
-            "Feature" in p.marks and p.kind != "map" and p.name not in subject.swept
-            for p in subject.material.model.own_parameters
+        self._specialize = not tested.swept or any(
+            "Feature" in p.marks and p.kind != "map" and p.name not in tested.swept
+            for p in tested.material.model.own_parameters
         )
-        self._usual = {("material", name): value for name, value in subject.material.parameters.items()}
-        if subject.shading and subject.swept:
-            for name, parameter in subject.shading.model.parameters.items():
-                if parameter.kind != "map" and name not in subject.shading.options:
+        self._usual = {("material", name): value for name, value in tested.material.parameters.items()}
+        if tested.shading and tested.swept:
+            for name, parameter in tested.shading.model.parameters.items():
+                if parameter.kind != "map" and name not in tested.shading.options:
                     self._parameters["mode", name] = parameter
 
-    def extremes(self) -> list[Setting]:
-        """The defaults, then seeded mixtures of extremes, then each parameter across its range alone."""
-        return self._settings([{}, *self._mixtures(), *self._one_by_one(self._parameters), *self._presets()])
+    def extremes(self) -> list[SweepPoint]:
+        """Points that cover the ranges: the defaults, seeded mixtures, each parameter alone, and presets."""
+        return self._points([{}, *self._mixtures(), *self._one_by_one(self._parameters), *self._presets()])
 
-    def whites(self) -> list[Setting]:
-        """Surfaces that absorb nothing: colours are white, and features are off."""
+    def whites(self) -> list[SweepPoint]:
+        """Points at which the surface absorbs nothing: colours are white, and features are off."""
         plain = {
             key: p for key, p in self._parameters.items() if key[0] == "mode" or "Feature" not in p.marks
         }
@@ -57,10 +60,10 @@ class Sweep:
         numbers = {key: p for key, p in plain.items() if p.kind == "number"}
         pairs = [
             {first: _level(numbers[first], s), second: _level(numbers[second], t)}
-            for first, second in itertools.islice(itertools.permutations(numbers, 2), 6)
+            for first, second in itertools.islice(itertools.permutations(numbers, 2), _WHITE_PAIRS)
             for s, t in itertools.product(_LEVELS, (0, 1))
         ]
-        return self._settings([white | values for values in ({}, *self._one_by_one(numbers), *pairs)])
+        return self._points([white | values for values in ({}, *self._one_by_one(numbers), *pairs)])
 
     def _mixtures(self) -> Iterator[dict[Any, Any]]:
         random = np.random.default_rng(0)
@@ -79,7 +82,8 @@ class Sweep:
     @staticmethod
     def _one_by_one(parameters: Mapping[Any, Parameter]) -> Iterator[dict[Any, Any]]:
         for key, parameter in parameters.items():
-            for t in _LEVELS if len(parameters) < 12 or "Feature" not in parameter.marks else (0, 1):
+            ends_only = len(parameters) >= _MANY_PARAMETERS and "Feature" in parameter.marks
+            for t in (0, 1) if ends_only else _LEVELS:
                 yield {key: _level(parameter, t)}
 
     def _presets(self) -> Iterator[dict[Any, Any]]:
@@ -88,37 +92,37 @@ class Sweep:
             for values in (values for group in model.presets.values() for values in group.values()):
                 yield {(owner, name): value for name, value in model.checked(values).items()}
 
-    def _settings(self, sets: Sequence[dict[Any, Any]]) -> list[Setting]:
+    def _points(self, sets: Sequence[dict[Any, Any]]) -> list[SweepPoint]:
         distinct = {}
         for values in sets:
             given = {key: value for key, value in (self._usual | values).items() if key in self._parameters}
             checked = {key: self._parameters[key].checked(value) for key, value in given.items()}
             changed = {key: value for key, value in checked.items() if value != self._parameters[key].default}
             distinct[frozenset(changed.items())] = changed
-        return [self._setting(values) for values in distinct.values()]
+        return [self._point(values) for values in distinct.values()]
 
-    def _setting(self, values: dict[Any, Any]) -> Setting:
+    def _point(self, values: dict[Any, Any]) -> SweepPoint:
         given: dict[str, dict[str, Any]] = {"material": {}, "mode": {}}
         for (owner, name), parameter in self._parameters.items():
             value = values.get((owner, name), parameter.default)
             given[owner][name] = _as_data(parameter, value) if self._specialize else value
         shading = self._shading and Shading(self._shading.name, **self._shading.options | given["mode"])
         material: Material = self._material.copy(**given["material"])
-        description = ", ".join(f"{name}={show(value)}" for (_, name), value in values.items())
-        return Setting(bind(material, shading, specialize=self._specialize, maps=False), description)
+        description = ", ".join(f"{name}={brief(value)}" for (_, name), value in values.items())
+        return SweepPoint(bind(material, shading, specialize=self._specialize, maps=False), description)
 
 
 def _as_data(parameter: Parameter, value: Any) -> Any:
-    """A feature at its default would be compiled in. A step too small for float32 keeps it data."""
+    """The value, moved by less than float32 resolves if a default would be compiled in as a constant."""
     if "Feature" not in parameter.marks or value != parameter.default:
         return value
     inward = np.nextafter(value, np.where(np.less(value, parameter.high), math.inf, -math.inf))
     return tuple(inward.tolist()) if parameter.size > 1 else float(inward)
 
 
-def show(value: Any) -> str:
-    """A number or a vector, briefly."""
-    return f"({', '.join(map(show, value))})" if np.ndim(value) else f"{value + 0:.4g}"
+def brief(value: Any) -> str:
+    """A number or a vector as short text."""
+    return f"({', '.join(map(brief, value))})" if np.ndim(value) else f"{value + 0:.4g}"
 
 
 def _level(parameter: Parameter, t: float) -> float:
@@ -126,5 +130,5 @@ def _level(parameter: Parameter, t: float) -> float:
     if t in (0, 1):
         return parameter.high if t else parameter.low
     span = parameter.high - parameter.low
-    step = math.expm1(t * math.log1p(span)) if span > 20 and parameter.low >= 0 else t * span
+    step = math.expm1(t * math.log1p(span)) if span > _WIDE_RANGE and parameter.low >= 0 else t * span
     return min(max(float(f"{parameter.low + step:.3g}"), parameter.low), parameter.high)

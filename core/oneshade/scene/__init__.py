@@ -1,6 +1,6 @@
 """What is rendered. Units and axes are glTF's: metres, +Y up, candela and lux, linear colours."""
 
-from oneshade.scene.camera import Camera
+from oneshade.scene.camera import Camera, Lens
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
@@ -11,14 +11,17 @@ from oneshade.scene.scene import Scene
 from oneshade.scene.texture import Image, Texture
 from oneshade.scene.transforms import transform
 from oneshade.scene.upright import stand_upright
+from oneshade.scene.values import Floats, frozen, number, positive, vector
 
 __all__ = [
     "Camera",
     "DirectionalLight",
     "Environment",
+    "Floats",
     "HemisphereLight",
     "Image",
     "Items",
+    "Lens",
     "Light",
     "Material",
     "Mesh",
@@ -29,7 +32,11 @@ __all__ = [
     "Shading",
     "SpotLight",
     "Texture",
+    "frozen",
+    "number",
+    "positive",
     "stand_upright",
     "too_far",
     "transform",
+    "vector",
 ]

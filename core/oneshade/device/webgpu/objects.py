@@ -103,7 +103,7 @@ def _sampler(sampler: resources.Sampler) -> New:
     return New("Sampler", descriptor | ({"compare": sampler.compare} if sampler.compare else {}))
 
 
-def _bound(binding: Binding, value: resources.Bound) -> Descriptor | New | Ref:
+def _bound(binding: Binding, value: resources.Bindable) -> Descriptor | New | Ref:
     if isinstance(value, resources.BufferRange):
         return {"buffer": Ref(value.buffer.id), "offset": value.offset, "size": value.size}
     return new_view(value, binding.dimension) if isinstance(value, TextureView) else Ref(value.id)

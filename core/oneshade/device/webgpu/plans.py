@@ -40,8 +40,8 @@ _ROW_ALIGNMENT = 256
 
 
 @dataclass(frozen=True)
-class Step:
-    """A pass. A render pass has `bundle`, which describes the bundle encoder that takes its calls."""
+class PassPlan:
+    """A pass as WebGPU calls. A render pass has `bundle`, which describes the encoder that takes them."""
 
     descriptor: Descriptor
     bundle: Descriptor | None
@@ -78,7 +78,7 @@ def _pitch(view: TextureView) -> int:
 
 
 class Plan:
-    """Make `objects` once. For each submission encode `steps`, then `resolve` if it is set, then `copies`.
+    """Make `objects` once. For each submission encode `passes`, then `resolve` if it is set, then `copies`.
 
     `resolve` is a query set's id, its count of timestamps, and the id of the buffer that they go to.
     """
@@ -87,7 +87,7 @@ class Plan:
         if recording.timed and not can_time:
             raise DeviceError(CANNOT_TIME)
         passes = [c for c in recording.commands if isinstance(c, RenderPass | ComputePass)]
-        self.steps = [_render_step(p) if isinstance(p, RenderPass) else _compute_step(p) for p in passes]
+        self.passes = [_render_plan(p) if isinstance(p, RenderPass) else _compute_plan(p) for p in passes]
         self.objects: dict[int, New] = {}
         self.resolve: tuple[int, int, int] | None = None
         self.copies: list[Copy] = []
@@ -103,7 +103,7 @@ class Plan:
             elif not isinstance(command, RenderPass | ComputePass):
                 self._read_texture(command.name, command.view)
         if self._timed:
-            self._time_steps()
+            self._time_passes()
 
     def results(self, mapped: Sequence[memoryview], tick: float) -> Results:
         """Copy out of the staging buffers of one submission. A timestamp counts `tick` seconds."""
@@ -137,14 +137,14 @@ class Plan:
                 (name, slice(rows.start, rows.stop), (len(rows), width, format.channels), strides)
             )
 
-    def _time_steps(self) -> None:
-        queries, count, stamps = self.resolve = Resource().id, 2 * len(self.steps), Resource().id
+    def _time_passes(self) -> None:
+        queries, count, stamps = self.resolve = Resource().id, 2 * len(self.passes), Resource().id
         self.objects[queries] = New("QuerySet", {"type": "timestamp", "count": count})
         self.objects[stamps] = new_buffer(8 * count, QUERY_RESOLVE | COPY_SRC)
         self._copy_buffer(stamps, 0, 8 * count)
-        for index, step in enumerate(self.steps):
+        for index, each in enumerate(self.passes):
             ends = {"beginningOfPassWriteIndex": 2 * index, "endOfPassWriteIndex": 2 * index + 1}
-            step.descriptor["timestampWrites"] = {"querySet": Ref(queries), **ends}
+            each.descriptor["timestampWrites"] = {"querySet": Ref(queries), **ends}
 
 
 def _color_attachment(attachment: Attachment) -> Descriptor:
@@ -153,7 +153,7 @@ def _color_attachment(attachment: Attachment) -> Descriptor:
     return {"view": new_view(attachment.view), "loadOp": load, "storeOp": "store", "clearValue": clear}
 
 
-def _render_step(command: RenderPass) -> Step:
+def _render_plan(command: RenderPass) -> PassPlan:
     descriptor: Descriptor = {"colorAttachments": [_color_attachment(color) for color in command.colors]}
     bundle: Descriptor = {
         "colorFormats": [color.view.texture.format for color in command.colors],
@@ -167,11 +167,11 @@ def _render_step(command: RenderPass) -> Step:
             "depthStoreOp": "store",
             "depthClearValue": depth.clear[0] if depth.clear else 0,
         }
-    return Step(descriptor, bundle, list(_calls([d for d in command.draws if d.count and d.instances])))
+    return PassPlan(descriptor, bundle, list(_calls([d for d in command.draws if d.count and d.instances])))
 
 
-def _compute_step(command: ComputePass) -> Step:
-    return Step({}, None, list(_calls([d for d in command.dispatches if all(d.groups)])))
+def _compute_plan(command: ComputePass) -> PassPlan:
+    return PassPlan({}, None, list(_calls([d for d in command.dispatches if all(d.groups)])))
 
 
 def _calls(work: Sequence[Draw | Dispatch]) -> Iterator[Call]:

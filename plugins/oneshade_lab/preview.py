@@ -11,26 +11,26 @@ from typing import Any
 
 from oneshade.render import Frame, Renderer
 from oneshade.render.options import NAMES
-from oneshade.scene import Material
-from oneshade.scene.values import Tracked
-from oneshade_importers import scene_files
+from oneshade.scene import Environment, Light, Material
+from oneshade_importers.scene_files import save
 from oneshade_lab import sheets
 from oneshade_lab.panel import DEBUG_PASS
-from oneshade_lab.shots import Shot
+from oneshade_lab.setups import RenderSetup
 from oneshade_lab.state import State
 
 Progress = Callable[[int, int], object]
 
-_DRAFT_SECONDS = 0.04
-_COARSEST = 4
-_REFINE_EVERY = 0.5
+_DRAFT_SECONDS = 0.04  # The time that a draft aims for.
+_COARSEST = 4  # The most that a draft is shrunk by.
+_REFINE_EVERY = 0.5  # Seconds between the pictures of a progressive pipeline.
 
 
-class Darkroom:
-    """Each side has its own renderers, since one holds a single scene and recording.
+class Preview:
+    """Renders the lab's picture: a quick draft, then better frames, for each side of a comparison.
 
-    Live frames have every lobe compiled in, so that sliders compile nothing. `exact` ones use the shaders
-    of `oneshade render`, which compile sooner and may round otherwise.
+    Each side has its own renderers, since one holds a single scene and recording. Live frames have every
+    lobe compiled in, so that sliders compile nothing. `exact` ones use the shaders of `oneshade render`,
+    which compile sooner and may round otherwise.
     """
 
     def __init__(self, state: State) -> None:
@@ -38,12 +38,12 @@ class Darkroom:
         self._renderers: dict[tuple[int, str | None], Renderer] = {}
         self._seconds_per_pixel: deque[float] = deque(maxlen=4)
         self._finished: dict[int, tuple[object, Frame]] = {}
-        first = Renderer(state.shot.backend)
-        state.shot.backend = state.shot.backend or first.backend
-        self._renderers[0, state.shot.backend] = first
+        first = Renderer(state.setup.backend)
+        state.setup.backend = state.setup.backend or first.backend
+        self._renderers[0, state.setup.backend] = first
 
     def renderer(self, side: int) -> Renderer:
-        key = side, self._state.shots[side].backend
+        key = side, self._state.setups[side].backend
         if key not in self._renderers:
             self._renderers[key] = Renderer(key[1])
         return self._renderers[key]
@@ -54,12 +54,12 @@ class Darkroom:
             self._renderers.popitem()[1].close()
 
     def forget_passes(self) -> None:
-        """Renderers resolve their passes when an option changes."""
+        """Make the renderers look up their passes again, which they do when an option changes."""
         for renderer in self._renderers.values():
             renderer.configure(**dict.fromkeys(NAMES))
 
     def draft(self, exact: bool) -> list[Frame]:
-        """Each side quickly: with one sample, and as much smaller as it must be to keep up with a drag."""
+        """Render each side with one sample, and as much smaller as it must be to keep up with a drag."""
         # The least of a few, because some frames wait for a compiler.
         cost, (width, height) = min(self._seconds_per_pixel, default=1), self._state.size
         fast = (n for n in range(1, _COARSEST) if cost * width * height / n**2 < _DRAFT_SECONDS)
@@ -70,19 +70,19 @@ class Darkroom:
         return frames
 
     def refine(self, exact: bool, progress: Progress) -> Iterator[list[Frame]]:
-        """Ever better frames of each side, at full size."""
+        """Yield ever better frames of each side, at full size."""
         frames: list[Frame] = []
         for newer in itertools.zip_longest(*(self._refine(side, exact, progress) for side in self._sides)):
             frames = [frame or frames[side] for side, frame in enumerate(newer)]
             yield frames
 
-    def rehearse(self) -> None:
+    def precompile(self) -> None:
         """Compile what live frames need, and show nothing."""
         for side in self._sides:
             self._render(side, size=(8, 8), samples=1)
 
     def material_at(self, x: float, y: float) -> Material | None:
-        """At a fraction of the picture's width and height. A node's several materials come in turn."""
+        """The material at a fraction of the picture's width and height. A node's several come in turn."""
         state = self._state
         frame = self._render(state.side, outputs=("object_id",), passes=())
         width, height = frame.size
@@ -98,28 +98,28 @@ class Darkroom:
     def save_comparison(self, path: Path, gain: float, progress: Progress) -> None:
         tiles = [
             sheets.Tile(self._final(side, progress).color, label)
-            for side, label in enumerate(labels(self._state.shots))
+            for side, label in enumerate(labels(self._state.setups))
         ]
         sheets.save_still(path, sheets.comparison(tiles[0], tiles[-1], gain))
 
     def save_scene(self, path: Path) -> str:
-        """Returns the command that renders it."""
-        shot = self._state.shot
-        scene = copy.copy(shot.scene)
+        """Write a scene file, and return the command that renders it."""
+        setup = self._state.setup
+        scene = copy.copy(setup.scene)
         scene.camera = self._state.camera
-        scene_files.save(path, scene, shot.subject.source, self._options(shot))
-        return shlex.join(["oneshade", "render", str(path), "--backend", str(shot.backend)])
+        save(path, scene, setup.document.source, self._options(setup))
+        return shlex.join(["oneshade", "render", str(path), "--backend", str(setup.backend)])
 
     @property
     def _sides(self) -> range:
-        return range(len(self._state.shots))
+        return range(len(self._state.setups))
 
-    def _options(self, shot: Shot) -> dict[str, Any]:
-        debugging = any(each.name == DEBUG_PASS for each in shot.options.passes)
-        return shot.given | {"size": self._state.size} | ({"pipeline": "deferred"} if debugging else {})
+    def _options(self, setup: RenderSetup) -> dict[str, Any]:
+        debugging = any(each.name == DEBUG_PASS for each in setup.options.passes)
+        return setup.given | {"size": self._state.size} | ({"pipeline": "deferred"} if debugging else {})
 
     def _live_options(self, side: int, exact: bool) -> dict[str, Any]:
-        options = self._options(self._state.shots[side])
+        options = self._options(self._state.setups[side])
         # A path tracer's noise depends on the lobes that it could choose from.
         return options | {"specialize": exact or options.get("pipeline") == "path", "timed": True}
 
@@ -130,15 +130,16 @@ class Darkroom:
 
     def _render(self, side: int, exact: bool = False, **changes: Any) -> Frame:
         renderer = self._configured(side, self._live_options(side, exact) | changes)
-        return renderer.render(self._state.shots[side].scene, self._state.camera)
+        return renderer.render(self._state.setups[side].scene, self._state.camera)
 
     def _refine(self, side: int, exact: bool, progress: Progress) -> Iterator[Frame]:
-        """A side that has not changed keeps its frame, which may have taken minutes to trace."""
-        shot, camera, options = self._state.shots[side], self._state.camera, self._live_options(side, exact)
-        scene = shot.scene
-        edited: list[Tracked] = [*scene.materials, *scene.lights, *filter(None, [scene.environment])]
+        """Yield one side's frames. If it has not changed, its last is kept: that may have taken minutes."""
+        setup, camera, options = self._state.setups[side], self._state.camera, self._live_options(side, exact)
+        scene = setup.scene
+        edited: list[Material | Light | Environment] = [*scene.materials, *scene.lights]
+        edited += [scene.environment] if scene.environment else []
         view = camera.pose.tobytes(), camera.lens, camera.near, camera.far
-        key = shot.backend, options, view, scene, [(each, each.revision) for each in edited]
+        key = setup.backend, options, view, scene, [(each, each.revision) for each in edited]
         if side in self._finished and self._finished[side][0] == key:
             yield self._finished[side][1]
             return
@@ -151,9 +152,9 @@ class Darkroom:
         return deque(self._refine(side, True, progress), maxlen=1)[0]
 
 
-def labels(shots: list[Shot]) -> list[str]:
-    """For each shot, what sets it apart from the others."""
-    facts = [_facts(shot) for shot in shots]
+def labels(setups: list[RenderSetup]) -> list[str]:
+    """A label for each setup, which says what sets it apart from the others."""
+    facts = [_facts(setup) for setup in setups]
     keys = dict.fromkeys(key for each in facts for key in each)
     differing = [key for key in keys if len({each.get(key) for each in facts}) > 1]
     if "shading" in differing:  # That says enough about its terms.
@@ -161,11 +162,11 @@ def labels(shots: list[Shot]) -> list[str]:
     return [", ".join(each[key] for key in differing if key in each) for each in facts]
 
 
-def _facts(shot: Shot) -> dict[str, str]:
-    options, materials = shot.options, shot.scene.materials
-    modes = [options.shading] if options.shading else [shot.mode_of(each) for each in materials]
+def _facts(setup: RenderSetup) -> dict[str, str]:
+    options, materials = setup.options, setup.scene.materials
+    modes = [options.shading] if options.shading else [setup.mode_of(each) for each in materials]
     facts = {
-        "backend": str(shot.backend),
+        "backend": str(setup.backend),
         "pipeline": options.pipeline,
         "shading": "/".join(dict.fromkeys(mode.name for mode in modes if mode)),
         "type": "/".join(dict.fromkeys(each.type for each in materials)) + " material",

@@ -13,18 +13,19 @@ import oneshade_slang
 from oneshade import registry
 from oneshade.errors import DeviceError, Error, ShaderError
 from oneshade.images import encode_png
-from oneshade.physics import plots
+from oneshade.physics import Curve, Curves, curves
 from oneshade.render import Frame
 from oneshade_lab import messages
 from oneshade_lab.controls import Control
-from oneshade_lab.darkroom import Darkroom, labels
-from oneshade_lab.panel import ASIDE, SECTIONS
-from oneshade_lab.reloading import Sources
+from oneshade_lab.panel import SECTIONS, WITHOUT_REDRAW
+from oneshade_lab.preview import Preview, labels
+from oneshade_lab.reloading import SourceWatcher
 from oneshade_lab.server import Server
 from oneshade_lab.sheets import Difference
 from oneshade_lab.state import State
 
 _POLL_SECONDS = 0.2
+_MOST_DENSITY = 2  # Pixels of the picture to a CSS pixel.
 _REST_SECONDS = 0.25  # A full-size frame cannot be dropped midway, so it waits for a pause in the dragging.
 
 
@@ -32,12 +33,14 @@ class _StaleError(Exception):
     """There is a newer request than the one being worked on."""
 
 
-class Worker:
+class EventLoop:
+    """Answers the page's requests and redraws its picture, on the main thread."""
+
     def __init__(self, state: State, server: Server, folder: Path) -> None:
         self._state, self._server, self._folder = state, server, folder
-        self._darkroom, self._sources = Darkroom(state), Sources()
+        self._preview, self._watcher = Preview(state), SourceWatcher()
         self._controls: dict[str, Control] = {}
-        self._waiting: list[messages.Request] = []
+        self._waiting: list[messages.PageRequest] = []
         self._uncompiled: messages.Set | None = None
         self._answered, self._dirty, self._edited = 0, True, False
         self._plotted: object = None
@@ -48,33 +51,33 @@ class Worker:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._darkroom.close()
+        self._preview.close()
 
     def run(self) -> None:
-        """Until Ctrl-C. Nothing is rendered while no page is open, or while the picture is complete."""
+        """Serve until Ctrl-C. Nothing is rendered while no page is open, or while the picture is complete."""
         self._show_panel()
         while True:
-            if self._news_within(_POLL_SECONDS):
+            if self._has_news(_POLL_SECONDS):
                 with suppress(_StaleError):
                     self._answer()
 
-    def _news_within(self, seconds: float) -> bool:
+    def _has_news(self, seconds: float) -> bool:
         with suppress(queue.Empty):
             self._waiting.append(self._server.inbox.get(timeout=0 if self._waiting else seconds))
             while True:
                 self._waiting.append(self._server.inbox.get_nowait())
-        if not self._waiting and self._server.watched and self._sources.changed():
+        if not self._waiting and self._server.watched and self._watcher.changed():
             self._edited = True
         return bool(self._waiting or self._edited)
 
-    def _check(self, seconds: float = 0) -> None:
-        if self._news_within(seconds):
+    def _raise_if_stale(self, seconds: float = 0) -> None:
+        if self._has_news(seconds):
             raise _StaleError
 
     def _answer(self) -> None:
         while self._waiting:
             request = self._waiting.pop(0)
-            with self._noticing():
+            with self._reporting_refusal():
                 self._do(request)
             self._answered = max(self._answered, request.number)
         try:
@@ -82,7 +85,7 @@ class Worker:
                 self._reload()
             self._show_panel()
             if self._dirty:
-                self._develop(exact=reloading)
+                self._draw(exact=reloading)
             self._show_plots()
             self._status("ready")
         except _StaleError:
@@ -97,31 +100,33 @@ class Worker:
         self._edited, self._dirty, self._plotted = False, True, None
         self._status("reloading")
         self._state.refresh()
-        self._darkroom.forget_passes()
-        self._sources.reload()
+        self._preview.forget_passes()
+        self._watcher.reload()
         if request := self._uncompiled:
             self._set(request)
 
-    def _do(self, request: messages.Request) -> None:
+    def _do(self, request: messages.PageRequest) -> None:
         state = self._state
         match request:
             case messages.Set(trial=True):
-                self._rehearse(request)
+                self._precompile(request)
             case messages.Set():
                 self._set(request)
-                self._dirty |= request.id not in ASIDE
+                self._dirty |= request.id not in WITHOUT_REDRAW
             case messages.Move(how, x, y):
                 self._dirty = True
                 state.move(how, x, y)
             case messages.Resize(width, height, density):
                 before = state.size
                 # On a software driver, four times the pixels would cost too much.
-                density = 1 if self._darkroom.renderer(0).adapter.kind == "software" else min(density, 2)
+                density = (
+                    1 if self._preview.renderer(0).adapter.kind == "software" else min(density, _MOST_DENSITY)
+                )
                 state.window = max(1, round(width * density)), max(1, round(height * density))
                 self._dirty |= state.size != before
-            case messages.Pick(x, y) if len(state.shot.scene.materials) > 1:
-                if material := self._darkroom.material_at(x, y):
-                    state.material_index = state.shot.scene.materials.index(material)
+            case messages.Pick(x, y) if len(state.setup.scene.materials) > 1:
+                if material := self._preview.material_at(x, y):
+                    state.material_index = state.setup.scene.materials.index(material)
             case messages.Save(what, gain):
                 self._save(what, gain)
 
@@ -135,36 +140,36 @@ class Worker:
                 self._uncompiled = request  # To be tried again when a source is saved.
                 raise
 
-    def _rehearse(self, request: messages.Set) -> None:
-        """Try the value on a twin of the scene, so that its shaders are ready."""
-        shot, subject = self._state.shot, self._state.shot.subject
-        shot.subject = subject.fork()
+    def _precompile(self, request: messages.Set) -> None:
+        """Try the value on a copy of the scene, so that its shaders are ready."""
+        setup, document = self._state.setup, self._state.setup.document
+        setup.document = document.clone()
         try:
             self._set(request)
-            self._darkroom.rehearse()
+            self._preview.precompile()
         finally:
-            shot.subject = subject
+            setup.document = document
 
-    def _develop(self, exact: bool) -> None:
+    def _draw(self, exact: bool) -> None:
         self._status("drafting")
-        self._show_picture(self._darkroom.draft(exact))
+        self._show_picture(self._preview.draft(exact))
         self._server.show("problem", None)
         self._share = 0
         self._status("refining")
-        self._check(0 if exact else _REST_SECONDS)
-        for frames in self._darkroom.refine(exact, self._progress):
+        self._raise_if_stale(0 if exact else _REST_SECONDS)
+        for frames in self._preview.refine(exact, self._progress):
             self._show_picture(frames)
             self._status("refining")
-            self._check()
+            self._raise_if_stale()
             self._show_plots()
         self._dirty = False
         if exact:
-            self._check()
-            self._darkroom.rehearse()
+            self._raise_if_stale()
+            self._preview.precompile()
 
     def _progress(self, done: int, total: int) -> None:
         self._share = done / total
-        self._check()
+        self._raise_if_stale()
 
     def _save(self, what: str, gain: float) -> None:
         suffix = ".toml" if what == "scene" else ".png"
@@ -174,19 +179,19 @@ class Worker:
         def progress(done: int, total: int) -> None:
             self._share = done / total
             self._status("saving")
-            if self._news_within(0) and any(_edits(request) for request in self._waiting):
+            if self._has_news(0) and any(_edits(request) for request in self._waiting):
                 raise Error("The picture was not saved, because it was changed before it was complete.")
 
         self._share = 0
         self._status("saving")
         notice: dict[str, Any] = {"text": f"Saved {path.absolute()}"}
         if what == "scene":
-            notice["command"] = self._darkroom.save_scene(path)
+            notice["command"] = self._preview.save_scene(path)
         else:
             if what == "picture":
-                self._darkroom.save_picture(path, progress)
+                self._preview.save_picture(path, progress)
             else:
-                self._darkroom.save_comparison(path, gain, progress)
+                self._preview.save_comparison(path, gain, progress)
             notice["file"] = {"name": path.name, "bytes": path.read_bytes()}
         self._server.tell("notice", notice)
 
@@ -212,8 +217,8 @@ class Worker:
                 "adapter": f"{adapter.backend} on {adapter.name}",
                 "timings": list(frame.timings.items()),
             }
-            for side, (frame, label) in enumerate(zip(frames, labels(self._state.shots), strict=True))
-            for adapter in [self._darkroom.renderer(side).adapter]
+            for side, (frame, label) in enumerate(zip(frames, labels(self._state.setups), strict=True))
+            for adapter in [self._preview.renderer(side).adapter]
         ]
         picture: dict[str, Any] = {
             "sides": sides,
@@ -227,51 +232,51 @@ class Worker:
 
     def _show_plots(self) -> None:
         state = self._state
-        subjects = [
-            (materials[min(state.material_index, len(materials) - 1)], shot.options.shading)
-            for shot in state.shots
-            if (materials := shot.scene.materials)
+        plotted = [
+            (materials[min(state.material_index, len(materials) - 1)], setup.options.shading)
+            for setup in state.setups
+            if (materials := setup.scene.materials)
         ]
-        key = state.plot_angle, subjects, [material.revision for material, _ in subjects]
+        key = state.plot_angle, plotted, [material.revision for material, _ in plotted]
         if key != self._plotted:
-            backend = state.shot.backend
-            measured = [plots.curves(*each, state.plot_angle, backend, specialize=False) for each in subjects]
-            self._server.show("plots", [_plotted(curves) for curves in measured])
+            backend = state.setup.backend
+            measured = [curves(*each, state.plot_angle, backend, specialize=False) for each in plotted]
+            self._server.show("plots", [_plotted(each) for each in measured])
             self._plotted = key
 
     def _status(self, stage: str) -> None:
         self._server.show("status", {"stage": stage, "share": self._share, "number": self._answered})
 
     @contextmanager
-    def _noticing(self) -> Iterator[None]:
-        """A request that is refused changes nothing, and is worth a passing notice."""
+    def _reporting_refusal(self) -> Iterator[None]:
+        """Show an error as a passing notice: a request that is refused has changed nothing."""
         try:
             yield
         except Exception as error:
             self._server.tell("notice", {"text": self._explained(error), "bad": True})
 
     def _explained(self, error: Exception) -> str:
-        """Whatever a plugin raises, the lab stays up: its edits exist nowhere else."""
+        """An error's message. Whatever a plugin raises, the lab stays up: its edits exist nowhere else."""
         if isinstance(error, DeviceError):
-            self._darkroom.close()
+            self._preview.close()
         elif not isinstance(error, Error):
             traceback.print_exception(error)
         return registry.reason_of(error)
 
 
-def _edits(request: messages.Request) -> bool:
+def _edits(request: messages.PageRequest) -> bool:
     return isinstance(request, messages.Move) or (isinstance(request, messages.Set) and not request.trial)
 
 
-def _plotted(curves: plots.Curves) -> dict[str, Any]:
-    def points(curve: plots.Curve | None) -> dict[str, Any] | None:
+def _plotted(measured: Curves) -> dict[str, Any]:
+    def points(curve: Curve | None) -> dict[str, Any] | None:
         if curve is None:
             return None
         return {"x": curve.x.tolist(), "y": curve.rgb.max(axis=1).tolist(), "gains": curve.gains.tolist()}
 
     return {
-        "angle": curves.angle,
-        "lobe": points(curves.lobe),
-        "roughness": points(curves.albedo_by_roughness),
-        "view": points(curves.albedo_by_angle),
+        "angle": measured.angle,
+        "lobe": points(measured.lobe),
+        "roughness": points(measured.albedo_by_roughness),
+        "view": points(measured.albedo_by_angle),
     }

@@ -15,8 +15,8 @@ from oneshade.shading.models import Model, shading_model
 
 
 @dataclass
-class Subject:
-    """A scene, with what `scene_files.save` takes as its `source`, and the options that it came with."""
+class Document:
+    """A scene that is being edited, with its `source` for saving, and the options that it came with."""
 
     scene: Scene
     source: Mapping[str, Any]
@@ -28,20 +28,20 @@ class Subject:
         options, scene.options = checked(scene.options), {}
         return cls(scene, source, options)
 
-    def fork(self) -> Self:
-        """A twin whose materials, lights and environment can be edited apart. Meshes are shared."""
+    def clone(self) -> Self:
+        """A copy whose materials, lights and environment can be edited apart. Meshes are shared."""
         old = self.scene
         scene = Scene(camera=old.camera, lights=map(copy.copy, old.lights))
         scene.environment = copy.copy(old.environment)
         scene.cameras = dict(old.cameras)
         materials = {material: material.copy() for material in old.materials}
-        twins: dict[Node | None, Node] = {}
+        clones: dict[Node | None, Node] = {}
         for node in old.nodes:
             parts = [(mesh, materials.get(material, material)) for mesh, material in node.parts]
-            twins[node] = scene.add(
-                parts, None, node.transform, name=node.name, parent=twins.get(node.parent)
+            clones[node] = scene.add(
+                parts, None, node.transform, name=node.name, parent=clones.get(node.parent)
             )
-            twins[node].instances, twins[node].visible = node.instances, node.visible
+            clones[node].instances, clones[node].visible = node.instances, node.visible
         return dataclasses.replace(self, scene=scene)
 
     def replace(self, old: Material, new: Material) -> None:
@@ -51,30 +51,30 @@ class Subject:
 
 
 @dataclass
-class Shot:
-    """`chosen` are render options that win over the subject's; None among them is the default."""
+class RenderSetup:
+    """A document, a backend and render options. `chosen` win over the document's; None is the default."""
 
-    subject: Subject
+    document: Document
     backend: str | None = None
     chosen: dict[str, Any] = field(default_factory=dict)
 
     @property
     def scene(self) -> Scene:
-        return self.subject.scene
+        return self.document.scene
 
     @property
     def given(self) -> dict[str, Any]:
-        """The options that are set, all but `outputs`: a shot is a picture."""
-        merged = {**self.subject.options, **self.chosen, "outputs": None}
+        """The options that are set, all but `outputs`: only the picture is wanted."""
+        merged = {**self.document.options, **self.chosen, "outputs": None}
         return {name: value for name, value in merged.items() if value is not None}
 
     @property
     def options(self) -> Options:
         return Options(**self.given)
 
-    def twin(self) -> "Shot":
-        """Another shot of the same subject."""
-        return Shot(self.subject, self.backend, dict(self.chosen))
+    def copy(self) -> "RenderSetup":
+        """Another setup of the same document."""
+        return RenderSetup(self.document, self.backend, dict(self.chosen))
 
     def choose(self, **options: Any) -> None:
         self.chosen |= checked(options)

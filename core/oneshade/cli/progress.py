@@ -1,0 +1,15 @@
+"""The commands' progress bar."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def progress_bar() -> "Progress":
+    """A bar on standard error that is shown only on a terminal, and is gone when it is done."""
+    from rich.console import Console  # Here, since `--help` has no need of rich.
+    from rich.progress import Progress
+
+    errors = Console(stderr=True)
+    return Progress(console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=2)
