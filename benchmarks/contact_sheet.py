@@ -13,7 +13,7 @@ import PIL.ImageDraw
 
 import oneshade as osh
 
-SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl")
+SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl", ".off", ".dae", ".3mf")
 BACKENDS = ("vulkan", "webgpu")
 COLUMNS = 4
 

@@ -26,6 +26,10 @@ LARGEST_IMAGE = 1 << 29  # Pixels: 32K by 16K.
 # Named, because Pillow hands some other formats to outside programs.
 _ORDINARY = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 
+_PNG_DEPTH = 24  # The byte that holds the bits of a channel.
+_TIFF_DEPTHS, _TIFF_LAYOUT = 258, 284  # The tags BitsPerSample and PlanarConfiguration.
+_PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\r\n]*+)++(\d++)){3}\s")  # The last number is white's.
+
 
 class _Codec(NamedTuple):
     """`size` reads only the header. `pixels` has one to four channels, and says whether alpha is meant."""
@@ -52,6 +56,14 @@ def decode(data: Data, name: str) -> tuple[NDArray[Any], bool]:
         pixels = np.nan_to_num(pixels, posinf=float(np.finfo(np.float16).max), neginf=0)
     pixels.flags.writeable = False
     return pixels, has_alpha
+
+
+def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
+    """As `decode`. An image that Pillow has opened in memory and not yet read keeps all its bits."""
+    file = getattr(image, "fp", None)
+    with _decoding(getattr(image, "filename", "") or "of a material"):
+        unread = isinstance(file, io.BytesIO) and getattr(image, "tile", None)
+        return (file and unread and _deep_pixels(file.getvalue(), image)) or _pillow_pixels(image)
 
 
 def encode_png(pixels: NDArray[Any]) -> bytes:
@@ -112,15 +124,22 @@ def _exr_pixels(data: Data) -> tuple[NDArray[Any], bool]:
 
 
 def _radiance_size(data: Data) -> tuple[int, int]:
-    if not (found := re.search(rb"\n-Y (\d+) \+X (\d+)", data[:65536])):
-        raise ValueError("its header does not give rows from top to bottom, as -Y height +X width")
+    found = _radiance_resolution(data)
     return int(found[2]), int(found[1])
+
+
+def _radiance_resolution(data: Data) -> re.Match[bytes]:
+    """The header's last line."""
+    if not (found := re.search(rb"[\r\n]-Y (\d+) \+X (\d+)(?:\r\n|\s)", data[:65536])):
+        raise ValueError("its header does not give rows from top to bottom, as -Y height +X width")
+    return found
 
 
 def _radiance_pixels(data: Data) -> tuple[NDArray[Any], bool]:
     from imagecodecs import rgbe_decode
 
-    return rgbe_decode(bytes(data)), False
+    end = _radiance_resolution(data).end()
+    return rgbe_decode(b"\n".join([*bytes(data[:end]).splitlines(), bytes(data[end:])])), False
 
 
 def _ktx2_pixels(data: Data) -> tuple[NDArray[Any], bool]:
@@ -139,16 +158,45 @@ def _ordinary_size(data: Data) -> tuple[int, int]:
 
 def _ordinary_pixels(data: Data) -> tuple[NDArray[Any], bool]:
     with _opened(data) as file:
-        if file.mode == "F":
-            return np.asarray(file), False
-        if file.mode.startswith("I"):
-            return np.asarray(file).astype(np.uint16), False
-        width, height = file.size
-        pixels, step = np.empty((height, width, 4), np.uint8), max(1, (1 << 18) // width)
-        for top in range(0, height, step):  # In strips: converting it whole would make three more copies.
-            strip = file.crop((0, top, width, min(top + step, height)))
-            pixels[top : top + step] = np.asarray(strip.convert("RGBA"))
-        return pixels, file.has_transparency_data
+        return _deep_pixels(data, file) or _pillow_pixels(file)
+
+
+def _deep_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool] | None:
+    """The pixels of an image with several 16-bit channels, of which Pillow would keep eight bits."""
+    if file.mode not in ("RGB", "RGBA"):
+        return None
+    tags = getattr(file, "tag_v2", {})
+    if file.format == "PNG" and data[_PNG_DEPTH] == 16:
+        from imagecodecs import png_decode
+
+        pixels = png_decode(bytes(data))
+    elif file.format == "TIFF" and 16 in tags.get(_TIFF_DEPTHS, ()):
+        from imagecodecs import tiff_decode
+
+        pixels = tiff_decode(bytes(data))
+        pixels = (np.moveaxis(pixels, 0, -1) if tags.get(_TIFF_LAYOUT) == 2 else pixels)[
+            ..., : len(file.mode)
+        ]
+    elif file.format == "PPM" and (header := _PPM_HEADER.match(data)) and int(header[1]) > 255:
+        stored = np.frombuffer(data, ">u2", 3 * file.width * file.height, header.end())
+        pixels = np.rint(stored * (65535 / int(header[1]))).clip(0, 65535).astype(np.uint16)
+        pixels = pixels.reshape(file.height, file.width, 3)
+    else:
+        return None
+    return pixels, pixels.shape[2] != 3
+
+
+def _pillow_pixels(file: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
+    if file.mode == "F":
+        return np.asarray(file), False
+    if file.mode.startswith("I"):
+        return np.asarray(file).astype(np.uint16), False
+    width, height = file.size
+    pixels, step = np.empty((height, width, 4), np.uint8), max(1, (1 << 18) // width)
+    for top in range(0, height, step):  # In strips: converting it whole would make three more copies.
+        strip = file.crop((0, top, width, min(top + step, height)))
+        pixels[top : top + step] = np.asarray(strip.convert("RGBA"))
+    return pixels, file.has_transparency_data
 
 
 class _PillowLimit:

@@ -21,6 +21,9 @@ def oneshade_importers() -> list[ImporterType]:
         ImporterType("obj", (".obj",), _obj, "Wavefront OBJ, with MTL materials"),
         ImporterType("ply", (".ply",), _ply, "PLY meshes and point clouds"),
         ImporterType("stl", (".stl",), _stl, "STL, binary or text"),
+        ImporterType("off", (".off",), _off, "OFF, with colours"),
+        ImporterType("dae", (".dae",), _dae, "COLLADA, through trimesh"),
+        ImporterType("3mf", (".3mf",), _3mf, "3MF, through trimesh"),
         ImporterType("toml", (".toml",), _scene_file, "Scene files"),
         ImporterType("trimesh", (), _trimesh, "trimesh objects", classes=("trimesh.parent.Geometry",)),
     ]
@@ -58,6 +61,25 @@ def _stl(path: Path, *, root: StrPath | None = None) -> Scene:
     from oneshade_importers.stl import load
 
     return load(path)
+
+
+def _off(path: Path, *, root: StrPath | None = None) -> Scene:
+    from oneshade_importers.off import load
+
+    return load(path)
+
+
+def _dae(path: Path, *, root: StrPath | None = None, up: str | None = None) -> Scene:
+    """The file says which axis is up, and `up` overrules it."""
+    from oneshade_importers.exchange import load_dae
+
+    return load_dae(path, Folder(path, root), up)
+
+
+def _3mf(path: Path, *, root: StrPath | None = None) -> Scene:
+    from oneshade_importers.exchange import load_3mf
+
+    return load_3mf(path)
 
 
 def _scene_file(path: Path, *, root: StrPath | None = None, found_in: StrPath | None = None) -> Scene:

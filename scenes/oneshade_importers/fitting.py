@@ -14,6 +14,8 @@ def fitted_material(type: str, values: dict[str, Any], **settings: Any) -> Mater
         strength = values.get("emissive_strength")
         values["emissive_strength"] = glow * (1 if strength is None else strength)
         values["emissive"] = [each / glow for each in values["emissive"]]
+    if settings.get("alpha_mode") == "mask" and (values.get("alpha_cutoff") or 0) > 1:
+        values["opacity"] = 0  # No alpha reaches such a cutoff, though one would reach it once it is clamped.
     for name, value in values.items():
         parameter = parameters[name]
         if value is not None and parameter.kind != "map":

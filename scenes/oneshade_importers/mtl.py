@@ -1,4 +1,4 @@
-"""Wavefront MTL materials, as `blinn_phong`."""
+"""Wavefront MTL files: their statements, and the images that those name."""
 
 import re
 import warnings
@@ -6,42 +6,33 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 from oneshade.errors import Error, OneshadeWarning
-from oneshade.scene import Material as Material
-from oneshade.scene import Texture
-from oneshade.scene.relief import looks_like_normals
-from oneshade_importers.fitting import fitted_material
+from oneshade.scene import Material
+from oneshade_importers import mtl_materials, text
 from oneshade_importers.folder import Folder, read
+from oneshade_importers.mtl_materials import Map, Statements
 from oneshade_importers.pictures import Pictures
 
-_MAPS = {
-    "map_kd": "base_color_map",
-    "map_ks": "specular_color_map",
-    "map_ke": "emissive_map",
-    "map_d": "opacity_map",
-    "bump": "height_map",
-    "map_bump": "height_map",
-    "norm": "normal_map",
-    "map_kn": "normal_map",
-}
+_STATEMENT = re.compile(r"(?m)^_*+(?!#)((?:(?!_).)++)_*+(.*+)".replace("_", text.SPACE))
 _OPTION = re.compile(
-    r"-(?:([ost]|mm)((?: +[-+.0-9][-+.0-9eE]*(?= )){1,3})"
-    r"|(bm|clamp|blend[uv]|boost|cc|imfchan|texres|type) +(\S+)) +"
+    r"(?i)(?<!\S)-(?:([ost]|mm)((?:\s++[-+]?[.0-9][-+.0-9e]*+(?!\S)){1,3})"
+    r"|(bm|clamp|blend[uv]|boost|cc|imfchan|texres|type)\s++(\S++))"
 )
+# What exporters call having no material.
+_NO_MATERIAL = {"", "(null)", "None", "default"}
 
 
-def read_text(path: Path) -> str:
-    """Bytes that are not UTF-8 are kept, so that names in older encodings still match one another."""
-    text = read(path).decode("utf-8-sig", "surrogateescape")
-    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).replace("\t", " ")
+def uncommented(name: str) -> str:
+    """A name without the comment after it. In 3ds Max's "Material #25" there is none."""
+    return re.split(r"\s#(?![0-9])|^#\s", name, maxsplit=1)[0].strip()
 
 
 def find_file(folder: Folder, name: str, beside: Path | None = None) -> Path:
     """Exporters often write a path from their own machine, while the file travels beside the model."""
-    name = name.strip('"')
-    return folder.find(name, PureWindowsPath(name).name, beside=beside)
+    names = [each.strip().strip('"') for each in (name, uncommented(name), re.split(r"\s#", name)[0])]
+    spellings = [spelling for each in names for spelling in (each, PureWindowsPath(each).name)]
+    return folder.find(*dict.fromkeys(spellings), beside=beside)
 
 
 class Library:
@@ -49,24 +40,41 @@ class Library:
 
     def __init__(self, folder: Folder, lines: Iterable[str]) -> None:
         self._folder = folder
-        self._definitions: dict[str, tuple[Path, dict[str, str]]] = {}
+        self._definitions: dict[str, tuple[Path, Statements]] = {}
         for path in dict.fromkeys(path for line in lines if line for path in self._files(line)):
-            statements: dict[str, str] = {}
-            for line in read_text(path).split("\n"):
-                key, _, value = re.sub(r"#(?<!\S#).*", "", line).strip().partition(" ")
+            statements: Statements = {}
+            for key, value in _STATEMENT.findall(text.decode(read(path)).rstrip("\0")):
                 if key.lower() == "newmtl":
                     self._definitions[value.strip()] = path, (statements := {})
-                elif value:
+                else:
                     statements[key.lower()] = value.strip()
 
     def materials(self, names: set[str]) -> dict[str, Material]:
-        if undefined := sorted(names - self._definitions.keys() - {"", "(null)", "None", "default"}):
-            listed = ", ".join(map(repr, undefined[:10]))
-            warnings.warn(f"No .mtl file defines {listed}, so plain grey is used.", OneshadeWarning, 6)
-        used = {name: definition for name, definition in self._definitions.items() if name in names}
+        """By the names that `usemtl` lines give. Faces that follow no such line have the name ""."""
+        found = self._matches(names)
+        used = {name: self._definitions[name] for name in sorted(set(found.values()))}
         with Pictures() as pictures:
-            maps = {name: self._start_maps(*definition, pictures) for name, definition in used.items()}
-            return {name: _material(name, used[name][1], maps[name], pictures) for name in used}
+            started = {name: self._start_maps(*definition, pictures) for name, definition in used.items()}
+            made, unread = {}, set()
+            for name, (_, statements) in used.items():
+                maps = {key: Map(pictures[path], options) for key, (path, options) in started[name].items()}
+                made[name], left = mtl_materials.material(uncommented(name), statements, maps)
+                unread |= left
+        if unread:
+            _warn(f"These statements of an .mtl file are not read: {_listed(unread)}.")
+        return {name: made[definition] for name, definition in found.items()}
+
+    def _matches(self, names: set[str]) -> dict[str, str]:
+        """The definition that each name stands for."""
+        if names == {""} and self._definitions:  # Scanners write one material, and never say to use it.
+            if len(self._definitions) == 1:
+                return {"": next(iter(self._definitions))}
+            _warn("An OBJ has no usemtl line to choose among its materials, so plain grey is used.")
+        aliases = {_alias(name): name for name in self._definitions}
+        found = {name: name if name in self._definitions else aliases.get(_alias(name)) for name in names}
+        if undefined := {uncommented(name) for name in names if found[name] is None} - _NO_MATERIAL:
+            _warn(f"No .mtl file defines {_listed(undefined)}, so plain grey is used.")
+        return {name: definition for name, definition in found.items() if definition is not None}
 
     def _files(self, line: str) -> list[Path]:
         """A line is one name that may hold spaces, or several names."""
@@ -74,67 +82,34 @@ class Library:
             return [find_file(self._folder, line)]
         except Error as error:
             with suppress(Error):
-                return [find_file(self._folder, name) for name in line.split()]
+                return [find_file(self._folder, name) for name in uncommented(line).split()]
             # Downloads often lack their .mtl, and the shape is still worth seeing.
-            warnings.warn(f"An OBJ's materials are left out. {error}", OneshadeWarning, 8)
+            _warn(f"An OBJ's materials are left out. {error}")
             return []
 
     def _start_maps(
-        self, library: Path, statements: dict[str, str], pictures: Pictures
-    ) -> dict[str, tuple[Path, dict[str, str]]]:
+        self, library: Path, statements: Statements, pictures: Pictures
+    ) -> dict[str, tuple[Path, Statements]]:
+        """Each map's file and options. Options may stand before the name or after it."""
         maps = {}
-        for key in [key for key in _MAPS if key in statements]:
-            rest, options = statements[key], {}
-            while found := _OPTION.match(rest):
-                options[found[1] or found[3]], rest = found[2] or found[4], rest[found.end() :]
-            path = find_file(self._folder, rest, library)
-            pictures.start(path, path.name, partial(read, path))
-            maps[_MAPS[key]] = path, options
+        for key in mtl_materials.map_keys(statements):
+            found = _OPTION.findall(statements[key])
+            options = {(flag or other).lower(): numbers or word for flag, numbers, other, word in found}
+            if name := _OPTION.sub("", statements[key]).strip():
+                path = find_file(self._folder, name, library)
+                pictures.start(path, path.name, partial(read, path))
+                maps[key] = path, options
         return maps
 
 
-def _material(
-    name: str, statements: dict[str, str], maps: dict[str, tuple[Path, dict[str, str]]], pictures: Pictures
-) -> Material:
-    def numbers(source: dict[str, str], key: str, *default: float) -> Any:
-        try:
-            given = tuple(map(float, source.get(key, "").removeprefix("-halo").split()))
-        except ValueError:
-            raise Error(f"Material '{name}' has '{key} {source[key]}', which must be numbers.") from None
-        if len(given) == 1 and len(default) == 3:
-            given *= 3
-        filled = (given + default[len(given) :])[: len(default)]
-        return filled if len(filled) > 1 else filled[0]
+def _alias(name: str) -> str:
+    """Equal for names that differ only in a comment, in case or in spacing."""
+    return " ".join(uncommented(name).casefold().split())
 
-    textures: dict[str, Any] = {}
-    for parameter, (path, options) in maps.items():
-        (x, y), (width, height) = numbers(options, "o", 0, 0), numbers(options, "s", 1, 1)
-        if parameter == "height_map" and looks_like_normals(pictures[path]):  # As Blender writes them.
-            parameter = "normal_map"
-        if "bm" in options and parameter in ("normal_map", "height_map"):
-            textures["normal_scale"] = numbers(options, "bm", 1)
-        wrap: Any = "clamp" if options.get("clamp") == "on" else "repeat"
-        textures[parameter] = Texture(
-            pictures[path], wrap=wrap, offset=(x, 1 - y - height), scale=(width, height)
-        )
 
-    def color(key: str, parameter: str, otherwise: float) -> Any:
-        mapped = f"{parameter}_map" in textures
-        value = numbers(statements, key, *[1 if mapped else otherwise] * 3)
-        return (
-            (1, 1, 1) if mapped and not any(value) else value
-        )  # Exporters zero a colour that a map replaces.
+def _listed(names: set[str]) -> str:
+    return ", ".join(repr(name[:80]) for name in sorted(names)[:10])
 
-    highlights = statements.get("illum") not in ("0", "1")
-    values = {
-        "base_color": color("kd", "base_color", 0.8),
-        "specular": 1,
-        "specular_color": color("ks", "specular_color", 0) if highlights else (0, 0, 0),
-        "shininess": numbers(statements, "ns", 30),
-        "emissive": color("ke", "emissive", 0),
-        "opacity": numbers(statements, "d", 1 - numbers(statements, "tr", 0) or 1),
-    }
-    height_map = textures.pop("height_map", None)
-    return fitted_material(
-        "blinn_phong", values | textures, name=name, double_sided=True, height_map=height_map
-    )
+
+def _warn(message: str) -> None:
+    warnings.warn(message, OneshadeWarning, 8)

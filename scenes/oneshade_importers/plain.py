@@ -1,16 +1,19 @@
-"""What OBJ, PLY, STL and trimesh have in common: plain arrays, with conventions other than glTF's."""
+"""What OBJ, OFF, PLY, STL and trimesh have in common: plain arrays, with conventions other than glTF's."""
 
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from oneshade.color import from_srgb
 from oneshade.errors import Error
-from oneshade.scene import Material, too_far
+from oneshade.scene import Material, Mesh, Part, too_far
 from oneshade.scene.mesh import Arrays, Topology
 from oneshade.scene.nodes import plain_material
+from oneshade_importers import sides
 from oneshade_importers.polygons import Array
+
+PADDING = b"\0\x1a \t\r\n"  # What may follow the end of a binary file.
 
 
 def arrays(
@@ -40,37 +43,33 @@ def arrays(
     )
 
 
-def numbers(text: bytes) -> Array:
-    """The numbers in text that holds nothing else."""
-    try:
-        return np.fromstring(text.strip(), sep=" ")
-    except ValueError:
-        wrong = re.search(
-            rb"(?i)(?<!\S)(?![-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf)(?!\S))\S+", text
-        )
-        word = wrong[0][:40].decode(errors="replace") if wrong else ""
-        raise Error(f"It has {word!r} where a number should be.") from None
+def parts(surfaces: Sequence[sides.Surface], thorough: bool = False) -> list[Part]:
+    """The meshes of surfaces that share a frame, each `settled` to look right from both sides."""
+    surfaces = sides.settled(surfaces, thorough)
+    meshes = Mesh.many([arrays for arrays, _ in surfaces])
+    return [Part(mesh, material) for mesh, (_, material) in zip(meshes, surfaces, strict=True)]
 
 
 def check_range(indices: Array, count: int, what: str) -> None:
-    if indices.size and not 0 <= indices.min() <= indices.max() < count:
+    if indices.dtype.kind == "i":  # Seen as unsigned, a negative index is too large.
+        indices = indices.view(indices.dtype.str.replace("i", "u")) if indices.itemsize >= 4 else indices
+    if indices.size and not (indices.max() < count and (indices.dtype.kind == "u" or indices.min() >= 0)):
         raise Error(f"An index is out of range for its {count} {what}.")
 
 
 def linear_colors(stored: Array) -> Array:
-    """Linear RGBA, from sRGB colours that are integers, floats up to 1, or floats up to 255."""
-    top = (
-        65535
-        if stored.dtype == np.uint16
-        else 255
-        if stored.dtype.kind != "f" or stored.max(initial=0) > 2
-        else 1
-    )
-    scaled = np.clip(stored.astype(np.float32) / top, 0, 1)
+    """Linear RGBA, from sRGB colours."""
+    rgba = unit_colors(stored)
+    rgba[:, :3] = from_srgb(rgba[:, :3])
+    return rgba
+
+
+def unit_colors(stored: Array) -> Array:
+    """RGBA from 0 to 1, from colours that are integers, floats up to 1, or floats up to 255."""
+    is_bytes = stored.dtype.kind != "f" or (stored > 2).any()
+    top = 65535 if stored.dtype == np.uint16 else 255 if is_bytes else 1
     rgba = np.ones((len(stored), 4), np.float32)
-    rgba[:, :3] = from_srgb(scaled[:, :3])
-    if stored.shape[1] == 4:
-        rgba[:, 3] = scaled[:, 3]
+    rgba[:, : stored.shape[1]] = np.clip(stored.astype(np.float32) / top, 0, 1)
     return rgba
 
 

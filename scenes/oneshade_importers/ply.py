@@ -1,13 +1,14 @@
 """PLY meshes, edges and point clouds."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Image, Mesh, Scene
+from oneshade.scene import Image, Scene
 from oneshade.scene.mesh import Arrays
 from oneshade_importers import mtl, plain
 from oneshade_importers.folder import Folder, read
@@ -16,23 +17,33 @@ from oneshade_importers.polygons import Array, triangulate
 
 
 def load(path: Path, folder: Folder) -> Scene:
-    scene = Scene()
-    with np.errstate(all="ignore"):
-        header, elements = parse(read(path))
-        if not elements:
-            return scene
-        if (stored := _columns(elements.get("vertex", {}), "x y z")) is None:
-            raise Error("It has no vertices with x, y and z.")
-        positions, placement = plain.centred(stored)
-        arrays = _arrays(positions, elements)
-    material = plain.PlainMaterials().of(arrays)
-    if arrays.uvs and (names := re.findall(r"(?i)comment\s+TextureFile\s+(.*\S)", header)):
+    header, elements = parse(read(path))
+    names = re.findall(r"(?i)comment\s+TextureFile\s+(.*\S)", header)
+
+    def texture() -> Image:
         if len(names) > 1:
             raise Error(f"It has {len(names)} textures, and a PLY may have one. Export it as OBJ or glTF.")
         file = mtl.find_file(folder, names[0])
+        return Image.decode(read(file), file.name)
+
+    return scene_of(elements, path.stem, texture if names else None)
+
+
+def scene_of(elements: dict[str, Element], name: str, texture: Callable[[], Image] | None = None) -> Scene:
+    """One node, of elements and properties that have PLY's names."""
+    scene = Scene()
+    if not elements:
+        return scene
+    if (stored := _columns(elements.get("vertex", {}), "x y z")) is None:
+        raise Error("It has no vertices with x, y and z.")
+    with np.errstate(all="ignore"):
+        positions, placement = plain.centred(stored)
+        arrays = _arrays(positions, elements)
+    material = plain.PlainMaterials().of(arrays)
+    if arrays.uvs and texture:
         arrays = arrays._replace(colors=None)  # Scanners store the same colours in both.
-        material = material.copy(base_color=1, base_color_map=Image.decode(read(file), file.name))
-    scene.add(Mesh.many([arrays])[0], material, placement, name=path.stem)
+        material = material.copy(base_color=1, base_color_map=texture())
+    scene.add(plain.parts([(arrays, material)]), None, placement, name=name)
     return scene
 
 
@@ -41,10 +52,13 @@ def _arrays(positions: Array, elements: dict[str, Element]) -> Arrays:
     normals, colors = _columns(vertices, "nx ny nz"), _colors(vertices)
     if "tristrips" in elements:
         raise Error("It has triangle strips, which are not read. Export it with faces.")
-    if "face" not in elements:
+    faces = next(
+        (elements[name] for name in ("face", "faces", "polygon", "triangle") if name in elements), None
+    )
+    if faces is None:
         edges = _columns(elements.get("edge", {}), "vertex1 vertex2")
         return plain.arrays(positions, edges, normals, None, colors, "points" if edges is None else "lines")
-    faces, uvs = elements["face"], _columns(vertices, "s t", "u v", "texture_u texture_v")
+    uvs = _columns(vertices, "s t", "u v", "texture_u texture_v")
     corners, sizes = next((faces[name] for name in faces if name.startswith("vertex_ind")), (positions, None))
     if sizes is None:
         raise Error("Its faces have no list named vertex_indices.")

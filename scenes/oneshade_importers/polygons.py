@@ -8,11 +8,20 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def spans(starts: Array, sizes: Array, step: int = 1) -> Array:
+    """Runs of `sizes` numbers that count up from `starts`, end to end."""
+    return np.asarray(
+        (starts - step * (sizes.cumsum() - sizes)).repeat(sizes) + step * np.arange(sizes.sum())
+    )
+
+
 def triangulate(points: Array, corners: Array, sizes: Array) -> tuple[Array, Array]:
     """Rows of three positions in `corners`, and the polygon that each row comes from.
 
     `corners` lists each polygon's vertices in turn, and `sizes` how many it has. Polygons may be concave.
     """
+    if (sizes == 3).all():
+        return np.arange(len(corners)).reshape(-1, 3), np.arange(len(sizes))
     starts, counts = sizes.cumsum() - sizes, np.maximum(sizes - 2, 0)
     polygon, first = np.arange(len(sizes)).repeat(counts), counts.cumsum() - counts
     hub = starts[polygon]

@@ -1,51 +1,77 @@
 """STL, binary or text. Its normals are not read: many exporters leave them zero, or NaN."""
 
 import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from oneshade.errors import Error
+from oneshade.errors import Error, OneshadeWarning
 from oneshade.scene import Mesh, Scene
 from oneshade.scene.nodes import plain_material
-from oneshade_importers import plain
+from oneshade_importers import plain, text
 from oneshade_importers.folder import read
 from oneshade_importers.polygons import Array
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
-_TITLE = re.compile(rb"(?i)(?<![a-z_])solid(.*?)(?=[\r\n]|facet\s+normal|\Z)")
-_VERTEX = re.compile(rb"vertex(\s++\S++\s++\S++\s++\S++)")
+# A name runs to the end of its line, unless the whole file is on one.
+_TITLE = re.compile(r"(?i)(?<![a-z_])solid(.*?)(?=\n|facet\s+normal|\Z)")
+_END = re.compile(r"end ?solid(?:(?!.{0,256}facet\s+normal).*)?")
+_VERTEX = re.compile(
+    r"vertex(\s++\S++\s++\S++\s++\S++(?:[ \t]++[-+.0-9]\S*+)?)"
+)  # And a fourth number, to refuse.
 
 
 def load(path: Path) -> Scene:
-    scene, material = Scene(), plain_material()
-    for name, corners in _solids(read(path)):
+    scene, material, data = Scene(), plain_material(), read(path)
+    count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
+    # A binary file may begin with "solid" too.
+    is_text = len(data) != _HEADER + count * _FACET.itemsize and text.is_text(data)
+    solids = list(_text_solids(text.decode(data))) if is_text else [("", _binary_corners(data, count))]
+    del data
+    for name, corners in solids:
         positions, placement = plain.centred(corners)
         scene.add(Mesh.many([plain.arrays(positions, None)])[0], material, placement, name=name or path.stem)
     return scene
 
 
-def _solids(data: bytes) -> list[tuple[str, Array]]:
-    count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
+def _binary_corners(data: bytes, count: int) -> Array:
     end = _HEADER + count * _FACET.itemsize
-    if b"\0" not in data[:1000] and end != len(data):  # A binary file may begin with "solid" too.
-        return _text_solids(data)
+    held, odd = divmod(len(data) - _HEADER, _FACET.itemsize)
     if end > len(data):
-        raise Error(f"It is truncated, or not an STL file: it has {len(data):,} of {end:,} bytes.")
-    return [("", np.frombuffer(data, _FACET, count, _HEADER)["corners"].copy().reshape(-1, 3))]
+        raise Error(
+            f"It is truncated, its count of {count:,} triangles is wrong, or it is not an STL file: "
+            f"it has {len(data):,} of {end:,} bytes."
+        )
+    if held > count and data[end:].strip(plain.PADDING):
+        miscount = f"header counts {count:,} triangles, but there is room for {held:,}"
+        if odd:
+            raise Error(f"Its {miscount} and part of another. It may be truncated.")
+        if count:  # Exporters that write as they go leave it zero.
+            warnings.warn(f"An STL's {miscount}. All are read.", OneshadeWarning, 6)
+        count = held
+    return np.frombuffer(data, _FACET, count, _HEADER)["corners"].copy().reshape(-1, 3)
 
 
-def _text_solids(data: bytes) -> list[tuple[str, Array]]:
-    if b"endsolid" not in data[-4096:].lower():
+def _text_solids(content: str) -> Iterator[tuple[str, Array]]:
+    if not content.isascii():
+        content = re.sub(text.SPACE, " ", content)
+    lower, start = content.encode("ascii", "replace").decode().lower(), 0  # As long as `content` is.
+    for end in _END.finditer(lower):
+        title = _TITLE.search(content, start, end.start())
+        name = title[1].strip().encode(errors="replace").decode() if title else ""
+        yield name, _text_corners(lower[title.end() if title else start : end.start()])
+        start = end.end()
+    if not start or re.search(r"solid|facet|vertex", lower[start:]):
         raise Error("It is truncated, or not an STL file: it does not end with 'endsolid'.")
-    solids, lower, start = [], data.lower(), 0
-    while (end := lower.find(b"endsolid", start)) >= 0:
-        title = _TITLE.search(data, start, end)
-        rows = _VERTEX.findall(lower, title.end() if title else start, end)
-        corners = plain.numbers(b"".join(rows))
-        if len(rows) % 3:
-            raise Error("Each facet must have three vertices.")
-        solids.append((title[1].strip().decode(errors="replace") if title else "", corners.reshape(-1, 3)))
-        start = lower.find(b"\n", end) + 1 or len(lower)
-    return solids
+
+
+def _text_corners(facets: str) -> Array:
+    rows = _VERTEX.findall(facets)
+    numbers = text.Lines.of("".join(rows)).numbers
+    loops = facets.count("outer")
+    if len(numbers) != 3 * len(rows) or len(rows) % 3 or (loops and len(rows) != 3 * loops):
+        raise Error("Each facet must have three vertices, of three numbers each.")
+    return numbers.reshape(-1, 3)

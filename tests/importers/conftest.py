@@ -21,6 +21,19 @@ def load(model, tmp_path):
     return lambda name="model.glb", **options: osh.load(model.save(tmp_path / name), **options)
 
 
+@pytest.fixture
+def opened(tmp_path):
+    """Writes files, and opens the first."""
+
+    def run(files):
+        for name, data in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+        return osh.load(tmp_path / next(iter(files)))
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def _renderer():
     with osh.Renderer() as renderer:

@@ -14,6 +14,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 TRIANGLE = np.float32([(0, 0, 0), (1, 0, 0), (0, 1, 0)])
 SQUARE = np.float32([(-1, 1, 0), (-1, -1, 0), (1, 1, 0), (1, -1, 0)])  # A strip that faces +z.
 SQUARE_UVS = np.float32([(0, 0), (0, 1), (1, 0), (1, 1)])
+QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
+PAINTED = f"mtllib paint.mtl\n{QUAD}usemtl paint\nf 1/1 2/2 3/3 4/4\n"
 
 _COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125, "float32": 5126}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}

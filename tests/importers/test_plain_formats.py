@@ -9,24 +9,9 @@ import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
 import oneshade as osh
-from importers.models import TRIANGLE, encoded
+from importers.models import PAINTED, TRIANGLE, encoded
 
-QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
-PAINTED = f"mtllib paint.mtl\n{QUAD}usemtl paint\nf 1/1 2/2 3/3 4/4\n"
 ARROW = [(0, 0), (4, 0), (4, 3), (2, 1), (0, 3)]  # Concave, with an area of 8.
-
-
-@pytest.fixture
-def opened(tmp_path):
-    """Writes files, and opens the first."""
-
-    def run(files):
-        for name, data in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
-        return osh.load(tmp_path / next(iter(files)))
-
-    return run
 
 
 def corners(scene):

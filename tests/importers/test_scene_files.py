@@ -214,7 +214,11 @@ def test_a_mistake_names_the_file_the_key_and_the_nearest_choice(opened, text):
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"", "version = 1"), (b"version = 2", "has version = 2"), ("version = 1".encode("utf-16"), "UTF-8")],
+    [
+        (b"", "version = 1"),
+        (b"version = 2", "has version = 2"),
+        ("version = 1 # café".encode("latin-1"), "UTF-8"),
+    ],
 )
 def test_what_is_not_version_1_is_refused(tmp_path, data, message):
     (tmp_path / "scene.toml").write_bytes(data)

@@ -1,7 +1,6 @@
 """A glTF file's JSON, and the bytes behind its buffers, views and URIs."""
 
 import binascii
-import codecs
 import struct
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from oneshade.errors import Error, unknown
 from oneshade_importers import limits
 from oneshade_importers.folder import Folder, read
 from oneshade_importers.gltf import compression, extensions, schema
+from oneshade_importers.text import decode
 
 T = TypeVar("T")
 
@@ -125,10 +125,12 @@ def _chunks(data: memoryview) -> tuple[memoryview, memoryview | None]:
     return chunks[b"JSON"], chunks.get(b"BIN\0")
 
 
-def _parse(text: memoryview) -> schema.Gltf:
-    if bytes(text[:3]) == codecs.BOM_UTF8:
-        text = text[3:]
-    text = text[: len(text) - bytes(text[-3:]).count(0)]  # Some exporters pad with zeros, not spaces.
+def _parse(data: memoryview) -> schema.Gltf:
+    text: str | memoryview
+    if bytes(data[:1]) == b"{" and bytes(data[1:2]) != b"\0":  # msgspec reads plain UTF-8 where it lies.
+        text = data[: len(data) - bytes(data[-3:]).count(0)]  # Some exporters pad with zeros, not spaces.
+    else:
+        text = decode(bytes(data)).rstrip("\0")
     try:
         try:
             gltf = msgspec.json.decode(text, type=schema.Gltf, strict=False)  # 1.0 may stand for 1.

@@ -62,8 +62,10 @@ class Geometry:
     def _build(self, primitive: schema.Primitive, pose: Pose) -> Arrays:
         stored, order = self._stored(primitive, pose.joints is not None)
         count, budget = len(stored["POSITION"]), self._document.budget
-        budget.spend(4 * (count if order is None else len(order)) * (1 if primitive.mode in (0, 1, 4) else 3))
-        indices = _assemble(np.arange(count, dtype=np.uint32) if order is None else order, primitive.mode)
+        # Draco decodes to a list of triangles, even where the primitive was a strip.
+        mode = 4 if primitive.extensions.KHR_draco_mesh_compression and primitive.mode > 4 else primitive.mode
+        budget.spend(4 * (count if order is None else len(order)) * (1 if mode in (0, 1, 4) else 3))
+        indices = _assemble(np.arange(count, dtype=np.uint32) if order is None else order, mode)
         used = None
         if order is not None and (
             len(order) < count or len(self._sharers[primitive.attributes["POSITION"]]) > 1

@@ -14,6 +14,7 @@ from oneshade.errors import Error, unknown
 from oneshade.scene.values import number
 from oneshade_importers import limits
 from oneshade_importers.folder import read, respelled
+from oneshade_importers.text import decode
 
 VERSION = 1
 
@@ -48,10 +49,7 @@ def at(key: str | int) -> Iterator[None]:
 
 def parse(path: Path) -> Table:
     limits.check(path.stat().st_size, limits.SCENE_FILE_BYTES, "bytes")
-    try:
-        text = read(path).decode("utf-8-sig")
-    except UnicodeError as error:
-        raise Error("It is not UTF-8 text. Save it as UTF-8.") from error
+    text = decode(read(path), "strict")
     try:
         if re.search(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){32}""", text):
             raise RecursionError  # tomllib takes quadratic time over long dotted keys.
