@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import trimesh
 
 from oneshade import images
@@ -98,7 +99,8 @@ def _check_unpacked_size(data: bytes) -> None:
 @contextmanager
 def _reading(format: str) -> Iterator[None]:
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield
     except (Error, MemoryError, Warning):
         raise
     except Exception as error:  # A bad file fails anywhere in trimesh, with any type of error.

@@ -1,6 +1,7 @@
 """Wavefront MTL files: their statements, and the images that those name."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -58,7 +59,7 @@ class Library:
             made, unread = {}, set()
             for name, (_, statements) in used.items():
                 maps = {key: Map(pictures[path], options) for key, (path, options) in started[name].items()}
-                made[name], left = mtl_materials.material(uncommented(name), statements, maps)
+                made[name], left = mtl_materials.material(_plain_name(name), statements, maps)
                 unread |= left
         if unread:
             _warn(f"These statements of an .mtl file are not read: {_listed(unread)}.")
@@ -103,8 +104,12 @@ class Library:
 
 
 def _alias(name: str) -> str:
-    """Equal for names that differ only in a comment, in case or in spacing."""
-    return " ".join(uncommented(name).casefold().split())
+    """Equal for names that differ only in a comment, in case, in spacing or in Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(_plain_name(name).casefold().split()))
+
+
+def _plain_name(name: str) -> str:
+    return uncommented(re.sub(text.SPACE, " ", name).strip("\0 "))
 
 
 def _listed(names: set[str]) -> str:

@@ -18,13 +18,16 @@ from oneshade_importers import limits, mtl, plain, sides, text
 from oneshade_importers.folder import Folder, read
 from oneshade_importers.polygons import Array, triangulate
 
-# A run of lines with one keyword, so that the long lists cost no Python for each line; or any other line.
+# Runs of lines are matched whole, so that the long lists cost no Python for each line. `_` is any space.
 _RUNS = re.compile(
-    r"(?im)^_*+(?:(v|vt|vn|f|l|p)(?=_|$).*+(?:\n_*+\1(?=_|$).*+)*+|(?!#)((?:(?!_).)++)_*+(.*+))".replace(
-        "_", text.SPACE
-    )
+    r"""(?imx) ^_*+ (?:
+        (?P<list>v[tn]?|[flp]) (?=_|$) .*+ (?: \n _*+ (?P=list) (?=_|$) .*+ )++  # Lines with one keyword.
+      | (?P<mixed>v[tn]?) (?=_|$) .*+ (?: \n _*+ v[tn]? (?=_|$) .*+ )++  # Interleaved lists.
+      | (?![#]) (?P<single>(?:(?!_).)++) _*+ (?P<value>.*+)
+    )""".replace("_", text.SPACE)
 )
 _KINDS = {"v": "vertices", "vt": "texture coordinates", "vn": "normals"}
+_LINES = {kind: re.compile(rf"(?im)\n{text.SPACE}*+({kind}(?={text.SPACE}|$).*+)") for kind in _KINDS}
 # Statements that add nothing to a picture, or only prepare for a free-form one.
 _UNNEEDED = re.compile(
     "vp|cstype|deg|bmat|step|parm|trim|hole|scrv|sp|end|con|curv2|mg|lod|bevel|[cd]_interp|[cs]tech"
@@ -54,8 +57,13 @@ class _Statements:
         self.unread: dict[str, None] = {}
         groups, now = {"off": 0, "0": 0, "": 0}, dict.fromkeys(("o", "g", "s", "usemtl"), "")
         for found in _RUNS.finditer(content):
-            kind, value = (found[1] or found[2]).lower(), (found[3] or "").strip()
-            if kind in self.lists:
+            kind, value = (found["list"] or found["single"] or "").lower(), (found["value"] or "").strip()
+            if found["mixed"]:
+                for kind, line in _LINES.items():
+                    if lines := line.findall(f"\n{found[0]}"):
+                        self.lists[kind].append("\n".join(lines))
+                        self.lengths[kind] += len(lines)
+            elif kind in self.lists:
                 self.lists[kind].append(run := found[0])
                 self.lengths[kind] += run.count("\n") + 1
             elif kind in self.runs:

@@ -32,9 +32,10 @@ def arrays(
         indices = np.arange(len(positions), dtype=np.uint32).reshape(-1, 3 if topology == "triangles" else 1)
     else:
         check_range(indices, len(positions), "vertices")
+        indices = np.ascontiguousarray(indices, np.uint32)
     return Arrays(
         positions if positions.dtype == float and too_far(positions, indices) else _floats(positions),
-        np.ascontiguousarray(indices, np.uint32),
+        indices,
         _floats(normals) if normals is not None and normals.any() else None,
         None,
         () if uvs is None else (_floats(uvs * (1, -1) + (0, 1)),),
@@ -51,8 +52,10 @@ def parts(surfaces: Sequence[sides.Surface], thorough: bool = False) -> list[Par
 
 
 def check_range(indices: Array, count: int, what: str) -> None:
-    if indices.dtype.kind == "i":  # Seen as unsigned, a negative index is too large.
-        indices = indices.view(indices.dtype.str.replace("i", "u")) if indices.itemsize >= 4 else indices
+    if indices.dtype.kind == "f" and (indices != np.floor(indices)).any():
+        raise Error(f"An index into its {what} is not a whole number.")
+    if indices.dtype in (np.int32, np.int64):  # Seen as unsigned, a negative one is too large: one pass less.
+        indices = indices.view(f"u{indices.itemsize}")
     if indices.size and not (indices.max() < count and (indices.dtype.kind == "u" or indices.min() >= 0)):
         raise Error(f"An index is out of range for its {count} {what}.")
 

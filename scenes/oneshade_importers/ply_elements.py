@@ -130,7 +130,7 @@ def by_line(lines: text.Lines, declarations: list[Declaration]) -> tuple[dict[st
                 return None
             values, at = numbers[at], at + 1
             if length:
-                if not ((values >= 0) & (at + values <= ends) & (values % 1 == 0)).all():
+                if not ((values >= 0) & (at + values <= ends) & (values == np.floor(values))).all():
                     return None
                 sizes = values.astype(np.intp)
                 element[key], at = Column(numbers[spans(at, sizes)], sizes), at + sizes

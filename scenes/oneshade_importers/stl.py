@@ -29,7 +29,8 @@ def load(path: Path) -> Scene:
     count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
     # A binary file may begin with "solid" too.
     is_text = len(data) != _HEADER + count * _FACET.itemsize and text.is_text(data)
-    solids = list(_text_solids(text.decode(data))) if is_text else [("", _binary_corners(data, count))]
+    content = text.decode(data) if is_text else None
+    solids = [("", _binary_corners(data, count))] if content is None else _text_solids(content)
     del data
     for name, corners in solids:
         positions, placement = plain.centred(corners)
@@ -56,9 +57,8 @@ def _binary_corners(data: bytes, count: int) -> Array:
 
 
 def _text_solids(content: str) -> Iterator[tuple[str, Array]]:
-    if not content.isascii():
-        content = re.sub(text.SPACE, " ", content)
-    lower, start = content.encode("ascii", "replace").decode().lower(), 0  # As long as `content` is.
+    content = content if content.isascii() else re.sub(text.SPACE, " ", content)
+    lower, start = content.replace("\u0130", "I").lower(), 0  # Only that letter changes length.
     for end in _END.finditer(lower):
         title = _TITLE.search(content, start, end.start())
         name = title[1].strip().encode(errors="replace").decode() if title else ""
@@ -70,7 +70,7 @@ def _text_solids(content: str) -> Iterator[tuple[str, Array]]:
 
 def _text_corners(facets: str) -> Array:
     rows = _VERTEX.findall(facets)
-    numbers = text.Lines.of("".join(rows)).numbers
+    numbers, _ = text.parse(text.tidy("".join(rows)).encode(errors="replace"))
     loops = facets.count("outer")
     if len(numbers) != 3 * len(rows) or len(rows) % 3 or (loops and len(rows) != 3 * loops):
         raise Error("Each facet must have three vertices, of three numbers each.")

@@ -78,6 +78,10 @@ def test_gltf_and_scene_files_are_text_too(opened, model, tmp_path, saving):
             "a.obj",
             VERTICES + "vn 1.#QNAN0 -1.#IND00 -nan(ind)\nvt 1.#INF00 1.#R\nf 1/1/1 2/1/1 3/1/1\nf 4 5 6\n",
         ),
+        (
+            "a.obj",
+            VERTICES.replace("v ", "vn 0 0 1\nvt 0 0\nv ") + "f 1/1/1 2/2/2 3/3/3\nf -3/-3 -2/-2 -1/-1\n",
+        ),
         ("a.stl", STL.replace("\n", " ")),
         ("a.stl", STL.replace("endsolid", "end solid")),
         ("a.stl", binary_stl(0)),
@@ -90,6 +94,7 @@ def test_gltf_and_scene_files_are_text_too(opened, model, tmp_path, saving):
             HEADER.replace("element face", "property float nx\nelement face")
             + ROWS.replace("\n", " 1.#QNAN0\n", 6),
         ),
+        ("a.ply", PLY.replace("uchar int", "uchar float")),
         ("a.off", OFF.replace("OFF\n", "# ModelNet\nOFF")),
     ],
     ids=lambda value: value if len(value) < 9 else "",
@@ -136,6 +141,7 @@ def test_what_is_left_out_is_named(opened, name, data, message):
         ("a.ply", PLY.replace("vertex 6", "vertex 5"), "truncated|count wrong|do not fit"),
         ("a.ply", PLY.replace("float y", "float x"), "'x' of 'vertex' twice"),
         ("a.ply", BINARY_HEADER.replace("face 2", "face 1").encode() + PACKED, "13 bytes more"),
+        ("a.ply", PLY.replace("uchar int", "uchar float").replace("3 4 5", "3 4 4.5"), "not a whole number"),
         ("a.off", OFF[:-9], "truncated"),
         ("a.off", OFF[:-3], "too few numbers"),
         ("a.off", "OFF BINARY\n", "Only text"),

@@ -2,7 +2,7 @@
 
 from oneshade.scene.camera import Camera, Lens
 from oneshade.scene.environment import Environment
-from oneshade.scene.items import Items
+from oneshade.scene.items import FARTHEST, Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
 from oneshade.scene.material import Material, Shading
 from oneshade.scene.mesh import Mesh, too_far
@@ -14,6 +14,7 @@ from oneshade.scene.upright import stand_upright
 from oneshade.scene.values import Floats, frozen, number, positive, vector
 
 __all__ = [
+    "FARTHEST",
     "Camera",
     "DirectionalLight",
     "Environment",

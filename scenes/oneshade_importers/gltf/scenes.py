@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Mesh, Node, Part, Scene
+from oneshade.scene import FARTHEST, Mesh, Node, Part, Scene
 from oneshade.scene.mesh import BadMesh
 from oneshade.scene.values import number
 from oneshade_importers import limits
@@ -76,7 +76,8 @@ class _Builder:
             if not node.extensions.KHR_node_visibility.visible:
                 added[index].visible = False
         self._add_fixtures(scene, order)
-        scene.items().placements()  # Refuses transforms that are not finite.
+        if not (np.abs(self.tree.world) < FARTHEST).all():
+            scene.items().placements()  # Refuses it by name, if it is a node that is drawn.
         return scene
 
     def _animate(
