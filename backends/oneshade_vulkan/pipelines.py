@@ -7,7 +7,7 @@ from oneshade.errors import ShaderError
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, result_name, struct, vk
 from oneshade_vulkan.formats import COMPARES, STAGES, VERTEX_FORMATS
 from oneshade_vulkan.layouts import AttachmentDescription, Layouts
-from oneshade_vulkan.points import with_point_size
+from oneshade_vulkan.spirv import portable_name, with_point_size, with_portable_names
 
 TOPOLOGIES = {
     "triangle-list": vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
@@ -32,6 +32,7 @@ class Pipeline:
         code = pipeline.program.code
         if isinstance(pipeline, RasterPipeline) and pipeline.topology == "point-list":
             code = with_point_size(code, pipeline.vertex)
+        code = with_portable_names(code)
         module = create(device, "ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
         handle = ffi.new("VkPipeline *")
         try:
@@ -58,7 +59,7 @@ class Pipeline:
 
 
 def _stage(module: Handle, stage: str, entry: str) -> dict[str, Any]:
-    return {"stage": STAGES[stage], "module": module, "pName": entry.encode()}
+    return {"stage": STAGES[stage], "module": module, "pName": portable_name(entry).encode()}
 
 
 def _raster_state(layouts: Layouts, module: Handle, pipeline: RasterPipeline) -> dict[str, Any]:
