@@ -1,12 +1,14 @@
 """wgpu's adapters, and a connection to one that makes objects from WebGPU's JavaScript descriptors."""
 
 import functools
+import sys
 import threading
 from typing import Any, Literal
 
 from oneshade.device import INSTALL_DRIVER, Adapter, quiet_loader
 from oneshade.device.webgpu import Descriptor, New, Ref
 from oneshade.errors import DeviceError, Error
+from oneshade_slang import compiler_library
 from oneshade_webgpu.library import ffi, lib
 
 _PRIMARY_BACKENDS = 0b1101  # Vulkan, Metal and Direct3D 12. OpenGL falls short of core WebGPU.
@@ -38,6 +40,10 @@ def adapters() -> dict[Adapter, Any]:
 def _enumerate() -> dict[Adapter, Any]:
     extras = ffi.new("WGPUInstanceExtras *", {"backends": _PRIMARY_BACKENDS})
     extras.chain.sType = lib.WGPUSType_InstanceExtras
+    if sys.platform == "win32":
+        # Direct3D's own shader compiler, FXC, is slow and unmaintained. DXC comes with Slang's.
+        dxc = ffi.new("char[]", str(compiler_library().with_name("dxcompiler.dll")).encode())
+        extras.dx12ShaderCompiler, extras.dxcPath = lib.WGPUDx12Compiler_Dxc, (dxc, len(dxc) - 1)
     quiet_loader()
     instance = lib.wgpuCreateInstance(ffi.new("WGPUInstanceDescriptor *", [ffi.addressof(extras.chain)]))
     handles = ffi.new("WGPUAdapter[]", lib.wgpuInstanceEnumerateAdapters(instance, ffi.NULL, ffi.NULL))

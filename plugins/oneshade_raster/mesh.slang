@@ -12,7 +12,7 @@ struct SceneBlock
 {
     ConstantBuffer<Camera> camera;
     [Vertex] Vectors transforms;
-    [Vertex] Conditional<Integers, WRITES_OBJECT_ID> ids;
+    [Vertex] Conditional<Texture2D<uint>, WRITES_OBJECT_ID> ids;
     [Filtered] Conditional<Texture2DArray, TRANSMITS> behind;
     Conditional<SamplerState, TRANSMITS> behind_filter;
 };
@@ -105,7 +105,7 @@ Varyings vertex(Vertex input, uint instance : SV_VulkanInstanceID)
     output.uv1 = input.uv1;
     output.uv2 = input.uv2;
     if (let ids = scene.ids.get())
-        output.id = uint(ids[slot]);
+        output.id = ids.Load(array_texel(slot));
     output.row0 = uniform_row(0);
     output.row1 = uniform_row(1);
     output.row2 = uniform_row(2);

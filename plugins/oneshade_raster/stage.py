@@ -91,7 +91,7 @@ class Stage:
         self.materials = items.material[self._order]  # Each slot's, as an index into `looks.all`.
         self._starts = np.array([batch.first_slot for batch in self.batches], np.intp)
         self.node_ids = items.node_id[self._order].astype(np.uint32)
-        self.values = {"ids.texels": upload(context.gpu, self.node_ids, "node ids")}
+        self.values = {"ids": upload(context.gpu, self.node_ids, "node ids")}
 
     def _move(self, context: Context) -> None:
         rows, name = context.poses.world[:, :3].astype(np.float32)[self._order], "transforms.texels"

@@ -2,7 +2,7 @@
 
 from oneshade_slang import cache
 from oneshade_slang.compiler import compile_unit, compile_units, reflect
-from oneshade_slang.files import LIBRARY, compiler_version
+from oneshade_slang.files import LIBRARY, compiler_library, compiler_version
 from oneshade_slang.pool import warm_up
 from oneshade_slang.program import Binding, CompileError, CompileTarget, Entry, Field, Group, Program, Struct
 from oneshade_slang.source import Source, Unit
@@ -22,6 +22,7 @@ __all__ = [
     "cache",
     "compile_unit",
     "compile_units",
+    "compiler_library",
     "compiler_version",
     "reflect",
     "warm_up",

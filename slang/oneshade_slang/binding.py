@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes as c
 import enum
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -198,6 +199,8 @@ class Compiler:
         if _function("slang_createGlobalSession", c.c_int32, 0, c.byref(made)) < 0 or not made.value:
             raise OSError("it did not start")
         self.this = made.value
+        tag = _function("spGetBuildTagString", c.c_char_p).decode()
+        self.version = tuple(int(number) for number in re.findall(r"\d+", tag))
 
 
 class Session:
@@ -297,6 +300,9 @@ class Linked(_Handle):
     def code(self, target: CompileTarget) -> bytes:
         return _consume(_create(self.this, 14, list(_TARGETS).index(target)))  # getTargetCode
 
+    def entry_code(self, index: int, target: CompileTarget) -> bytes:
+        return _consume(_create(self.this, 6, index, list(_TARGETS).index(target)))  # getEntryPointCode
+
     def layout(self, target: CompileTarget) -> ProgramLayout:
         return ProgramLayout(_get(self.this, 4, list(_TARGETS).index(target)))  # getLayout
 
@@ -336,7 +342,10 @@ class Variable(_Handle):
         return self._declaration()._text("Variable_GetName")
 
     def type(self) -> Type:
-        return Type(self._pointer("VariableLayout_GetTypeLayout"))
+        """The variable's type. That of a Conditional<T, true> is T."""
+        declared = Type(self._pointer("VariableLayout_GetTypeLayout"))
+        storage = declared.fields() if declared.name() == "Conditional" else ()
+        return WrappedType(storage[0].type()) if storage and storage[0].type().element().this else declared
 
     def offset(self, category: Category) -> int:
         return self._int("VariableLayout_GetOffset", category)
@@ -439,3 +448,14 @@ class Type(_Handle):
 
     def _plain(self) -> _Handle:
         return _Handle(self._pointer("TypeLayout_GetType"))
+
+
+class WrappedType(Type):
+    """The T of a Conditional<T, true>, which Slang 2026.5 reflects as a struct around a vector of one T."""
+
+    def __init__(self, vector: Type) -> None:
+        super().__init__(vector.element().this)
+        self._vector, self.unwrapped = vector, vector.element()
+
+    def size(self, category: Category) -> int:
+        return self._vector.size(category)

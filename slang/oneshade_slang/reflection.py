@@ -6,7 +6,7 @@ import ctypes
 from collections.abc import Iterator
 from typing import Literal
 
-from oneshade_slang.binding import Category, Kind, ProgramLayout, Type, Variable
+from oneshade_slang.binding import Category, Kind, ProgramLayout, Type, Variable, WrappedType
 from oneshade_slang.messages import REFLECTED
 from oneshade_slang.program import Binding, BindingKind, CompileError, CompileTarget, Field, Group, Struct
 
@@ -70,7 +70,19 @@ def _groups(name: str, block: Type, index: int | None) -> Iterator[Group]:
 
 def _present(variable: Variable) -> bool:
     """A Conditional<T, true> is reflected as a plain T, so only an absent one keeps its name."""
-    return variable.type().name() != "Conditional"
+    type_ = variable.type()
+    absent = type_.name() == "Conditional"
+    if (absent or isinstance(type_, WrappedType)) and type_.size(Category.BYTES):
+        raise _misplaced(variable)
+    return not absent
+
+
+def _misplaced(variable: Variable) -> CompileError:
+    """The error for a Conditional whose layout Slang 2026.5 gets wrong."""
+    return CompileError(
+        f"This version of Slang cannot lay out the Conditional '{variable.name()}'. "
+        "In a block or a buffer, use Conditional only around a single texture, sampler or buffer."
+    )
 
 
 def leaves(variable: Variable) -> Iterator[tuple[_Path, Type]]:
@@ -79,6 +91,8 @@ def leaves(variable: Variable) -> Iterator[tuple[_Path, Type]]:
     if type_.kind() != Kind.STRUCT:
         yield (variable,), type_
         return
+    if isinstance(type_, WrappedType) and any(type_.unwrapped.size(category) for category in _SLOTS):
+        raise _misplaced(variable)
     for field in type_.fields():
         for path, leaf in leaves(field):
             yield (variable, *path), leaf

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from oneshade_slang import binding, files, reflection, stages
+from oneshade_slang import binding, files, old_wgsl, reflection, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import CompileError, Program, Struct
@@ -60,6 +60,7 @@ class _Session:
         self.folders: tuple[str, ...] = ()
         self.read_error: CompileError | None = None
         self.failed = False
+        self.old = compiler.version < old_wgsl.MENDED_IN
 
     def usable(self) -> bool:
         return not self.failed and len(self.modules) < _MAX_MODULES
@@ -115,9 +116,10 @@ class _Session:
             return reflection.reflected_struct(linked.layout("spirv"))
         layout = linked.layout(request.target)
         stages.check(layout, request.target)
-        code = linked.code(request.target)
+        groups = reflection.groups(layout, request.target)  # First, as it may refuse what would crash.
+        code = old_wgsl.code(linked) if self.old and request.target == "wgsl" else linked.code(request.target)
         entries = stages.entries(layout, request.target, code)
-        return Program(code, files.digest(code), entries, reflection.groups(layout, request.target))
+        return Program(code, files.digest(code), entries, groups)
 
     def _read(self, path: str) -> bytes | None:
         name = posixpath.normpath(path)

@@ -9,12 +9,13 @@ from __future__ import annotations
 import itertools
 import re
 
-from oneshade_slang.binding import Category, EntryPoint, Kind, ProgramLayout, Variable
+from oneshade_slang.binding import Category, EntryPoint, Kind, ProgramLayout, Variable, WrappedType
 from oneshade_slang.program import CompileError, CompileTarget, Entry
 from oneshade_slang.reflection import leaves
 
 _Locations = dict[str, int]
 
+WGSL_STRUCT = re.compile(r"^struct (\w+)\s*\{(.*?)\}", re.MULTILINE | re.DOTALL)
 _LOCATION = re.compile(r"@location\((\d+)\)\s*(\w+?)_\d+\s*:")
 _NO_SEMANTICS = "Remove the semantics from these fields, which are then numbered in order from 0."
 
@@ -58,6 +59,21 @@ def entries(layout: ProgramLayout, target: CompileTarget, code: bytes) -> dict[s
         )
         for entry in points
     }
+
+
+def varyings(entry: EntryPoint) -> _Locations:
+    """The locations of what a vertex shader writes, or of what a fragment shader reads, by WGSL's names."""
+    found = _outputs(entry) if entry.stage() == "vertex" else _inputs(entry)
+    return {_in_wgsl(name): location for name, location in found.items()}
+
+
+def wgsl_signature(wgsl: str, entry: str) -> tuple[str, str]:
+    """The text of a WGSL function's parameters, and of its result."""
+    signature = re.search(rf"^fn {re.escape(entry)}\((.*)$", wgsl, re.MULTILINE)
+    if signature is None:
+        raise CompileError(f"WGSL reserves the name '{entry}'. Give the entry point another.")
+    parameters, _, result = signature[1].partition("->")
+    return parameters, result
 
 
 def _locations(variables: list[Variable], category: Category) -> _Locations:
@@ -105,16 +121,13 @@ def _in_wgsl(name: str) -> str:
 
 def _emitted(wgsl: str, entry: str) -> tuple[_Locations, _Locations]:
     """The locations of a WGSL function's inputs and of its outputs."""
-    structs = dict(re.findall(r"^struct (\w+)\s*\{(.*?)\}", wgsl, re.MULTILINE | re.DOTALL))
-    signature = re.search(rf"^fn {re.escape(entry)}\((.*)$", wgsl, re.MULTILINE)
-    if signature is None:
-        raise CompileError(f"WGSL reserves the name '{entry}'. Give the entry point another.")
+    structs = dict(WGSL_STRUCT.findall(wgsl))
 
     def locations(declaration: str) -> _Locations:
         text = declaration + "".join(structs.get(word, "") for word in re.findall(r"\w+", declaration))
         return {_in_wgsl(name): int(location) for location, name in _LOCATION.findall(text)}
 
-    parameters, _, result = signature[1].partition("->")
+    parameters, result = wgsl_signature(wgsl, entry)
     return locations(parameters), locations(result)
 
 
@@ -122,8 +135,12 @@ def _check_wgsl(points: list[EntryPoint], emitted: dict[str, tuple[_Locations, _
     vertex = [entry for entry in points if entry.stage() == "vertex"]
     fragment = [entry for entry in points if entry.stage() == "fragment"]
     for entry in fragment:
+        # Slang 2026.5 drops a Conditional's name from its WGSL.
+        unnamed = {
+            path[-1].name() for path, type_ in leaves(entry.result()) if isinstance(type_, WrappedType)
+        }
         for field, location in _outputs(entry).items():
-            if field and emitted[entry.name()][1].get(_in_wgsl(field)) != location:
+            if field and field not in unnamed and emitted[entry.name()][1].get(_in_wgsl(field)) != location:
                 raise CompileError(
                     f"The output '{field}' of '{entry.name()}' would go to different targets in WGSL and "
                     f"SPIR-V. Leave any semantic off the function itself. {_NO_SEMANTICS}"

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from oneshade_slang import CompileError, Source, Struct, Unit, compile_unit, reflect
+from oneshade_slang import CompileError, Source, Struct, Unit, compile_unit, compiler_version, reflect
 
 TYPES = Source("""
 [__AttributeUsage(_AttributeTargets.Var)] struct BetweenAttribute { float low; float high; }
@@ -23,8 +23,7 @@ struct First
     float3x4 m;
     int2 list[3];
     Conditional<Texture2D, false> absent;
-    [Marked] Conditional<Images, true> images;
-    Conditional<Images, false> absentImages;
+    [Marked] Images images;
     Conditional<TextureCube, true> cube;
     DepthTexture2DArray shadows;
     SamplerComparisonState compare;
@@ -45,8 +44,8 @@ uniform float loose;
 
 [shader("compute")] [numthreads(8, 4, 2)] void run()
 {
-    let images = first.images.get().value;
-    var sum = loose + first.b + images.ids.Load(0) + first.samples.Load(0, 0) + second.raw.Load(0);
+    let images = first.images;
+    var sum = loose + first.b + images.ids.Load(0) + first.samples.Load(0, 0) + second.raw.Load<uint>(0);
     sum += first.cube.get().value.SampleLevel(images.filter, second.points[0], 0) + second.fixed.a;
     second.knobs[0].a = first.shadows.SampleCmpLevelZero(first.compare, float3(0), 0);
     second.target.Store(uint2(0), sum);
@@ -71,7 +70,9 @@ def test_every_binding_is_where_the_code_has_it(target):
     else:
         found = re.findall(r"@binding\((\d+)\) @group\((\d+)\) var.*? (\w+)_0 :", program.code.decode())
     emitted = {
-        name.replace("globalParams", "globals"): (int(group), int(slot)) for slot, group, name in found
+        # Slang 2026.5 names a Conditional's contents "storage".
+        name.replace("globalParams", "globals").removesuffix("_storage"): (int(group), int(slot))
+        for slot, group, name in found
     }
     assert emitted == {
         f"{group.name}.{binding.name}".strip(".").replace(".", "_"): (group.index, binding.index)
@@ -79,6 +80,30 @@ def test_every_binding_is_where_the_code_has_it(target):
         for binding in group.bindings
     }
     assert program.entries["run"].threads == (8, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("field", "bindings", "offset"),
+    [
+        ("Conditional<Images, true>", ["", "some.ids", "some.filter", "words"], 16),
+        ("Conditional<Images, false>", ["", "words"], 0),
+        ("Conditional<float, true>", ["", "words"], 4),
+    ],
+)
+def test_conditional_structs_and_numbers_are_laid_out_or_else_refused(field, bindings, offset):
+    source = Source(f"""
+        struct Block {{ {field} some; uint last; RWStructuredBuffer<uint> words; }}
+        ParameterBlock<Block> block;
+        [shader("compute")] [numthreads(1, 1, 1)] void run() {{ block.words[0] = block.last; }}
+    """)
+    unit = Unit((source,), ("run",), (TYPES,))
+    if compiler_version().startswith("2026.5"):
+        with pytest.raises(CompileError, match="cannot lay out the Conditional 'some'"):
+            compile_unit(unit, "spirv")
+    else:
+        [group] = compile_unit(unit, "spirv").groups
+        assert [binding.name for binding in group.bindings] == bindings
+        assert {each.name: each.offset for each in group.bindings[0].layout.fields}["last"] == offset
 
 
 def test_bindings_are_described():

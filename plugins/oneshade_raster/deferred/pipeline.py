@@ -98,7 +98,7 @@ class Deferred(Forward):
                 stage,
                 (source(__file__, "fill.slang"),),
                 {"WRITES_OBJECT_ID": True, "MULTISAMPLED": layout.samples > 1, **self._constants},
-                scene={"ids.texels": ids},
+                scene={"ids": ids},
                 targets=(ColorTarget(layout.format),) * len(layout.images),
                 samples=layout.samples,
             )
