@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 # A file's size, the times of its last write and last change, and where its links lead. None if it is absent.
-State = tuple[int, int, int, str] | None
+InputState = tuple[int, int, int, str] | None
 
 _CODE = (".py", ".slang")
 _CACHES = (".pyc", ".oneshade")
 
 
-def state_of(path: str) -> State:
+def state_of(path: str) -> InputState:
     try:
         status = Path(path).stat()
     except (OSError, ValueError):
@@ -34,7 +34,7 @@ def unchanged(states: str) -> bool:
     return True
 
 
-class ModelFiles(dict[str, State]):
+class ModelFiles(dict[str, InputState]):
     """The state of each file that a model was loaded from, as it was just before it was read."""
 
     def watch(self, path: str) -> None:
@@ -42,7 +42,7 @@ class ModelFiles(dict[str, State]):
             self[path] = state_of(path)
 
 
-class PluginFiles(dict[str, State]):
+class PluginFiles(dict[str, InputState]):
     """The state of the Python and Slang that a process has read, and of any other file in a plugin's folder.
 
     What pip installed is left out, with oneshade's own files: a picture's recipe has their versions.

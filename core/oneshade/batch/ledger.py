@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from oneshade.batch import dependencies, receipts
-from oneshade.batch.sources import Model
+from oneshade.batch.sources import BatchItem
 from oneshade.batch.tasks import Outcome, stamp
 from oneshade.errors import Error
 
@@ -27,6 +27,7 @@ VIEW_NAME = re.compile(r"\d{4,}\.[a-z]+")
 
 # Version 1 had no receipts, and left SQLite's user_version at 0.
 _VERSION = 2
+_LOCK_SECONDS = 60  # How long to wait for another batch that is writing to the ledger.
 
 # Paths are stored as JSON, which keeps those that are not valid Unicode.
 _TABLES = """
@@ -37,18 +38,20 @@ CREATE TABLE IF NOT EXISTS receipts (receipt PRIMARY KEY) WITHOUT ROWID;
 
 
 class Ledger:
+    """The database in an output folder, which records what each batch wrote there."""
+
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self._folder, self._database = folder, database
         # A model's views share their inputs.
         self._unchanged = functools.lru_cache(maxsize=1)(dependencies.unchanged)
 
-    def places(self, models: list[Model], suffix: str) -> dict[Model, Path]:
+    def places(self, models: list[BatchItem], suffix: str) -> dict[BatchItem, Path]:
         """Each model's file, or with no suffix its folder: the one it had before, or else a free one."""
         with self._database:
             self._database.execute("BEGIN IMMEDIATE")  # Another batch may be choosing names here too.
             return {model: self._folder / self._claim(model, suffix) for model in models}
 
-    def another_place(self, model: Model, suffix: str) -> Path:
+    def another_place(self, model: BatchItem, suffix: str) -> Path:
         """Give up a model's name, which something else has taken on the disk, for a free one."""
         with self._database:
             owner = json.dumps(self._owner(model))
@@ -124,7 +127,7 @@ class Ledger:
             with suppress(OSError):
                 receipts.remove(self._folder, receipt)
 
-    def _claim(self, model: Model, suffix: str) -> str:
+    def _claim(self, model: BatchItem, suffix: str) -> str:
         owner, execute = json.dumps(self._owner(model)), self._database.execute
         if row := execute(
             "SELECT name FROM names WHERE owner = ? AND suffix = ?", (owner, suffix)
@@ -142,7 +145,7 @@ class Ledger:
                 break
         return name
 
-    def _owner(self, model: Model) -> str:
+    def _owner(self, model: BatchItem) -> str:
         """A file is known by its place relative to the outputs, so that both can move together."""
         if model.path is None or model.named:
             return f"named {model.name}"
@@ -163,7 +166,7 @@ def opened(folder: Path) -> Iterator[Ledger]:
     except OSError as error:
         raise Error(f"Cannot make the folder {folder}: {error.strerror}.") from error
     try:
-        with closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
+        with closing(sqlite3.connect(folder / FILE_NAME, timeout=_LOCK_SECONDS)) as database:
             database.executescript(_TABLES)
             ledger = Ledger(folder, database)
             ledger.upgrade()

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from oneshade.batch.ledger import LISTING, VIEW_NAME, Ledger
-from oneshade.batch.sources import Model
+from oneshade.batch.sources import BatchItem
 from oneshade.batch.tasks import Job, Settings, Stamp, Task, stamp
-from oneshade.batch.views import View
+from oneshade.batch.views import Viewpoint
 
 # A model's views are shared out in pieces: enough to fill many workers, and small enough to lose.
 _TASKS_WANTED = 64
@@ -36,16 +36,16 @@ def recipe_of(job: Job, settings: Settings) -> str:
 
 
 @dataclass(eq=False)
-class Work:
+class OutputPlan:
     """The files of one model that have to be made, each with its recipe.
 
     `replaces` has those that are there already. A model with a `failure` has nothing to make.
     """
 
-    model: Model
+    model: BatchItem
     place: Path
     stale: dict[Path, str]
-    pictures: dict[Path, View]
+    pictures: dict[Path, Viewpoint]
     listing: Path | None
     replaces: dict[Path, Stamp]
     warnings: list[str] = field(default_factory=list)
@@ -63,11 +63,14 @@ class Work:
             yield Task(self.model.source, pictures, None if start else listing, replaces, self.model.found_in)
 
 
-class Planner:
-    """With a list of `views`, each model gets a folder. With one view, it gets a file."""
+class OutputPlanner:
+    """Works out each model's files, and which of them must be made.
+
+    With a list of `views`, each model gets a folder. With one view, it gets a file.
+    """
 
     def __init__(
-        self, ledger: Ledger, recipe: str, views: list[View] | View, suffix: str, force: bool
+        self, ledger: Ledger, recipe: str, views: list[Viewpoint] | Viewpoint, suffix: str, force: bool
     ) -> None:
         self._ledger, self._recipe, self._suffix, self._force = ledger, recipe, suffix, force
         self._several = isinstance(views, list)
@@ -76,33 +79,33 @@ class Planner:
         self._listing_recipe = _digest(self._view_recipes, suffix)
         self.pictures_a_model = len(self._views)
 
-    def works(self, models: list[Model]) -> Iterator[Work]:
+    def plans(self, models: list[BatchItem]) -> Iterator[OutputPlan]:
         suffix = "" if self._several else self._suffix
         for model, place in self._ledger.places(models, suffix).items():
-            work = self._work(model, place)
-            foreign = next((file for file in work.replaces if not self._ledger.wrote(file)), None)
+            plan = self._plan(model, place)
+            foreign = next((file for file in plan.replaces if not self._ledger.wrote(file)), None)
             if self._several and os.path.lexists(place) and not place.is_dir():
                 foreign = place
-            if foreign and self._several and any(map(self._ledger.wrote, work.pictures)):
+            if foreign and self._several and any(map(self._ledger.wrote, plan.pictures)):
                 # Another folder would mean every view again, and two copies of them in a data set.
-                work.stale, work.failure = {}, not_ours(foreign)
+                plan.stale, plan.failure = {}, not_ours(foreign)
             elif foreign:
-                work = self._work(model, self._ledger.another_place(model, suffix))
-                work.warnings.append(f"No batch wrote {foreign}, so {work.place.name} is used instead.")
-            if self._several and not work.failure:
-                work.warnings += self._left_over(work)
-            yield work
+                plan = self._plan(model, self._ledger.another_place(model, suffix))
+                plan.warnings.append(f"No batch wrote {foreign}, so {plan.place.name} is used instead.")
+            if self._several and not plan.failure:
+                plan.warnings += self._left_over(plan)
+            yield plan
 
-    def _left_over(self, work: Work) -> list[str]:
+    def _left_over(self, plan: OutputPlan) -> list[str]:
         """A warning of the pictures that other runs made in a model's folder, if there are any."""
-        others = sorted(set(work.place.glob("*")) - work.pictures.keys())
+        others = sorted(set(plan.place.glob("*")) - plan.pictures.keys())
         old = [file.name for file in others if VIEW_NAME.fullmatch(file.name) and self._ledger.wrote(file)]
         if not old:
             return []
         named = old if len(old) <= _MOST_NAMED else [*old[: _MOST_NAMED - 1], "...", old[-1]]
-        return [f"Pictures of an earlier run are left in {work.place} ({len(old):,}): {', '.join(named)}."]
+        return [f"Pictures of an earlier run are left in {plan.place} ({len(old):,}): {', '.join(named)}."]
 
-    def _work(self, model: Model, place: Path) -> Work:
+    def _plan(self, model: BatchItem, place: Path) -> OutputPlan:
         digits = max(4, len(str(len(self._views) - 1)))
         numbered = (place / f"{index:0{digits}}{self._suffix}" for index in range(len(self._views)))
         files, listing = (list(numbered), place / LISTING) if self._several else ([place], None)
@@ -113,7 +116,7 @@ class Planner:
         recipes = {file: common + part for file, part in parts.items()}
         stale = {f: r for f, r in recipes.items() if self._force or not self._ledger.is_current(f, r)}
         replaces = {file: stamp(file) for file in stale if os.path.lexists(file)}
-        return Work(model, place, stale, dict(zip(files, self._views, strict=True)), listing, replaces)
+        return OutputPlan(model, place, stale, dict(zip(files, self._views, strict=True)), listing, replaces)
 
 
 def not_ours(file: Path) -> str:

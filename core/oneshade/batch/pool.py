@@ -24,13 +24,13 @@ def run(job: Job, task: Task) -> Outcome:
         try:
             with _pool_of(job).borrow(partial(_start, job)) as child:
                 outcome: Outcome = child.call("do", task, timeout=limit)
-                if outcome.sound:
+                if outcome.reusable:
                     return outcome
                 child.kill()
         except ChildLostError as loss:
             if loss.hung:
-                return Outcome(failure=f"It was not done in {limit or 0:g} s.", sound=False)
-            outcome = Outcome(failure=f"The process that rendered it {loss}.", sound=False)
+                return Outcome(failure=f"It was not done in {limit or 0:g} s.", reusable=False)
+            outcome = Outcome(failure=f"The process that rendered it {loss}.", reusable=False)
     return outcome
 
 

@@ -14,8 +14,8 @@ from typing import Any
 
 from oneshade import registry
 from oneshade.batch import cluster, ledger, pool
-from oneshade.batch.plan import Planner, Work, recipe_of
-from oneshade.batch.sources import Sources, gather
+from oneshade.batch.plan import OutputPlan, OutputPlanner, recipe_of
+from oneshade.batch.sources import ModelSources, gather
 from oneshade.batch.tasks import Job, Outcome, Settings, Task
 from oneshade.batch.views import Orbit, listed
 from oneshade.errors import Error, printable
@@ -46,7 +46,7 @@ class BatchReport:
 
 
 def render_batch(
-    models: Sources,
+    models: ModelSources,
     folder: StrPath,
     *,
     views: int | Orbit | Iterable[Camera] | None = None,
@@ -91,30 +91,30 @@ def render_batch(
     seen_from, workers = camera if views is None else listed(views), _worker_count(workers)
 
     with ledger.opened(folder) as record:
-        planner = Planner(record, recipe_of(job, settings), seen_from, suffix, force)
-        report, works = BatchReport(), list[Work]()
-        for work in planner.works(found):
-            report.outputs[work.model.label] = work.place
-            _note(report, work.model.label, work.warnings, work.failure)
-            works += [work] if work.stale else []
-        total = sum(len(work.stale.keys() & work.pictures) for work in works)
+        planner = OutputPlanner(record, recipe_of(job, settings), seen_from, suffix, force)
+        report, plans = BatchReport(), list[OutputPlan]()
+        for plan in planner.plans(found):
+            report.outputs[plan.model.label] = plan.place
+            _note(report, plan.model.label, plan.warnings, plan.failure)
+            plans += [plan] if plan.stale else []
+        total = sum(len(plan.stale.keys() & plan.pictures) for plan in plans)
         report.kept, done = len(report.outputs) * planner.pictures_a_model - total, 0
         with contextlib.ExitStack() as stack:
             stack.callback(record.collect_receipts)
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers, "oneshade batch"))
             stack.callback(pool.release, job)
-            outcomes = _outcomes(cluster.dependable(executor), job, works, total)
+            outcomes = _outcomes(cluster.dependable(executor), job, plans, total)
             stack.callback(outcomes.close)
             if progress:
                 progress(done, total)
-            for work, task, outcome in outcomes:
-                record.enter(outcome, work.stale)
-                _note(report, work.model.label, outcome.warnings, outcome.failure)
+            for plan, task, outcome in outcomes:
+                record.enter(outcome, plan.stale)
+                _note(report, plan.model.label, outcome.warnings, outcome.failure)
                 report.rendered += len(outcome.written.keys() & task.pictures)
                 done += len(task.pictures)
                 if progress:
                     progress(done, total)
-    for parent in {file.parent for work in works for file in work.stale}:
+    for parent in {file.parent for plan in plans for file in plan.stale}:
         remove_partials(parent, before=started, tag=job.id)
     report.failures = {m.label: report.failures[m.label] for m in found if m.label in report.failures}
     report.seconds = time.time() - started
@@ -163,26 +163,26 @@ def _worker_count(workers: int | None) -> int:
 
 
 def _outcomes(
-    executor: Executor, job: Job, works: list[Work], pictures: int
-) -> Generator[tuple[Work, Task, Outcome], None, None]:
+    executor: Executor, job: Job, plans: list[OutputPlan], pictures: int
+) -> Generator[tuple[OutputPlan, Task, Outcome], None, None]:
     """Each task's outcome as it arrives. Once a model has failed, its other tasks are called off."""
     finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-    pending: dict[Future[Outcome], tuple[Work, Task]] = {}
-    siblings: dict[Work, set[Future[Outcome]]] = {work: set() for work in works}
+    pending: dict[Future[Outcome], tuple[OutputPlan, Task]] = {}
+    siblings: dict[OutputPlan, set[Future[Outcome]]] = {plan: set() for plan in plans}
     try:
-        for work in works:
-            for task in work.tasks(pictures):
+        for plan in plans:
+            for task in plan.tasks(pictures):
                 future = executor.submit(pool.run, job, task)
-                pending[future] = work, task
-                siblings[work].add(future)
+                pending[future] = plan, task
+                siblings[plan].add(future)
                 future.add_done_callback(finished.put)
         while pending:
-            work, task = pending.pop(future := finished.get())
+            plan, task = pending.pop(future := finished.get())
             outcome = _outcome_of(future)
-            siblings[work].remove(future)
-            for sibling in siblings[work] if outcome.failure else ():
+            siblings[plan].remove(future)
+            for sibling in siblings[plan] if outcome.failure else ():
                 sibling.cancel()
-            yield work, task, outcome
+            yield plan, task, outcome
     finally:
         for future in pending:
             future.cancel()

@@ -12,13 +12,17 @@ from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.scene import Scene
 
-Source = StrPath | Scene
-Sources = Source | Iterable[StrPath] | Mapping[str, Source]
+ModelSource = StrPath | Scene
+ModelSources = ModelSource | Iterable[StrPath] | Mapping[str, ModelSource]
 
 
 @dataclass(eq=False)
-class Model:
-    """`label` is the user's word for it. `source` is an absolute path, a built-in name or a pickle."""
+class BatchItem:
+    """One model of a batch.
+
+    `label` is the user's word for it, and `name` that of its outputs. `source` is an absolute path, a
+    built-in scene's name or a pickled scene.
+    """
 
     label: str
     source: str | bytes
@@ -31,15 +35,16 @@ class Model:
         return Path(self.source) if isinstance(self.source, str) and Path(self.source).is_absolute() else None
 
 
-def gather(sources: Sources) -> list[Model]:
+def gather(sources: ModelSources) -> list[BatchItem]:
+    """The models that the user's paths, folders, names and scenes stand for."""
     if isinstance(sources, Scene):
         sources = {"scene": sources}
     if isinstance(sources, Mapping):
         return [
-            Model(name, _portable(source), _checked(name), named=True) for name, source in sources.items()
+            BatchItem(name, _portable(source), _checked(name), named=True) for name, source in sources.items()
         ]
     listed = sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
-    distinct: dict[object, Model] = {}
+    distinct: dict[object, BatchItem] = {}
     for source in listed:
         if not isinstance(source, str | os.PathLike):
             raise Error(
@@ -56,7 +61,7 @@ def gather(sources: Sources) -> list[Model]:
     return models
 
 
-def _portable(source: Source) -> str | bytes:
+def _portable(source: ModelSource) -> str | bytes:
     if isinstance(source, Scene):
         return pickle.dumps(source, pickle.HIGHEST_PROTOCOL)
     if not isinstance(source, str | os.PathLike):
@@ -75,11 +80,11 @@ def _checked(name: object) -> str:
     return path.as_posix()
 
 
-def _expand(source: str) -> Iterator[Model]:
+def _expand(source: str) -> Iterator[BatchItem]:
     found = _portable(source)
     assert isinstance(found, str)
     if not (Path(found).is_absolute() and os.path.isdir(found)):  # noqa: PTH112
-        yield Model(source, found, Path(found).stem)
+        yield BatchItem(source, found, Path(found).stem)
         return
     folder = Path(found).resolve()
     suffixes = {suffix for importer in registry.importers.values() for suffix in importer.suffixes}
@@ -87,7 +92,9 @@ def _expand(source: str) -> Iterator[Model]:
     if not files:
         raise Error(f"The folder {source} holds no models ({', '.join(sorted(suffixes))}).")
     for file in files:
-        yield Model(str(source / file), str(folder / file), file.with_suffix("").as_posix(), found_in=folder)
+        yield BatchItem(
+            str(source / file), str(folder / file), file.with_suffix("").as_posix(), found_in=folder
+        )
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -104,9 +111,9 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
-def _tell_apart(models: list[Model], rename: Callable[[Path, Path], Path]) -> None:
+def _tell_apart(models: list[BatchItem], rename: Callable[[Path, Path], Path]) -> None:
     """Rename files that share a name, from each one's path and the folder that holds them all."""
-    alike: dict[tuple[str, str], dict[Model, Path]] = defaultdict(dict)
+    alike: dict[tuple[str, str], dict[BatchItem, Path]] = defaultdict(dict)
     for model in models:
         if path := model.path:
             alike[model.name.casefold(), path.anchor][model] = path

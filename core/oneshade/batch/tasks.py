@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oneshade.batch.dependencies import State
-from oneshade.batch.views import View
+from oneshade.batch.dependencies import InputState
+from oneshade.batch.views import Viewpoint
 from oneshade.scene import Environment
 
 # A file's size and modification time, or None if there is no such file.
@@ -21,7 +21,10 @@ def stamp(path: str | Path) -> Stamp:
 
 
 class Settings(NamedTuple):
-    """All that decides the pictures, besides the job's material and each one's model and view."""
+    """The renderer's side of what decides a batch's pictures.
+
+    Recipes digest this class's pickle, name included, so renaming it puts every stored batch out of date.
+    """
 
     backend: str | None
     options: dict[str, Any]
@@ -31,7 +34,10 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """One run. `settings` and `material` are pickled: only a process with the `plugins` should open them."""
+    """One run of a batch.
+
+    `settings` and `material` are pickled, as only a process that has the `plugins` should open them.
+    """
 
     id: str
     ledger: Path
@@ -50,8 +56,8 @@ class Task:
     """
 
     source: str | bytes
-    pictures: dict[Path, View]
-    listing: tuple[Path, dict[Path, View]] | None
+    pictures: dict[Path, Viewpoint]
+    listing: tuple[Path, dict[Path, Viewpoint]] | None
     replaces: dict[Path, Stamp]
     found_in: Path | None
 
@@ -60,12 +66,12 @@ class Task:
 class Outcome:
     """What a task wrote, from which inputs, and why it stopped if it did not finish.
 
-    After a failure that is not `sound`, the process that it happened in is not used again.
+    `reusable` says whether the process that it ran in may be given another task.
     """
 
     written: dict[Path, Stamp] = field(default_factory=dict)
     receipts: list[str] = field(default_factory=list)
-    inputs: dict[str, State] = field(default_factory=dict)
+    inputs: dict[str, InputState] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     failure: str = ""
-    sound: bool = True
+    reusable: bool = True

@@ -12,20 +12,23 @@ from oneshade.errors import Error, unknown
 from oneshade.scene import Camera, Scene, values
 
 MOST_VIEWS = 1_000_000
-_MARGIN = 1.08
-_OUTERMOST = 64
+_MARGIN = 1.08  # How much larger than the model's sphere a picture is.
+_OUTERMOST = 64  # The most items whose vertices are looked at.
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class Bearing(NamedTuple):
-    """A unit vector from a model's centre toward a camera that shows all of it."""
+    """A unit vector from a model's centre toward a camera that shows all of it.
+
+    Recipes digest this class's pickle, name included, so renaming it puts every stored batch out of date.
+    """
 
     direction: values.Vec3
     yfov: float
 
 
 # A string names one of the scene's cameras, and None is its own.
-View = Camera | Bearing | str | None
+Viewpoint = Camera | Bearing | str | None
 
 
 @dataclass(frozen=True)
@@ -54,25 +57,26 @@ class Orbit:
 
     def cameras(self, scene: Scene, size: tuple[int, int]) -> list[Camera]:
         """The cameras around one scene, for pictures of this size."""
-        return list(map(Viewer(scene, size).camera, self.bearings()))
+        return list(map(CameraPlacer(scene, size).camera, self.bearings()))
 
 
-def listed(views: int | Orbit | Iterable[Camera]) -> list[View]:
+def listed(views: int | Orbit | Iterable[Camera]) -> list[Viewpoint]:
+    """The `views` argument of a batch, as a list."""
     if not isinstance(views, Iterable):
         return list((views if isinstance(views, Orbit) else Orbit(views)).bearings())
-    cameras: list[View] = list(views)
+    cameras: list[Viewpoint] = list(views)
     if not cameras or not all(isinstance(camera, Camera) for camera in cameras):
         raise Error("views must be a number, an osh.Orbit, or a list of osh.Camera.")
     return cameras
 
 
-class Viewer:
+class CameraPlacer:
     """Turns views into cameras on one scene, for pictures of one size."""
 
     def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
         self.scene, self.size = scene, size
 
-    def camera(self, view: View) -> Camera:
+    def camera(self, view: Viewpoint) -> Camera:
         scene = self.scene
         if isinstance(view, Bearing):
             return self._facing(view)
@@ -91,7 +95,10 @@ class Viewer:
 
     @functools.cached_property
     def _sphere(self) -> tuple[values.Floats, float]:
-        """Around the middle of the bounds. The outermost items give their vertices, and the rest a box."""
+        """The centre and radius of a sphere around the scene.
+
+        It is centred on the bounds. The outermost items give their vertices, and the rest their boxes.
+        """
         items = self.scene.items()
         poses, radius = items.poses(), 0.0
         centre, (middles, halves) = self.scene.bounds.mean(0), poses.boxes

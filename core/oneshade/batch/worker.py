@@ -18,7 +18,7 @@ from oneshade.batch import ledger, receipts
 from oneshade.batch.dependencies import ModelFiles, PluginFiles
 from oneshade.batch.plan import not_ours
 from oneshade.batch.tasks import Job, Outcome, Settings, Task, stamp
-from oneshade.batch.views import Viewer
+from oneshade.batch.views import CameraPlacer
 from oneshade.files import atomic, protected
 from oneshade.loading import takes_option
 from oneshade.render.frame import camera_arrays
@@ -52,7 +52,7 @@ class BatchService:
                 self._environment_files.watch(str(light))
             self._environment = osh.Environment.load(light) if isinstance(light, Path) else light
             self.renderer = osh.Renderer(self._settings.backend, **self._settings.options)
-        self._latest: tuple[str | bytes, Viewer, ModelFiles] | None = None
+        self._latest: tuple[str | bytes, CameraPlacer, ModelFiles] | None = None
 
     def do(self, task: Task) -> Outcome:
         """Raises only what would fail every other task too."""
@@ -60,18 +60,18 @@ class BatchService:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", osh.OneshadeWarning)
             try:
-                viewer, read = self._open(task, caught)
+                placer, read = self._open(task, caught)
                 outcome.inputs = read | self._environment_files
                 with protected(outcome.inputs):
-                    self._render(viewer, task, outcome)
+                    self._render(placer, task, outcome)
             except osh.Error as error:
                 if isinstance(error.__cause__, OSError) and error.__cause__.errno in _NO_ROOM:
                     raise
-                outcome.failure, outcome.sound = str(error), not isinstance(error, osh.DeviceError)
+                outcome.failure, outcome.reusable = str(error), not isinstance(error, osh.DeviceError)
             except MemoryError:
-                outcome.failure, outcome.sound = "Out of memory.", False
+                outcome.failure, outcome.reusable = "Out of memory.", False
             except Exception as error:
-                outcome.failure, outcome.sound = f"{type(error).__name__}: {error}", False
+                outcome.failure, outcome.reusable = f"{type(error).__name__}: {error}", False
         outcome.inputs = outcome.inputs | self._plugin_files
         outcome.warnings = [str(warning.message) for warning in caught]
         return outcome
@@ -81,7 +81,7 @@ class BatchService:
         self.renderer.close()
         self._lifetime.close()
 
-    def _open(self, task: Task, caught: list[Any]) -> tuple[Viewer, ModelFiles]:
+    def _open(self, task: Task, caught: list[Any]) -> tuple[CameraPlacer, ModelFiles]:
         source = task.source
         if self._latest is None or self._latest[0] != source:
             self._latest = None  # Or two models would be in memory at once.
@@ -99,7 +99,7 @@ class BatchService:
             if self._material:
                 scene.set_material(self._material)
             size = self._settings.options.get("size") or checked(scene.options).get("size") or Options.size
-            self._latest = source, Viewer(scene, size), read
+            self._latest = source, CameraPlacer(scene, size), read
         return self._latest[1:]
 
     def _load(self, source: str, found_in: Path | None) -> osh.Scene:
@@ -108,8 +108,8 @@ class BatchService:
         confine = found_in and takes_option(Path(source), "found_in")
         return osh.load(source, **self._settings.load | ({"found_in": found_in} if confine else {}))
 
-    def _render(self, viewer: Viewer, task: Task, outcome: Outcome) -> None:
-        frames = self.renderer.render_views(viewer.scene, map(viewer.camera, task.pictures.values()))
+    def _render(self, placer: CameraPlacer, task: Task, outcome: Outcome) -> None:
+        frames = self.renderer.render_views(placer.scene, map(placer.camera, task.pictures.values()))
         # The device draws the next frames while this one is encoded.
         for file, frame in zip(task.pictures, frames, strict=True):
             with self._writing(file, task, outcome) as scratch:
@@ -117,7 +117,7 @@ class BatchService:
         if task.listing:
             file, pictures = task.listing
             listing = {
-                path.name: {"size": viewer.size, **camera_arrays(viewer.camera(view), viewer.size)}
+                path.name: {"size": placer.size, **camera_arrays(placer.camera(view), placer.size)}
                 for path, view in pictures.items()
             }
             with self._writing(file, task, outcome) as scratch:
