@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import oneshade as osh
 from importers.models import EXAMPLES, TRIANGLE, showcase
-from oneshade.batch.views import Orbit, Viewer
+from oneshade.batch.views import CameraPlacer, Orbit
 from oneshade.cli.render import command
 from oneshade_importers.scene_files import save
 
@@ -57,7 +57,9 @@ def test_unused_vertices_do_not_count(model, load):
         assert_array_equal(scene.bounds, UNIT)
         assert_array_equal(scene.items().poses().bounds, UNIT)
         assert_allclose(osh.Camera.framing(scene).pose, osh.Camera.framing(alone).pose)
-        assert_allclose(Viewer(scene, (1, 1)).camera(orbit).pose, Viewer(alone, (1, 1)).camera(orbit).pose)
+        assert_allclose(
+            CameraPlacer(scene, (1, 1)).camera(orbit).pose, CameraPlacer(alone, (1, 1)).camera(orbit).pose
+        )
     assert mesh.replace(positions=2 * positions).bounds[1, 0] == 2
     assert mesh.replace(indices=[(0, 1, 2)]).bounds[1, 0] == 500
 
@@ -137,5 +139,8 @@ def test_map_coordinates_reach_the_renderer_whole(tmp_path, source):
     assert_allclose(drawn_corners(scene) - UTM, near, atol=1e-6)
     assert_allclose(scene.bounds - UTM, [near.min(0), near.max(0)], atol=1e-6)
     here = scene_of(osh.Mesh(near))
-    for camera in (osh.Camera.framing, lambda each: Viewer(each, (1, 1)).camera(Orbit(1).bearings()[0])):
+    for camera in (
+        osh.Camera.framing,
+        lambda each: CameraPlacer(each, (1, 1)).camera(Orbit(1).bearings()[0]),
+    ):
         assert_allclose(camera(scene).pose, osh.transform(UTM) @ camera(here).pose, atol=1e-5, rtol=0)
