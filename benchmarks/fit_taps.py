@@ -9,12 +9,12 @@ import itertools
 import sys
 
 import numpy as np
+from oneshade_raster.ambient.texels import resized
 from scipy.ndimage import map_coordinates
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 import oneshade as osh
-from oneshade_raster.ambient.texels import resized
 
 WIDTH, HEIGHT, TURNS = 160, 80, 400
 ROUGHNESSES = (0.25, 0.35, 0.5, 0.65, 0.8)

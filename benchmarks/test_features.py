@@ -7,7 +7,7 @@ import pytest
 
 import oneshade as osh
 from oneshade import registry
-from oneshade.render.options import NAMES
+from oneshade.render import option_names
 
 OUTLINE = Path(__file__).parents[1] / "examples" / "outline.py"
 NOISE = osh.Texture(np.random.default_rng(0).integers(64, 256, (1024, 1024, 3), np.uint8))
@@ -47,7 +47,7 @@ def renderer(request):
 @pytest.fixture
 def time_frame(benchmark, renderer):
     def run(scene, **options):
-        renderer.configure(**dict.fromkeys(NAMES) | options)
+        renderer.configure(**dict.fromkeys(option_names()) | options)
         benchmark.pedantic(renderer.render, (scene,), rounds=5, warmup_rounds=1)
 
     return run

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import oneshade as osh
-from oneshade.render.options import NAMES
+from oneshade.render import option_names
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +47,7 @@ def render(_renderer):
 
     def run(scene, **options):
         usual = {"size": (64, 48), "antialias": 1, "outputs": ("color", "radiance")}
-        _renderer.configure(**dict.fromkeys(NAMES) | usual | options)
+        _renderer.configure(**dict.fromkeys(option_names()) | usual | options)
         return _renderer.render(scene)
 
     return run

@@ -24,14 +24,14 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
-    "hooks": "BackendType CaseType CommandType ImporterType MaterialType PassType PipelineType SceneType "
-    "ShadingType TermType hookimpl",
+    "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialType PassType PipelineOption "
+    "PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",
     "physics": "albedo brdf brdf_pdf sample_brdf",
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",
-    "scene": "Camera DirectionalLight Environment HemisphereLight Image Material Mesh Node Part PointLight "
-    "Scene Shading SpotLight Texture transform",
+    "scene": "Camera DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "
+    "PointLight Scene Shading SpotLight Texture transform",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

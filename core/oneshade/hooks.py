@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from oneshade.conformance import Measure, Pair
-    from oneshade.device import Adapter, Device
-    from oneshade.render import Context, Pipeline, Step
+    from oneshade.device import Adapter, Device, Gpu
+    from oneshade.pipeline import FrameInputs, Pipeline, Step
     from oneshade.scene import Scene
     from oneshade_slang import Source
 
@@ -83,6 +83,11 @@ class TermType(SlangType):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class LightType(SlangType):
+    """An `ILight`, which has a `position` or a `direction`, or an `IAmbientLight`, which has neither."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class PassType(SlangType):
     """An `IPixelPass` or `IComputePass`: it reads the images that its fields name, and `writes` one.
 
@@ -90,7 +95,7 @@ class PassType(SlangType):
     """
 
     writes: str = "radiance"
-    step: Callable[[Context, Any], Step] | None = None
+    step: Callable[[FrameInputs, Any], Step] | None = None
 
 
 @dataclass(frozen=True)
@@ -109,12 +114,23 @@ class BackendType:
 
 
 @dataclass(frozen=True)
+class PipelineOption:
+    """A number that a pipeline takes as a renderer's option. It must be whole if its default is an int."""
+
+    default: float
+    low: float
+    high: float
+    summary: str = ""
+
+
+@dataclass(frozen=True)
 class PipelineType:
-    """A way to turn a scene into radiance. `create` is called once per renderer."""
+    """A way to turn a scene into a frame. `create` is called for each scene that a renderer draws."""
 
     name: str
-    create: Callable[[Context], Pipeline]
+    create: Callable[[Gpu], Pipeline]
     summary: str = ""
+    options: Mapping[str, PipelineOption] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -184,6 +200,11 @@ class Hooks:
     @hookspec
     def oneshade_terms(self) -> Iterable[TermType]:
         """Return terms. Names need only be unique within a role."""
+        return ()
+
+    @hookspec
+    def oneshade_lights(self) -> Iterable[LightType]:
+        """Return kinds of light, for `osh.Light(name)`."""
         return ()
 
     @hookspec

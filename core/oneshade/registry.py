@@ -161,6 +161,7 @@ class Catalog(Mapping[str, T], Generic[T]):
 materials = Catalog("material", "oneshade_materials", hooks.MaterialType)
 shading_modes = Catalog("shading mode", "oneshade_shading_modes", hooks.ShadingType)
 terms = Catalog("term", "oneshade_terms", hooks.TermType)
+lights = Catalog("light", "oneshade_lights", hooks.LightType)
 passes = Catalog("pass", "oneshade_passes", hooks.PassType)
 pipelines = Catalog("pipeline", "oneshade_pipelines", hooks.PipelineType)
 backends = Catalog("backend", "oneshade_backends", hooks.BackendType)
@@ -168,6 +169,11 @@ scenes = Catalog("scene", "oneshade_scenes", hooks.SceneType)
 cases = Catalog("case", "oneshade_cases", hooks.CaseType)
 importers = Catalog("importer", "oneshade_importers", hooks.ImporterType)
 commands = Catalog("command", "oneshade_commands", hooks.CommandType)
+
+
+def revision() -> int:
+    """A number that changes whenever a plugin is added or removed."""
+    return _plugins.revision
 
 
 def term_names(role: str) -> list[str]:

@@ -10,8 +10,7 @@ import numpy as np
 from oneshade.color import from_srgb, to_srgb
 from oneshade.errors import unknown
 from oneshade.scene import number, vector
-from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
+from oneshade.shading import Model, Parameter
 
 Action = Callable[[Any], object]
 

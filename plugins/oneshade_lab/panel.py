@@ -200,9 +200,7 @@ def _light(state: State) -> Iterator[Control]:
     index = min(state.light_index, len(lights) - 1)
     light: Any = lights[index]
     if len(lights) > 1:
-        labels = {
-            str(n): f"{type(each).__name__.removesuffix('Light')} {n + 1}" for n, each in enumerate(lights)
-        }
+        labels = {str(n): f"{titled(each.type)} {n + 1}" for n, each in enumerate(lights)}
         yield choice("light", "Light", str(index), labels, _index(state, "light_index"))
     for name in ("color", "sky", "ground"):
         if hasattr(light, name):

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from oneshade.render import Frame, Renderer
-from oneshade.render.options import NAMES
+from oneshade.render import Frame, Renderer, option_names
 from oneshade.scene import Environment, Light, Material
 from oneshade_importers.scene_files import save
 from oneshade_lab import sheets
@@ -56,7 +55,7 @@ class Preview:
     def forget_passes(self) -> None:
         """Make the renderers look up their passes again, which they do when an option changes."""
         for renderer in self._renderers.values():
-            renderer.configure(**dict.fromkeys(NAMES))
+            renderer.configure(**dict.fromkeys(option_names()))
 
     def draft(self, exact: bool) -> list[Frame]:
         """Render each side with one sample, and as much smaller as it must be to keep up with a drag."""
@@ -125,7 +124,7 @@ class Preview:
 
     def _configured(self, side: int, options: dict[str, Any]) -> Renderer:
         renderer = self.renderer(side)
-        renderer.configure(**dict.fromkeys(NAMES) | options)
+        renderer.configure(**dict.fromkeys(option_names()) | options)
         return renderer
 
     def _render(self, side: int, exact: bool = False, **changes: Any) -> Frame:

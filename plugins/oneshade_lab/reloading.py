@@ -8,7 +8,7 @@ from typing import Any
 
 from oneshade import registry
 from oneshade.errors import Error
-from oneshade.shading import models
+from oneshade.shading import reload
 
 _Stamps = dict[Path, tuple[int, int]]
 
@@ -32,7 +32,7 @@ class SourceWatcher:
 
     def reload(self) -> None:
         """Read changed sources again. A Python file that fails raises an `Error`; its old plugin stays."""
-        models.reload()
+        reload()
         for file in sorted(self._unread):
             _register_again(file)
             self._unread.discard(file)

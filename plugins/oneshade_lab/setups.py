@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from oneshade import registry
 from oneshade.errors import Error, unknown
-from oneshade.render.options import NAMES, Options, checked
+from oneshade.render import Options, checked, option_names
 from oneshade.scene import Material, Node, Scene, Shading
-from oneshade.shading.models import Model, shading_model
+from oneshade.shading import Model, shading_model
 
 
 @dataclass
@@ -70,7 +70,7 @@ class RenderSetup:
 
     @property
     def options(self) -> Options:
-        return Options(**self.given)
+        return Options.of(self.given)
 
     def copy(self) -> "RenderSetup":
         """Another setup of the same document."""
@@ -99,7 +99,7 @@ class RenderSetup:
         modes = [mode for material in materials if (mode := self.mode_of(material))]
         if name == "backend":
             self.backend = str(value)
-        elif name in NAMES:
+        elif name in option_names():
             self.choose(**{name: None if (name, value) == ("shading", "own") else value})
         elif takers := [material for material in materials if name in _settings(material.model)]:
             for material in takers:
@@ -108,7 +108,7 @@ class RenderSetup:
             self.adjust_mode(mode, name, value)
         else:
             owners: list[Material | Shading] = [*materials, *modes]
-            valid = {"backend", *NAMES}.union(*(_settings(each.model) for each in owners))
+            valid = {"backend", *option_names()}.union(*(_settings(each.model) for each in owners))
             raise unknown("setting", name, valid - {"progress", "timed", "outputs"})
 
 

@@ -4,7 +4,7 @@ import copy
 from pathlib import Path
 
 import oneshade as osh
-from oneshade.render.options import LARGEST_SIDE
+from oneshade.render import LARGEST_SIDE
 from oneshade.scene import Camera, Environment, Material
 from oneshade_lab.orbit import OrbitCamera, widened_to_fit
 from oneshade_lab.setups import Document, RenderSetup

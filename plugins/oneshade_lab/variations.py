@@ -13,8 +13,7 @@ import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.options import parse_named, parse_value
-from oneshade.render import Renderer
-from oneshade.render.options import NAMES
+from oneshade.render import Renderer, option_names
 from oneshade.scene import Camera, Material
 from oneshade_lab.orbit import OrbitCamera
 from oneshade_lab.setups import RenderSetup
@@ -58,7 +57,7 @@ def tiles(base: RenderSetup, variations: Sequence[Variation], material: str | No
             setup = _varied(base, settings, material)
             if setup.backend not in renderers:
                 renderers[setup.backend] = stack.enter_context(Renderer(setup.backend))
-            renderers[setup.backend].configure(**dict.fromkeys(NAMES) | setup.given)
+            renderers[setup.backend].configure(**dict.fromkeys(option_names()) | setup.given)
             label = ", ".join(f"{name}={_shown(value)}" for name, value in settings.items())
             yield Tile(renderers[setup.backend].render(setup.scene).color, label)
 
@@ -68,7 +67,7 @@ def _varied(base: RenderSetup, settings: Variation, material: str | None) -> Ren
     materials = _named(setup.scene.materials, material)
     # The mode decides which terms there are, and the terms which parameters.
     for name, value in sorted(settings.items(), key=lambda item: item[0] != "shading"):
-        setup.set(name, value if name in NAMES else _linear(value), materials)
+        setup.set(name, value if name in option_names() else _linear(value), materials)
     return setup
 
 

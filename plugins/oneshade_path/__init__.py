@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from oneshade.hooks import CommandType, PassType, PipelineType, hookimpl
+from oneshade.hooks import CommandType, PassType, PipelineOption, PipelineType, hookimpl
 
 if TYPE_CHECKING:
     import click
 
-    from oneshade.render import Context, Pass, Pipeline, Step
+    from oneshade.device import Gpu
+    from oneshade.pipeline import FrameInputs, Pass, Pipeline, Step
 
 
 @hookimpl
 def oneshade_pipelines() -> list[PipelineType]:
-    return [PipelineType("path", _path, "Traces paths of light: slow, noisy and unbiased")]
+    options = {
+        "samples": PipelineOption(64, 1, 1 << 24, "Paths per pixel"),
+        "bounces": PipelineOption(16, 0, 4096, "Bounces after the first"),
+        "seed": PipelineOption(0, 0, (1 << 32) - 1, "Chooses the random numbers"),
+    }
+    return [PipelineType("path", _path, "Traces paths of light: slow, noisy and unbiased", options)]
 
 
 @hookimpl
@@ -28,16 +34,16 @@ def oneshade_commands() -> list[CommandType]:
     return [CommandType("compare", _compare, "Measure how far the rasteriser is from the path tracer.")]
 
 
-def _path(context: Context) -> Pipeline:
+def _path(gpu: Gpu) -> Pipeline:
     from oneshade_path.pipeline import PathTracer
 
-    return PathTracer(context)
+    return PathTracer()
 
 
-def _denoise(context: Context, denoise: Pass) -> Step:
+def _denoise(inputs: FrameInputs, denoise: Pass) -> Step:
     from oneshade_path.denoise import step
 
-    return step(context, denoise)
+    return step(inputs, denoise)
 
 
 def _compare() -> click.Command:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oneshade.pipeline import constant, source
+
 # (6, N): the lowest corner negated, then the highest, so that a union is one maximum.
 Boxes = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -21,6 +23,11 @@ class Bvh:
     records: NDArray[np.uint32]
     places: Indices
     depth: int
+
+
+def flag(name: str) -> int:
+    """One of the constants of bvh.slang."""
+    return constant(name, source(__file__, "bvh.slang"))
 
 
 def build(corners: NDArray[np.float32]) -> Bvh:

@@ -2,14 +2,17 @@
 //
 // Nodes and triangles are records of three texels in one array. A software driver runs rays in
 // lockstep and both sides of every branch, so one loop with one fetch serves whichever a ray is at.
+import oneshade;
 
-// The low byte of a triangle's tag. The rest is its material.
+extern static const int STACK_SIZE = 1;
+
+// The low bits of a triangle's tag. The rest is its material.
+static const uint FLAG_BITS = 8;
 static const uint TRIANGLE = 1;
 static const uint ONE_SIDED = 2;  // The camera does not see its back.
 static const uint NO_BACK = 4;  // No ray does.
 static const uint CUT_OUT = 8;
 
-static const float FAR_AWAY = 1e30;
 static const int MOST_VISITS = 1 << 20;  // A ray gives up here, before it can hang a GPU.
 
 struct Ray
@@ -178,8 +181,7 @@ Hits search_tree(Texture2D<uint4> records, Search first, Search second)
     var at = 0;
     var visited = 1;
 
-    // Mesa 22 goes on computing a loop's results for lanes that have left it, unless it is left at the
-    // top, which costs another turn, or by two ways with different results.
+    // It is left by two ways, for the reason given in the library's workarounds.slang.
     Hits hits;
     while (true)
     {

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from oneshade.cli.arguments import (
+from oneshade.cli import (
     backend_option,
     material_option,
     open_scene,
+    progress_bar,
     scene_options,
     take_render_options,
 )
-from oneshade.cli.progress import progress_bar
 from oneshade.errors import Error, printable
 from oneshade.files import atomic, check_output
 

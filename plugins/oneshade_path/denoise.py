@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 
 from oneshade.device import Command, Format
-from oneshade.render import Context, Images, Pass, Step, Target
+from oneshade.pipeline import FrameInputs, ImageSpec, Pass, Resources, Step
 from oneshade_path.film import GUIDES
 
 _ROUNDS = 4
 
 
-def step(context: Context, denoise: Pass) -> Step:
-    if context.options.pipeline != "path":
+def step(inputs: FrameInputs, denoise: Pass) -> Step:
+    if inputs.options.pipeline != "path":
         return Step("denoise", lambda *_: ())  # There is no noise.
 
-    def encode(read: Images, written: Images) -> Iterator[Command]:
+    def encode(read: Resources, written: Resources) -> Iterator[Command]:
         images = {name.removeprefix("path."): image for name, image in read.items()}
 
         def run(struct: str, target: str, **values: object) -> Command:
             fields = {**denoise.values, **images, **values}
-            return context.pixel_pass("denoise", struct, denoise.model.modules, fields, written[target])
+            return inputs.shaders.pixel_pass(
+                "denoise", struct, denoise.model.modules, fields, written[target]
+            )
 
         light, spare = scratch
         yield run("DenoiseSplit", light)
@@ -27,5 +29,5 @@ def step(context: Context, denoise: Pass) -> Step:
             light, spare = spare, light
         yield run("DenoiseJoin", "radiance", light=written[light])
 
-    scratch = {f"denoise.{name}": Target(Format.RGBA32F) for name in ("even", "odd")}
+    scratch = {f"denoise.{name}": ImageSpec(Format.RGBA32F) for name in ("even", "odd")}
     return Step("denoise", encode, ("radiance", *GUIDES), {**scratch, "radiance": None})

@@ -1,4 +1,6 @@
 // From a buffer of sums to its part of the images.
+import oneshade_path.film;
+
 struct Film
 {
     int first_tile;

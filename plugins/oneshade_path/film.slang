@@ -1,5 +1,6 @@
 // Where paths add up. The picture is cut into square tiles, and a run of tiles shares a buffer.
 
+extern static const bool GUIDED = false;  // The denoiser's guides are summed too.
 static const int TILE = 8;
 static const int BUFFER_TILES = 1 << 15;
 

@@ -1,4 +1,6 @@
 // The outputs that must not be averaged, from one ray through the centre of each pixel.
+import oneshade_path.surfaces;
+
 struct Outputs
 {
     ConstantBuffer<Camera> camera;
@@ -32,11 +34,11 @@ void compute(uint3 thread : SV_DispatchThreadID)
         let hit = trace(Search(ray, ONE_SIDED, false, true)).first;
         if (hit.record < 0)
             return store(thread.xy, float4(0), float4(0), 0, 0);
-        let spot = Spot.hit_by(ray, hit);
-        let seen = Scatterer.at(spot, -ray.direction).appearance();
+        let here = Interaction.hit_by(ray, hit);
+        let seen = Scatterer.at(here, -ray.direction).appearance();
         let depth = depth_of(camera, ray, hit);
         if (seen.opacity >= 0.5)  // As in the raster pipelines, half opaque is enough.
-            return store(thread.xy, float4(seen.normal, 1), float4(seen.albedo, 1), depth, spot.triangle.object_id);
+            return store(thread.xy, float4(seen.normal, 1), float4(seen.albedo, 1), depth, here.triangle.object_id);
         ray.near = hit.distance;
     }
 }

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.conformance import variation
-from oneshade.conformance.regions import find_regions
+from oneshade.conformance import find_regions, variation
 from oneshade.errors import Error
-from oneshade.render import Frame, Renderer
-from oneshade.render.options import checked
+from oneshade.render import Frame, Renderer, checked
 from oneshade.scene import Scene
 
 _DEFAULTS: dict[str, Any] = {"size": (320, 180), "samples": 256}

@@ -1,21 +1,16 @@
 """Everything that gives light, as lights.slang declares it."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Gpu
-from oneshade.errors import Error
-from oneshade.render import Context
-from oneshade.render.arrays import upload
-from oneshade.render.lights import Punctual, pack_lights
-from oneshade.scene import HemisphereLight, Light
-from oneshade_path.sky import Sky
+from oneshade.pipeline import FrameInputs, Specialization, constants, upload
+from oneshade_path.sky import SkyTree
 
 _STEPS = 1 << 24  # Of the sampler's numbers.
-_MOST_GROUPS = 4  # Of punctual lights. Each costs a shadow ray at every bounce.
+_MOST_GROUPS = 4  # Of direct lights. Each costs a shadow ray at every bounce.
 
 
 class Emitters:
@@ -34,44 +29,24 @@ class Emitters:
         densities[records[odds > 0]] = table[:, 3]
         padded = np.pad(table, ((0, (1 << self.levels) - self.count), (0, 0)), constant_values=1)
         self.values: dict[str, Any] = {
-            "emitters.texels": upload(gpu, padded, "emitters"),
-            "emitter_densities.texels": upload(gpu, densities.view(np.uint32), "emitter densities"),
+            "emitters": upload(gpu, padded, "emitters"),
+            "emitter_densities": upload(gpu, densities.view(np.uint32), "emitter densities"),
         }
 
 
-class Lights:
-    """`values` and `constants` for one frame."""
-
-    def __init__(self, context: Context, emitters: Emitters, previous: "Lights | None") -> None:
-        for light in context.lights:
-            if not isinstance(light, Light):
-                raise Error(f"scene.lights holds a {type(light).__name__}, which is not a light.")
-        environment = context.environment
-        # An image of one colour is a hemisphere light, which the BRDF's own samples serve best.
-        image = environment.image if environment and environment.image.size != (1, 1) else None
-        self.sky: Sky = previous.sky if previous and previous.sky.image is image else Sky(context.gpu, image)
-        hemispheres = [light for light in context.lights if isinstance(light, HemisphereLight)]
-        colors = [np.multiply((light.sky, light.ground), light.intensity) for light in hemispheres]
-        if environment and not image:
-            colors.append(environment.image.pixels[0, :, :3].clip(0).astype(float) * environment.intensity)
-        above, below = sum(colors, np.zeros((2, 3)))
-        angle = math.radians(environment.rotation) if environment else 0
-        punctual = [light for light in context.lights if isinstance(light, Punctual)]
-
-        self.values: dict[str, Any] = {
-            "above": above,
-            "below": below,
-            "sky_intensity": environment.intensity if environment else 0,
-            "sky_turn": (math.cos(angle), math.sin(angle)),
-            "punctual_count": len(punctual),
-            "punctual.texels": upload(context.gpu, pack_lights(punctual), "lights"),
-            **{f"sky.{name}": value for name, value in self.sky.values.items()},
-            **emitters.values,
-        }
-        self.constants: dict[str, int | bool] = {
-            "SKY_LEVELS": self.sky.levels if image else 0,
-            "LIGHT_GROUPS": min(len(punctual), _MOST_GROUPS),
-            "MANY_LIGHTS": len(punctual) > _MOST_GROUPS,
-            "EMITTER_LEVELS": emitters.levels,
-            "HAS_EMITTERS": emitters.count > 0,
-        }
+def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization, dict[str, Any]]:
+    """What lights.slang needs."""
+    layout, count = inputs.scene.lights.layout, len(inputs.scene.lights.kinds)
+    values, levels = {"scene": layout.values, "sky": None, **emitters.values}, 0
+    if environment := layout.image:
+        tree = inputs.cache.get(
+            "sky tree", lambda: SkyTree(inputs.gpu, environment.image), source=environment.image
+        )
+        image = environment.texture(inputs.gpu, inputs.cache, environment.size)
+        values, levels = values | {"sky": {"tree": tree.values, "image": image}}, tree.levels
+    groups = constants(
+        LIGHT_GROUPS=min(count, _MOST_GROUPS), MANY_LIGHTS=count > _MOST_GROUPS, SKY_LEVELS=levels
+    )
+    return layout.specialization + groups + constants(
+        EMITTER_LEVELS=emitters.levels, HAS_EMITTERS=emitters.count > 0
+    ), values

@@ -1,17 +1,26 @@
-// Ways to pick a light for a point: the environment, a glowing triangle, or a punctual light.
+// Ways to pick a light for a point: the environment, a glowing triangle, or a direct light.
+import oneshade;
+import oneshade.scene.lights;
+__exported import oneshade_path.sky;
+__exported import oneshade_path.surfaces;
 
+extern static const int LIGHT_GROUPS;
+extern static const bool MANY_LIGHTS;
+extern static const int EMITTER_LEVELS;
+extern static const bool HAS_EMITTERS;
 static const int MOST_CANDIDATES = 64;
 static const float SHORT_OF_LIGHT = 1 - 1e-4;  // Where a shadow ray stops.
 
+struct Sky
+{
+    SkyTree tree;
+    Texture2D<uint> image;
+};
+
 struct Lights
 {
-    float3 above;
-    float sky_intensity;
-    float3 below;
-    int punctual_count;
-    float2 sky_turn;
-    SkyImage sky;
-    Vectors punctual;
+    SceneLights scene;
+    Sky sky;
     Vectors emitters;  // For each: the odds of those before it, its own odds, its record, and its density.
     Integers emitter_densities;  // By record: the bits of the odds of picking it, per square metre.
 };
@@ -29,24 +38,24 @@ struct LightSample
 
 LightSample from_sky(float3 direction, float2 uv)
 {
-    var result = LightSample(direction, FAR_AWAY, select(bool3(direction.y < 0), lights.below, lights.above), 0);
-    if (SKY_LEVELS > 0)
+    var result = LightSample(direction, FAR_AWAY, lights.scene.ambient(direction, 0), 0);
+    if (HAS_ENVIRONMENT_IMAGE)
     {
-        result.radiance += lights.sky_intensity * sky_radiance(lights.sky, uv);
-        result.density = sky_density(lights.sky, uv, direction);
+        result.radiance += lights.scene.environment(lights.sky.image, lights.scene.numbers.image_size, uv);
+        result.density = sky_density(lights.sky.tree, uv, direction);
     }
     return result;
 }
 
 LightSample sky_along(float3 direction)
 {
-    return from_sky(direction, equirect_uv(unturned(direction, lights.sky_turn)));
+    return from_sky(direction, equirect_uv(unturned(direction, lights.scene.numbers.turn)));
 }
 
 LightSample pick_sky(float2 u)
 {
-    let uv = sample_sky(lights.sky, u);
-    return from_sky(turned(equirect_direction(uv), lights.sky_turn), uv);
+    let uv = sample_sky(lights.sky.tree, u);
+    return from_sky(turned(equirect_direction(uv), lights.scene.numbers.turn), uv);
 }
 
 // From a density over a triangle's area to one over the directions in which it is seen.
@@ -66,30 +75,31 @@ LightSample pick_emitter(float3 origin, float2 u)
     let record = int(emitter.z);
     let outward = sqrt(saturate((u.x - emitter.x) / emitter.y));
     let weights = float3(1 - outward, outward * float2(1 - u.y, u.y));
-    let spot = Spot(record, triangle_at(record), weights);
-    let toward = spot.lifted(origin - spot.place) - origin;
+    let here = Interaction(record, triangle_at(record), weights);
+    let toward = here.lifted(origin - here.place) - origin;
     let distance = length(toward);
     let direction = toward / max(distance, 1e-18);
-    let seen = Scatterer.at(spot, -direction).appearance();
-    let density = per_steradian(emitter.w, distance, dot(spot.normal, direction));
+    let seen = Scatterer.at(here, -direction).appearance();
+    let density = per_steradian(emitter.w, distance, dot(here.normal, direction));
     return { direction, distance * SHORT_OF_LIGHT, seen.opacity * seen.emitted, density };
 }
 
-// Punctual lights are dealt into LIGHT_GROUPS. This is one of a group, picked by how bright it is here,
-// and scaled to stand for them all.
-Incident pick_punctual(int group, float3 position, float2 uniform)
+// Direct lights are dealt into LIGHT_GROUPS. This is one of a group, picked by how bright it is here,
+// and scaled to stand for them all. `place` chooses where on a light with a size.
+Incident pick_direct(int group, float3 position, float2 uniform, float2 place)
 {
     if (!MANY_LIGHTS)
-        return lights.punctual.record<Light, 4>(group).at(position);
+        return lights.scene.sample(group, position, place);
 
     // Of a very long list, only every so many are looked at.
-    let stride = (lights.punctual_count - 1) / (LIGHT_GROUPS * MOST_CANDIDATES) + 1;
+    let count = lights.scene.numbers.direct_count;
+    let stride = (count - 1) / (LIGHT_GROUPS * MOST_CANDIDATES) + 1;
     var picked = Incident(float3(0, 0, 1), float3(0), 0);
     var total = 0.0;
     var u = uniform.x;
-    for (int i = group + LIGHT_GROUPS * int(uniform.y * stride); i < lights.punctual_count; i += LIGHT_GROUPS * stride)
+    for (int i = group + LIGHT_GROUPS * int(uniform.y * stride); i < count; i += LIGHT_GROUPS * stride)
     {
-        let candidate = lights.punctual.record<Light, 4>(i).at(position);
+        let candidate = lights.scene.sample(i, position, place);
         let weight = max3(candidate.irradiance);
         total += weight;
         if (choose(u, weight == total && weight > 0 ? 1 : weight / max(total, 1e-30)) == 0)

@@ -1,16 +1,14 @@
 """Every image of a scene in one texture, so that any ray can read any of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from oneshade import scene
 from oneshade.device import LIMITS, Format, Gpu
 from oneshade.errors import Error
-from oneshade.render.textures import fitted_size, linear_pixels
+from oneshade.pipeline import constant, fitted_size, linear_pixels, source
 
-# As maps.slang has them.
-_WIDTH, _HEIGHT, _ALIGNMENT = 4096, 1024, 64
 _WRAPS = ("repeat", "mirror", "clamp")
 
 
@@ -22,18 +20,21 @@ def distinct(textures: Iterable[scene.Texture]) -> dict[tuple[scene.Image, bool]
 class Maps:
     """Images keep their own sizes: their texels run end to end through the rows and layers of `texture`."""
 
-    def __init__(self, gpu: Gpu, textures: Iterable[scene.Texture]) -> None:
-        images, end = distinct(textures), 0
+    def __init__(self, gpu: Gpu, images: Mapping[tuple[scene.Image, bool], scene.Texture]) -> None:
+        across, down, self._step = (
+            constant(f"MAPS_{name}", source(__file__, "maps.slang")) for name in ("WIDTH", "HEIGHT", "STEP")
+        )
+        end = 0
         self.places: dict[tuple[scene.Image, bool], tuple[int, int, int]] = {}
         for key, texture in images.items():
             width, height = fitted_size(texture.image)
             self.places[key] = end, width, height
-            end += -(-width * height // _ALIGNMENT) * _ALIGNMENT
-        rows = max(1, -(-end // _WIDTH))
-        if rows > _HEIGHT * LIMITS.texture_layers:
-            most = _WIDTH * _HEIGHT * LIMITS.texture_layers
+            end += -(-width * height // self._step) * self._step
+        rows = max(1, -(-end // across))
+        if rows > down * LIMITS.texture_layers:
+            most = across * down * LIMITS.texture_layers
             raise Error(f"The scene's maps have {end:,} texels. The path pipeline takes {most:,}.")
-        layers = np.zeros((-(-rows // _HEIGHT), min(rows, _HEIGHT), _WIDTH, 4), np.float16)
+        layers = np.zeros((-(-rows // down), min(rows, down), across, 4), np.float16)
         for key, (start, width, height) in self.places.items():
             pixels = linear_pixels(images[key], (width, height))
             layers.reshape(-1, 4)[start : start + width * height] = pixels.reshape(-1, 4)
@@ -43,4 +44,4 @@ class Maps:
         """The four numbers that `Maps.sample` takes."""
         start, width, height = self.places[texture.image, bool(texture.srgb)]
         across, down = map(_WRAPS.index, texture.wrap)
-        return start // _ALIGNMENT, width, height, across | down << 2 | (texture.magnify == "nearest") << 4
+        return start // self._step, width, height, across | down << 2 | (texture.magnify == "nearest") << 4

@@ -1,80 +1,76 @@
-"""All of a scene's materials, as one Slang type and one table of numbers."""
+"""All of a scene's materials as one Slang type, so that any ray can shade any of them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from oneshade.render import Context
-from oneshade.render.arrays import upload
-from oneshade.shading.binding import Shader, bind
-from oneshade_path.maps import Maps, distinct
-from oneshade_slang import Source
+from oneshade.pipeline import (
+    FrameInputs,
+    MaterialInstance,
+    Shader,
+    Specialization,
+    VertexNeeds,
+    alias,
+    constants,
+    upload,
+)
+from oneshade_path.bvh import flag
+from oneshade_path.maps import Maps
 
-_ALPHA_MODES = ("opaque", "mask", "blend")
+
+class Traits(NamedTuple):
+    """All that geometry depends on in a material. `flags` are those of bvh.slang."""
+
+    flags: int
+    needs: VertexNeeds
+
+    @classmethod
+    def of(cls, material: MaterialInstance) -> "Traits":
+        flags = flag("TRIANGLE") | flag("CUT_OUT") * (material.alpha_mode != "opaque")
+        if not material.double_sided:
+            flags |= flag("ONE_SIDED") | flag("NO_BACK") * material.transmits
+        return cls(flags, material.needs)
 
 
-class Materials:
-    """`source` declares the type `Scatterer`; `values` and `constants` are what surfaces.slang needs."""
+class MergedMaterials:
+    """`specialization` and `values` are what world.slang and surfaces.slang need of them."""
 
-    def __init__(self, context: Context, previous: "Materials | None") -> None:
-        options = context.options
-        self.bounds = [
-            bind(material, options.shading, specialize=options.specialize)
-            for material in context.items.materials
-        ]
-        textures = [texture for bound in self.bounds for texture in bound.textures]
-        same_images = previous is not None and previous.maps.places.keys() == distinct(textures).keys()
-        self.maps: Maps = previous.maps if previous and same_images else Maps(context.gpu, textures)
-
+    def __init__(self, inputs: FrameInputs, maps: Maps) -> None:
+        instances, layout = inputs.scene.materials.instances, inputs.scene.materials.layout
         # Sorted, so that scenes with the same kinds of material share a program.
-        ordered = sorted(
-            {bound.shader for bound in self.bounds}, key=lambda s: (s.material, s.brdf, s.assignments)
+        shaders = sorted(
+            {each.shader for each in instances}, key=lambda s: (s.material, s.brdf, s.assignments)
         )
-        numbers = {shader: number for number, shader in enumerate(ordered)}
-        self.source = _declarations(numbers)
-        self.modules = tuple(dict.fromkeys(module for shader in ordered for module in shader.modules))
+        numbers = {shader: number for number, shader in enumerate(shaders)}
+        slots = max((len(each.textures) for each in instances), default=0)
+        headers = np.zeros((len(instances), 1 + slots, 4), np.float32)
+        for header, each in zip(headers, instances, strict=True):
+            header[0, :3] = numbers[each.shader], each.alpha_mode == "mask", each.alpha_mode == "blend"
+            header[1 : 1 + len(each.textures)] = np.reshape([maps.handle(t) for t in each.textures], (-1, 4))
 
-        slots = max((len(bound.textures) for bound in self.bounds), default=0)
-        rows = 1 + slots + max((len(bound.numbers) for bound in self.bounds), default=0)
-        table = np.zeros((len(self.bounds), rows, 4), np.float32)
-        for record, bound in zip(table, self.bounds, strict=True):
-            record[slots, :2] = numbers[bound.shader], _ALPHA_MODES.index(bound.alpha_mode)
-            record[slots + 1 :][: len(bound.numbers)] = context.tables.numbers(bound)
-            for slot, texture in enumerate(bound.textures):
-                record[slot] = self.maps.handle(texture)
-        self.values: dict[str, Any] = {
-            "materials.texels": upload(context.gpu, table, "materials"),
-            "maps.texels": self.maps.texture,
+        self.traits = [Traits.of(each) for each in instances]
+        self.values = {
+            "materials": layout.table,
+            "headers": upload(inputs.gpu, headers, "headers"),
+            "maps": maps.texture,
         }
-        self.constants: dict[str, int | bool] = {
-            "MATERIAL_ROWS": rows,
-            "MAP_SLOTS": slots,
-            "TRANSMITS": any(bound.transmits for bound in self.bounds),
-        }
+        transmits = any(each.transmits for each in instances)
+        self.specialization = _scatterer(shaders) + constants(
+            MATERIAL_ROWS=layout.rows, MAP_SLOTS=slots, TRANSMITS=transmits
+        )
 
 
-def _declarations(numbers: Mapping[Shader, int]) -> Source:
+def _scatterer(shaders: Sequence[Shader]) -> Specialization:
     """Shaders of the same material and BRDF types are merged, so that rays share the code for them."""
     families: dict[tuple[str, str], list[int]] = {}
-    lines = []
-    for shader, number in numbers.items():
+    variant, scatterer = Specialization(), "NoScatterer"
+    for number, shader in enumerate(shaders):
         families.setdefault((shader.material, shader.brdf), []).append(number)
-        lines.append(shader.declaration(f"Shader{number}"))
-    scatterer = "NoScatterer"
-    for (material, brdf), members in families.items():
-        lines.append(Shader(material, brdf, _merged(members), ()).declaration(f"Family{members[0]}"))
-        own = f"ScattererOf<Family{members[0]}>"
-        scatterer = f"Either<{scatterer}, {own}, {members[0]}>" if members[0] else own
-    return Source(f"{''.join(lines)}typealias Scatterer = {scatterer};\n", "<materials>")
-
-
-def _merged(members: Sequence[int]) -> tuple[str, ...]:
-    """Every member loads, and then one is kept, so that the compiler can fold what they share."""
-    first, *others = members
-    loads = [
-        f"Material m{n}; Coverage c{n}; Brdf b{n}; Shader{n}.load(inputs, m{n}, c{n}, b{n})" for n in others
-    ]
-    keeps = [f"if (number == {n}) {{ material = m{n}; coverage = c{n}; brdf = b{n}; }}" for n in others]
-    own = f"Shader{first}.load(inputs, material, coverage, brdf)"
-    return (own, *loads, "let number = shader_number(inputs)", " else ".join(keeps)) if others else (own,)
+        variant += Specialization(shader.declaration(f"Shader{number}"), shader.modules)
+    for first, *others in families.values():
+        variant += Specialization(shaders[first].merged([first, *others]).declaration(f"Family{first}"))
+        scatterer = (
+            f"Either<{scatterer}, ScattererOf<Family{first}>, {first}>" if first else "ScattererOf<Family0>"
+        )
+    return variant + alias("Scatterer : IScatterer", scatterer, imports=["oneshade_path.surfaces"])

@@ -1,5 +1,7 @@
 // A triangle so large that most rays would visit it, or two that make a parallelogram. Testing a few from
 // uniforms is cheaper than finding them in the hierarchy. They are never cut out, and only the camera culls them.
+import oneshade_path.bvh;
+
 struct Panel
 {
     float4 plane;  // Its normal, and its distance from the origin.

@@ -1,11 +1,14 @@
 // One path, followed a surface at a time.
-//
-// Here and in what it calls, `select` stands in for `?:`, which is a branch. SwiftShader's time to compile
-// a loop doubles with each branch in a row.
+import oneshade;
+__exported import oneshade_path.film;
+__exported import oneshade_path.lights;
+__exported import oneshade_path.sampler;
 
 // Russian roulette spares this many bounces, and past LONG_PATH it thins even paths that lose no light.
 static const int SURE_BOUNCES = 2;
 static const int LONG_PATH = 24;
+// A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
+static const float2 GRAZING = { 0.125, 0.25 };
 static const int SHADING_EFFORT = MANY_LIGHTS ? 10 + MOST_CANDIDATES : 10;  // In visits to records.
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
@@ -20,13 +23,13 @@ float transmittance(Ray given, inout int effort)
 {
     var ray = given;
     var open = 1.0;
-    while (true)  // With two ways out, for the reason given in `search_tree`.
+    while (true)
     {
         let hits = trace(shadow_search(ray, true));
         effort += hits.visited;
         if (hits.first.record < 0)
             break;
-        open *= !HAS_CUT_OUTS ? 0 : 1 - Scatterer.at(Spot.hit_by(ray, hits.first), -ray.direction).appearance().opacity;
+        open *= !HAS_CUT_OUTS ? 0 : 1 - Scatterer.at(Interaction.hit_by(ray, hits.first), -ray.direction).appearance().opacity;
         if (open <= 0)
         {
             open = 0;
@@ -133,8 +136,8 @@ struct Path
     [mutating]
     bool meet_surface(Hit hit, int last_bounce, bool sky_shown)
     {
-        let spot = Spot.hit_by(ray, hit);
-        let scatterer = Scatterer.at(spot, -ray.direction);
+        let here = Interaction.hit_by(ray, hit);
+        let scatterer = Scatterer.at(here, -ray.direction);
         let seen = scatterer.appearance();
         var goes_on = false;
         if (HAS_CUT_OUTS && sampler.next().x >= seen.opacity)
@@ -144,7 +147,7 @@ struct Path
         }
         else
         {
-            add_glow(throughput * seen.emitted * glow_share(spot, hit));
+            add_glow(throughput * seen.emitted * glow_share(here, hit));
             if (GUIDED && bounce == 0)
             {
                 guides.shape += float4(seen.normal, depth_of(camera, ray, hit));
@@ -152,55 +155,58 @@ struct Path
             }
             if (bounce <= last_bounce)
             {
-                gather_light(spot, scatterer, or(sky_shown, reflected));
-                goes_on = scatter(spot, scatterer);
+                gather_light(here, scatterer, seen.normal, or(sky_shown, reflected));
+                goes_on = scatter(here, scatterer);
             }
         }
         return goes_on;
     }
 
     // Of the glow that the ray ran into, the part that `pick_emitter` did not count.
-    float glow_share(Spot spot, Hit hit)
+    float glow_share(Interaction here, Hit hit)
     {
         if (!HAS_EMITTERS)
             return 1;
         let per_area = asfloat(lights.emitter_densities[hit.record]);
-        return share_of(density, per_steradian(per_area, hit.distance, dot(spot.normal, ray.direction)));
+        return share_of(density, per_steradian(per_area, hit.distance, dot(here.normal, ray.direction)));
     }
 
     // Next-event estimation, with one sample of each kind of light.
     [mutating]
-    void gather_light(Spot spot, Scatterer scatterer, bool sky_behind)
+    void gather_light(Interaction here, Scatterer scatterer, float3 normal, bool sky_behind)
     {
         let u = sampler.next();
         if (SKY_LEVELS > 0)
-            gather(spot, scatterer, pick_sky(u), sky_behind, SHADOWS_WAIT);
+            gather(here, scatterer, normal, pick_sky(u), sky_behind, SHADOWS_WAIT);
         if (HAS_EMITTERS)
-            gather(spot, scatterer, pick_emitter(spot.lifted(-ray.direction), u), true, SHADOWS_WAIT && SKY_LEVELS == 0);
+            gather(here, scatterer, normal, pick_emitter(here.lifted(-ray.direction), u), true, SHADOWS_WAIT && SKY_LEVELS == 0);
+        let place = MANY_LIGHTS ? sampler.next() : u;
         for (int group = 0; group < LIGHT_GROUPS; group++)
-            gather(spot, scatterer, pick_punctual(group, spot.position(), u));
+            gather(here, scatterer, normal, pick_direct(group, world.centre + here.place, u, place));
     }
 
     [mutating]
-    void gather(Spot spot, Scatterer scatterer, Incident incident)
+    void gather(Interaction here, Scatterer scatterer, float3 normal, Incident incident)
     {
-        let scattered = scatterer.from(incident.direction);
-        // Grazing rays start on the curved surface, or a smooth mesh's facets would shadow it in steps.
-        let height = dot(spot.normal, incident.direction) * sign(-dot(spot.normal, ray.direction));
-        let rise = float(!scattered.through) * saturate(2 - 8 * height);
-        let origin = leaving(spot, scattered) + rise * spot.bulge(-ray.direction);
+        let through = TRANSMITS && dot(normal, incident.direction) < 0;
+        // Or a smooth mesh's facets would shadow it in steps.
+        let height = dot(here.normal, incident.direction) * sign(-dot(here.normal, ray.direction));
+        let rise = float(!through) * saturate((GRAZING.y - height) / (GRAZING.y - GRAZING.x));
+        let origin = leaving(here, through) + rise * here.bulge(-ray.direction);
         let toward = Ray(origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
-        add_unless_shadowed(scattered.value * incident.irradiance, toward, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
+        let light = max(scatterer.eval(incident.direction).value, 0) * incident.irradiance;
+        add_unless_shadowed(light, toward, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
     }
 
     [mutating]
-    void gather(Spot spot, Scatterer scatterer, LightSample picked, bool from_behind, bool waits)
+    void gather(Interaction here, Scatterer scatterer, float3 normal, LightSample picked, bool from_behind, bool waits)
     {
-        let scattered = scatterer.from(picked.direction);
-        let counts = and(picked.density > 0, or(from_behind, !scattered.through));
+        let through = TRANSMITS && dot(normal, picked.direction) < 0;
+        let scattered = scatterer.eval(picked.direction);
+        let counts = and(picked.density > 0, or(from_behind, !through));
         let weight = select(counts, share_of(picked.density, scattered.density) / picked.density, 0.0);
-        let toward = Ray(leaving(spot, scattered), picked.direction, 0, picked.distance);
-        add_unless_shadowed(scattered.value * picked.radiance * weight, toward, waits);
+        let toward = Ray(leaving(here, through), picked.direction, 0, picked.distance);
+        add_unless_shadowed(max(scattered.value, 0) * picked.radiance * weight, toward, waits);
     }
 
     [mutating]
@@ -217,21 +223,19 @@ struct Path
 
     // A reflection starts on the side that the path came from, even if a bent normal sends it into the
     // surface. It then meets the surface again, so no light leaks through and none is lost.
-    float3 leaving(Spot spot, Scattered scattered)
-    {
-        return spot.lifted(select(scattered.through, 1.0, -1.0) * ray.direction);
-    }
+    float3 leaving(Interaction here, bool through) { return here.lifted(select(through, 1.0, -1.0) * ray.direction); }
 
     [mutating]
-    bool scatter(Spot spot, Scatterer scatterer)
+    bool scatter(Interaction here, Scatterer scatterer)
     {
         let u = sampler.next();
         let choices = sampler.next();
         let next = scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
-        ray = Ray(leaving(spot, next), unit(next.direction), 0, FAR_AWAY);
+        let through = next.lobe == LobeKind.Transmission;
+        ray = Ray(leaving(here, through), unit(next.direction), 0, FAR_AWAY);
         density = next.density;
-        throughput *= select(bool3(density > 0), next.value / density, float3(0));
-        reflected = or(reflected, !next.through);
+        throughput *= max(next.weight, 0);
+        reflected = or(reflected, !through);
         bounce++;
 
         let strength = max3(throughput);

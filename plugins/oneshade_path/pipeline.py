@@ -1,126 +1,105 @@
 """The path pipeline."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneshade.device import (
-    Buffer,
-    BufferRange,
-    Command,
-    ComputePass,
-    ComputePipeline,
-    Dispatch,
-    Format,
-    ReadBuffer,
-    Usage,
+from oneshade.device import Buffer, BufferRange, Command, ComputePass, Dispatch, ReadBuffer, Usage
+from oneshade.pipeline import (
+    GEOMETRY_OUTPUTS,
+    FrameInputs,
+    ImageSpec,
+    Resources,
+    Run,
+    Specialization,
+    Step,
+    Task,
+    display_steps,
+    remembered,
+    source,
 )
-from oneshade.render import Context, Images, Step, Target
-from oneshade.render.context import declarations, source
 from oneshade_path.film import GUIDES, Film
-from oneshade_path.geometry import Geometry, Needs
-from oneshade_path.lights import Emitters, Lights
-from oneshade_path.materials import Materials
-from oneshade_post import display
-from oneshade_slang import Unit
+from oneshade_path.geometry import Geometry
+from oneshade_path.lights import Emitters, light_block
+from oneshade_path.maps import Maps, distinct
+from oneshade_path.materials import MergedMaterials, Traits
 
-_FIRST_HIT = {
-    "normal": Format.RGBA32F,
-    "albedo": Format.RGBA16F,
-    "depth": Format.R32F,
-    "object_id": Format.R32U,
-}
+
+class World(NamedTuple):
+    """What a shader that imports world.slang needs, once the geometry is built."""
+
+    inputs: FrameInputs
+    materials: MergedMaterials
+    geometry: Geometry
+
+    @property
+    def specialization(self) -> Specialization:
+        return self.geometry.specialization + self.materials.specialization
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.geometry.values | self.materials.values
+
+    def dispatch(self, shader: str, threads: tuple[int, int], **blocks: Mapping[str, Any]) -> Dispatch:
+        unit = self.specialization.unit(source(__file__, shader), "compute")
+        return self.inputs.shaders.dispatch(unit, threads, world=self.values, **blocks)
 
 
 class PathTracer:
-    """Rebuilds only what an edit touched: materials, geometry, the list of emitters, or the sky."""
+    """Rebuilds only what an edit touched: the materials, the geometry, or the list of emitters."""
 
-    materials: Materials
-    geometry: Geometry
-    emitters: Emitters
-    lights: Lights
-    film: Film
+    def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
+        materials = self._materials(inputs.scene.materials.layout, inputs=inputs)
+        geometry = self._geometry(inputs.scene.instances, materials.traits, inputs=inputs)
+        film = self._film(inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
+        world = World(inputs, materials, geometry)
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self._keys: dict[str, object] = {}
+        def trace(read: Resources, written: Resources, run: Run) -> Iterator[tuple[int, int]]:
+            variant, lights = light_block(
+                inputs, self._emitters(inputs.scene.materials, geometry, world=world, run=run)
+            )
+            yield from film.expose(
+                inputs, run, world.specialization + variant, world=world.values, lights=lights
+            )
 
-    def update(self) -> Hashable:
-        context, options = self.context, self.context.options
-        revisions = [(material, material.revision) for material in context.items.materials]
-        if self._changed("materials", revisions, options.shading, options.specialize):
-            self.materials = Materials(context, getattr(self, "materials", None))
-        needs = [Needs.of(bound) for bound in self.materials.bounds]
-        if self._changed("geometry", context.items, context.poses, needs):
-            self.geometry = Geometry(context.gpu, context.items, context.poses, needs)
-        guided = not context.wanted.isdisjoint(GUIDES)
-        if self._changed("film", options.size, guided):
-            self.film = Film(context, guided)
-        if self._lit:
-            if self._changed("emitters", self.materials, self.geometry):
-                self.emitters = self._surveyed()
-            self.lights = Lights(context, self.emitters, getattr(self, "lights", None))
-        return self.materials, self.geometry, self.film
+        def first_hit(read: Resources, written: Resources) -> Iterator[Command]:
+            outputs = {"camera": inputs.shaders.camera, **written}
+            yield ComputePass(
+                "first hit", (world.dispatch("first_hit.slang", inputs.options.size, outputs=outputs),)
+            )
 
-    def refine(self) -> Iterator[tuple[int, int]]:
-        if self._lit:
-            parts = ("sampler", "sky", "lights", "film", "path", "trace")
-            pipeline = self._kernel(parts, self.lights.constants | {"GUIDED": self.film.guided})
-            values = self._groups(lights=self.lights.values)
-            groups = {
-                group.name: self.context.gpu.bind(group, values[group.name])
-                for group in pipeline.program.groups
-                if group.name in values
-            }
-            yield from self.film.expose(pipeline, groups)
+        yield Task("hierarchy", geometry.build, (), {"path.vertices": geometry.vertices}, version="built")
+        yield Task("trace", trace, ("path.vertices",), film.buffers)
+        yield film.develop_step(inputs)
+        images = {name: ImageSpec(format, storage=True) for name, format in GEOMETRY_OUTPUTS.items()}
+        yield Step("first hit", first_hit, ("path.vertices",), images)
+        yield from display_steps(inputs)
 
-    def steps(self) -> Iterator[Step]:
-        yield self.film.step()
-        targets = {name: Target(format, storage=True) for name, format in _FIRST_HIT.items()}
-        yield Step("first hit", self._first_hit, (), targets)
-        yield from display.from_radiance(self.context)
+    @remembered
+    def _materials(self, layout: object, *, inputs: FrameInputs) -> MergedMaterials:
+        images = distinct(texture for each in inputs.scene.materials.instances for texture in each.textures)
+        return MergedMaterials(inputs, self._maps(set(images), inputs=inputs, images=images))
 
-    @property
-    def _lit(self) -> bool:
-        return not self.context.wanted.isdisjoint(("color", "radiance"))
+    @remembered
+    def _maps(self, keys: object, *, inputs: FrameInputs, images: Any) -> Maps:
+        return Maps(inputs.gpu, images)
 
-    def _changed(self, name: str, *key: object) -> bool:
-        before, self._keys[name] = self._keys.get(name), key
-        return before != key
+    @remembered
+    def _geometry(self, instances: object, traits: Sequence[Traits], *, inputs: FrameInputs) -> Geometry:
+        return Geometry(inputs, traits)
 
-    def _kernel(self, parts: tuple[str, ...], constants: Mapping[str, int | bool]) -> ComputePipeline:
-        header = declarations(**self.geometry.constants, **self.materials.constants, **constants)
-        files = [
-            source(__file__, f"{name}.slang")
-            for name in ("bvh", "panels", "maps", "world", "surfaces", *parts)
-        ]
-        unit = Unit((header, self.materials.source, *files), ("compute",), self.materials.modules)
-        return self.context.compute_pipeline(unit)
+    @remembered
+    def _film(self, size: tuple[int, int], guided: bool) -> Film:
+        return Film(size, guided)
 
-    def _groups(self, **own: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
-        return {
-            "world": self.geometry.values | self.materials.values,
-            "tables": self.context.tables.values,
-            **own,
-        }
-
-    def _pass(self, name: str, threads: tuple[int, int], **groups: Mapping[str, Any]) -> ComputePass:
-        pipeline = self._kernel((name,), {})
-        across, down, _ = pipeline.program.entries["compute"].threads
-        bindings = self.context.gpu.bind_all(pipeline.program, self._groups(**groups))
-        counts = -(-threads[0] // across), -(-threads[1] // down), 1
-        return ComputePass(name, (Dispatch(pipeline, bindings, counts),))
-
-    def _surveyed(self) -> Emitters:
-        gpu, count = self.context.gpu, self.geometry.count
-        results = Buffer(8 * count, Usage.STORAGE, label="survey")
-        survey = self._pass("survey", (count, 1), survey={"count": count, "results": results})
-        read = gpu.run([survey, ReadBuffer("results", BufferRange(results, 0, results.size))])
-        return Emitters(gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))
-
-    def _first_hit(self, read: Images, written: Images) -> Iterator[Command]:
-        context = self.context
-        yield self._pass(
-            "first_hit", context.options.size, outputs={"camera": context.camera_buffer, **written}
+    @remembered
+    def _emitters(self, materials: object, geometry: Geometry, *, world: World, run: Run) -> Emitters:
+        results = Buffer(8 * geometry.count, Usage.STORAGE, label="survey")
+        survey = world.dispatch(
+            "survey.slang", (geometry.count, 1), survey={"count": geometry.count, "results": results}
         )
+        read = run(
+            [ComputePass("survey", (survey,)), ReadBuffer("results", BufferRange(results, 0, results.size))]
+        )
+        return Emitters(world.inputs.gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))

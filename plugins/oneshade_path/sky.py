@@ -1,4 +1,4 @@
-"""An environment's image, and a quadtree that picks its bright parts."""
+"""A quadtree that picks the bright parts of an environment's image."""
 
 from typing import Any
 
@@ -6,46 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Format, Gpu
-from oneshade.render.arrays import upload
-from oneshade.render.textures import fitted_size
+from oneshade.pipeline import upload
 from oneshade.scene import Image
 
 _MOST_LEVELS = 9
 
 
-class Sky:
-    """`values` are the fields of sky.slang's `SkyImage`. With no image, they are placeholders."""
+class SkyTree:
+    """`values` are the fields of the struct in sky.slang."""
 
-    def __init__(self, gpu: Gpu, image: Image | None) -> None:
-        self.image = image
-        pixels = np.zeros((1, 1, 4), np.float32) if image is None else _fitted(image)
-        height, width = pixels.shape[:2]
-        self.levels = min(max(width - 1, height - 1, 1).bit_length(), _MOST_LEVELS)
-        side = 1 << self.levels
-        brightness = _cell_means(_cell_means(pixels[..., :3] @ np.ones(3), side, "wrap").T, side, "edge").T
+    def __init__(self, gpu: Gpu, image: Image) -> None:
+        self.levels = min(max(max(image.size) - 1, 1).bit_length(), _MOST_LEVELS)
+        side, brightness = 1 << self.levels, np.maximum(image.pixels[..., :3], 0) @ np.ones(3)
+        brightness = _cell_means(_cell_means(brightness, side, "wrap").T, side, "edge").T
         areas = -np.diff(np.cos(np.linspace(0, np.pi, side + 1)))[:, None] / (2 * side)
         # Light up to the mean is left to the BRDF's samples, which find it better (Karlík et al. 2019).
         weights = np.maximum(brightness - (brightness * areas).sum(), 0) * areas
         total = weights.sum()
         weights = weights / total if total else np.full_like(weights, side**-2.0)
-        self.values: dict[str, Any] = {
-            "size": (width, height),
-            "texels": gpu.texture(pixels, Format.RGBA32F, label="environment"),
-            "odds": gpu.texture(
-                (weights * side**2).astype(np.float32), Format.R32F, label="environment odds"
-            ),
-            "splits.texels": upload(gpu, _splits(weights), "environment quadtree"),
-        }
-
-
-def _fitted(image: Image) -> NDArray[np.float32]:
-    pixels: NDArray[np.float32] = np.maximum(image.pixels, 0)
-    for axis, count in enumerate(fitted_size(image)[::-1]):
-        if count != pixels.shape[axis]:
-            edges = np.arange(count + 1) * pixels.shape[axis] // count
-            shares = np.expand_dims(1 / np.diff(edges), (1 - axis, 2)).astype(np.float32)
-            pixels = np.add.reduceat(pixels, edges[:-1], axis) * shares
-    return pixels
+        odds = gpu.texture((weights * side**2).astype(np.float32), Format.R32F, label="environment odds")
+        self.values = {"odds": odds, "splits": upload(gpu, _splits(weights), "environment quadtree")}
 
 
 def _cell_means(rows: NDArray[Any], cells: int, beyond: Any) -> NDArray[Any]:

@@ -1,29 +1,20 @@
 // An environment's image, sampled by walking down a quadtree of SKY_LEVELS (Clarberg et al. 2005).
-import oneshade.environment;
+import oneshade;
 
+extern static const int SKY_LEVELS;
 static const float ALMOST_ONE = 0.99999994;
 
-struct SkyImage
+struct SkyTree
 {
-    int2 size;
-    Texture2D<float4> texels;
     Texture2D<float> odds;  // The density of each leaf, over uv.
     Vectors splits;
 };
 
-float3 sky_radiance(SkyImage image, float2 uv)
-{
-    let at = EquirectTexels(uv, image.size);
-    let top = lerp(image.texels.Load(int3(at.first, 0)), image.texels.Load(int3(at.second.x, at.first.y, 0)), at.blend.x);
-    let bottom = lerp(image.texels.Load(int3(at.first.x, at.second.y, 0)), image.texels.Load(int3(at.second, 0)), at.blend.x);
-    return lerp(top, bottom, at.blend.y).rgb;
-}
-
 // Per steradian, for the `direction` that lies at `uv`.
-float sky_density(SkyImage image, float2 uv, float3 direction)
+float sky_density(SkyTree tree, float2 uv, float3 direction)
 {
     let side = 1 << SKY_LEVELS;
-    let odds = image.odds.Load(int3(clamp(int2(uv * side), 0, side - 1), 0));
+    let odds = tree.odds.Load(int3(clamp(int2(uv * side), 0, side - 1), 0));
     return odds / (2 * PI * PI * max(length(direction.xz), 1e-6));
 }
 
@@ -35,14 +26,14 @@ int choose(inout float u, float odds)
     return int(!first);
 }
 
-float2 sample_sky(SkyImage image, float2 uniform)
+float2 sample_sky(SkyTree tree, float2 uniform)
 {
     var u = uniform;
     var cell = int2(0);
     [ForceUnroll]
     for (int level = 0; level < SKY_LEVELS; level++)
     {
-        let split = image.splits[((1 << (2 * level)) - 1) / 3 + (cell.y << level) + cell.x];
+        let split = tree.splits[((1 << (2 * level)) - 1) / 3 + (cell.y << level) + cell.x];
         let column = choose(u.x, split.x);
         cell = 2 * cell + int2(column, choose(u.y, select(column == 0, split.y, split.z)));
     }

@@ -1,10 +1,26 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
+import oneshade;
+__exported import oneshade_path.world;
+import oneshade_path.maps;
 
-// The header is the shader's number, and the alpha mode.
-int shader_number<I : IInputs>(I inputs) { return int(inputs.numbers(-1).x); }
+extern struct Scatterer : IScatterer;
+extern static const int MATERIAL_ROWS;
+extern static const int MAP_SLOTS;
+extern static const bool HAS_CUT_OUTS;
+
+// A vertex's rows, and the place of each attribute among them, or -1.
+extern static const int VERTEX_ROWS;
+extern static const int NORMAL_ROW;
+extern static const int TANGENT_ROW;
+extern static const int COLOR_ROW;
+extern static const int UV0_ROW;
+
+// Rounding leaves a point up to this share of its triangle's coordinates from the plane (as pbrt's gamma(7),
+// with room for the transform before it).
+static const float ROUNDING = 2e-6;
 
 // A point on a triangle.
-struct Spot : IInputs
+struct Interaction : IInputs
 {
     Triangle triangle;
     float3 weights;
@@ -21,11 +37,11 @@ struct Spot : IInputs
         normal = unit(triangle.perpendicular());
     }
 
-    static Spot hit_by(Ray ray, Hit hit)
+    static Interaction hit_by(Ray ray, Hit hit)
     {
         let triangle = triangle_at(hit.record);
         let weights = abs(triangle.weights(ray.origin, ray.across())) + 1e-36;
-        return Spot(hit.record, triangle, weights / dot(weights, 1));
+        return Interaction(hit.record, triangle, weights / dot(weights, 1));
     }
 
     float4 corner(int index, int row) { return world.vertices[corners[index] * VERTEX_ROWS + row]; }
@@ -35,9 +51,13 @@ struct Spot : IInputs
         return row < 0 ? absent : weights.x * corner(0, row) + weights.y * corner(1, row) + weights.z * corner(2, row);
     }
 
-    float4 material(int row) { return world.materials[int(triangle.tag >> 8) * MATERIAL_ROWS + row]; }
+    int material() { return int(triangle.tag >> FLAG_BITS); }
 
-    float4 numbers(int row) { return material(MAP_SLOTS + 1 + row); }
+    float4 header(int row) { return world.headers[material() * (1 + MAP_SLOTS) + row]; }
+
+    override int shader() { return int(header(0).x); }
+
+    float4 numbers(int row) { return world.materials[material() * MATERIAL_ROWS + row]; }
 
     Coordinates coordinates(int set)
     {
@@ -45,9 +65,9 @@ struct Spot : IInputs
         return { set % 2 == 0 ? both.xy : both.zw, float2(0), float2(0) };
     }
 
-    float4 sample(int slot, Coordinates at) { return world.maps.sample(material(slot), at.uv); }
+    float4 sample(int slot, Coordinates at) { return world.maps.sample(header(1 + slot), at.uv); }
 
-    float3 position() { return world.centre + place; }
+    float3 position() { return world.world_centre + place; }
 
     float side_of(float3 toward) { return select(dot(normal, toward) < 0, -1.0, 1.0); }
 
@@ -62,7 +82,7 @@ struct Spot : IInputs
     }
 
     // How far rounding may have left `place` from the triangle's plane.
-    float margin() { return 2e-6 * dot(abs(normal), max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c)))); }
+    float margin() { return ROUNDING * dot(abs(normal), max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c)))); }
 
     // Where a ray starts that leaves on the side that `toward` points to.
     float3 lifted(float3 toward) { return place + normal * (side_of(toward) * margin()); }
@@ -85,15 +105,6 @@ struct Spot : IInputs
     bool glows_toward(float3 to_eye) { return or((triangle.tag & ONE_SIDED) == 0, dot(normal, to_eye) > 0); }
 };
 
-// Light from one direction: the BRDF times the cosine, and the density of sampling that direction.
-struct Scattered
-{
-    float3 direction;
-    float3 value;
-    float density;
-    bool through;  // It crosses a thin wall.
-};
-
 struct Appearance
 {
     float opacity;
@@ -102,64 +113,42 @@ struct Appearance
     float3 albedo;
 };
 
-// A spot's material, whatever its type.
+// The material at a point, whatever its type. Directions are in the world.
 interface IScatterer
 {
-    static This at(Spot spot, float3 to_eye);
+    static This at(Interaction here, float3 to_eye);
     Appearance appearance();
-    Scattered from(float3 direction);
-    Scattered sample(float4 u);
+    BsdfValue eval(float3 direction);
+    BsdfSample sample(float4 u);
 };
 
 struct ScattererOf<S : IShader> : IScatterer
 {
-    Shaded<S.Brdf> point;
+    Shaded<S.Brdf.Bsdf> point;
     float opacity;
     bool glows;
 
-    static This at(Spot spot, float3 to_eye)
+    static This at(Interaction here, float3 to_eye)
     {
-        let described = describe<S>(spot, max(spot.interpolated(COLOR_ROW, float4(1)), 0));
-        let mode = HAS_CUT_OUTS ? spot.numbers(-1).y : 0;
+        let described = describe<S>(here, max(here.interpolated(COLOR_ROW, float4(1)), 0));
+        let mode = HAS_CUT_OUTS ? here.header(0).yz != 0 : bool2(false);
         let opacity = described.surface.opacity;
-        let covered = select(mode == 0, 1.0, select(mode == 1, step(described.alpha_cutoff, opacity), saturate(opacity)));
-        return { shade(described, spot.axes(to_eye), to_eye), covered, spot.glows_toward(to_eye) };
+        let covered = select(mode.x, step(described.alpha_cutoff, opacity), select(mode.y, saturate(opacity), 1.0));
+        return { shade(described, here.axes(to_eye), to_eye), covered, here.glows_toward(to_eye) };
     }
 
     Appearance appearance()
     {
-        return { opacity, float(glows) * max(point.emitted(), 0), point.frame.normal, point.surface.base_color };
+        return { opacity, float(glows) * max(point.bsdf.emitted(), 0), point.frame.normal, point.surface.base_color };
     }
 
-    Scattered from(float3 direction)
-    {
-        let l = point.frame.to_local(direction);
-        return scattered(float3(l.xy, TRANSMITS ? abs(l.z) : l.z), float(l.z >= 0));
-    }
+    BsdfValue eval(float3 direction) { return point.bsdf.eval_pdf(point.frame.to_local(direction)); }
 
-    Scattered sample(float4 u) { return scattered(point.brdf.sample(point.surface, point.v, u.xyz), u.w); }
-
-    // Reflected from l, or transmitted from its mirror image if `side` is under that one's share of the light.
-    Scattered scattered(float3 l, float side)
+    BsdfSample sample(float4 u)
     {
-        var result = Scattered(point.frame.to_world(l), float3(0), 0, false);
-        if (l.z > 1e-7)
-        {
-            result.value = max(point.brdf.eval(point.surface, point.v, l), 0);
-            result.density = point.brdf.pdf(point.surface, point.v, l);
-            if (TRANSMITS)
-            {
-                let behind = max(point.brdf.transmitted(point.surface, point.v, l), 0);
-                let share = max3(behind) / max(max3(behind) + max3(result.value), 1e-30);
-                if (side < share)
-                    result = Scattered(point.frame.to_world(l * float3(1, 1, -1)), behind, result.density * share, true);
-                else if (side == 0)
-                    result.value = 0;
-                else
-                    result.density *= 1 - share;
-            }
-        }
-        return result;
+        var drawn = point.bsdf.sample(u);
+        drawn.direction = point.frame.to_world(drawn.direction);
+        return drawn;
     }
 };
 
@@ -170,16 +159,16 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
     B b;
     bool first;
 
-    static This at(Spot spot, float3 to_eye)
+    static This at(Interaction here, float3 to_eye)
     {
-        return { A.at(spot, to_eye), B.at(spot, to_eye), shader_number(spot) < split };
+        return { A.at(here, to_eye), B.at(here, to_eye), here.shader() < split };
     }
 
     Appearance appearance() { return first ? a.appearance() : b.appearance(); }
 
-    Scattered from(float3 direction) { return first ? a.from(direction) : b.from(direction); }
+    BsdfValue eval(float3 direction) { return first ? a.eval(direction) : b.eval(direction); }
 
-    Scattered sample(float4 u) { return first ? a.sample(u) : b.sample(u); }
+    BsdfSample sample(float4 u) { return first ? a.sample(u) : b.sample(u); }
 };
 
 // For a scene with nothing in it.
@@ -187,11 +176,11 @@ struct NoScatterer : IScatterer
 {
     float3 black;
 
-    static This at(Spot spot, float3 to_eye) { return { float3(0) }; }
+    static This at(Interaction here, float3 to_eye) { return { float3(0) }; }
 
     Appearance appearance() { return { 0, black, black, black }; }
 
-    Scattered from(float3 direction) { return { direction, black, 0, false }; }
+    BsdfValue eval(float3 direction) { return { black, 0 }; }
 
-    Scattered sample(float4 u) { return from(black); }
+    BsdfSample sample(float4 u) { return { black, black, 0, 1, LobeKind.Reflection }; }
 };

@@ -1,5 +1,7 @@
 // How brightly each triangle glows, and its area. Asking the shaders serves any material and any map.
 // A glow that these few points miss is still found by the BRDF's samples.
+import oneshade_path.surfaces;
+
 struct Survey
 {
     int count;
@@ -21,8 +23,8 @@ void compute(uint3 thread : SV_DispatchThreadID)
     for (int i = 0; i < points; i++)
     {
         let u = lattice(i, points);
-        let spot = Spot(record, triangle, float3(1 - sqrt(u.y), sqrt(u.y) * float2(1 - u.x, u.x)));
-        let seen = Scatterer.at(spot, spot.normal).appearance();
+        let here = Interaction(record, triangle, float3(1 - sqrt(u.y), sqrt(u.y) * float2(1 - u.x, u.x)));
+        let seen = Scatterer.at(here, here.normal).appearance();
         sum += seen.opacity * dot(seen.emitted, 1);
     }
     survey.results[record] = triangle.tag == 0 ? float2(0) : float2(sum / points, 0.5 * length(triangle.perpendicular()));

@@ -1,4 +1,5 @@
 // Adds paths to a run of tiles.
+import oneshade_path.path;
 
 // A pixel starts no new path once it has visited this many records. That keeps a dispatch short, and
 // lanes that share a loop under the 65535 turns after which llvmpipe silently ends it.

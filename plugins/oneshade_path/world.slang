@@ -1,20 +1,30 @@
 // The scene's triangles and materials, and rays through them.
+import oneshade;
+__exported import oneshade_path.bvh;
+import oneshade_path.maps;
+import oneshade_path.panels;
+
+extern static const int PANELS;
+extern static const int PANEL_SLOTS;  // At least one.
+extern static const bool HAS_TREE;
 
 struct World
 {
-    float3 centre;  // Positions are relative to this.
+    float3 centre;  // Positions are given from here, and this from the scene's origin on the device,
+    float3 world_centre;  // or from the world's.
     int first_panel;  // Each panel has two records, after the hierarchy's.
-    Panel panels[PANELS > 0 ? PANELS : 1];
+    Panel panels[PANEL_SLOTS];
     Texture2D<uint4> records;
     Texture2D<uint4> corners;  // The vertices of each record.
     Vectors vertices;
-    Vectors materials;  // For each: the handles of its maps, a header, and its numbers.
+    Vectors materials;
+    Vectors headers;  // For each material: its shader, whether it is masked and blended, then its maps' handles.
     Maps maps;
 };
 
 ParameterBlock<World> world;
 
-static Panel panels[PANELS > 0 ? PANELS : 1];
+static Panel panels[PANEL_SLOTS];
 
 // Call this first. Inside a branch or a loop, llvmpipe gathers each uniform lane by lane.
 void fetch_panels() { panels = world.panels; }
@@ -48,7 +58,7 @@ Ray camera_ray(Camera camera, float2 pixel)
     let start = camera.offset_at(pixel, 0);
     let along = camera.offset_at(pixel, 1) * camera.perspective - camera.back * (1 - camera.perspective);
     let stretch = length(along);
-    let origin = camera.position - world.centre + start + along * camera.near;
+    let origin = camera.eye - world.centre + start + along * camera.near;
     return { origin, along / stretch, 0, (camera.far - camera.near) * stretch };
 }
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oneshade.hooks import PassType, TermType, hookimpl
 
 if TYPE_CHECKING:
-    from oneshade.render import Context, Pass, Step
+    from oneshade.pipeline import FrameInputs, Pass, Step
 
 _TONEMAPS = {
     "neutral": "Khronos PBR Neutral: base colours stay as they are, and highlights roll off to white",
@@ -36,6 +36,6 @@ def oneshade_passes() -> list[PassType]:
     return [PassType(name, f"{name}.slang", summary=summary, step=_step) for name, summary in _PASSES.items()]
 
 
-def _step(context: Context, chosen: Pass) -> Step:
-    step: Step = importlib.import_module(f"oneshade_post.{chosen.name}").step(context, chosen)
+def _step(inputs: FrameInputs, chosen: Pass) -> Step:
+    step: Step = importlib.import_module(f"oneshade_post.{chosen.name}").step(inputs, chosen)
     return step

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from oneshade.hooks import PassType, PipelineType, hookimpl
 
 if TYPE_CHECKING:
-    from oneshade.render import Context, Pass, Pipeline, Step
+    from oneshade.device import Gpu
+    from oneshade.pipeline import FrameInputs, Pass, Pipeline, Step
 
 _CHANNELS = (
     "base_color", "roughness", "metallic", "normal", "tangent", "occlusion", "emission", "depth", "material"
@@ -18,9 +19,11 @@ _CHANNELS = (
 @hookimpl
 def oneshade_pipelines() -> list[PipelineType]:
     return [
-        PipelineType("auto", partial(_deferred, always=False), "Forward or deferred, to suit the scene"),
-        PipelineType("forward", _forward, "Shades surfaces as it draws them"),
-        PipelineType("deferred", _deferred, "Draws a G-buffer, then shades each visible surface once"),
+        PipelineType("auto", partial(_rasterizer, None), "Forward or deferred, to suit the scene"),
+        PipelineType("forward", partial(_rasterizer, False), "Shades surfaces as it draws them"),
+        PipelineType(
+            "deferred", partial(_rasterizer, True), "Draws a G-buffer, then shades each visible surface once"
+        ),
     ]
 
 
@@ -38,19 +41,13 @@ def oneshade_passes() -> list[PassType]:
     ]
 
 
-def _forward(context: Context) -> Pipeline:
-    from oneshade_raster.forward import Forward
+def _rasterizer(deferred: bool | None, gpu: Gpu) -> Pipeline:
+    from oneshade_raster.pipeline import Rasterizer
 
-    return Forward(context)
-
-
-def _deferred(context: Context, always: bool = True) -> Pipeline:
-    from oneshade_raster.deferred.pipeline import Deferred
-
-    return Deferred(context, always)
+    return Rasterizer(deferred)
 
 
-def _gbuffer_view(context: Context, view: Pass) -> Step:
+def _gbuffer_view(inputs: FrameInputs, view: Pass) -> Step:
     from oneshade_raster.deferred.gbuffer import view_step
 
-    return view_step(context, view)
+    return view_step(inputs, view)

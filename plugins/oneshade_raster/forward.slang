@@ -1,7 +1,47 @@
-extension Fragment : ILightRows
+// Shades a surface as it is drawn.
+import oneshade.scene.fragment;
+import oneshade_raster.lighting;
+import oneshade_raster.targets;
+import oneshade_raster.transmission;
+
+// A blended mesh is drawn twice: first where it is opaque, as any opaque one is, and then the rest.
+extern static const bool ONLY_OPAQUE = false;
+extern static const bool SKIPS_OPAQUE = false;
+static const float NEARLY_OPAQUE = 1 - 1.0 / 512;  // Filtering may round 1 down.
+
+struct Forward
 {
-    float4 light_row(int index) { return row(FIRST_LIGHT_ROW + index); }
+    Lighting lighting;
+    Behind behind;
 };
+
+ParameterBlock<Forward> forward;
+
+// The first rows of each fixed light are carried after the material's.
+struct CarriedRows : IRows
+{
+    float4 numbers(int row)
+    {
+        let place = carried_place(max(row - FIRST_OWN_ROW, 0));
+        return row < FIRST_OWN_ROW ? uniform_row(row) : forward.lighting.direct.fixed.rows[place];
+    }
+};
+
+extension Varyings : IFixedRows
+{
+    float4 light_row(int light, int row, float4 uniform)
+    {
+        return carried(row < CARRIED_LIGHT_ROWS ? FIRST_OWN_ROW + CARRIED_LIGHT_ROWS * light + row : 1 << 16, uniform);
+    }
+};
+
+[shader("vertex")]
+Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID)
+{
+    var output = mesh_vertex(input, instance);
+    output.carry(CarriedRows());
+    return output;
+}
 
 [shader("fragment")]
 Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
@@ -9,28 +49,23 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
     let here = Fragment(varyings, front);
     let described = here.described();
     let axes = here.axes();
-    if (is_hole(described, WRITES_LIGHT))
+    let opaque = described.surface.opacity >= NEARLY_OPAQUE;
+    if ((MASKED && is_hole(described)) || (ONLY_OPAQUE && !opaque) || (SKIPS_OPAQUE && opaque))
         discard;
 
+    let camera = here.camera();
     let point = shade(described, axes, here.to_eye());
-    var radiance = float3(0);
-    if (WRITES_LIGHT && (TRIANGLES || HAS_NORMAL))
-        radiance = radiance_of(point, here.position(), axes.normal, here);
-    else if (WRITES_LIGHT)  // As glTF says of lines and points without normals.
-        radiance = point.surface.base_color + point.surface.emission;
+    var radiance = point.surface.base_color + point.surface.emission;  // As glTF says of lines without normals.
+    if (TRIANGLES || HAS_NORMAL)
+        radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, varyings);
 
-    let depth = here.camera().depth_of(varyings.offset);
+    let depth = camera.depth_of(varyings.offset);
     var coverage = 1.0;
     if (TRANSMITS)
-    {
-        radiance += radiance_through(point, here, axes.normal);
-        coverage = transmit(radiance, point.lobes().transmission, point.surface.roughness, varyings.clip.xy, depth);
-    }
+        coverage = forward.behind.transmit(radiance, point.bsdf.lobes().transmission, point.surface.roughness, camera, varyings.clip.xy, depth);
 
-    var targets = lit(radiance, BLENDED ? saturate(point.surface.opacity) : 1, here.camera().exposure, coverage);
-    targets.normal = float4(point.frame.normal, 1);
-    targets.albedo = float4(point.surface.base_color, 1);
-    targets.depth = depth;
-    targets.object_id = or(varyings.id, 0u);
+    let opacity = BLENDED && !ONLY_OPAQUE ? saturate(point.surface.opacity) : 1;
+    var targets = lit(radiance, opacity, camera.exposure, coverage);
+    targets.set_geometry(point.frame.normal, point.surface.base_color, depth, or(varyings.id, 0u));
     return targets;
 }

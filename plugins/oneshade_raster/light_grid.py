@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.scene.values import Floats
+from oneshade.scene import Floats
 
 _CELLS_PER_RANGE = 8
 _MOST_CELLS = 1 << 18
@@ -15,16 +15,16 @@ _MOST_PAIRS_IN_MOTION = 1 << 16  # A grid that is built again for every frame pa
 
 
 class LightGrid:
-    """For points within `box`. A light with no range is in every cell.
+    """For some of `Lights.bounds`, and points within `box`. A light with no range is in every cell.
 
     The outermost cells, to which points outside are clamped, are beyond every range.
     """
 
     def __init__(self, lights: NDArray[np.void], box: Floats, in_motion: bool = False) -> None:
-        self.box, self._count = box, len(lights)
+        self.lights, self.box = lights, box
         corners = self._corners(lights)
         low, extent = corners[0].min(0), (corners[1].max(0) - corners[0].min(0)).max()
-        self.cell = max(min(np.median(_ranges(lights)) / _CELLS_PER_RANGE, 2 * extent), extent / 4096, 1e-12)
+        self.cell = max(min(np.median(lights["range"]) / _CELLS_PER_RANGE, 2 * extent), extent / 4096, 1e-12)
         most_pairs = max(_MOST_PAIRS_IN_MOTION if in_motion else _MOST_PAIRS, 27 * len(lights))
         while True:
             self.origin = low - 1.001 * self.cell
@@ -36,7 +36,7 @@ class LightGrid:
         self._cells, self._members = self._pairs(lights, first, last)
 
     def lists(self) -> NDArray[np.uint32]:
-        """As `LightGrid` in punctual.slang reads them."""
+        """As `LightGrid` in direct.slang reads them."""
         counts = np.bincount(self._cells, minlength=self.shape.prod())
         starts = np.cumsum(np.concatenate([[len(counts) + 1], counts]))
         return np.concatenate([starts, self._members], dtype=np.uint32, casting="unsafe")
@@ -53,15 +53,16 @@ class LightGrid:
         cells, members = self._pairs(lights[moved], first, last)
         members, kept = np.flatnonzero(moved)[members], ~moved[self._members]
         others = self._cells[kept], self._members[kept]
-        places = np.searchsorted(others[0] * self._count + others[1], cells * self._count + members)
+        places = np.searchsorted(others[0] * len(lights) + others[1], cells * len(lights) + members)
         self._cells, self._members = (
             np.insert(others[0], places, cells),
             np.insert(others[1], places, members),
         )
+        self.lights = lights
         return True
 
     def _corners(self, lights: NDArray[np.void]) -> Floats:
-        centres, reach = lights["position"], _ranges(lights)[:, None]
+        centres, reach = lights["position"], lights["range"][:, None]
         return np.array([centres - reach, centres + reach]).clip(self.box[0], self.box[1])
 
     def _cells_at(self, points: Floats) -> NDArray[np.intp]:
@@ -75,7 +76,7 @@ class LightGrid:
         xy = first[light, :2] + np.stack(np.divmod(column, spans[light, 1]), axis=1)
         centre = ((lights["position"] - self.origin) / self.cell)[light]
         gap = np.maximum(abs(xy + 0.5 - centre[:, :2]) - 0.5, 0)
-        left = (_ranges(lights) / self.cell * 1.001)[light] ** 2 - gap[:, 0] ** 2 - gap[:, 1] ** 2
+        left = (lights["range"] / self.cell * 1.001)[light] ** 2 - gap[:, 0] ** 2 - gap[:, 1] ** 2
         half = np.sqrt(np.maximum(left, 0))
         z_first, z_last = (
             np.clip(centre[:, 2] + s * half, first[light, 2], last[light, 2]).astype(np.intp) for s in (-1, 1)
@@ -84,19 +85,13 @@ class LightGrid:
         cells = ((xy[:, 0] * shape[1] + xy[:, 1]) * shape[2] + z_first)[run] + step
         members = light[run]
 
-        if lights["cone_scale"].any():
+        if (lights["cone"] > -1).any():
             middles = (
                 self.origin + (np.stack(np.unravel_index(cells, tuple(shape)), axis=1) + 0.5) * self.cell
             )
             lit = _in_cone(lights[members], middles, self.cell * np.sqrt(0.75))
             cells, members = cells[lit], members[lit]
         return np.divmod(np.sort(cells * len(lights) + members), len(lights))
-
-
-def _ranges(lights: NDArray[np.void]) -> Floats:
-    inverse = lights["inverse_range"].astype(float)
-    ranges: Floats = np.divide(1, inverse, out=np.full(len(lights), np.inf), where=inverse > 0)
-    return ranges
 
 
 def _counted(counts: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -107,8 +102,7 @@ def _counted(counts: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int
 
 def _in_cone(lights: NDArray[np.void], centres: Floats, radius: float) -> Any:
     """Whether each sphere touches the cone of its light. Lights that are not spots always do."""
-    spot = lights["cone_scale"] > 0
-    cosine = np.clip(-lights["cone_offset"] / np.where(spot, lights["cone_scale"], 1), -1, 1)
+    spot, cosine = (lights["cone"] >= 0) & ~lights["distant"], lights["cone"]
     offset = centres - lights["position"]
     along = (offset * lights["direction"]).sum(1)
     aside = np.sqrt(np.maximum((offset**2).sum(1) - along**2, 0))

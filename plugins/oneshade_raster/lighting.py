@@ -1,77 +1,113 @@
-"""All the light in a scene, as lighting.slang declares it."""
+"""All the light in a scene, as lighting.slang takes it."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
-from oneshade.device import Draw
-from oneshade.errors import Error
-from oneshade.render import Context
-from oneshade.render.context import source
-from oneshade.render.lights import Punctual
-from oneshade.scene import HemisphereLight, Light
-from oneshade.scene.values import Tracked
-from oneshade_raster.ambient.light import AmbientLight
-from oneshade_raster.punctual import PunctualLights
+from oneshade.device import DepthState, Draw, Texture
+from oneshade.pipeline import (
+    EnvironmentImage,
+    FrameInputs,
+    Specialization,
+    Step,
+    Task,
+    constants,
+    remembered,
+    source,
+)
+from oneshade_raster.ambient.prefilter import ATLAS_WIDTH, Atlas
+from oneshade_raster.direct import DirectLighting, DirectSync
 from oneshade_raster.shadows.maps import ShadowMaps
-from oneshade_raster.stage import Stage
-from oneshade_raster.targets import GEOMETRY
-from oneshade_slang import Source
+from oneshade_raster.targets import Targets
+
+CARRIED_LIGHT_ROWS = 2  # Of each fixed light. They hold all of a point or a directional one.
 
 
-class Lighting:
-    """A pass that shades takes `parts` and `constants`, and binds `values` as "lighting"."""
+class Lighting(NamedTuple):
+    """What a pass that shades needs: it `reads` what `steps` write, and gives `values` to a `Lighting`."""
 
-    def __init__(self, context: Context, stage: Stage) -> None:
-        self._context, self._stage = context, stage
-        self._punctual = PunctualLights()
-        self._ambient = AmbientLight(context)
-        self._shadows = ShadowMaps(context, stage)
-        self._casting: list[Punctual] = []
-        self._hemispheres: list[HemisphereLight] = []
-        self._seen: tuple[int, list[Light]] | None = None
-        self._punctual_lights: list[Punctual] = []
-
-    def update(self) -> Hashable:
-        context = self._context
-        if context.wanted.issubset(GEOMETRY):
-            return None
-        seen, self._seen = self._seen, (Tracked.latest, list(context.lights))
-        if edited := seen != self._seen:
-            for light in context.lights:
-                if not isinstance(light, Light):
-                    raise Error(f"scene.lights holds a {type(light).__name__}, which is not a light.")
-            punctual = [light for light in context.lights if isinstance(light, Punctual)]
-            self._casting = [light for light in punctual if light.shadows]
-            self._punctual_lights = self._casting + [light for light in punctual if not light.shadows]
-            self._hemispheres = [light for light in context.lights if isinstance(light, HemisphereLight)]
-        self._ambient.update(self._hemispheres)
-        self._punctual.update(context, self._punctual_lights, edited)
-        self._shadows.update(self._casting)
-        return self._punctual.key, self._ambient.key, self._shadows.key
+    specialization: Specialization
+    values: dict[str, Any]
+    fixed_lights: int
+    sky: Texture | None
+    steps: tuple[Step | Task, ...] = ()
 
     @property
-    def parts(self) -> tuple[Source, ...]:
-        names = "punctual", "ambient/ambient", "lighting"
-        return *self._shadows.parts, *(source(__file__, f"{name}.slang") for name in names)
+    def reads(self) -> tuple[str, ...]:
+        return tuple([name for step in self.steps for name in step.writes])
 
     @property
-    def constants(self) -> dict[str, bool | int | str]:
-        return {"Lights": "LightRows", **self._punctual.constants, **self._ambient.constants}
+    def key(self) -> object:
+        """Equal while recorded draws stay right."""
+        return self.specialization, self.values, self.sky
 
-    def values(self) -> dict[str, Any]:
-        blocks = {
-            "punctual": self._punctual.values,
-            "ambient": self._ambient.values,
-            "shadows": self._shadows.values,
+    def sky_draws(self, targets: Targets) -> tuple[Draw, ...]:
+        """The environment, if it is the background. It fills what opaque surfaces have left."""
+        inputs = targets.inputs
+        if inputs.options.background != "environment":
+            return ()
+        variant = inputs.scene.lights.layout.specialization + targets.specialization
+        pipeline = inputs.shaders.raster_pipeline(
+            variant.unit(source(__file__, "ambient/sky.slang"), "vertex", "fragment"),
+            targets=targets.color_targets(),
+            depth=DepthState(write=False),
+            samples=targets.samples,
+            label="sky",
+        )
+        size = self.sky.size if self.sky else (1, 1)
+        values = {
+            "camera": inputs.shaders.camera,
+            "lights": self.values["lights"],
+            "image": self.sky,
+            "size": size,
         }
-        return {
-            f"{block}.{name}": value for block, values in blocks.items() for name, value in values.items()
+        return (Draw(pipeline, inputs.shaders.bind(pipeline.program, sky=values), 3),)
+
+
+class LightingSync:
+    def __init__(self) -> None:
+        self._direct = DirectSync()
+
+    def update(self, inputs: FrameInputs) -> Lighting:
+        layout = inputs.scene.lights.layout
+        shown = (
+            layout.image and inputs.options.background == "environment" and _sky_size(inputs, layout.image)
+        )
+        maps = self._shadow_maps(inputs.scene.lights.casters > 0)
+        shadows, steps = maps.update(inputs) if maps else (None, [])
+        lighting = self._lighting(layout, self._direct.update(inputs), shadows, shown, inputs=inputs)
+        return lighting._replace(steps=(*lighting.steps, *steps)) if steps else lighting
+
+    @remembered
+    def _shadow_maps(self, needed: bool) -> ShadowMaps | None:
+        return ShadowMaps() if needed else None
+
+    @remembered
+    def _lighting(
+        self, layout: Any, direct: DirectLighting, shadows: object, sky_size: Any, *, inputs: FrameInputs
+    ) -> Lighting:
+        atlas = layout.image and Atlas.of(inputs, layout.image)
+        values = {
+            "lights": layout.values,
+            "direct": direct.values | {"shadows": shadows},
+            "atlas": atlas and atlas.values,
         }
+        own = constants(
+            ATLAS_WIDTH=ATLAS_WIDTH, CARRIED_LIGHT_ROWS=CARRIED_LIGHT_ROWS, HAS_AMBIENT=layout.has_ambient
+        )
+        sky = layout.image.texture(inputs.gpu, inputs.cache, sky_size) if sky_size else None
+        steps = (atlas.task(inputs, layout.image),) if atlas else ()
+        return Lighting(layout.specialization + direct.specialization + own, values, direct.fixed, sky, steps)
 
-    def sky(self, names: Sequence[str], samples: int = 1) -> tuple[Draw, ...]:
-        """The background, if that is the environment, for a pass into the images `names`.
 
-        It comes after opaque draws, and is tested against their depth.
-        """
-        shown = self._context.options.background == "environment"
-        return (self._ambient.sky(names, samples),) if shown else ()
+def _sky_size(inputs: FrameInputs, image: EnvironmentImage) -> tuple[int, int]:
+    """The image's size, halved for as long as its texels stay smaller than pixels."""
+    lens = inputs.camera.lens
+    per_radian = max(lens.scale_x, lens.scale_y) * inputs.options.size[1] / 2
+    wanted = math.inf if lens.orthographic else 2 * math.pi * per_radian
+    return _halved(image.size[0], wanted), _halved(image.size[1], wanted / 2)
+
+
+def _halved(side: int, wanted: float) -> int:
+    while side >= max(2 * wanted, 2):
+        side //= 2
+    return side

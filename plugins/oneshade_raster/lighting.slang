@@ -1,16 +1,23 @@
-// All the light in a scene, for every raster pipeline. The block has no methods: Slang fails on
-// copying a struct that nests resources beside an empty struct.
+// All the light in a scene, for the forward and the deferred shader.
+import oneshade;
+__exported import oneshade_raster.direct;
+import oneshade_raster.ambient.ambient;
+
+// The first rows of each fixed light may be carried as varyings. This is where one of those is in `fixed`.
+extern static const int CARRIED_LIGHT_ROWS;
+int carried_place(int index) { return min(index / CARRIED_LIGHT_ROWS * LIGHT_ROWS + index % CARRIED_LIGHT_ROWS, FIXED_ROWS - 1); }
+
 struct Lighting
 {
-    PunctualLights punctual;
-    AmbientLight ambient;
-    ShadowMaps shadows;
+    DirectLighting direct;
+    SceneLights lights;
+    Atlas atlas;
 };
 
-ParameterBlock<Lighting> lighting;
-
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
-float3 radiance_of<B : IBrdf, R : ILightRows>(Shaded<B> point, float3 position, float3 normal, R rows)
+float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, R rows)
 {
-    return point.emitted() + ambient_reflected(point) + punctual_radiance(point, position, normal, fixed_lights(rows));
+    return point.bsdf.emitted()
+        + AmbientLighting(lighting.lights, lighting.atlas).reflected(point)
+        + lighting.direct.scattered(lighting.lights, point, position, normal, rows);
 }

@@ -1,47 +1,81 @@
-"""The images that targets.slang can write."""
+"""The attachments of a raster pass, as targets.slang writes them."""
 
-from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
-from oneshade import registry
 from oneshade.color import to_srgb
-from oneshade.device import Attachment, Format
-from oneshade.hooks import TermType
-from oneshade.render import Context, Images
-from oneshade_post.display import tonemap_of
-from oneshade_slang import Source
+from oneshade.device import Attachment, ColorTarget, Format
+from oneshade.pipeline import (
+    GEOMETRY_OUTPUTS,
+    Encoding,
+    FrameInputs,
+    ImageSpec,
+    Resources,
+    Specialization,
+    alias,
+    constants,
+    tonemap_of,
+)
 
-# In the order of the struct's fields. Light goes to one of the first four.
-FORMATS = {
-    "color": Format.R32U,
-    "displayed": Format.RGBA16U,
-    "radiance": Format.RGBA32F,
-    "samples": Format.RGBA16F,
-    "normal": Format.RGBA32F,
-    "albedo": Format.RGBA16F,
-    "depth": Format.R32F,
-    "object_id": Format.R32U,
+_FORMATS = {
+    Encoding.COLOR: Format.RGBA8,
+    Encoding.DISPLAYED: Format.RGBA16U,
+    Encoding.RADIANCE: Format.RGBA32F,
+    Encoding.SAMPLES: Format.RGBA16F,
+    Encoding.WIDE_SAMPLES: Format.RGBA16F,
 }
-GEOMETRY = ("normal", "albedo", "depth", "object_id")
 
 
-def constants(context: Context, names: Iterable[str]) -> dict[str, bool | int | str]:
-    written = set(names)
-    tonemap = _tonemap(context, written).struct_name
-    return {f"WRITES_{name.upper()}": name in written for name in FORMATS} | {"Tonemap": tonemap}
+class Targets(NamedTuple):
+    """Light in an `encoding`, if there is any, and then the `geometry` outputs."""
 
+    inputs: FrameInputs
+    encoding: Encoding | None
+    geometry: tuple[str, ...]
+    samples: int
 
-def modules(context: Context, names: Iterable[str]) -> tuple[Source, ...]:
-    return _tonemap(context, set(names)).modules()
+    @property
+    def formats(self) -> dict[str, Format]:
+        geometry = {name: GEOMETRY_OUTPUTS[name] for name in self.geometry}
+        if self.encoding is None:
+            return geometry
+        return (
+            dict.fromkeys(self.encoding.value, Format.R32U if self._packs else _FORMATS[self.encoding])
+            | geometry
+        )
 
+    @property
+    def specs(self) -> dict[str, ImageSpec]:
+        return {name: ImageSpec(format, samples=self.samples) for name, format in self.formats.items()}
 
-def _tonemap(context: Context, written: set[str]) -> TermType:
-    """Shaders that do not tone map name the same one whatever the option, and so are compiled once."""
-    return tonemap_of(context) if written & {"color", "displayed"} else registry.find_term("tonemap", "none")
+    @property
+    def specialization(self) -> Specialization:
+        names = [self.encoding.name] if self.encoding else []
+        variant = constants(
+            PACKED_COLOR=self._packs, **{f"WRITES_{name.upper()}": True for name in (*names, *self.geometry)}
+        )
+        variant += constants(
+            WRITES_FLOATS=self.encoding not in (None, Encoding.DISPLAYED) and not self._packs
+        )
+        if self.encoding in (Encoding.COLOR, Encoding.DISPLAYED):
+            tonemap = tonemap_of(self.inputs)
+            variant += alias("Tonemap : ITonemap", tonemap.struct_name, tonemap.modules())
+        return variant
 
+    def color_targets(self, blend: Literal["over"] | None = None) -> tuple[ColorTarget, ...]:
+        return tuple([ColorTarget(format, blend) for format in self.formats.values()])
 
-def cleared(context: Context, name: str, written: Images) -> Attachment:
-    if name != "color":
-        return Attachment(written[name].level())
-    *linear, alpha = context.options.backdrop
-    packed = int.from_bytes(bytes(round(255 * value) for value in (*to_srgb(linear), alpha)), "little")
-    return Attachment(written[name].level(), (packed, 0, 0, 0))
+    def cleared(self, written: Resources) -> tuple[Attachment, ...]:
+        """Attachments that start empty, or for `color`, as the background."""
+        *linear, alpha = self.inputs.options.backdrop
+        red, green, blue = (to_srgb(linear) * 255).round().tolist()
+        clears = {"color": (red / 255, green / 255, blue / 255, alpha)}
+        return tuple(
+            Attachment(written[name].level(), clears.get(name, (0, 0, 0, 0))) for name in self.formats
+        )
+
+    @property
+    def _packs(self) -> bool:
+        """A packed colour is only fit to be read back, and can only be cleared to zero on every API."""
+        inputs = self.inputs
+        alone = isinstance(inputs.options.background, str) and not inputs.passes
+        return self.encoding is Encoding.COLOR and inputs.workarounds.packed_color and alone

@@ -1,46 +1,62 @@
-// What a pass writes, in the order of its attachments. At most one of the first four is present.
+// What a raster pass writes, in the order of its attachments: light in one encoding, then geometry.
+import oneshade;
+import oneshade.workarounds;
+
+extern static const bool WRITES_COLOR = false;
+extern static const bool WRITES_DISPLAYED = false;
+extern static const bool WRITES_RADIANCE = false;
+extern static const bool WRITES_SAMPLES = false;
+extern static const bool WRITES_WIDE_SAMPLES = false;
+extern static const bool WRITES_FLOATS = false;  // Any of those, but for a packed or a displayed colour.
+extern static const bool WRITES_NORMAL = false;
+extern static const bool WRITES_ALBEDO = false;
+extern static const bool WRITES_DEPTH = false;
+extern static const bool WRITES_OBJECT_ID = false;
+
+struct NoTonemap : ITonemap
+{
+    static float3 apply(float3 radiance) { return radiance; }
+};
+
+extern struct Tonemap : ITonemap = NoTonemap;
+
 struct Targets
 {
-    Conditional<uint, WRITES_COLOR> color;  // Packed here: a software driver is slow to write RGBA8.
+    Conditional<uint, PACKED_COLOR> packed;
     Conditional<uint4, WRITES_DISPLAYED> displayed;
-    Conditional<float4, WRITES_RADIANCE> radiance;
-    Conditional<float4, WRITES_SAMPLES> samples;
+    Conditional<float4, WRITES_FLOATS> light;
+    Conditional<float4, WRITES_WIDE_SAMPLES> excess;
     Conditional<float4, WRITES_NORMAL> normal;
     Conditional<float4, WRITES_ALBEDO> albedo;
     Conditional<float, WRITES_DEPTH> depth;
     Conditional<uint, WRITES_OBJECT_ID> object_id;
+
+    [mutating]
+    void set_geometry(float3 normal, float3 albedo, float depth, uint object_id)
+    {
+        this.normal = float4(normal, 1);
+        this.albedo = float4(albedo, 1);
+        this.depth = depth;
+        this.object_id = object_id;
+    }
 };
 
-// Where a fragment finds the rows of punctual.slang's LightRows.
-interface ILightRows
-{
-    float4 light_row(int index);
-};
-
-static const bool WRITES_LIGHT = WRITES_COLOR || WRITES_DISPLAYED || WRITES_RADIANCE || WRITES_SAMPLES;
-
-uint packed_opaque(float3 color)
-{
-    let bytes = uint3(int3(color * 255 + 0.5));
-    return bytes.r | (bytes.g << 8) | (bytes.b << 16) | 0xff000000;
-}
-
-// Targets that hold this light, and nothing else. `radiance` is premultiplied by `coverage` already.
+// Targets that hold this light, and no geometry. `radiance` is premultiplied by `coverage` already.
 Targets lit(float3 radiance, float opacity, float exposure, float coverage = 1)
 {
     let exposed = exposure * radiance;
+    let shown = displayed<Tonemap>(exposed);
+    let wide = WideLight.of(exposed);
     Targets targets;
+    targets.packed = packed_color(to_srgb(shown));
+    targets.displayed = uint4(int4(float4(shown, 1) * DISPLAYED_ONE + 0.5));
     if (WRITES_COLOR)
-        targets.color = packed_opaque(to_srgb(displayed<Tonemap>(exposed)));
-    if (WRITES_DISPLAYED)
-        targets.displayed = uint4(int4(float4(displayed<Tonemap>(exposed), 1) * DISPLAYED_ONE + 0.5));
-    if (WRITES_RADIANCE)
-        targets.radiance = float4(max(radiance, 0), 1);
-    if (WRITES_SAMPLES)
-        targets.samples = float4(clamp(opacity * exposed, 0, MAX_HALF), opacity * coverage);
-    targets.normal = float4(0);
-    targets.albedo = float4(0);
-    targets.depth = 0.0;
-    targets.object_id = 0u;
+        targets.light = float4(to_srgb(shown), 1);
+    else if (WRITES_RADIANCE)
+        targets.light = float4(max(radiance, 0), 1);
+    else
+        targets.light = opacity * float4(WRITES_SAMPLES ? clamp(exposed, 0, MAX_HALF) : wide.fine, coverage);
+    targets.excess = opacity * float4(wide.excess, coverage);
+    targets.set_geometry(float3(0), float3(0), 0, 0);
     return targets;
 }

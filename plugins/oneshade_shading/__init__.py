@@ -1,8 +1,8 @@
-"""The built-in materials, shading modes and terms."""
+"""The built-in materials, shading modes, terms and lights."""
 
 from typing import Any
 
-from oneshade.hooks import MaterialType, ShadingType, TermType, hookimpl
+from oneshade.hooks import LightType, MaterialType, ShadingType, TermType, hookimpl
 
 # At 650, 550 and 450 nm, from refractiveindex.info (CC0): Johnson and Christy 1972 and 1974, Rakić 1995.
 METALS = {
@@ -181,4 +181,18 @@ def oneshade_terms() -> list[TermType]:
             breaks={"energy": "Smooth surfaces gain light at grazing angles."},
             lossless=False,
         ),
+    ]
+
+
+@hookimpl
+def oneshade_lights() -> list[LightType]:
+    summaries = {
+        "point": "Shines all around from a position, in candela.",
+        "spot": "A point light that fades between two angles from its axis.",
+        "directional": "Parallel light, in lux.",
+        "hemisphere": "One radiance from above the horizon, and another from below.",
+    }
+    return [
+        LightType(name, "lights.slang", struct=f"{name.title()}Light", summary=summary)
+        for name, summary in summaries.items()
     ]

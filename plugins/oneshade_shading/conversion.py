@@ -4,7 +4,6 @@ The numbers come from the shaders, on a device, so they are the ones that a rend
 """
 
 import dataclasses
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +21,8 @@ from oneshade.device import (
     Usage,
 )
 from oneshade.errors import Error
+from oneshade.pipeline import bind, source
 from oneshade.scene import Material, Shading
-from oneshade.shading.binding import bind
-from oneshade_slang import Source, Unit
 
 _LAYERS = ("anisotropy", "clearcoat", "sheen_color", "transmission")
 
@@ -136,10 +134,9 @@ def _mean_texel(material: Material, name: str) -> NDArray[np.float64]:
 def _described(material: Material, backend: str | None) -> list[list[float]]:
     """The rows that conversion.slang writes."""
     bound = bind(material, Shading("unlit"), specialize=False, maps=False)
-    kernel = Source.read(Path(__file__).with_suffix(".slang"))
     with Gpu(backend) as gpu:
         program = gpu.compile(
-            Unit((Source(bound.shader.declaration()), kernel), ("compute",), bound.shader.modules)
+            bound.shader.specialization.unit(source(__file__, "conversion.slang"), "compute")
         )
         results = Buffer(48, Usage.STORAGE)
         buffers = {"given": gpu.buffer(bound.numbers, Usage.STORAGE), "results": results}

@@ -1,5 +1,7 @@
 // What `Shader`'s material says of its surface, as the parameters of `pbr` and of `blinn_phong`.
 
+extern struct Shader : IShader;
+
 struct Conversion : IInputs
 {
     StructuredBuffer<float4> given;

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from oneshade.scene import Material
-from oneshade.shading.models import material_model
+from oneshade.shading import material_model
 
 
 def fitted_material(type: str, values: dict[str, Any], **settings: Any) -> Material:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Image, Material, Texture
-from oneshade.scene.relief import looks_like_normals
+from oneshade.scene import Image, Material, Texture, looks_like_normals
 from oneshade_importers import text
 from oneshade_importers.fitting import fitted_material
 

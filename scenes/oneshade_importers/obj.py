@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from oneshade.errors import Error, OneshadeWarning
-from oneshade.scene import Part, Scene
-from oneshade.scene.mesh import Arrays
+from oneshade.scene import Arrays, Part, Scene
 from oneshade_importers import limits, mtl, plain, sides, text
 from oneshade_importers.folder import Folder, read
 from oneshade_importers.polygons import Array, triangulate

@@ -7,9 +7,7 @@ import numpy as np
 
 from oneshade.color import from_srgb
 from oneshade.errors import Error
-from oneshade.scene import Material, Mesh, Part, too_far
-from oneshade.scene.mesh import Arrays, Topology
-from oneshade.scene.nodes import plain_material
+from oneshade.scene import Arrays, Material, Mesh, Part, Topology, plain_material, too_far
 from oneshade_importers import sides
 from oneshade_importers.polygons import Array
 

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Image, Scene
-from oneshade.scene.mesh import Arrays
+from oneshade.scene import Arrays, Image, Scene
 from oneshade_importers import mtl, plain
 from oneshade_importers.folder import Folder, read
 from oneshade_importers.ply_elements import Element, parse

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.scene import Material
-from oneshade.scene.mesh import Arrays
+from oneshade.scene import Arrays, Material
 from oneshade_importers.polygons import Array
 
 Surface = tuple[Arrays, Material]

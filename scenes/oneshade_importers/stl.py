@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oneshade.errors import Error, OneshadeWarning
-from oneshade.scene import Mesh, Scene
-from oneshade.scene.nodes import plain_material
+from oneshade.scene import Mesh, Scene, plain_material
 from oneshade_importers import plain, text
 from oneshade_importers.folder import read
 from oneshade_importers.polygons import Array

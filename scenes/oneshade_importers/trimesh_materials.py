@@ -9,8 +9,7 @@ from trimesh.visual.material import PBRMaterial, SimpleMaterial, empty_material
 
 from oneshade import images
 from oneshade.errors import Error, OneshadeWarning
-from oneshade.scene import Image, Material, Texture
-from oneshade.scene.mesh import Arrays
+from oneshade.scene import Arrays, Image, Material, Texture
 from oneshade_importers import mtl_materials, plain
 from oneshade_importers.fitting import fitted_material
 

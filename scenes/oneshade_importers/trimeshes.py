@@ -7,8 +7,7 @@ import numpy as np
 import trimesh
 
 from oneshade.errors import Error
-from oneshade.scene import Mesh, Part, Scene
-from oneshade.scene.mesh import Arrays
+from oneshade.scene import Arrays, Mesh, Part, Scene
 from oneshade_importers import plain
 from oneshade_importers.polygons import Array
 from oneshade_importers.trimesh_materials import Materials, format_of

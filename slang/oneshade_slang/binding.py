@@ -147,7 +147,9 @@ def _consume(blob: int | None) -> bytes:
 
 def _checked(succeeded: bool, diagnostics: c.c_void_p) -> None:
     text = _consume(diagnostics.value).decode(errors="replace")
-    if not succeeded:
+    # An unknown attribute is an error. Slang 2026.5 gives its warning's number to a harmless one too.
+    text, misspelt = re.subn(r"\twarning(?=\t.*unknown attribute)", "\terror", text)
+    if misspelt or not succeeded:
         raise Refused(text)
 
 
@@ -209,7 +211,6 @@ class Session:
     def __init__(self, compiler: Compiler, read: Callable[[str], bytes | None]) -> None:
         self._files = _FileSystem(read)
         options = [_Option(name, integers=(value, 0)) for name, value in _OPTIONS.items()]
-        options.append(_Option(19, kind=1, strings=(b"31000", None)))  # An unknown attribute is an error.
         targets = [
             _TargetDesc(
                 size=c.sizeof(_TargetDesc),
@@ -241,8 +242,8 @@ class Session:
         path = f"{name}.slang".encode()
         return Module(_get(self._this, 20, name.encode(), path, text.encode()))  # loadModuleFromSourceString
 
-    def link(self, module: Module, entries: Sequence[str]) -> Linked:
-        """Join a module and some of its entry points. The result lasts until the next call."""
+    def link(self, module: Module, entries: Sequence[str], others: Sequence[Module] = ()) -> Linked:
+        """Join a module, some of its entry points, and others. The result lasts until the next call."""
         self._release_owned()
         for name in entries:
             made = c.c_void_p()
@@ -250,7 +251,8 @@ class Session:
             if not made.value:
                 raise KeyError(name)
             self._owned.append(made.value)
-        parts = (c.c_void_p * (1 + len(entries)))(module.this, *self._owned)
+        members = [each.this for each in (module, *others)] + self._owned
+        parts = (c.c_void_p * len(members))(*members)
         self._owned.append(_create(self._this, 6, parts, len(parts)))  # createCompositeComponentType
         self._owned.append(_create(self._owned[-1], 10))  # link
         return Linked(self._owned[-1])
@@ -416,7 +418,9 @@ class Type(_Handle):
         return Type(self._pointer("TypeLayout_GetElementTypeLayout"))
 
     def element_count(self) -> int:
-        return self._plain()._int("Type_GetElementCount")
+        count = self._plain()._int("Type_GetElementCount")
+        # One that depends on an `extern` constant is known only to the layout.
+        return count if count >= 0 else -(-self.size(Category.BYTES) // self.element_stride())
 
     def element_stride(self) -> int:
         return self._int("TypeLayout_GetElementStride", Category.BYTES)

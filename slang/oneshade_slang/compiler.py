@@ -63,7 +63,7 @@ class _Job:
 
     def __init__(self, unit: Unit, target: CompileTarget | None, folders: tuple[str, ...]) -> None:
         self.request = Request(unit, target, folders)
-        texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules)]
+        texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules, unit.exports)]
         self.key = files.digest(msgspec.msgpack.encode((_toolchain(), target, unit.entries, texts)))
         self.latest: tuple[dict[str, str], object] = ({}, None)
 
@@ -103,8 +103,8 @@ _recent_job = functools.lru_cache(maxsize=512)(_Job)
 
 def _job(unit: Unit, target: CompileTarget | None) -> _Job:
     names = [source.file for source in unit.parts + unit.modules if source.file.endswith(".slang")]
-    folders = tuple(dict.fromkeys(str(Path(name).absolute().parent) for name in names))
-    return _recent_job(unit, target, folders)
+    folders = [folder for name in names for folder in files.import_folders(Path(name).absolute().parent)]
+    return _recent_job(unit, target, tuple(dict.fromkeys(folders)))
 
 
 @functools.cache

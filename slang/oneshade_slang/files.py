@@ -38,6 +38,15 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
+@functools.lru_cache(maxsize=256)
+def import_folders(folder: Path) -> tuple[str, ...]:
+    """Where a file in `folder` finds its imports: beside itself, and by package name as Python does."""
+    root = folder
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    return tuple(dict.fromkeys((str(folder), str(root))))
+
+
 def find_import(name: str, folders: tuple[str, ...]) -> File | None:
     """The file that a relative name stands for: the library's, or else that of one of `folders`."""
     if file := _read(f"{_LIBRARY}/{name}"):

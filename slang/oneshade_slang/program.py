@@ -95,7 +95,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class Program(msgspec.Struct, frozen=True):
-    """The code of all of a unit's entry points for one target. `key` is a digest of the code.
+    """The code of all of a unit's entry points for one target. `key` is a digest of code and layout.
 
     GLSL holds one entry point to a program. Metal has no `groups`.
     """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import sys
 from collections.abc import Iterable
 
@@ -12,8 +13,11 @@ from oneshade_slang import binding, files, old_wgsl, reflection, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import CompileError, Program, Struct
-from oneshade_slang.source import Source
+from oneshade_slang.source import Source, Unit
 
+# Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
+_UNUSED_STRUCT = re.compile(rb"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
+_LIBRARY = "import oneshade;"
 _MAX_MODULES = 128  # A session never forgets a module.
 
 
@@ -69,16 +73,16 @@ class _Session:
         self.folders = request.folders
         inherited = dict(self.imports)
         try:
-            root = self._load_root(request)
+            root, *others = self._load_unit(request.unit)
         except binding.Refused as refusal:
             self.failed = True  # The compiler remembers the failure, and would repeat it.
             self._check_current(inherited)
             raise self.read_error or CompileError(explain(str(refusal), self.parts)) from None
-        used = root.file_names()
+        used = root.file_names().union(*(module.file_names() for module in others))
         names = [name for name in self.imports if posixpath.basename(name).casefold() in used]
         self._check_current(name for name in names if name in inherited)
         try:
-            result = self._build(root, request)
+            result = self._build(root, others, request)
         except binding.Refused as refusal:
             self.failed = True
             reason = explain(str(refusal), self.parts)
@@ -89,14 +93,30 @@ class _Session:
         if not files.unchanged({name: self.imports[name] for name in names}, self.folders):
             raise _Stale
 
-    def _load_root(self, request: Request) -> binding.Module:
-        names = ["oneshade"]
-        for source in request.unit.modules:
-            names.append(self._load((source,), ["oneshade"]))
-        return self.modules[self._load(request.unit.parts, names)]
+    def _load_unit(self, unit: Unit) -> list[binding.Module]:
+        """The root module, and that of the exports if there are any."""
+        headers = [_LIBRARY, *map(self._load_module, unit.modules)]
+        if not unit.exports:
+            return [self.modules[self._load(unit.parts, headers)]]
+        return [
+            self.modules[self._load(unit.parts, [_LIBRARY])],
+            self.modules[self._load(unit.exports, headers)],
+        ]
 
-    def _load(self, parts: tuple[Source, ...], imports: list[str]) -> str:
-        header = Source(" ".join(f"import {name};" for name in dict.fromkeys(imports)), "<imports>")
+    def _load_module(self, source: Source) -> str:
+        """Load one of a unit's `modules`, and return the statement that brings its names into view."""
+        try:
+            return f"import {self._load((source,), [_LIBRARY])};"
+        except binding.Refused as refusal:
+            if "ambiguous reference" not in str(refusal):
+                raise
+        # It declares a name that the library has too, perhaps a newer one. In a namespace, its own wins.
+        space = f"own{files.digest(source.text.encode())[:8]}"
+        name = self._load((source, Source("}", source.file)), [_LIBRARY, f"namespace {space} {{"])
+        return f"import {name}; using namespace {space};"
+
+    def _load(self, parts: tuple[Source, ...], headers: list[str]) -> str:
+        header = Source(" ".join(dict.fromkeys(headers)), "<imports>")
         text = "\n".join(part.text for part in (header, *parts))
         name = f"source{files.digest(text.encode())}"
         self.parts[f"{name}.slang"] = (header, *parts)
@@ -104,9 +124,11 @@ class _Session:
             self.modules[name] = self.slang.load(name, text)
         return name
 
-    def _build(self, root: binding.Module, request: Request) -> Program | Struct:
+    def _build(
+        self, root: binding.Module, others: list[binding.Module], request: Request
+    ) -> Program | Struct:
         try:
-            linked = self.slang.link(root, request.unit.entries)
+            linked = self.slang.link(root, request.unit.entries, others)
         except KeyError as missing:
             raise CompileError(
                 f"There is no entry point {missing} in {request.unit.files}. Mark a function of that name "
@@ -118,8 +140,11 @@ class _Session:
         stages.check(layout, request.target)
         groups = reflection.groups(layout, request.target)  # First, as it may refuse what would crash.
         code = old_wgsl.code(linked) if self.old and request.target == "wgsl" else linked.code(request.target)
+        if request.target == "wgsl":
+            code = _UNUSED_STRUCT.sub(b"", code)
         entries = stages.entries(layout, request.target, code)
-        return Program(code, files.digest(code), entries, groups)
+        # Equal code can have unequal layouts, in fields that it does not read.
+        return Program(code, files.digest(code + msgspec.msgpack.encode(groups)), entries, groups)
 
     def _read(self, path: str) -> bytes | None:
         name = posixpath.normpath(path)

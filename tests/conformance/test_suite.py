@@ -4,7 +4,7 @@ import pytest
 
 from oneshade import registry
 from oneshade.conformance import all_cases
-from oneshade.render.options import OUTPUTS
+from oneshade.render import OUTPUTS
 from oneshade.testing import assert_conforms
 
 FIVE = (

@@ -7,7 +7,7 @@ import pytest
 import oneshade as osh
 from importers.models import EXAMPLES, Model, encoded, showcase
 from oneshade.images import write_exr
-from oneshade.render.options import NAMES
+from oneshade.render import option_names
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def render(_renderer):
     """Renders on one backend, since reading a file does not depend on which."""
 
     def run(scene, **options):
-        _renderer.configure(**dict.fromkeys(NAMES) | options)
+        _renderer.configure(**dict.fromkeys(option_names()) | options)
         return _renderer.render(scene)
 
     return run

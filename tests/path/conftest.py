@@ -1,7 +1,7 @@
 import pytest
 
 import oneshade as osh
-from oneshade.render.options import NAMES
+from oneshade.render import option_names
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +16,7 @@ def trace(tracer):
 
     def run(scene, **options):
         usual = {"pipeline": "path", "size": (16, 16), "antialias": 1, "outputs": ("color", "radiance")}
-        tracer.configure(**dict.fromkeys(NAMES) | usual | options)
+        tracer.configure(**dict.fromkeys(option_names()) | usual | options)
         return tracer.render(scene)
 
     return run

@@ -1,5 +1,6 @@
 """Progress, interruption, refinement and edits. Every scene here shares one shader."""
 
+import dataclasses
 import signal
 from pathlib import Path
 
@@ -59,9 +60,16 @@ def test_the_command_saves_what_it_has_at_ctrl_c(scene, plugin, tmp_path):
     from oneshade_path.pipeline import PathTracer
 
     class Impatient(PathTracer):
-        def refine(self):
-            yield next(super().refine())
+        def steps(self, inputs):
+            for step in super().steps(inputs):
+                yield dataclasses.replace(step, work=cut_short(step.work)) if step.name == "trace" else step
+
+    def cut_short(work):
+        def first_piece(*arguments):
+            yield next(work(*arguments))
             raise KeyboardInterrupt
+
+        return first_piece
 
     class Plugin:
         @osh.hookimpl
@@ -70,7 +78,7 @@ def test_the_command_saves_what_it_has_at_ctrl_c(scene, plugin, tmp_path):
 
         @osh.hookimpl
         def oneshade_pipelines(self):
-            return [osh.PipelineType("impatient", Impatient)]
+            return [osh.PipelineType("impatient", lambda gpu: Impatient())]
 
     plugin(Plugin())
     arguments = [

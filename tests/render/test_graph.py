@@ -3,24 +3,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oneshade as osh
-from oneshade.device import Format
-from oneshade.render import Over, Step, Target
+from oneshade.device import Format, Texture
+from oneshade.pipeline import ImageSpec, Over, Step
 from oneshade.render.graph import schedule
 
-HDR, LDR = Target(Format.RGBA32F), Target(Format.RGBA8)
+HDR, LDR = ImageSpec(Format.RGBA32F), ImageSpec(Format.RGBA8)
 
 
 def step(name, reads="", final=False, **writes):
     return Step(name, lambda read, written: (), tuple(reads.split()), writes, final)
 
 
-def names(plan):
-    return [each.step.name for each in plan.steps]
+def names(plan, steps):
+    return [steps[each.place].name for each in (*plan.setup, *plan.steps)]
 
 
 def test_steps_run_after_what_they_read_and_unneeded_ones_not_at_all():
     steps = [step("show", "light", color=LDR), step("unused", "light", glow=HDR), step("draw", light=HDR)]
-    assert names(schedule(steps, ["color"])) == ["draw", "show"]
+    assert names(schedule(steps, ["color"]), steps) == ["draw", "show"]
 
 
 def test_rewriters_chain_in_list_order_and_a_final_reader_sees_the_last():
@@ -32,8 +32,8 @@ def test_rewriters_chain_in_list_order_and_a_final_reader_sees_the_last():
         step("second", "light", light=None),
     ]
     plan = schedule(steps, ["color"])
-    assert names(plan) == ["draw", "edges", "first", "second", "show"]
-    assert plan.targets.count(HDR) == 3  # Four versions; the second rewrite takes a freed image.
+    assert names(plan, steps) == ["draw", "edges", "first", "second", "show"]
+    assert plan.slots.count(HDR) == 3  # Four versions; the second rewrite takes a freed image.
 
 
 def test_drawing_over_an_image_waits_for_its_readers_and_keeps_the_image():
@@ -44,8 +44,18 @@ def test_drawing_over_an_image_waits_for_its_readers_and_keeps_the_image():
         step("glass", "behind", light=Over("light")),
     ]
     plan = schedule(steps, ["light", "extra"])
-    assert names(plan)[-1] == "glass"
+    assert names(plan, steps)[-1] == "glass"
     assert plan.outputs["light"] == plan.steps[0].writes["light"]
+
+
+def test_steps_with_a_version_run_first_with_what_they_need_and_keep_their_images():
+    shadow = Step(
+        "shadow", lambda read, written: (), ("casters",), {"map": Texture((1, 1), Format.R32F)}, version=1
+    )
+    steps = [step("sky", sky=HDR), step("find", casters=HDR), shadow, step("draw", "sky map", light=HDR)]
+    plan = schedule(steps, ["light"])
+    assert names(plan, steps) == ["find", "shadow", "sky", "draw"] and len(plan.setup) == 2
+    assert plan.slots.count(HDR) == 3
 
 
 def test_a_missing_input_names_the_pass_and_the_nearest_name():
@@ -75,7 +85,7 @@ def test_sharing_images_never_changes_what_a_step_reads(program):
     for each in plan.steps:
         assert not set(each.reads.values()) & set(each.writes.values())
         inputs = tuple(images[slot] for slot in each.reads.values())
-        images |= {slot: (each.step.name, name, inputs) for name, slot in each.writes.items()}
+        images |= {slot: (steps[each.place].name, name, inputs) for name, slot in each.writes.items()}
     assert {name: images[slot] for name, slot in plan.outputs.items()} == {
         name: expected[name] for name in "ab"
     }

@@ -17,8 +17,8 @@ from oneshade.device import (
     ReadBuffer,
     Usage,
 )
+from oneshade.shading.albedo import AlbedoTables
 from oneshade.shading.binding import bind
-from oneshade.shading.tables import Tables
 from oneshade_slang import Source, Unit
 from shading import twins
 
@@ -53,14 +53,15 @@ void run(float4 v, float4 l, float4 u, float4 _, uint first)
 {
     let axes = TangentSpace.of(float3(0, 0, 1), float4(1, 0, 0, 1), 1);
     let p = shade(describe<Shader>(Inputs(), float4(1)), axes, v.xyz);
-    let lobes = p.lobes();
-    work.results[first] = float4(p.reflected(l.xyz), p.brdf.pdf(p.surface, p.v, p.frame.to_local(l.xyz)));
-    work.results[first + 1].xyz = p.transmitted(l.xyz * float3(1, 1, -1));
-    work.results[first + 2].xyz = p.frame.to_world(p.brdf.sample(p.surface, p.v, u.xyz));
+    let lobes = p.bsdf.lobes();
+    let pdf = p.bsdf.brdf.pdf(p.surface, p.v, p.frame.to_local(l.xyz));
+    work.results[first] = float4(p.scattered(l.xyz), pdf);
+    work.results[first + 1].xyz = p.scattered(l.xyz * float3(1, 1, -1));
+    work.results[first + 2].xyz = p.frame.to_world(p.bsdf.brdf.sample(p.surface, p.v, u.xyz));
     work.results[first + 3] = float4(lobes.diffuse + lobes.specular + lobes.coat, lobes.specular_roughness);
     work.results[first + 4].xyz = lobes.transmission;
     work.results[first + 5].xyz = p.frame.to_world(lobes.specular_direction);
-    work.results[first + 6].xyz = p.emitted();
+    work.results[first + 6].xyz = p.bsdf.emitted();
 }
 """
 
@@ -69,7 +70,7 @@ class Probe:
     def __init__(self, backend):
         self.backend = backend
         self.gpu = Gpu(backend)
-        self.tables = Tables(self.gpu)
+        self.tables = AlbedoTables(self.gpu)
         self._pipeline = functools.cache(lambda unit: ComputePipeline(self.gpu.compile(unit)))
 
     def run(self, source, results, arguments, modules=(), shared=((0, 0, 0, 0),)):

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from oneshade_slang import CompileError, Source, Unit, compile_unit, compile_units, compiler_version
+from oneshade_slang import CompileError, Source, Unit, compile_unit, compile_units, compiler_version, reflect
 
 
 def wgsl(unit):
@@ -99,3 +99,11 @@ def test_each_folder_has_its_own_imports(kernel, tmp_path):
 def test_missing_entry_point_and_unknown_target(kernel):
     assert "no entry point 'walk' in plugin.py" in error(Unit(kernel(file="plugin.py").parts, ("walk",)))
     assert "spirv, wgsl" in error(kernel(), "dxil")
+
+
+def test_a_modules_own_names_win_over_the_librarys():
+    """So that a name which the library gains later breaks no plugin."""
+    text = """struct BsdfSample { float a, b; };
+    static const int FAR_AWAY = 3;
+    struct Own { BsdfSample all[FAR_AWAY]; };"""
+    assert reflect("Own", (Source(text),)).size == 24

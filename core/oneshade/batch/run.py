@@ -129,7 +129,7 @@ def _file_type(format: str | None, given: Mapping[str, Any]) -> tuple[str, dict[
     needed = outputs_for(f"pictures{suffix}", asked)
     if asked or suffix != ".npz":  # Otherwise a scene file chooses.
         options["outputs"] = needed
-    Options(**options)
+    Options.of(options)
     return suffix, dict(sorted(options.items()))
 
 

@@ -12,6 +12,7 @@ import oneshade
 from oneshade import files, inputs
 from oneshade.cli.arguments import (
     backend_option,
+    material_option,
     open_scene,
     render_options,
     scene_options,
@@ -23,6 +24,7 @@ from oneshade.errors import Error, OneshadeWarning, choices, printable
 __all__ = [
     "backend_option",
     "main",
+    "material_option",
     "open_scene",
     "progress_bar",
     "render_options",

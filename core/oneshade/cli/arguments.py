@@ -16,7 +16,9 @@ material_option = click.option(
 
 _RENDER_OPTIONS = (
     click.option("--size", metavar="WxH", help="[default: 1280x720]"),
-    click.option("--pipeline", metavar="NAME", help="auto, forward, deferred or path.  [default: auto]"),
+    click.option(
+        "--pipeline", metavar="NAME[:KEY=VALUE,...]", help="auto, forward, deferred or path.  [default: auto]"
+    ),
     click.option(
         "--shading", metavar="MODE[:KEY=VALUE,...]", help="One mode in place of each material's own."
     ),
@@ -28,8 +30,6 @@ _RENDER_OPTIONS = (
     ),
     click.option("--background", help="transparent, environment, white, '#336699', or linear R,G,B."),
     click.option("--outputs", metavar="NAME,...", help="color, radiance, depth, normal, albedo, object_id."),
-    click.option("--samples", type=int, help="Paths per pixel, for the path pipeline.  [default: 64]"),
-    click.option("--bounces", type=int, help="Indirect bounces, for the path pipeline.  [default: 16]"),
 )
 
 _SCENE_OPTIONS = (
@@ -45,7 +45,19 @@ _SCENE_OPTIONS = (
 
 def render_options(command: F) -> F:
     """Add the renderer's options, which `take_render_options` collects."""
-    for option in reversed(_RENDER_OPTIONS):
+    from oneshade import registry
+
+    declared = {
+        name: click.option(
+            f"--{name.replace('_', '-')}",
+            name,
+            type=type(option.default),
+            help=f"{option.summary}, for the {pipeline} pipeline.  [default: {option.default}]",
+        )
+        for pipeline in registry.pipelines
+        for name, option in registry.pipelines.offers(pipeline)[0].options.items()
+    }
+    for option in reversed((*_RENDER_OPTIONS, *declared.values())):
         command = option(command)
     return command
 
@@ -59,10 +71,13 @@ def scene_options(command: F) -> F:
 
 def take_render_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Remove the renderer's options from a command's arguments, and return those that were given, checked."""
-    from oneshade.options import parse_value
-    from oneshade.render.options import NAMES, checked
+    from oneshade.options import parse_named, parse_value
+    from oneshade.render.options import checked, option_names
 
-    given = {name: value for name in NAMES if (value := arguments.pop(name, None)) not in (None, ())}
+    given = {name: value for name in option_names() if (value := arguments.pop(name, None)) not in (None, ())}
+    if "pipeline" in given:
+        given["pipeline"], own = parse_named(given["pipeline"])
+        given |= own
     if "background" in given:
         given["background"] = parse_value(given["background"])
     return checked(given)

@@ -9,14 +9,15 @@ from rich.console import Console
 from rich.table import Table
 
 from oneshade import registry
-from oneshade.hooks import MaterialType, PassType, ShadingType, TermType
-from oneshade.shading.models import Model, material_model, model_of, shading_model
+from oneshade.hooks import LightType, MaterialType, PassType, PipelineType, ShadingType, TermType
+from oneshade.shading.models import Model, light_model, material_model, model_of, shading_model
 from oneshade.shading.parameters import Parameter
 
 CATALOGS: Mapping[str, registry.Catalog[Any]] = {
     "materials": registry.materials,
     "modes": registry.shading_modes,
     "terms": registry.terms,
+    "lights": registry.lights,
     "passes": registry.passes,
     "pipelines": registry.pipelines,
     "backends": registry.backends,
@@ -68,6 +69,8 @@ def _details(name: str) -> Iterator[Table]:
                         table.add_row(preset, "", ", ".join(values))
                     for parameter in model.parameters.values():
                         table.add_row(parameter.name, *_described(parameter))
+                for label, option in offered.options.items() if isinstance(offered, PipelineType) else ():
+                    table.add_row(label, f"{option.default:g}", f"number from {option.low} to {option.high}")
                 yield table
 
 
@@ -76,6 +79,8 @@ def _model(offered: object) -> Model | None:
         return material_model(offered.name)
     if isinstance(offered, ShadingType):
         return shading_model(offered.name, {})[0]
+    if isinstance(offered, LightType):
+        return light_model(offered.name)
     if isinstance(offered, PassType | TermType):
         return model_of("pass" if isinstance(offered, PassType) else "term", offered)
     return None

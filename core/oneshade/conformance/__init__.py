@@ -5,6 +5,7 @@ from oneshade.conformance.harness import Harness
 from oneshade.conformance.measures import Measure, Pair, Picture, Regions
 from oneshade.conformance.pixels import color_difference, compare
 from oneshade.conformance.references import References
+from oneshade.conformance.regions import find_regions
 from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
 from oneshade.conformance.sweeps import (
     chart,
@@ -37,6 +38,7 @@ __all__ = [
     "chart",
     "color_difference",
     "compare",
+    "find_regions",
     "material_sweep",
     "mode_sweep",
     "pass_sweep",

@@ -84,7 +84,7 @@ def _with_options(scene: Scene, defaults: dict[str, Any], options: dict[str, Any
     )
     merged: dict[str, Any] = {"outputs": _COMPARED} | defaults | own | given
     merged["outputs"] = tuple(dict.fromkeys(("color", *merged["outputs"])))
-    Options(**merged)
+    Options.of(merged)
     return variation(scene, **merged)
 
 

@@ -1,5 +1,6 @@
 """Cases that are made from the declarations of whatever is registered."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from oneshade.scene import (
     Camera,
     DirectionalLight,
     Environment,
+    Light,
     Material,
     Mesh,
     Scene,
@@ -33,7 +35,7 @@ _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
 
 
 def automatic_cases() -> Iterator[CaseType]:
-    """A case for each registered material, mode, term, pass and pipeline."""
+    """A case for each registered material, mode, term, light, pass and pipeline."""
     for name in registry.materials:
         yield CaseType(
             f"material/{name}", partial(material_sweep, name), "Each parameter's ends, mixtures, maps"
@@ -46,6 +48,8 @@ def automatic_cases() -> Iterator[CaseType]:
             yield CaseType(key, partial(still_life, tonemap=name, exposure=2), "From black to far past white")
         else:
             yield CaseType(key, partial(_term_sweep, role, name), "Its parameters, in a mode that takes it")
+    for name in registry.lights:
+        yield CaseType(f"light/{name}", partial(light_sweep, name), "Its defaults, forward and deferred")
     for name in registry.passes:
         yield CaseType(f"pass/{name}", partial(pass_sweep, name), "Its defaults, then each parameter's ends")
     for name in registry.pipelines:
@@ -85,6 +89,23 @@ def mode_sweep(shading: Shading | str) -> Scene:
     ]
     materials += [materials[(2, 8)[index % 2]].copy(shading=each) for index, each in enumerate(own)]
     return chart(materials, specialize=not _has_features(mode.model))
+
+
+def light_sweep(name: str) -> list[Scene]:
+    """A ball on a floor under one light, which stands above it if it can, and casts a shadow."""
+    usual = {"position": (0.5, 1.5, 0.75), "direction": (-0.3, -1, -0.45), "shadows": True}
+    light = Light(name, **{key: value for key, value in usual.items() if key in Light(name).names})
+    scene = Scene(camera=Camera.orthographic((0, 4, 0), up=(0, 0, -1), height=4), lights=[light])
+    scene.add(Mesh.plane(4), Material(STANDARD_MATERIAL))
+    scene.add(
+        Mesh.sphere(0.5),
+        Material(STANDARD_MATERIAL, base_color=_COLORS[0], roughness=0.7),
+        transform((0, 0.5, 0)),
+    )
+    scenes = [copy.copy(scene) for _ in range(2)]
+    for each, pipeline in zip(scenes, ("forward", "deferred"), strict=True):
+        each.options = {"size": (4 * CELL, 4 * CELL), "antialias": 1, "pipeline": pipeline}
+    return scenes
 
 
 def pass_sweep(name: str, **options: Any) -> list[Scene]:

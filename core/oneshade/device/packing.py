@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade.device.resources import TextureView
+from oneshade.device.resources import Texture, TextureView
 from oneshade.device.validation import named
 from oneshade.errors import Error
 from oneshade_slang import Field, Struct
@@ -66,7 +66,7 @@ def pack(struct: Struct, values: Mapping[str, Any]) -> bytes:
 def _fill(record: NDArray[Any], struct: Struct, values: Mapping[str, Any], prefix: str, path: str) -> None:
     for field in _data_fields(struct):
         key, slot = prefix + field.name, record[field.name]
-        if key in values:
+        if key in values and not isinstance(values[key], Texture | TextureView):
             try:
                 _assign(slot, field, values[key], f"{path}{field.name}.")
             except (TypeError, ValueError, OverflowError) as error:

@@ -1,7 +1,6 @@
 """A material and its shading mode as a forward shader that another engine can draw with."""
 
 import re
-from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 from oneshade.device import BufferRange, Gpu, ReadBuffer
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.scene import Material, Shading, Texture, values
-from oneshade.shading.binding import Bound, bind
-from oneshade.shading.tables import Tables
-from oneshade_slang import Binding, CompileError, CompileTarget, Program, Source, Struct, Unit, compile_unit
+from oneshade.shading.albedo import AlbedoTables
+from oneshade.shading.binding import MaterialInstance, bind
+from oneshade.shading.specialization import Specialization, alias, constants, maps_struct, source
+from oneshade_slang import Binding, CompileError, CompileTarget, Program, Struct, Unit, compile_unit
 
 SUFFIXES = {"spirv": ".spv", "wgsl": ".wgsl", "glsl": ".glsl", "hlsl": ".hlsl", "metal": ".metal"}
 
@@ -42,21 +42,22 @@ def export(
     if target not in get_args(CompileTarget):
         raise unknown("target", target, SUFFIXES)
     bound = bind(material, Shading.of(shading), specialize=specialize)
-    if max(bound.uv_sets, default=0) > 1:
-        raise Error(f"An exported shader has UV sets 0 and 1, but a map reads set {max(bound.uv_sets)}.")
-    parts = _parts(bound, int(values.number("lights", lights, 1, _MOST_LIGHTS)))
+    if max(bound.needs.uv_sets, default=0) > 1:
+        raise Error(
+            f"An exported shader has UV sets 0 and 1, but a map reads set {max(bound.needs.uv_sets)}."
+        )
+    shader = source(__file__, "standalone.slang")
+    variant = _specialization(bound, int(values.number("lights", lights, 1, _MOST_LIGHTS)))
 
     files, stages = {}, {}
     for stage, entry in _ENTRIES.items():
         # A GLSL file holds one stage, which is always called main.
         alone = target == "glsl"
-        program = _compiled(
-            Unit(parts, (entry,) if alone else (*_ENTRIES.values(),), bound.shader.modules), target
-        )
+        program = _compiled(variant.unit(shader, *([entry] if alone else _ENTRIES.values())), target)
         file = f"{name}{'.' + stage[:4] if alone else ''}{SUFFIXES[target]}"
         files[file], stages[stage] = program.code, {"file": file, "entry": "main" if alone else entry}
 
-    layout = _compiled(Unit(parts, (*_ENTRIES.values(),), bound.shader.modules), "spirv")
+    layout = _compiled(variant.unit(shader, *_ENTRIES.values()), "spirv")
     numbers, cells = _data(bound, backend)
     bindings = _metal_bindings(program, layout) if target == "metal" else _bindings(program)
     if _TABLES.encode() not in program.code:  # Reflection keeps what the code has dropped.
@@ -87,25 +88,21 @@ def export(
     return files | {f"{data_name}.json": msgspec.json.format(msgspec.json.encode(reflection)) + b"\n"}
 
 
-def _parts(bound: Bound, lights: int) -> tuple[Source, ...]:
-    second = bound.uv_sets.index(1) if 1 in bound.uv_sets else -1
-    integers = {"NUMBER_ROWS": len(bound.numbers), "MOST_LIGHTS": lights, "SECOND_UV_SET": second}
-    flags = {
-        "MASKED": bound.alpha_mode == "mask",
-        "BLENDED": bound.alpha_mode == "blend",
-        "DOUBLE_SIDED": bound.double_sided,
-    }
-    slots = range(len(bound.textures))
-    lines = [
-        *(f"static const int {name} = {value};" for name, value in integers.items()),
-        *(f"static const bool {name} = {str(value).lower()};" for name, value in flags.items()),
-        *(f"Texture2D texture{n}; SamplerState sampler{n};" for n in slots),
-        "float4 texel(int slot, float2 uv) {",
-        *(f"    if (slot == {n}) return texture{n}.Sample(sampler{n}, uv);" for n in slots),
-        "    return float4(1); }",
-    ]
-    shader = Source.read(Path(__file__).with_name("standalone.slang"))
-    return Source(bound.shader.declaration()), Source("\n".join(lines)), shader
+def _specialization(bound: MaterialInstance, lights: int) -> Specialization:
+    uv_sets, slots = bound.needs.uv_sets, len(bound.textures)
+    own = constants(
+        NUMBER_ROWS=len(bound.numbers),
+        MOST_LIGHTS=lights,
+        SECOND_UV_SET=uv_sets.index(1) if 1 in uv_sets else -1,
+        MASKED=bound.alpha_mode == "mask",
+        BLENDED=bound.alpha_mode == "blend",
+        DOUBLE_SIDED=bound.double_sided,
+        TRANSMITS=False,
+    )
+    maps = Specialization(maps_struct(range(slots), slots, loose=True)) + alias(
+        "Maps : IMaps", "MaterialMaps"
+    )
+    return own + maps + bound.shader.specialization
 
 
 def _compiled(unit: Unit, target: Any) -> Program:
@@ -115,12 +112,12 @@ def _compiled(unit: Unit, target: Any) -> Program:
         raise ShaderError(str(error)) from error
 
 
-def _data(bound: Bound, backend: str | None) -> tuple[NDArray[np.float32], bytes]:
+def _data(bound: MaterialInstance, backend: str | None) -> tuple[NDArray[np.float32], bytes]:
     """The material's numbers, and the albedo table that they point into."""
-    if bound.table is None:
+    if bound.albedo is None:
         return bound.numbers, bytes(16)
     with Gpu(backend) as gpu:
-        tables = Tables(gpu)
+        tables = AlbedoTables(gpu)
         numbers, cells = tables.numbers(bound), tables.values["cells"]
         return numbers, gpu.run([ReadBuffer("cells", BufferRange(cells, 0, cells.size))]).arrays[
             "cells"
@@ -164,10 +161,10 @@ def _filtering(texture: Texture) -> dict[str, Any]:
     return {name: getattr(texture, name) for name in ("wrap", "magnify", "minify", "mip")}
 
 
-def _parameters(bound: Bound) -> list[dict[str, Any]]:
+def _parameters(bound: MaterialInstance) -> list[dict[str, Any]]:
     return [
         {"name": p.name, "texture": f"texture{place}", "sampler": f"sampler{place}"}
         if p.kind == "map"
         else {"name": p.name, "offset": 4 * place, "floats": p.size, "range": (p.low, p.high)}
-        for p, place in zip(bound.parameters, bound.places, strict=True)
+        for p, place in bound.places
     ]

@@ -1,5 +1,14 @@
-// A forward shader for another engine. Declared before this: Shader, NUMBER_ROWS, MOST_LIGHTS, the flags,
-// the maps, and `texel`. Blocks hold only four-vectors, which every target lays out alike.
+// A forward shader for another engine. Blocks hold only four-vectors, which every target lays out alike.
+import oneshade.scene.vertex;
+
+extern struct Shader : IShader;
+extern struct Maps : IMaps;
+extern static const int NUMBER_ROWS;
+extern static const int MOST_LIGHTS;
+extern static const int SECOND_UV_SET;
+extern static const bool MASKED;
+extern static const bool BLENDED;
+extern static const bool DOUBLE_SIDED;
 
 struct View
 {
@@ -38,7 +47,7 @@ ConstantBuffer<Lights> lights;
 ConstantBuffer<MaterialNumbers> material;
 
 // HLSL needs semantics, and WGSL agrees with SPIR-V only while they count up from 0.
-struct Vertex
+struct VertexInput
 {
     float3 position : TEXCOORD0;
     float3 normal : TEXCOORD1;
@@ -56,16 +65,13 @@ struct Varyings
 };
 
 [shader("vertex")]
-Varyings vertex_main(Vertex input)
+Varyings vertex_main(VertexInput input)
 {
-    let linear = float3x3(object.world_from_object);
-    let cofactors = float3x3(cross(linear[1], linear[2]), cross(linear[2], linear[0]), cross(linear[0], linear[1]));
-    let mirror = dot(linear[0], cofactors[0]) < 0 ? -1.0 : 1.0;
-
+    let vertex = placed(Vertex(input.position, input.normal, input.tangent), float3x4(object.world_from_object), float3(0));
     Varyings output;
-    output.position = mul(object.world_from_object, float4(input.position, 1)).xyz;
-    output.normal = mirror * unit(mul(cofactors, input.normal));
-    output.tangent = float4(unit(mul(linear, input.tangent.xyz)), mirror * input.tangent.w);
+    output.position = vertex.position;
+    output.normal = vertex.normal;
+    output.tangent = input.tangent.w == 0 ? float4(0) : vertex.tangent;
     output.uv = input.uv;
     output.clip = mul(view.clip_from_world, float4(output.position, 1));
     return output;
@@ -78,7 +84,7 @@ struct Inputs : IInputs
 
     float4 numbers(int row) { return material.rows[row]; }
     Coordinates coordinates(int set) { return { set == SECOND_UV_SET ? uv.zw : uv.xy, float2(0), float2(0) }; }
-    float4 sample(int slot, Coordinates at) { return texel(slot, at.uv); }
+    float4 sample(int slot, Coordinates at) { Maps maps; return maps.sample(slot, at.uv); }
     float3 position() { return place; }
 };
 
@@ -95,19 +101,20 @@ float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
     let axes = TangentSpace.of(normal, tangent, DOUBLE_SIDED && !front ? -1.0 : 1.0);
     let point = shade(described, axes, unit(view.eye.xyz - view.eye.w * input.position));
 
-    let lobes = point.lobes();
+    let lobes = point.bsdf.lobes();
     let albedo = lobes.diffuse + lobes.specular + lobes.coat;
-    var radiance = point.emitted() + view.ambient.rgb * albedo * point.surface.occlusion;
+    var radiance = point.bsdf.emitted() + view.ambient.rgb * albedo * point.surface.occlusion;
     for (int i = 0; i < MOST_LIGHTS; i++)
     {
         let given = lights.each[i];
         if (max3(given.intensity.rgb) <= 0)
             break;
-        let light = Light(
-            given.position.xyz, given.position.w, given.intensity.rgb, given.intensity.w,
-            given.direction.xyz, given.cone.x, given.cone.y);
-        let incident = light.at(input.position);
-        radiance += point.reflected(incident.direction) * incident.irradiance;
+        let range = given.position.w > 0 ? 1 / given.position.w : 0;
+        var incident = Incident.from_point(input.position, given.position.xyz, given.intensity.rgb, range);
+        incident.irradiance *= square(saturate(given.cone.y - given.cone.x * dot(given.direction.xyz, incident.direction)));
+        if (given.intensity.w > 0)
+            incident = Incident(-given.direction.xyz, given.intensity.rgb, FAR_AWAY);
+        radiance += point.scattered(incident.direction) * incident.irradiance;
     }
     return float4(radiance, BLENDED ? saturate(point.surface.opacity) : 1);
 }

@@ -27,10 +27,10 @@ from oneshade.device import (
     pack,
 )
 from oneshade.errors import DeviceError, Error
-from oneshade.render.textures import Textures
+from oneshade.render.device_scene.maps import Textures
 from oneshade.scene import Texture
-from oneshade.shading.binding import Bound
-from oneshade.shading.tables import Tables
+from oneshade.shading.albedo import AlbedoTables
+from oneshade.shading.binding import MaterialInstance
 from oneshade_slang import Program, Unit
 
 THREADS = 1 << 18
@@ -49,21 +49,21 @@ class ProbeDevice:
     def __init__(self, backend: str | None) -> None:
         self.gpu = Gpu(backend)
         self.lock = threading.RLock()
-        self.tables = Tables(self.gpu)
+        self.tables = AlbedoTables(self.gpu)
         self._textures = Textures(self.gpu)
         self._buffers = {
             "request": Buffer(256, Usage.UNIFORM),
             "numbers": Buffer(16 * ROWS, Usage.UNIFORM),
             "results": Buffer(4 * _MOST_RESULTS * THREADS, Usage.STORAGE),
         }
-        self._programs: WeakKeyDictionary[Bound, dict[Unit, Program]] = WeakKeyDictionary()
+        self._programs: WeakKeyDictionary[MaterialInstance, dict[Unit, Program]] = WeakKeyDictionary()
         self._pipeline = functools.lru_cache(256)(ComputePipeline)
         self._recording = functools.lru_cache(64)(self._record)
         self._grid = functools.cache(
             lambda name, rows: device.Texture((3 * _ROW, rows), Format.R32F, Usage.SAMPLED)
         )
 
-    def program(self, bound: Bound, unit: Unit) -> Program:
+    def program(self, bound: MaterialInstance, unit: Unit) -> Program:
         """The compiler looks at every imported file on each request, so it is asked once for each `bound`."""
         programs = self._programs.setdefault(bound, {})
         if unit not in programs:

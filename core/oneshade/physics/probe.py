@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from oneshade.device import Submission
 from oneshade.physics.bench import ROWS, THREADS, borrow
-from oneshade.shading.binding import Bound, Shader
+from oneshade.shading.binding import MaterialInstance, Shader
+from oneshade.shading.specialization import maps_struct
 from oneshade_slang import Source, Unit
 
 Array = NDArray[Any]
@@ -53,7 +54,7 @@ class Survey(NamedTuple):
 class Probe:
     """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share."""
 
-    sets: Sequence[Bound]
+    sets: Sequence[MaterialInstance]
     backend: str | None = None
     uv: tuple[float, float] = (0.0, 0.0)
 
@@ -136,20 +137,8 @@ def source(name: str) -> Source:
     return Source.read(Path(__file__).with_name(f"{name}.slang"))
 
 
-def maps_declaration(slots: int) -> Source:
-    """The block that holds a shader's images, and `texel`, which reads one at full detail."""
-    fields = "".join(
-        f"    [Filtered] Texture2D texture{n};\n    SamplerState sampler{n};\n" for n in range(slots)
-    )
-    reads = "".join(
-        f"    if (slot == {n}) return maps.texture{n}.SampleLevel(maps.sampler{n}, uv, 0);\n"
-        for n in range(slots)
-    )
-    block = f"struct Maps\n{{\n{fields}}};\nParameterBlock<Maps> maps;\n" if slots else ""
-    return Source(f"{block}float4 texel(int slot, float2 uv)\n{{\n{reads}    return float4(1);\n}}\n")
-
-
 @functools.lru_cache(256)
 def _unit(shader: Shader, slots: int, kernel: tuple[Source, ...]) -> Unit:
-    parts = (Source(shader.declaration()), maps_declaration(slots), source("chart"), source("probe"), *kernel)
+    declared = Source(shader.declaration() + maps_struct(range(slots), slots, mips=False))
+    parts = (declared, source("chart"), source("probe"), *kernel)
     return Unit(parts, ("compute",), shader.modules)

@@ -29,6 +29,7 @@ struct Arrays
 };
 
 ParameterBlock<Arrays> arrays;
+ParameterBlock<MaterialMaps> maps;
 
 enum Operation
 {
@@ -46,7 +47,7 @@ struct Inputs : IInputs
 
     float4 numbers(int row) { return arrays.numbers.rows[first_row + row] + zero; }
     Coordinates coordinates(int set) { return { arrays.request.uv, float2(0), float2(0) }; }
-    float4 sample(int slot, Coordinates at) { return texel(slot, at.uv); }
+    float4 sample(int slot, Coordinates at) { return maps.sample(slot, at.uv); }
     float3 position() { return float3(0); }
 };
 
@@ -71,7 +72,7 @@ void put(uint at, float3 value)
     arrays.results[3 * at + 2] = value.z;
 }
 
-Shaded<Shader.Brdf> seen_from(float3 v, uint set, uint zero)
+Shaded<Shader.Brdf.Bsdf> seen_from(float3 v, uint set, uint zero)
 {
     let inputs = Inputs(set * arrays.request.rows, zero);
     let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));

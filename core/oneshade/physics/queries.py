@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from oneshade.errors import Error
 from oneshade.physics.probe import Array, Probe
 from oneshade.scene import Material, Shading, values
-from oneshade.shading.binding import Bound, bind
+from oneshade.shading.binding import MaterialInstance, bind
 
 Uv = tuple[float, float] | None
 
-_latest: WeakKeyDictionary[Material, tuple[object, Bound]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Material, tuple[object, MaterialInstance]] = WeakKeyDictionary()
 
 
 class Samples(NamedTuple):
@@ -103,7 +103,7 @@ def _probe(material: Material | str, shading: Shading | str | None, backend: str
     return Probe([bound], backend, (0.0, 0.0) if uv is None else values.vector("uv", uv, 2))
 
 
-def _bound(material: Material, shading: Shading | None) -> Bound:
+def _bound(material: Material, shading: Shading | None) -> MaterialInstance:
     """Binding takes longer than a small query, so a material's latest is kept until it changes."""
     mode = shading or material.shading
     state = material.revision, shading, material.model, mode and mode.model

@@ -16,7 +16,7 @@ void compute(uint3 id : SV_DispatchThreadID)
 
     var l = point.frame.to_local(direction(given_w(query)));
     if (operation == Operation.Sample)
-        l = point.brdf.sample(point.surface, point.v, given_w(query));
+        l = point.bsdf.brdf.sample(point.surface, point.v, given_w(query));
 
     float azimuth_rate;
     let heading = chart.heading((cell / request.bands + 0.5) / request.lines, azimuth_rate);
@@ -35,9 +35,9 @@ void compute(uint3 id : SV_DispatchThreadID)
         }
         if (v.z > 0 && l.z > 0)
         {
-            reflected += weight * point.brdf.eval(point.surface, point.v, l);
-            transmitted += weight * point.brdf.transmitted(point.surface, point.v, l);
-            density += weight * point.brdf.pdf(point.surface, point.v, l);
+            reflected += weight * point.bsdf.brdf.eval(point.surface, point.v, l);
+            transmitted += weight * point.bsdf.brdf.transmitted(point.surface, point.v, l);
+            density += weight * point.bsdf.brdf.pdf(point.surface, point.v, l);
         }
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading
-from oneshade.shading.binding import Bound, bind
+from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.parameters import Parameter
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)
@@ -24,7 +24,7 @@ _WIDE_RANGE = 20
 class SweepPoint:
     """One set of parameter values, bound to the shader, and its description for a report."""
 
-    bound: Bound
+    bound: MaterialInstance
     description: str
 
 

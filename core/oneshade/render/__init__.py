@@ -1,24 +1,23 @@
-"""From a scene and options to a frame, and what pipelines and passes are built from."""
+"""From a scene and options to a frame. Pipelines and passes build on it through `oneshade.pipeline`."""
 
-from oneshade.render.context import Context, Pipeline, Progressive
 from oneshade.render.frame import Frame
-from oneshade.render.graph import Images, Over, Step, Target
-from oneshade.render.options import Options
+from oneshade.render.graph import Step
+from oneshade.render.inputs import Pipeline
+from oneshade.render.options import LARGEST_SIDE, OUTPUTS, Options, checked, option_names
 from oneshade.render.passes import Pass
 from oneshade.render.progress import Interrupted
 from oneshade.render.renderer import Renderer
 
 __all__ = [
-    "Context",
+    "LARGEST_SIDE",
+    "OUTPUTS",
     "Frame",
-    "Images",
     "Interrupted",
     "Options",
-    "Over",
     "Pass",
     "Pipeline",
-    "Progressive",
     "Renderer",
     "Step",
-    "Target",
+    "checked",
+    "option_names",
 ]

@@ -6,19 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Format, Gpu, Texture
+from oneshade.shading.specialization import constant
 
-_WIDTH = 2048
+
+def array_size(count: int) -> tuple[int, int]:
+    """The size of the texture that holds `count` elements."""
+    width = constant("ARRAY_WIDTH")
+    return min(max(count, 1), width), max(-(-count // width), 1)
 
 
 def upload(gpu: Gpu, array: NDArray[Any], label: str, into: Texture | None = None) -> Texture:
-    """Write uint32 as `Integers`, or float32 and structs as `Vectors`. `into` is reused if it has room."""
+    """Write uint32 as `Integers`, or float32 as `Vectors`. `into` is reused if it has room."""
     format = Format.R32U if array.dtype == np.uint32 else Format.RGBA32F
-    words = np.ascontiguousarray(array).reshape(-1).view(format.dtype)
-    count = max(1, len(words) // format.channels)
+    count = array.size // format.channels
     if into is None or into.size[0] * into.size[1] < count:
-        into = Texture((min(count, _WIDTH), -(-count // _WIDTH)), format, label=label)
-    width, height = into.size
-    texels = np.zeros((height, width, format.channels), format.dtype)
-    texels.reshape(-1)[: len(words)] = words
+        into = Texture(array_size(count), format, label=label)
+    texels = np.zeros((*into.size[::-1], format.channels), format.dtype)
+    texels.reshape(-1)[: array.size] = array.reshape(-1)
     gpu.write_texture(into, texels)
     return into

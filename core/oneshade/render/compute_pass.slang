@@ -1,12 +1,17 @@
-// Runs the IComputePass that is declared as Pass.
-ParameterBlock<PassHost> host;
+// Runs an IComputePass once for each pixel.
+import oneshade.render.pass_host;
+
+extern struct Pass : IComputePass, IShielded;
+
 ParameterBlock<Pass> pass;
 
 [shader("compute")]
 [numthreads(8, 8, 1)]
 void compute(uint3 thread : SV_DispatchThreadID)
 {
-    let zero = int(thread.z);
+    let zero = OPAQUE_ZERO ? int(thread.z) : 0;
+    Pass own = pass;
+    own.add_zero(zero);
     if (all(float2(thread.xy) < host.size))
-        veiled(pass, zero).run(host.pixel(int2(thread.xy), zero));
+        own.run(host.pixel(int2(thread.xy), zero));
 }

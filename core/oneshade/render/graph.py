@@ -1,18 +1,22 @@
 """The render graph: a pure function from what steps read and write to an order and an allocation."""
 
 import graphlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from oneshade.device import Command, Format, Texture
+from oneshade.device import Buffer, Command, Format, Results, Texture, Usage
 from oneshade.errors import GraphError, choices
 
-Images = Mapping[str, Texture]
+Resources = Mapping[str, Any]
+"""Textures and buffers by name."""
+
+Run = Callable[[Iterable[Command]], Results]
+"""Submits commands, and waits for what they read."""
 
 
-@dataclass(frozen=True)
-class Target:
-    """An image to allocate. Its contents are undefined until its step has drawn or cleared it."""
+class ImageSpec(NamedTuple):
+    """An image for the graph to allocate. Its contents are undefined until its step has filled it."""
 
     format: Format
     size: tuple[int, int] | None = None  # The frame's.
@@ -22,98 +26,139 @@ class Target:
     storage: bool = False
 
 
-@dataclass(frozen=True)
-class Over:
-    """Go on drawing on the image `name`, once every step that reads it has run."""
+class BufferSpec(NamedTuple):
+    """The same for a buffer of `size` bytes."""
+
+    size: int
+    usage: Usage = Usage.STORAGE
+
+
+class Over(NamedTuple):
+    """Go on writing to the resource `name`, once every step that reads it has run."""
 
     name: str
+
+
+Spec = ImageSpec | BufferSpec | Texture | Buffer
+"""A texture or buffer stands for itself. It is a lasting resource: it keeps its contents between frames."""
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """A node of the graph. `encode(read, written)` gets its images by name, and returns its commands.
+    """A node of the graph. `encode(read, written)` gets its resources by name, and returns its commands.
 
     Several steps may write one name. A step then reads what the latest step listed before it wrote,
-    or with `final`, what the last one of all did. Writing None means the target of the previous writer.
+    or with `final`, what the last one of all did. Writing None means the spec of the previous writer.
+
+    The commands are replayed until the options, the scene's `structure` or `key` change. A step that
+    writes only lasting resources may give a `version`, and is then left out while they hold that version.
     """
 
     name: str
-    encode: Callable[[Images, Images], Iterable[Command]]
+    encode: Callable[[Resources, Resources], Iterable[Command]]
     reads: tuple[str, ...] = ()
-    writes: Mapping[str, Target | Over | None] = field(default_factory=dict)
+    writes: Mapping[str, Spec | Over | None] = field(default_factory=dict)
     final: bool = False
+    key: object = None
+    version: Hashable = None
+
+    @property
+    def is_setup(self) -> bool:
+        return self.version is not None
 
 
-@dataclass(frozen=True)
-class Scheduled:
-    step: Step
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A node that needs results from the device as it goes: `work(read, written, run)`.
+
+    Long work is a generator that yields (done, total) after each short piece. The frame's other steps may
+    be run after any piece, to show the picture so far. The other fields are as in `Step`.
+    """
+
+    name: str
+    work: Callable[[Resources, Resources, Run], Iterator[tuple[int, int]] | None]
+    reads: tuple[str, ...] = ()
+    writes: Mapping[str, Spec | Over | None] = field(default_factory=dict)
+    final: bool = False
+    version: Hashable = None
+
+    is_setup = True
+
+
+class Scheduled(NamedTuple):
+    """The step at `place` among those given, with the slot of each of its resources."""
+
+    place: int
     reads: dict[str, int]
     writes: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """Steps in running order. Each number is an index into `targets`, which steps share when they can."""
+class Schedule(NamedTuple):
+    """Steps in running order, which share `slots` when they can.
 
+    `setup` has the tasks, the steps with a version, and all that those need. Each of them runs by itself.
+    """
+
+    setup: tuple[Scheduled, ...]
     steps: tuple[Scheduled, ...]
-    targets: tuple[Target, ...]
+    slots: tuple[Spec, ...]
     outputs: dict[str, int]
 
 
-Version = tuple[Step, str]
+Node = Step | Task
+Write = tuple[Node, str]
 
 
-def schedule(steps: Sequence[Step], outputs: Iterable[str]) -> Schedule:
-    """Order the steps that `outputs` need, leave out the rest, and allocate their images."""
-    versions = _Versions(steps)
-    wanted = {name: versions.seen_by(None, name) for name in outputs}
-    reads = {step: {name: versions.seen_by(step, name) for name in step.reads} for step in steps}
+def schedule(steps: Sequence[Node], outputs: Iterable[str]) -> Schedule:
+    """Order the steps that `outputs` need, leave out the rest, and allocate their resources."""
+    chains = _Chains(steps)
+    wanted = {name: chains.seen_by(None, name) for name in outputs}
+    reads = {step: {name: chains.seen_by(step, name) for name in step.reads} for step in steps}
     taken = {
         step: {
-            name: versions.seen_by(step, how.name)
-            for name, how in step.writes.items()
-            if isinstance(how, Over)
+            name: chains.seen_by(step, how.name) for name, how in step.writes.items() if isinstance(how, Over)
         }
         for step in steps
     }
     inputs = {step: [*reads[step].values(), *taken[step].values()] for step in steps}
-    order = _ordered(steps, inputs, taken, wanted)
+    setup, rest = _ordered(steps, inputs, taken, wanted)
 
-    last_use = {version: step for step in order for version in inputs[step]}
-    targets: list[Target] = []
-    slots: dict[Version, int] = {}
+    last_use = {write: step for step in (*setup, *rest) for write in inputs[step]}
+    specs: list[Spec] = []
+    slots: dict[Write, int] = {}
     free: list[int] = []
-    for step in order:
+    for step in (*setup, *rest):
         for name in step.writes:
             if name in taken[step]:
                 slots[step, name] = slots[taken[step][name]]
                 continue
-            target = versions.target(step, name)
-            spare = next((slot for slot in free if targets[slot] == target), None)
+            spec = chains.spec(step, name)
+            spare = next((slot for slot in free if specs[slot] == spec), None)
             if spare is None:
-                targets.append(target)
+                specs.append(spec)
             else:
                 free.remove(spare)
-            slots[step, name] = len(targets) - 1 if spare is None else spare
-        for version in dict.fromkeys([*inputs[step], *((step, name) for name in step.writes)]):
-            kept = version in wanted.values() or version in taken[step].values()
-            if last_use.get(version, step) is step and not kept:
-                free.append(slots[version])
-    scheduled = (
-        Scheduled(
-            step, {n: slots[v] for n, v in reads[step].items()}, {n: slots[step, n] for n in step.writes}
-        )
-        for step in order
-    )
-    return Schedule(tuple(scheduled), tuple(targets), {name: slots[v] for name, v in wanted.items()})
+            slots[step, name] = len(specs) - 1 if spare is None else spare
+        for write in dict.fromkeys([*inputs[step], *((step, name) for name in step.writes)]):
+            # What the setup wrote must last, since the other steps may run several times.
+            kept = write in wanted.values() or write in taken[step].values() or write[0] in setup
+            if last_use.get(write, step) is step and not kept:
+                free.append(slots[write])
+
+    def scheduled(step: Node) -> Scheduled:
+        read = {name: slots[write] for name, write in reads[step].items()}
+        return Scheduled(steps.index(step), read, {name: slots[step, name] for name in step.writes})
+
+    final = {name: slots[write] for name, write in wanted.items()}
+    return Schedule(tuple(map(scheduled, setup)), tuple(map(scheduled, rest)), tuple(specs), final)
 
 
-class _Versions:
-    """Which step's image each use of a name means."""
+class _Chains:
+    """The writers of each name in order, and so which one's resource each use of it means."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[Node]) -> None:
         self._position = {step: index for index, step in enumerate(steps)}
-        self._writers: dict[str, list[Step]] = {}
+        self._writers: dict[str, list[Node]] = {}
         for step in steps:
             for name in step.writes:
                 self._writers.setdefault(name, []).append(step)
@@ -122,7 +167,7 @@ class _Versions:
             origin = next((step for step in writers if not _continues(step, name)), writers[0])
             writers.sort(key=lambda step: step is not origin)
 
-    def seen_by(self, reader: Step | None, name: str) -> Version:
+    def seen_by(self, reader: Node | None, name: str) -> Write:
         writers = self._writers.get(name, [])
         if reader in writers:
             writers = writers[: writers.index(reader)]
@@ -137,44 +182,49 @@ class _Versions:
             )
         return writers[-1], name
 
-    def target(self, step: Step, name: str) -> Target:
+    def spec(self, step: Node, name: str) -> Spec:
         how = step.writes[name]
-        if isinstance(how, Target):
-            return how
         if how is None and self._writers[name][0] is step:
-            return Target(Format.RGBA32F)
-        return self.target(*self.seen_by(step, name if how is None else how.name))
+            return ImageSpec(Format.RGBA32F)
+        if how is None or isinstance(how, Over):
+            return self.spec(*self.seen_by(step, name if how is None else how.name))
+        return how
 
 
-def _continues(step: Step, name: str) -> bool:
+def _continues(step: Node, name: str) -> bool:
     return name in step.reads or step.writes[name] == Over(name)
 
 
 def _ordered(
-    steps: Sequence[Step],
-    inputs: Mapping[Step, list[Version]],
-    taken: Mapping[Step, Mapping[str, Version]],
-    wanted: Mapping[str, Version],
-) -> list[Step]:
-    needed: set[Step] = set()
-    pending = [step for step, _ in wanted.values()]
-    while pending:
-        if (step := pending.pop()) not in needed:
-            needed.add(step)
-            pending += [writer for writer, _ in inputs[step]]
-    live = [step for step in steps if step in needed]
-
-    sorter: graphlib.TopologicalSorter[Step] = graphlib.TopologicalSorter()
-    for step in live:
-        sorter.add(step, *(writer for writer, _ in inputs[step]))
-        for version in taken[step].values():
-            if version in wanted.values():
+    steps: Sequence[Node],
+    inputs: Mapping[Node, list[Write]],
+    taken: Mapping[Node, Mapping[str, Write]],
+    wanted: Mapping[str, Write],
+) -> tuple[list[Node], list[Node]]:
+    """The setup and the other steps that are needed, each in running order."""
+    before = {step: [writer for writer, _ in inputs[step]] for step in steps}
+    needed = _with_ancestors([step for step, _ in wanted.values()], before)
+    before = {step: before[step] for step in steps if step in needed}
+    for step in before:
+        for write in taken[step].values():
+            if write in wanted.values():
                 raise GraphError(
-                    f"Pass '{step.name}' draws over '{version[1]}', which is asked for as an output."
+                    f"Pass '{step.name}' draws over '{write[1]}', which is asked for as an output."
                 )
-            sorter.add(step, *(other for other in live if other is not step and version in inputs[other]))
+            before[step] += [other for other in before if other is not step and write in inputs[other]]
     try:
-        return list(sorter.static_order())
+        order = list(graphlib.TopologicalSorter(before).static_order())
     except graphlib.CycleError as error:
         cycle = " -> ".join(f"'{step.name}'" for step in error.args[1])
         raise GraphError(f"Passes wait for each other in a cycle: {cycle}.") from None
+    setup = _with_ancestors([step for step in order if step.is_setup], before)
+    return [step for step in order if step in setup], [step for step in order if step not in setup]
+
+
+def _with_ancestors(pending: list[Node], before: Mapping[Node, list[Node]]) -> set[Node]:
+    found: set[Node] = set()
+    while pending:
+        if (step := pending.pop()) not in found:
+            found.add(step)
+            pending += before[step]
+    return found

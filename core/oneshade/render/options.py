@@ -9,6 +9,7 @@ from typing import Any
 from oneshade import registry
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
+from oneshade.hooks import PipelineOption
 from oneshade.render.passes import Pass
 from oneshade.scene import Shading, values
 
@@ -29,12 +30,24 @@ class Options:
     tonemap: str = "neutral"
     background: str | values.Vec3 = "transparent"
     outputs: tuple[str, ...] = ("color",)
-    samples: int = 64
-    bounces: int = 16
-    seed: int = 0
     progress: Callable[[int, int], object] | None = None
     specialize: bool = True
     timed: bool = False
+    declared: Mapping[str, float] = dataclasses.field(default_factory=dict)  # Those of pipelines, as given.
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Options":
+        """From the result of `checked`."""
+        given = {name: value for name, value in given.items() if value is not None}
+        own = {name: given.pop(name) for name in _CHECKS if name in given}
+        return cls(**own, declared=given)
+
+    def get(self, name: str) -> Any:
+        """Any option by its name. Where several pipelines declare it, the chosen one's range holds."""
+        if name in _CHECKS:
+            return getattr(self, name)
+        option = registry.pipelines.find(self.pipeline).options.get(name) or _declarations()[name][0]
+        return _declared(name, self.declared.get(name, option.default), [option])
 
     def __post_init__(self) -> None:
         valid = {*OUTPUTS, *(each.type.writes for each in self.passes)}
@@ -48,15 +61,39 @@ class Options:
         return (0.0, 0.0, 0.0, 0.0) if isinstance(self.background, str) else (*self.background, 1.0)
 
 
+def option_names() -> list[str]:
+    """The name of every option, those that pipelines declare included."""
+    return [*_CHECKS, *_declarations()]
+
+
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Validate options, and bring each to the form that `Options` holds. None stands for "not set"."""
-    for name in given:
-        if name not in NAMES:
-            raise unknown("option", name, NAMES)
-    return {name: None if value is None else _CHECKS[name](value) for name, value in given.items()}
+    return {name: _checked(name, value) for name, value in given.items()}
 
 
-def _whole(name: str, value: Any, low: int, high: int) -> int:
+def _checked(name: str, value: Any) -> Any:
+    if name not in _CHECKS and name not in _declarations():
+        raise unknown("option", name, option_names())
+    if value is None:
+        return None
+    return _CHECKS[name](value) if name in _CHECKS else _declared(name, value, _declarations()[name])
+
+
+def _declarations() -> dict[str, list[PipelineOption]]:
+    found: dict[str, list[PipelineOption]] = {}
+    for pipeline in registry.pipelines:
+        for name, option in registry.pipelines.offers(pipeline)[0].options.items():
+            found.setdefault(name, []).append(option)
+    return found
+
+
+def _declared(name: str, value: Any, options: list[PipelineOption]) -> float:
+    """A value that is in range for at least one of the pipelines that declare it."""
+    check = _whole if all(isinstance(option.default, int) for option in options) else values.number
+    return check(name, value, min(option.low for option in options), max(option.high for option in options))
+
+
+def _whole(name: str, value: Any, low: float, high: float) -> int:
     number = values.number(name, value, low, high)
     if number != int(number):
         raise Error(f"{name} must be a whole number, not {value!r}.")
@@ -130,11 +167,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "tonemap": lambda name: registry.find_term("tonemap", name).name,
     "background": _background,
     "outputs": _outputs,
-    "samples": lambda value: _whole("samples", value, 1, 1 << 24),
-    "bounces": lambda value: _whole("bounces", value, 0, 4096),
-    "seed": lambda value: _whole("seed", value, 0, (1 << 32) - 1),
     "progress": _progress,
     "specialize": operator.truth,
     "timed": operator.truth,
 }
-NAMES = tuple(field.name for field in dataclasses.fields(Options))

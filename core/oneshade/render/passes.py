@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from oneshade import registry
@@ -10,11 +10,9 @@ from oneshade.device import Command, Format
 from oneshade.errors import Error, ShaderError
 from oneshade.hooks import PassType
 from oneshade.options import parse_named
-from oneshade.render.context import Context, pass_unit
-from oneshade.render.graph import Images, Step, Target
+from oneshade.render.graph import ImageSpec, Resources, Step
+from oneshade.render.inputs import FrameInputs
 from oneshade.shading.models import Model, model_of
-from oneshade.shading.parameters import fields_of
-from oneshade_slang import Field
 
 _IMAGE_TYPES = ("Image", "IdImage", "Texture2D")
 
@@ -55,12 +53,12 @@ class Pass:
     def reads(self) -> tuple[str, ...]:
         return tuple(field.name for field in self.model.struct.fields if field.type_name in _IMAGE_TYPES)
 
-    def step(self, context: Context) -> Step:
-        return self.type.step(context, self) if self.type.step else self.simple_step(context)
+    def step(self, inputs: FrameInputs) -> Step:
+        return self.type.step(inputs, self) if self.type.step else self.simple_step(inputs)
 
-    def simple_step(self, context: Context) -> Step:
+    def simple_step(self, inputs: FrameInputs) -> Step:
         """The step that runs the pass's struct once for each pixel."""
-        model, writes = self.model, self.type.writes
+        model, writes, shaders = self.model, self.type.writes, inputs.shaders
         if any(parameter.kind == "map" for parameter in model.own_parameters):
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
         storage = [field.name for field in model.struct.fields if field.type_name == "WTexture2D"]
@@ -68,18 +66,17 @@ class Pass:
             raise ShaderError(
                 f"The pass '{self.name}' has {len(storage)} WTexture2D fields; it writes one image."
             )
-        numbers = tuple(path for path, field in fields_of(model.struct) if _is_number(field))
 
-        def encode(read: Images, written: Images) -> Iterator[Command]:
-            values: Mapping[str, Any] = {**self.values, **read, **dict.fromkeys(storage, written[writes])}
-            run = context.compute_pass if storage else context.pixel_pass
-            yield run(self.name, model.slang_type, model.modules, values, written[writes], numbers)
+        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+            values = {**self.values, **read, **dict.fromkeys(storage, written[writes])}
+            run = shaders.compute_pass if storage else shaders.pixel_pass
+            yield run(self.name, model.slang_type, model.modules, values, written[writes])
 
         if not storage:
             return Step(self.name, encode, self.reads, {writes: None})
-        program = context.gpu.compile(pass_unit(model.slang_type, model.modules, True, numbers))
+        program = shaders.compute_pipeline(shaders.pass_unit(model.slang_type, model.modules, True)).program
         stored = next(b.format for group in program.groups for b in group.bindings if b.name == storage[0])
-        return Step(self.name, encode, self.reads, {writes: Target(Format(str(stored)), storage=True)})
+        return Step(self.name, encode, self.reads, {writes: ImageSpec(Format(str(stored)), storage=True)})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pass) and (self.name, self.parameters) == (other.name, other.parameters)
@@ -89,7 +86,3 @@ class Pass:
 
     def __repr__(self) -> str:
         return f"Pass({self.name!r}{''.join(f', {k}={v!r}' for k, v in self.parameters.items())})"
-
-
-def _is_number(field: Field) -> bool:
-    return field.scalar in ("float", "int") and field.count is None and len(field.shape) < 2

@@ -1,16 +1,18 @@
-// Runs the IPixelPass that is declared as Pass.
-ParameterBlock<PassHost> host;
+// Runs an IPixelPass over its target.
+import oneshade.render.pass_host;
+
+extern struct Pass : IPixelPass, IShielded;
+
 ParameterBlock<Pass> pass;
 
 [shader("vertex")]
-float4 vertex(uint index : SV_VulkanVertexID) : SV_Position
-{
-    return covering_triangle(index);
-}
+float4 vertex(uint index : SV_VulkanVertexID) : SV_Position { return covering_triangle(index); }
 
 [shader("fragment")]
 float4 fragment(float4 position : SV_Position) : SV_Target
 {
-    let zero = int(min(position.x, 0));
-    return veiled(pass, zero).shade(host.pixel(int2(position.xy), zero));
+    let zero = int(opaque_zero(position.x));
+    Pass own = pass;
+    own.add_zero(zero);
+    return own.shade(host.pixel(int2(position.xy), zero));
 }

@@ -1,4 +1,4 @@
-"""Running a progressive pipeline to its end, or to Ctrl-C."""
+"""Running a frame's tasks to their end, or to Ctrl-C."""
 
 import contextlib
 import signal
@@ -24,7 +24,9 @@ def complete(work: Iterator[float], so_far: Callable[[], Frame]) -> None:
             for done in work:
                 share = done
                 if pressed:
-                    raise KeyboardInterrupt
+                    break
+            if pressed:
+                raise KeyboardInterrupt
     except KeyboardInterrupt:
         if not share:
             raise

@@ -6,33 +6,84 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
+import numpy as np
+
 from oneshade import registry
-from oneshade.device import Adapter, Gpu, Recording
+from oneshade.device import Adapter, Gpu
 from oneshade.errors import Error, enough_memory
-from oneshade.render.context import Context, Pipeline
+from oneshade.render.caching import Cache, remembered
+from oneshade.render.device_scene import DeviceScene
+from oneshade.render.device_scene.maps import Textures
+from oneshade.render.executor import Execution, Executor, GraphResources
 from oneshade.render.frame import Frame
-from oneshade.render.options import NAMES, Options, checked
-from oneshade.render.plan import Planner
+from oneshade.render.inputs import FrameInputs, Pipeline
+from oneshade.render.options import Options, checked, option_names
 from oneshade.render.progress import complete
+from oneshade.render.shaders import Shaders
 from oneshade.render.view import clip_planes, pack_camera
-from oneshade.scene import Camera, Environment, Scene
-from oneshade.scene.items import Poses
+from oneshade.render.workarounds import Workarounds
+from oneshade.scene import Camera, Scene, transform
 
 _FRAMES_IN_FLIGHT = 3
 
 
-@dataclass
-class _Resident:
-    """What a renderer holds for the scene that it drew last."""
+class _Shared:
+    """What a renderer keeps from one scene to the next."""
 
-    name: str
-    pipeline: Pipeline
-    key: Hashable = None
-    recording: Recording | None = None
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
+        self.shaders, self.textures = Shaders(gpu, self.workarounds), Textures(gpu)
+        self.cache, self.resources = Cache(), GraphResources()
+
+
+class _Resident:
+    """What a renderer holds for the scene that it drew last. It keeps no reference to the scene itself."""
+
+    def __init__(self, shared: _Shared) -> None:
+        self._shared = shared
+        self._scene = DeviceScene(
+            shared.gpu, shared.workarounds, shared.cache, shared.textures, shared.shaders.tables
+        )
+        self._executor = Executor(shared.gpu, shared.resources)
+
+    def begin(self, scene: Scene, options: Options, camera: Camera) -> Execution:
+        """Bring the scene and the camera to the device, and plan the frame."""
+        shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3])
+        origin = data.instances.origin
+        if any(origin):
+            camera = Camera(
+                transform(np.negative(origin)) @ camera.pose, camera.lens, camera.near, camera.far
+            )
+        planes = clip_planes(camera, data.instances.bounds)
+        shared.gpu.write(
+            shared.shaders.camera, pack_camera(camera, options.size, planes, options.exposure, origin)
+        )
+
+        inputs = FrameInputs(
+            shared.gpu, shared.workarounds, shared.shaders, shared.cache, options, data, camera
+        )
+        if options.passes:
+            inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))
+        plugins = registry.revision()
+        steps = [*self._pipeline(options.pipeline, plugins).steps(inputs), *inputs.passes]
+        key = self._recorded(options), data.structure, shared.shaders.tables.values, plugins
+        return self._executor.begin(steps, options, key)
+
+    @remembered
+    def framing(self, poses: object, size: tuple[int, int], *, scene: Scene) -> Camera:
+        return Camera.framing(scene, size)
+
+    @remembered
+    def _pipeline(self, name: str, plugins: int) -> Pipeline:
+        return registry.pipelines.find(name).create(self._shared.gpu)
+
+    @remembered
+    def _recorded(self, options: Options) -> Options:
+        """The options that commands depend on. Exposure lives in the camera."""
+        return dataclasses.replace(options, exposure=1.0, progress=None)
 
 
 class Renderer:
@@ -44,14 +95,11 @@ class Renderer:
 
     def __init__(self, backend: str | None = None, **options: Any) -> None:
         self._set: dict[str, Any] = {}
-        self._settled: tuple[dict[str, Any], Options] | None = None
         self._lock, self._process = threading.RLock(), os.getpid()
         self.configure(**options)
         self._gpu = Gpu(backend)
-        self._context: Context | None = Context(self._gpu)
-        self._planner = Planner()
+        self._shared: _Shared | None = _Shared(self._gpu)
         self._frames_begun = 0
-        self._framed: tuple[weakref.ref[Poses], tuple[int, int], Camera] | None = None
         self._resident: weakref.WeakKeyDictionary[Scene, _Resident] = weakref.WeakKeyDictionary()
 
     @property
@@ -68,9 +116,8 @@ class Renderer:
             merged = {
                 name: value for name, value in (self._set | checked(options)).items() if value is not None
             }
-            Options(**merged)
-            if merged != self._set:
-                self._set, self._settled = merged, None
+            Options.of(merged)
+            self._set = merged
 
     def render(self, scene: Scene, camera: Camera | None = None) -> Frame:
         """Draw the scene as it is now, through `camera` or else its own."""
@@ -104,7 +151,7 @@ class Renderer:
         if os.getpid() == self._process:
             with self._lock:
                 self._resident.clear()
-                self._context = None
+                self._shared = None
                 self._gpu.close()
 
     def __enter__(self) -> Self:
@@ -114,9 +161,9 @@ class Renderer:
         self.close()
 
     def __getattr__(self, name: str) -> Any:
-        if name not in NAMES:
+        if name.startswith("_") or name not in option_names():
             raise AttributeError(f"A renderer has no attribute '{name}'.")
-        return getattr(Options(**self._set), name)
+        return Options.of(self._set).get(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):
@@ -148,46 +195,50 @@ class Renderer:
     def _prepare(
         self, scene: Scene, camera: Camera | None
     ) -> tuple[Iterator[float] | None, Callable[[], Callable[[], Frame]]]:
-        """A progressive pipeline's work on a frame, and the function that submits the frame as it stands."""
+        """The work of a frame's tasks, if it has any, and the function that submits it as it stands."""
         if not isinstance(scene, Scene):
             raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
         with self._turn(), enough_memory():
-            context = self._context
-            if context is None:
+            if self._shared is None:
                 raise Error("This renderer is closed.")
             self._frames_begun = number = self._frames_begun + 1
-            try:
-                self._describe(context, scene, camera)
-                recording = self._recording(context, scene)
-                refine = getattr(self._resident[scene].pipeline, "refine", None)
-                work = refine and self._in_turns(refine(), number, context.options)
-                seen_by, nodes = context.camera, context.items.nodes
-            except BaseException:
-                self._resident.clear()  # It may be half updated.
-                self._settled = None
-                raise
-            finally:
-                for name in ("items", "poses", "lights", "environment"):  # Or the scene could not be freed.
-                    context.__dict__.pop(name, None)
+            options = self._options(self._set, dict(scene.options))
+            # Held until the frame is planned, so that images which both scenes use are not made again.
+            previous = list(self._resident.values())
+            resident = self._resident.get(scene) or _Resident(self._shared)
+            self._resident.clear()  # If this frame fails, the scene may be half updated.
+            camera = (
+                camera or scene.camera or resident.framing(scene.items().poses(), options.size, scene=scene)
+            )
+            if not isinstance(camera, Camera):
+                raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
+            camera = camera.for_size(options.size)
+            execution, nodes = resident.begin(scene, options, camera), scene.items().nodes
+            self._resident[scene] = resident
+            del previous
 
         def submit() -> Callable[[], Frame]:
-            with self._turn():
+            with self._turn(), enough_memory():
                 self._check_latest(number)
-                submission = self._gpu.submit(recording)
+                submission = execution.submit()
 
             def finish() -> Frame:
                 with enough_memory():
                     results = submission.read()
-                    return Frame(results.arrays, seen_by, nodes, results.timings, results.transport)
+                    return Frame(results.arrays, camera, nodes, execution.timings(results), results.transport)
 
             return finish
 
-        return work, submit
+        return self._in_turns(execution.set_up(), number, options) if execution.has_tasks else None, submit
+
+    @remembered
+    def _options(self, own: dict[str, Any], of_scene: dict[str, Any]) -> Options:
+        return Options.of(checked(of_scene) | own)
 
     def _in_turns(self, work: Iterator[tuple[int, int]], number: int, options: Options) -> Iterator[float]:
         """Take a turn for each piece of `work`, report it, and yield the share that is done."""
         while True:
-            with self._turn():
+            with self._turn(), enough_memory():
                 self._check_latest(number)
                 counts = next(work, None)
             if counts is None:
@@ -199,56 +250,3 @@ class Renderer:
     def _check_latest(self, number: int) -> None:
         if number != self._frames_begun:
             raise Error("This picture cannot be refined further: its renderer has begun another.")
-
-    def _describe(self, context: Context, scene: Scene, camera: Camera | None) -> None:
-        """Put this frame's options, scene and camera into the context."""
-        if self._settled is None or self._settled[0] != scene.options:
-            of_scene = {name: value for name, value in checked(scene.options).items() if value is not None}
-            context.options = Options(**of_scene | self._set)
-            context.passes = [each.step(context) for each in context.options.passes]
-            context.wanted = frozenset(context.options.outputs).union(
-                *(step.reads for step in context.passes)
-            )
-            # Exposure lives in the camera, and needs no new recording.
-            self._recorded_with = dataclasses.replace(context.options, exposure=1.0)
-            self._settled = dict(scene.options), context.options
-        options = context.options
-        context.items = scene.items()
-        context.poses = context.items.poses()
-        context.lights, context.environment = scene.lights, scene.environment
-        if not (scene.lights or scene.environment):
-            context.environment = context.keep("studio", Environment.studio)
-        camera = camera or scene.camera or self._framing(scene, options.size)
-        _check_kinds(camera, context.environment)
-        camera = camera.for_size(options.size)
-        context.camera, context.planes = camera, clip_planes(camera, context.poses.bounds)
-        self._gpu.write(
-            context.camera_buffer, pack_camera(camera, options.size, context.planes, options.exposure)
-        )
-
-    def _framing(self, scene: Scene, size: tuple[int, int]) -> Camera:
-        poses = scene.items().poses()
-        if self._framed is None or self._framed[0]() is not poses or self._framed[1] != size:
-            self._framed = weakref.ref(poses), size, Camera.framing(scene, size)
-        return self._framed[2]
-
-    def _recording(self, context: Context, scene: Scene) -> Recording:
-        # Held until the new recording exists, so that textures which both use are not uploaded again.
-        previous = list(self._resident.values())
-        resident, name = self._resident.get(scene), context.options.pipeline
-        if resident is None or resident.name != name:
-            self._resident.clear()
-            resident = self._resident[scene] = _Resident(name, registry.pipelines.find(name).create(context))
-        key = (self._recorded_with, resident.pipeline.update(), id(context.tables.values))
-        if resident.recording is None or key != resident.key:
-            steps = [*resident.pipeline.steps(), *context.passes]
-            resident.recording, resident.key = self._planner.record(steps, context.options), key
-        del previous
-        return resident.recording
-
-
-def _check_kinds(camera: object, environment: object) -> None:
-    if not isinstance(camera, Camera):
-        raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
-    if not (environment is None or isinstance(environment, Environment)):
-        raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")

@@ -1,18 +1,30 @@
-"""A camera as shaders see it: the `Camera` struct of the library."""
+"""A camera's clip planes and frustum, and the `Camera` struct that shaders see."""
 
 import functools
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import dtype_of
 from oneshade.scene import Camera
-from oneshade.scene.values import Floats
+from oneshade.scene.camera import Lens
+from oneshade.scene.values import Floats, Vec3
 from oneshade_slang import reflect
 
 # Depth is reversed and float32, so even this ratio of near to far loses nothing.
 _NEAREST = 1e-7
+
+
+class Boxes(NamedTuple):
+    """Boxes along the axes, as two (N, 3) arrays: their centres and half their extents."""
+
+    centres: Floats
+    radii: Floats
+
+    def take(self, chosen: NDArray[Any]) -> "Boxes":
+        return Boxes(self.centres[chosen], self.radii[chosen])
 
 
 def clip_planes(camera: Camera, bounds: Floats) -> tuple[float, float]:
@@ -36,13 +48,19 @@ def clip_planes(camera: Camera, bounds: Floats) -> tuple[float, float]:
 
 
 def pack_camera(
-    camera: Camera, size: tuple[int, int], planes: tuple[float, float], exposure: float = 1.0
+    camera: Camera,
+    size: tuple[int, int],
+    planes: tuple[float, float],
+    exposure: float = 1.0,
+    origin: Vec3 = (0.0, 0.0, 0.0),
 ) -> NDArray[np.void]:
+    """For a camera that is placed from `origin`."""
     lens, (near, far), squeeze = camera.lens, planes, size[1] / size[0]
-    right, up, back, position = camera.pose[:3].T.tolist()
+    right, up, back, eye = camera.pose[:3].T.tolist()
     span = far - near
     fields = {
-        "position": position,
+        "eye": eye,
+        "position": [a + b for a, b in zip(origin, eye, strict=True)],
         "right": right,
         "up": up,
         "back": back,
@@ -65,3 +83,27 @@ def pack_camera(
 @functools.cache
 def camera_dtype() -> np.dtype[np.void]:
     return dtype_of(reflect("Camera"))
+
+
+@functools.lru_cache(maxsize=16)
+def _sides(lens: Lens, aspect: float) -> tuple[Floats, Floats]:
+    """The normals, as columns, and the offsets of the picture's four sides in the camera's frame."""
+    x, y = (lens.scale_x, lens.skew), (0.0, lens.scale_y)
+    # A side is a × (x, y) + reach × w ≥ 0 in the camera's frame, where w is the depth or 1.
+    sides = [
+        (sign * a, sign * b, half + sign * shift)
+        for (a, b), half, shift in ((x, aspect, lens.shift_x), (y, 1.0, lens.shift_y))
+        for sign in (1, -1)
+    ]
+    planes = np.array([(a, b, 0, reach) if lens.orthographic else (a, b, -reach, 0) for a, b, reach in sides])
+    return planes[:, :3].T.copy(), planes[:, 3].copy()
+
+
+def in_view(boxes: Boxes, camera: Camera, size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Whether each box reaches inside all four sides of the picture."""
+    normals, offsets = _sides(camera.lens, size[0] / size[1])
+    normals = camera.pose[:3, :3] @ normals
+    # The margin is for points and lines, which are wider than their boxes.
+    margin = 1 + 2 / size[1]
+    inside = (boxes.centres - camera.pose[:3, 3]) @ normals + boxes.radii @ abs(normals * margin) + offsets
+    return np.asarray((inside >= 0).all(1))

@@ -5,19 +5,25 @@ from oneshade.scene.environment import Environment
 from oneshade.scene.items import FARTHEST, Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
 from oneshade.scene.material import Material, Shading
-from oneshade.scene.mesh import Mesh, too_far
-from oneshade.scene.nodes import Node, Part
+from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, Mesh, Topology, too_far
+from oneshade.scene.nodes import Node, Part, plain_material
+from oneshade.scene.relief import Relief, looks_like_normals, takes_relief
 from oneshade.scene.scene import Scene
-from oneshade.scene.texture import Image, Texture
+from oneshade.scene.texture import Filter, Image, Texture, Wrap
+from oneshade.scene.texture_sets import texture_set
 from oneshade.scene.transforms import transform
 from oneshade.scene.upright import stand_upright
 from oneshade.scene.values import Floats, frozen, number, positive, vector
 
 __all__ = [
+    "CORNERS",
     "FARTHEST",
+    "Arrays",
+    "BadMesh",
     "Camera",
     "DirectionalLight",
     "Environment",
+    "Filter",
     "Floats",
     "HemisphereLight",
     "Image",
@@ -29,14 +35,21 @@ __all__ = [
     "Node",
     "Part",
     "PointLight",
+    "Relief",
     "Scene",
     "Shading",
     "SpotLight",
     "Texture",
+    "Topology",
+    "Wrap",
     "frozen",
+    "looks_like_normals",
     "number",
+    "plain_material",
     "positive",
     "stand_upright",
+    "takes_relief",
+    "texture_set",
     "too_far",
     "transform",
     "vector",

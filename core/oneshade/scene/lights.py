@@ -1,49 +1,78 @@
-"""Lights, as in KHR_lights_punctual. Edit one at any time; the next frame shows it."""
+"""Lights. Edit one at any time; the next frame shows it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from functools import partial
+import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
-from oneshade.errors import unknown
-from oneshade.scene.values import Floats, Tracked, Vec3, color, direction, number, positive, vector
-
-_CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    "position": vector,
-    "direction": direction,
-    "color": color,
-    "sky": color,
-    "ground": color,
-    "intensity": partial(number, low=0),
-    "range": lambda name, value: None if value is None else positive(name, value),
-    "inner_angle": partial(number, low=0, high=90),
-    "outer_angle": partial(number, low=0, high=90),
-    "shadows": lambda _, value: bool(value),
-}
+from oneshade.errors import Error, ShaderError, unknown
+from oneshade.scene.values import Floats, Tracked, Vec3, direction, positive
+from oneshade.shading.models import Model, light_model
 
 
-@dataclass(eq=False)
 class Light(Tracked):
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self.__dataclass_fields__:
-            raise unknown(f"{type(self).__name__} attribute", name, (field.name for field in fields(self)))
-        self.__dict__[name] = _CHECKS[name](name, value)
-        self.touch()
+    """A registered kind of light with values for its parameters, which are also attributes.
+
+    One with a `position` or a `direction` also takes `shadows`. A `range` of None has no end.
+    """
+
+    type: str
+
+    def __init__(self, type: str, /, **parameters: Any) -> None:
+        self.__dict__["type"] = type
+        if any(parameter.kind == "map" for parameter in self.model.own_parameters):
+            raise ShaderError(f"The light '{type}' has a map, which only materials and modes can have.")
+        for name, value in (dict.fromkeys(self.names) | parameters).items():
+            setattr(self, name, value)
+
+    @property
+    def model(self) -> Model:
+        if not hasattr(self, "type"):
+            advice = "Offer an osh.LightType through oneshade_lights, and make osh.Light(name)."
+            raise Error(f"{type(self).__name__} is not a registered kind of light. {advice}")
+        return light_model(self.type)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of all its attributes."""
+        own = self.model.parameters
+        return [*own, *(["shadows"] if "position" in own or "direction" in own else [])]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.names}
 
     def moved(self, matrix: Floats) -> Self:
         """A light that shines on a model under `matrix` as this one did before."""
-        changes = {}
+        twin = copy.copy(self)
         if hasattr(self, "position"):
-            changes["position"] = matrix[:3, :3] @ self.position + matrix[:3, 3]
+            twin.__setattr__("position", matrix[:3, :3] @ self.position + matrix[:3, 3])
         if hasattr(self, "direction") and (turned := matrix[:3, :3] @ self.direction).any():
-            changes["direction"] = turned
-        return replace(self, **changes)
+            twin.__setattr__("direction", turned)
+        return twin
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        parameter = self.model.parameters.get(name)
+        if parameter is None:
+            if name not in self.names:
+                raise unknown(f"attribute of light '{self.type}':", name, self.names)
+            value = bool(value)
+        elif name == "range":
+            value = (parameter.default or None) if value is None else parameter.checked(positive(name, value))
+        else:
+            value = parameter.default if value is None else value
+            value = direction(name, value) if name == "direction" else parameter.checked(value)
+        self.__dict__[name] = value
+        self.touch()
+
+    def __repr__(self) -> str:
+        return f"Light({self.type!r}{''.join(f', {k}={v!r}' for k, v in self.parameters.items())})"
 
 
 @dataclass(eq=False)
 class PointLight(Light):
     """`intensity` is in candela. With a `range`, the light fades smoothly to nothing there."""
 
+    type = "point"
     position: Vec3 = (0, 0, 0)
     color: Vec3 = (1, 1, 1)
     intensity: float = 1.0
@@ -55,6 +84,7 @@ class PointLight(Light):
 class SpotLight(Light):
     """A point light that fades between two angles from its axis, in degrees."""
 
+    type = "spot"
     position: Vec3 = (0, 0, 0)
     direction: Vec3 = (0, 0, -1)
     color: Vec3 = (1, 1, 1)
@@ -69,6 +99,7 @@ class SpotLight(Light):
 class DirectionalLight(Light):
     """Light that travels along `direction`. `intensity` is in lux."""
 
+    type = "directional"
     direction: Vec3 = (0, 0, -1)
     color: Vec3 = (1, 1, 1)
     intensity: float = 1.0
@@ -79,6 +110,7 @@ class DirectionalLight(Light):
 class HemisphereLight(Light):
     """Ambient light: one radiance from everywhere above the horizon, and another from below."""
 
+    type = "hemisphere"
     sky: Vec3 = (1, 1, 1)
     ground: Vec3 = (0, 0, 0)
     intensity: float = 1.0

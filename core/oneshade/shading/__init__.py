@@ -1,1 +1,6 @@
-"""From materials and shading modes to specialised Slang, by way of reflection."""
+"""Materials, modes, terms, lights and passes as Slang types, with their parameters."""
+
+from oneshade.shading.models import Model, light_model, material_model, reload, shading_model
+from oneshade.shading.parameters import Parameter
+
+__all__ = ["Model", "Parameter", "light_model", "material_model", "reload", "shading_model"]

@@ -17,7 +17,7 @@ from oneshade.shading.parameters import Parameter, fields_of, parameters_of
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A material, shading mode, pass or term as a Slang type, with the terms that it is made of.
+    """A material, shading mode, light, pass or term as a Slang type, with the terms that it is made of.
 
     Equal choices give the same object until `reload` is called.
     """
@@ -66,9 +66,14 @@ class Model:
     def presets(self) -> dict[str, Mapping[str, Mapping[str, Any]]]:
         return {name: preset for part in self.parts for name, preset in part.presets.items()}
 
+    @cached_property
+    def fields(self) -> dict[str, slang.Field]:
+        """Every field by its dotted path."""
+        return dict(fields_of(self.struct))
+
     def paths_of(self, type_name: str) -> list[str]:
         """The fields that have a given Slang type."""
-        return [path for path, each in fields_of(self.struct) if each.type_name == type_name]
+        return [path for path, each in self.fields.items() if each.type_name == type_name]
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Validate parameter values, and replace presets by the values that they stand for."""
@@ -106,6 +111,10 @@ def coverage_model() -> Model:
 
 def material_model(name: str) -> Model:
     return model_of("material", registry.materials.find(name))
+
+
+def light_model(name: str) -> Model:
+    return model_of("light", registry.lights.find(name))
 
 
 def shading_model(name: str, options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:

@@ -41,6 +41,13 @@ class Parameter:
             return self.default
         return (1.0,) * self.size if self.size > 1 else 1.0
 
+    def stored(self, value: Any) -> Any:
+        """A number, a vector or an array of either, as its field holds it."""
+        if "Cosine" not in self.marks:
+            return value
+        cosine = np.cos(np.radians(value))
+        return tuple(cosine.tolist()) if isinstance(value, tuple) else cosine.tolist()
+
     def checked(self, value: Any) -> Any:
         """The value as a float, a tuple or a `Texture`. None stands for the default."""
         from oneshade.scene import Texture, values

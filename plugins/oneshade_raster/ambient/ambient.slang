@@ -1,101 +1,102 @@
-// The environment and hemisphere lights, which HAS_ENVIRONMENT and HAS_HEMISPHERE say there are.
-import oneshade.environment;
-import ambient_numbers;
-import texels;
-import taps;
+// Light from all around, by the split sum (Karis 2013): a prefiltered environment, and the ambient lights.
+import oneshade;
+import oneshade.scene.lights;
+import oneshade_raster.ambient.octahedral;
+import oneshade_raster.ambient.taps;
 
-struct AmbientLight
+extern static const bool HAS_AMBIENT = false;  // There is such light beside any image.
+extern static const int ATLAS_WIDTH = 1;
+static const int ROUGHNESS_STEPS = 15;
+
+struct AtlasLevels
 {
-    Conditional<ConstantBuffer<AmbientNumbers>, HAS_ENVIRONMENT || HAS_HEMISPHERE> numbers;
-    Conditional<Texture2D<uint4>, HAS_ENVIRONMENT> atlas;
+    // At even steps of the square root of roughness: the first texel and the width of a map, then of the next.
+    float4 each[ROUGHNESS_STEPS + 1];
 };
 
-float3 atlas_map(Texture2D<uint4> atlas, float2 level, float2 uv)
+// An environment at every roughness, as octahedral maps laid end to end. A texel has a cell's four corners.
+struct Atlas
 {
-    let place = uv * level.y;
-    let cell = min(floor(place), level.y - 1);
-    let index = uint(int(level.x + cell.y * level.y + cell.x));
-    return blended(atlas.Load(int3(index % ATLAS_WIDTH, index / ATLAS_WIDTH, 0)), place - cell);
-}
+    ConstantBuffer<AtlasLevels> levels;
+    Texture2D<uint4> cells;
 
-// The mean radiance over a GGX lobe around a direction in the world, of any length.
-float3 ambient_radiance(float3 direction, float roughness)
-{
-    var sum = float3(0);
-    if (let numbers = lighting.ambient.numbers.get())
+    float3 map(float2 level, float2 uv)
     {
-        if (let atlas = lighting.ambient.atlas.get())
+        let place = uv * level.y;
+        let cell = min(floor(place), level.y - 1);
+        let index = uint(int(level.x + cell.y * level.y + cell.x));
+        return blend_packed(cells.Load(int3(index % ATLAS_WIDTH, index / ATLAS_WIDTH, 0)), place - cell);
+    }
+
+    float3 sample(float2 uv, float roughness)
+    {
+        let place = sqrt(saturate(roughness)) * ROUGHNESS_STEPS;
+        let level = levels.each[int(place)];
+        return lerp(map(level.xy, uv), map(level.zw, uv), frac(place));
+    }
+};
+
+struct AmbientLighting
+{
+    SceneLights lights;
+    Atlas atlas;
+
+    // The mean radiance over a GGX lobe around a direction in the world, of any length.
+    // A `diffuse` lobe has a roughness of 1, and gives the irradiance over PI.
+    float3 radiance(float3 direction, float roughness, bool diffuse = false)
+    {
+        var sum = HAS_AMBIENT ? lights.ambient(diffuse ? direction : unit(direction), roughness) : float3(0);
+        if (HAS_ENVIRONMENT_IMAGE)
         {
-            let uv = octahedral_uv(unturned(direction, numbers.turn));
-            let place = sqrt(saturate(roughness)) * ROUGHNESS_STEPS;
-            let level = numbers.levels[int(place)];
-            let both = lerp(atlas_map(atlas, level.xy, uv), atlas_map(atlas, level.zw, uv), frac(place));
-            sum += numbers.intensity * both;
+            let uv = octahedral_uv(unturned(direction, lights.numbers.turn));
+            let share = diffuse ? atlas.map(atlas.levels.each[ROUGHNESS_STEPS].xy, uv) : atlas.sample(uv, roughness);
+            sum += lights.numbers.intensity * share;
         }
-        if (HAS_HEMISPHERE)
-            sum += numbers.middle + numbers.upward * lobe_elevation(unit(direction).y, roughness);
+        return sum;
     }
-    return sum;
-}
 
-// The same at a roughness of 1, where the lobe is a cosine: the irradiance over PI.
-float3 ambient_diffuse(float3 normal)
-{
-    var sum = float3(0);
-    if (let numbers = lighting.ambient.numbers.get())
+    float4 weighted(Tap tap, Frame frame)
     {
-        if (let atlas = lighting.ambient.atlas.get())
+        return tap.weight * float4(radiance(frame.to_world(tap.direction), tap.roughness), 1);
+    }
+
+    float3 smeared(Lobes lobes, Frame frame, float3 v)
+    {
+        let smear = Smear(lobes, v);
+        var sum = float4(0);
+        [ForceUnroll]
+        for (int i = 0; i < SMEAR_ROUNDS * TAPS; i++)
         {
-            let uv = octahedral_uv(unturned(normal, numbers.turn));
-            sum += numbers.intensity * atlas_map(atlas, numbers.levels[ROUGHNESS_STEPS].xy, uv);
+            // Taps take turns at each place in a round, so that each one's slopes centre on zero.
+            let tap = tap_of(lobes, v, (i + 2 * (i / TAPS)) % TAPS);
+            sum += weighted(smear.tilted(smear.blurred(tap), i), frame);
         }
-        if (HAS_HEMISPHERE)
-            sum += numbers.middle + numbers.upward * normal.y;
+        return sum.rgb / sum.w;
     }
-    return sum;
-}
 
-float4 ambient_tap(Tap tap, Frame frame)
-{
-    return tap.weight * float4(ambient_radiance(frame.to_world(tap.direction), tap.roughness), 1);
-}
-
-float3 ambient_smeared(Lobes lobes, Frame frame, float3 v)
-{
-    let smear = Smear(lobes, v);
-    var sum = float4(0);
-    [ForceUnroll]
-    for (int i = 0; i < SMEAR_ROUNDS * TAPS; i++)
+    float3 specular(Lobes lobes, Frame frame, float3 v)
     {
-        // Taps take turns at each place in a round, so that each one's slopes centre on zero.
-        let tap = tap_of(lobes, v, (i + 2 * (i / TAPS)) % TAPS);
-        sum += ambient_tap(smear.tilted(smear.blurred(tap), i), frame);
+        if (any(lobes.specular_smear != 0))
+            return smeared(lobes, frame, v);
+        var sum = float3(0);
+        [ForceUnroll]
+        for (int i = 0; i < TAPS; i++)
+            sum += weighted(tap_of(lobes, v, i), frame).rgb;
+        return sum;
     }
-    return sum.rgb / sum.w;
-}
 
-float3 ambient_specular(Lobes lobes, Frame frame, float3 v)
-{
-    if (any(lobes.specular_smear != 0))
-        return ambient_smeared(lobes, frame, v);
-    var sum = float3(0);
-    [ForceUnroll]
-    for (int i = 0; i < TAPS; i++)
-        sum += ambient_tap(tap_of(lobes, v, i), frame).rgb;
-    return sum;
-}
-
-// The split sum (Karis 2013). Tests of a lobe fold away in a shader whose material has none.
-float3 ambient_reflected<B : IBrdf>(Shaded<B> point)
-{
-    if (!HAS_ENVIRONMENT && !HAS_HEMISPHERE)
-        return float3(0);
-    let lobes = point.lobes();
-    let broad = cosine_share(lobes, point.v);
-    var sum = (lobes.diffuse + broad * lobes.specular) * ambient_diffuse(point.frame.normal);
-    if (any(lobes.specular != 0))
-        sum += (1 - broad) * lobes.specular * ambient_specular(lobes, point.frame, point.v);
-    if (any(lobes.coat != 0))
-        sum += lobes.coat * ambient_radiance(point.frame.to_world(lobes.coat_direction), lobes.coat_roughness);
-    return point.surface.occlusion * sum;
-}
+    // Tests of a lobe fold away in a shader whose material has none.
+    float3 reflected<B : IBsdf>(Shaded<B> point)
+    {
+        if (!HAS_ENVIRONMENT_IMAGE && !HAS_AMBIENT)
+            return float3(0);
+        let lobes = point.bsdf.lobes();
+        let broad = cosine_share(lobes, point.v);
+        var sum = (lobes.diffuse + broad * lobes.specular) * radiance(point.frame.normal, 1, true);
+        if (any(lobes.specular != 0))
+            sum += (1 - broad) * lobes.specular * specular(lobes, point.frame, point.v);
+        if (any(lobes.coat != 0))
+            sum += lobes.coat * radiance(point.frame.to_world(lobes.coat_direction), lobes.coat_roughness);
+        return point.surface.occlusion * sum;
+    }
+};

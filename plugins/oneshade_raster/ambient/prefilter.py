@@ -4,16 +4,25 @@ import hashlib
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.device import Command, Format, ReadTexture, Texture, Usage
-from oneshade.render import Context
-from oneshade.render.context import source
-from oneshade.scene import Image
-from oneshade_raster.ambient.texels import Pixels, packed, resized, unit_for
-from oneshade_slang import cache
+from oneshade.pipeline import (
+    EnvironmentImage,
+    FrameInputs,
+    Resources,
+    Run,
+    Task,
+    constant,
+    disk_cache,
+    packed_radiance,
+    resized,
+    source,
+)
 
 ATLAS_WIDTH = 512
 
@@ -23,46 +32,69 @@ _SMOOTHEST = 0.03  # No surface is as smooth, so levels below it share a map.
 _MOST_CELLS = 512
 _BAND_TEXELS = 4  # The radius of a band.
 _CORE_TEXELS = 1.8
+_MODULES = (source(__file__, "prefilter.slang"),)
+
+Pixels = NDArray[np.float32]
 
 
-class Prefiltered(NamedTuple):
-    """Octahedral maps, laid end to end in `texture`. A texel holds the four corners of a cell."""
+class Atlas(NamedTuple):
+    """An `Atlas` of ambient.slang: its `values`, and for each roughness the widths of `_widths`."""
 
-    texture: Texture
-    levels: list[tuple[int, ...]]  # As in AmbientNumbers.
-    unit: float
+    values: dict[str, Any]
+    chains: dict[float, list[int]]
+    finest: int
+
+    @classmethod
+    def of(cls, inputs: FrameInputs, environment: EnvironmentImage) -> "Atlas":
+        """That of an image which the renderer has seen lately, or else one that is still empty."""
+        image, levels = environment.image, constant("ROUGHNESS_STEPS", source(__file__, "ambient.slang")) + 1
+        finest = min(max(1 << (max(image.size[0], 2 * image.size[1]) - 1).bit_length(), 256), _FINEST)
+        roughnesses = [each for each in (np.linspace(0, 1, levels) ** 2).tolist() if each > _SMOOTHEST]
+        chains = {roughness: _widths(roughness, finest) for roughness in roughnesses}
+        sides = _sides(chains)
+        *starts, end = np.cumsum([0, *(side**2 for side in sides)]).tolist()
+
+        def allocate() -> Atlas:
+            places = list(zip(starts, sides, strict=True))
+            places = [places[0]] * (levels - len(places)) + places + [places[-1]]
+            pairs = inputs.gpu.buffer(
+                np.array([a + b for a, b in itertools.pairwise(places)], np.float32), Usage.UNIFORM
+            )
+            cells = Texture(
+                (ATLAS_WIDTH, math.ceil(end / ATLAS_WIDTH)), Format.RGBA32U, label="prefiltered environment"
+            )
+            return cls({"levels": pairs, "cells": cells}, chains, finest)
+
+        return inputs.cache.get("atlas", allocate, source=image, size=16 * end)
+
+    def task(self, inputs: FrameInputs, environment: EnvironmentImage) -> Task:
+        """Fills it, once."""
+
+        def work(read: Resources, written: Resources, run: Run) -> None:
+            image, shader = environment.image, inputs.gpu.compile(inputs.shaders.pass_unit("Band", _MODULES))
+            content = hashlib.sha256(image.pixels.data).hexdigest()
+            recipe = f"{shader.key} {Path(__file__).read_text('utf-8')}"
+            key = f"environment {content} {image.size} {inputs.gpu.adapter} {recipe}"
+            if (data := disk_cache.load(key)) is None:
+                data = _convolved(inputs, run, _flux(environment, self.finest), self.chains)
+                disk_cache.store(key, data)
+            texture, sides = written["atlas"], _sides(self.chains)
+            cells = np.zeros((math.prod(texture.size), 4), np.uint32)
+            maps = np.split(
+                np.frombuffer(data, np.uint32), np.cumsum([(side + 1) ** 2 for side in sides[:-1]])
+            )
+            for start, side, samples in zip(np.cumsum([0, *np.square(sides)]), sides, maps, strict=False):
+                level = cells[start : start + side**2].reshape(side, side, 4)
+                for corner, (y, x) in enumerate(np.ndindex(2, 2)):
+                    level[..., corner] = samples.reshape(side + 1, -1)[y : y + side, x : x + side]
+            inputs.gpu.write_texture(texture, cells.reshape(-1, ATLAS_WIDTH, 4))
+
+        return Task("prefilter", work, (), {"atlas": self.values["cells"]}, version="filled")
 
 
-def prefiltered(context: Context, image: Image, steps: int) -> Prefiltered:
-    roughnesses = [each for each in (np.linspace(0, 1, steps + 1) ** 2).tolist() if each > _SMOOTHEST]
-    width = min(max(1 << (max(image.size[0], 2 * image.size[1]) - 1).bit_length(), 256), _FINEST)
-    chains = {roughness: _widths(roughness, width) for roughness in roughnesses}
-    cells = [min(chain[-1], _MOST_CELLS) for chain in chains.values()]
-    recipe = [source(__file__, name).text for name in _RECIPE]
-    content = hashlib.sha256(image.pixels.data).hexdigest()
-    key = f"environment {content} {image.size} {steps} {context.gpu.adapter} {recipe}"
-    if (data := cache.load(key)) is None:
-        data = _convolved(context, image.pixels, width, chains)
-        cache.store(key, data)
-
-    words = np.frombuffer(data, np.uint32)
-    starts = np.cumsum([0, *(count**2 for count in cells)]).tolist()
-    atlas = np.zeros((math.ceil(starts[-1] / ATLAS_WIDTH), ATLAS_WIDTH, 4), np.uint32)
-    maps = np.split(words[1:], np.cumsum([(count + 1) ** 2 for count in cells[:-1]]))
-    for start, count, samples in zip(starts, cells, maps, strict=False):
-        level = atlas.reshape(-1, 4)[start : start + count**2].reshape(count, count, 4)
-        for corner, (y, x) in enumerate(np.ndindex(2, 2)):
-            level[..., corner] = samples.reshape(count + 1, -1)[y : y + count, x : x + count]
-    texture = context.gpu.texture(atlas, Format.RGBA32U, label="prefiltered environment")
-    places = list(zip(starts, cells, strict=False))
-    places = [places[0]] * (steps + 1 - len(places)) + places + [places[-1]]
-    return Prefiltered(
-        texture, [a + b for a, b in itertools.pairwise(places)], float(words.view(np.float32)[0])
-    )
-
-
-# What is on disk is out of date when one of these changes.
-_RECIPE = ("prefilter.py", "prefilter.slang", "texels.py", "texels.slang")
+def _sides(chains: dict[float, list[int]]) -> list[int]:
+    """The cells across each roughness's map."""
+    return [min(chain[-1], _MOST_CELLS) for chain in chains.values()]
 
 
 def _widths(roughness: float, finest: int) -> list[int]:
@@ -73,27 +105,27 @@ def _widths(roughness: float, finest: int) -> list[int]:
     return widths
 
 
-def _convolved(context: Context, pixels: Pixels, finest: int, chains: dict[float, list[int]]) -> bytes:
-    """The unit as a float32, and then every map's packed samples."""
-    flux, unit = _flux(pixels, finest)
+def _convolved(inputs: FrameInputs, run: Run, flux: Pixels, chains: dict[float, list[int]]) -> bytes:
+    """Every map's packed samples."""
     pyramid = {}
     for width in sorted({width for chain in chains.values() for width in chain}, reverse=True):
         if width < flux.shape[1]:
             flux = 4 * resized(flux, (width, width // 2))
-        pyramid[width] = context.gpu.texture(flux, Format.RGBA32F, label="environment")
+        pyramid[width] = inputs.gpu.texture(flux, Format.RGBA32F, label="environment")
     passes: list[Command] = []
     reads: list[Command] = []
     for level, (roughness, chain) in enumerate(chains.items()):
-        bands = list(_bands(context, roughness**2, [pyramid[width] for width in chain]))
+        bands = list(_bands(inputs, roughness**2, [pyramid[width] for width in chain]))
         passes += [command for command, _ in bands]
         reads.append(ReadTexture(str(level), bands[-1][1].level()))
-    sums = context.gpu.run([*passes, *reads]).arrays
-    maps = [packed(each[..., :3] / each[..., 3:], 1) for each in (sums[str(i)] for i in range(len(chains)))]
-    return b"".join([np.float32(unit).tobytes(), *(each.tobytes() for each in maps)])
+    sums = run([*passes, *reads]).arrays
+    maps = (sums[str(level)] for level in range(len(chains)))
+    return b"".join(packed_radiance(each[..., :3] / each[..., 3:], 1).tobytes() for each in maps)
 
 
-def _flux(pixels: Pixels, width: int) -> tuple[Pixels, float]:
-    """Radiance times solid angle, with the solid angle in alpha, and the unit of that radiance."""
+def _flux(environment: EnvironmentImage, width: int) -> Pixels:
+    """Radiance in the environment's unit times solid angle, with the solid angle in alpha."""
+    pixels = environment.image.pixels
     size = width, width // 2
     enlarged = max(size[0], pixels.shape[1]), max(size[1], pixels.shape[0])
     if enlarged != pixels.shape[1::-1]:
@@ -101,12 +133,12 @@ def _flux(pixels: Pixels, width: int) -> tuple[Pixels, float]:
     sines = np.sin((np.arange(len(pixels)) + 0.5) * (np.pi / len(pixels)))
     flux = resized(pixels, size, sines)
     flux[..., 3:] = resized(np.ones((len(pixels), 1, 1), np.float32), (1, size[1]), sines)
-    unit = unit_for(flux[..., :3] / flux[..., 3:] * np.float32(1.01))
     solid_angle = (2 * np.pi / width) ** 2
-    return flux * (np.array([1 / unit] * 3 + [1]) * solid_angle).astype(np.float32), unit
+    flux *= np.array([1 / environment.unit] * 3 + [1]) * solid_angle
+    return flux
 
 
-def _bands(context: Context, alpha: float, images: list[Texture]) -> Iterator[tuple[Command, Texture]]:
+def _bands(inputs: FrameInputs, alpha: float, images: list[Texture]) -> Iterator[tuple[Command, Texture]]:
     wider, outer = Texture((1, 1), Format.RGBA32F), 1.0
     for flux in images:
         texel, cells, last = 2 * math.pi / flux.size[0], min(flux.size[0], _MOST_CELLS), flux is images[-1]
@@ -115,10 +147,9 @@ def _bands(context: Context, alpha: float, images: list[Texture]) -> Iterator[tu
         core = 1 - math.cos(_CORE_TEXELS * texel) if last and not resolved else 0
         values = {"alpha": alpha, "outer": outer, "inner": inner, "core": core, "cells": cells}
         target = Texture((cells + 1, cells + 1), Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT)
-        modules = (source(__file__, "prefilter.slang"),)
         yield (
-            context.pixel_pass(
-                "prefilter", "Band", modules, {"flux": flux, "wider": wider, **values}, target
+            inputs.shaders.pixel_pass(
+                "prefilter", "Band", _MODULES, {"flux": flux, "wider": wider, **values}, target
             ),
             target,
         )

@@ -4,7 +4,7 @@
 // gathered from an image of twice the detail, so that every band takes few taps and none misses a sun.
 // Angles are given as versines, 1 - cos, which keep their digits when small.
 import oneshade.environment;
-import texels;
+import oneshade_raster.ambient.octahedral;
 
 struct Band : IPixelPass
 {

@@ -1,13 +1,15 @@
-// The ambient light itself, behind the scene. It follows targets.slang.
-import oneshade.environment;
-import ambient_numbers;
-import texels;
+// The environment and the ambient lights themselves, behind the scene.
+import oneshade.scene.lights;
+import oneshade_raster.targets;
+
+static const float HORIZON_ROUGHNESS = 0.02;  // Enough to keep a hemisphere light's horizon from aliasing.
 
 struct Sky
 {
+    int2 size;
     ConstantBuffer<Camera> camera;
-    ConstantBuffer<AmbientNumbers> numbers;
-    Conditional<Texture2D<uint>, HAS_ENVIRONMENT> image;
+    SceneLights lights;
+    Texture2D<uint> image;
 };
 
 ParameterBlock<Sky> sky;
@@ -15,8 +17,8 @@ ParameterBlock<Sky> sky;
 struct Varyings
 {
     float4 clip : SV_Position;
-    float3 direction;  // In the image's frame.
-    nointerpolation int2 size;
+    float3 direction;
+    float3 in_image;
 };
 
 [shader("vertex")]
@@ -24,24 +26,15 @@ Varyings vertex(uint index : SV_VulkanVertexID)
 {
     let clip = covering_triangle(index);
     let offset = sky.camera.offset_at((float2(0.5, -0.5) * clip.xy + 0.5) * sky.camera.size, 1);
-    return { clip, unturned(sky.camera.perspective > 0 ? offset : -sky.camera.back, sky.numbers.turn), sky.numbers.sky_size };
+    let direction = sky.camera.perspective > 0 ? offset : -sky.camera.back;
+    return { clip, direction, unturned(direction, sky.lights.numbers.turn) };
 }
 
 [shader("fragment")]
 Targets fragment(Varyings varyings)
 {
-    var radiance = float3(0);
-    if (let image = sky.image.get())
-    {
-        let at = EquirectTexels(equirect_uv(varyings.direction), varyings.size);
-        let corners = uint4(
-            image.Load(int3(at.first, 0)),
-            image.Load(int3(at.second.x, at.first.y, 0)),
-            image.Load(int3(at.first.x, at.second.y, 0)),
-            image.Load(int3(at.second, 0)));
-        radiance += sky.numbers.sky_intensity * blended(corners, at.blend);
-    }
-    if (HAS_HEMISPHERE)
-        radiance += sky.numbers.middle + sky.numbers.upward * lobe_elevation(unit(varyings.direction).y, 0.02);
+    var radiance = sky.lights.ambient(unit(varyings.direction), HORIZON_ROUGHNESS);
+    if (HAS_ENVIRONMENT_IMAGE)
+        radiance += sky.lights.environment(sky.image, sky.size, equirect_uv(varyings.in_image));
     return lit(radiance, 1, sky.camera.exposure);
 }

@@ -1,15 +1,16 @@
 """The images of gbuffer.slang, and the pass that shows them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from oneshade.device import Command, Format, Texture
 from oneshade.errors import Error
-from oneshade.render import Context, Images, Pass, Step, Target
+from oneshade.pipeline import FrameInputs, ImageSpec, Pass, Resources, Step
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
+    """Which images a G-buffer has."""
+
     samples: int
     detailed: bool
 
@@ -28,22 +29,22 @@ class Layout:
     def struct(self) -> str:
         return f"{'Plain' if self.samples == 1 else 'Multisampled'}GBuffer<{str(self.detailed).lower()}>"
 
-    def values(self, read: Images) -> dict[str, Texture]:
+    def values(self, read: Resources) -> dict[str, Texture]:
         """For the fields of `struct`. The key stands in for detail that there is not."""
         return {name.replace("key", "detail"): read[name] for name in self.images} | dict(read)
 
 
-def view_step(context: Context, view: Pass) -> Step:
-    if context.options.pipeline in ("forward", "path"):
+def view_step(inputs: FrameInputs, view: Pass) -> Step:
+    if inputs.options.pipeline in ("forward", "path"):
         raise Error(
-            f"The pass 'gbuffer' shows the G-buffer, and the {context.options.pipeline} pipeline has none. "
+            f"The pass 'gbuffer' shows the G-buffer, and the {inputs.options.pipeline} pipeline has none. "
             "Use pipeline='deferred', or --pipeline deferred."
         )
-    layout = Layout(context.options.antialias, detailed=True)
+    layout = Layout(inputs.options.antialias, detailed=True)
 
-    def encode(read: Images, written: Images) -> Iterator[Command]:
+    def encode(read: Resources, written: Resources) -> Iterator[Command]:
         values: dict[str, float | Texture] = {**view.values, **read}
         struct = f"GBufferView<{layout.struct}>"
-        yield context.pixel_pass("gbuffer view", struct, view.model.modules, values, written["color"])
+        yield inputs.shaders.pixel_pass("gbuffer view", struct, view.model.modules, values, written["color"])
 
-    return Step("gbuffer view", encode, layout.images, {"color": Target(Format.RGBA8)})
+    return Step("gbuffer view", encode, layout.images, {"color": ImageSpec(Format.RGBA8)})

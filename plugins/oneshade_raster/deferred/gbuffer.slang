@@ -9,6 +9,9 @@
 //   detail.w    the mapped normal     16 + 16
 import oneshade;
 
+extern static const bool DETAILED = false;
+extern static const bool TANGENTS = false;  // Some material reads them.
+
 uint joined(int2 halves) { return uint(halves.x) << 16 | uint(halves.y); }
 
 int2 halves_of(uint word) { return int2(word >> 16, word & 0xffff); }
@@ -156,22 +159,22 @@ interface IGBuffer
     Packed at(int2 xy, int sample);
 };
 
-struct PlainGBuffer<let DETAILED : bool> : IGBuffer
+struct PlainGBuffer<let HAS_DETAIL : bool> : IGBuffer
 {
     static const int SAMPLES = 1;
     Texture2D<uint4> key;
     Texture2D<uint4> detail;
 
-    static bool detailed() { return DETAILED; }
+    static bool detailed() { return HAS_DETAIL; }
 
     Packed at(int2 xy, int sample)
     {
-        return Packed(key.Load(int3(xy, 0)), DETAILED ? detail.Load(int3(xy, 0)) : uint4(0));
+        return Packed(key.Load(int3(xy, 0)), HAS_DETAIL ? detail.Load(int3(xy, 0)) : uint4(0));
     }
 };
 
 // WebGPU multisamples no 32-bit integers, so each word's low half has an image of its own.
-struct MultisampledGBuffer<let DETAILED : bool> : IGBuffer
+struct MultisampledGBuffer<let HAS_DETAIL : bool> : IGBuffer
 {
     static const int SAMPLES = 4;
     Texture2DMS<uint4> key;
@@ -179,30 +182,16 @@ struct MultisampledGBuffer<let DETAILED : bool> : IGBuffer
     Texture2DMS<uint4> detail;
     Texture2DMS<uint4> detail_low;
 
-    static bool detailed() { return DETAILED; }
+    static bool detailed() { return HAS_DETAIL; }
 
     Packed at(int2 xy, int sample)
     {
         var packed = Packed(key.Load(xy, sample) << 16 | key_low.Load(xy, sample), uint4(0));
-        if (DETAILED)
+        if (HAS_DETAIL)
             packed.detail = detail.Load(xy, sample) << 16 | detail_low.Load(xy, sample);
         return packed;
     }
 };
 
-// What a fragment shader returns, to fill either of those.
-struct Attachments<let DETAILED : bool, let SPLIT : bool>
-{
-    uint4 key;
-    Conditional<uint4, SPLIT> key_low;
-    Conditional<uint4, DETAILED> detail;
-    Conditional<uint4, DETAILED && SPLIT> detail_low;
-
-    __init(Packed packed)
-    {
-        key = SPLIT ? packed.key >> 16 : packed.key;
-        key_low = packed.key & 0xffff;
-        detail = SPLIT ? packed.detail >> 16 : packed.detail;
-        detail_low = packed.detail & 0xffff;
-    }
-};
+// A surface of a pixel is one number: four bits for its samples, then this one for its variant.
+int variant_bit(int variant) { return 16 << (variant & 15); }

@@ -1,9 +1,6 @@
 // Finds where each shader has work. Software drivers pay in full for a discarded pixel, so lighting
 // is drawn only on the tiles that need it.
-__exported import gbuffer;
-
-// A surface is one number: four bits for its samples, then this one for its variant.
-int variant_bit(int variant) { return 16 << (variant & 15); }
+__exported import oneshade_raster.deferred.gbuffer;
 
 // A pixel's samples, grouped into up to four surfaces that must each be lit.
 struct Surfaces<G : IGBuffer> : IPixelPass

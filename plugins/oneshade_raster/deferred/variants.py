@@ -1,102 +1,112 @@
-"""Which materials are shaded deferred, grouped by the shader that lights them."""
+"""Which materials are shaded deferred, grouped by the shader that lights them, and whether that repays."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oneshade.device import Texture
-from oneshade.render import Context
-from oneshade.render.arrays import upload
+from oneshade.pipeline import (
+    Batch,
+    DrawList,
+    FrameInputs,
+    MaterialInstance,
+    SceneData,
+    Shader,
+    bind,
+    remembered,
+)
 from oneshade.scene import Material, Shading
-from oneshade.shading.binding import Bound, Shader, bind
-from oneshade_raster.looks import Look, Looks
+from oneshade_raster.direct import MOST_FIXED
 
 # Materials that find no index of this size are drawn forward.
-_INDEX_BITS = 16
+INDEX_BITS = 16
+# Triangles per pixel at which a G-buffer repays, by samples. Far smaller ones miss every pixel.
+_DENSE = {1: (1 / 32, 2), 4: (1 / 12, 2)}
 
 
 def why_forward(material: Material, shading: Shading | str | None = None) -> str | None:
     """Why the deferred pipeline draws a material forward, or None if it goes through the G-buffer."""
-    return misfit(bind(material, None if shading is None else Shading.of(shading)))
+    return _why_forward(bind(material, Shading.of(shading)))
 
 
-def misfit(bound: Bound) -> str | None:
-    if bound.alpha_mode == "blend":
+def _why_forward(instance: MaterialInstance) -> str | None:
+    if instance.alpha_mode == "blend":
         return "it is blended"
-    if bound.transmits:
+    if instance.transmits:
         return "it transmits light"
-    if bound.procedural:
+    if instance.procedural:
         return "it varies with position"
     # A material that is its own BRDF can read its fields directly, past the G-buffer.
-    own = bound.shader.material == bound.shader.brdf
-    for parameter in bound.parameters:
+    own = instance.shader.material == instance.shader.brdf
+    for parameter in instance.parameters:
         if parameter.kind == "map" and (own or "GBuffer" not in parameter.marks):
             return f"the G-buffer has no room for its {parameter.name}"
     return None
 
 
-@dataclass(frozen=True)
-class Variant:
-    """The looks that one shader lights. Each has `rows` rows of `numbers`, after as many spare ones."""
+class Variant(NamedTuple):
+    """A lighting shader, and the indices of the materials that it serves."""
 
     shader: Shader
-    number: int
-    looks: tuple[Look, ...]
-    rows: int
-    numbers: Texture
+    materials: list[int]
 
 
+@dataclass(frozen=True, eq=False)
 class Variants:
-    """A deferred look's `index` is its place in its variant, from 1, above `bits` for the variant's number.
+    """The deferred part of a scene. It does not depend on the camera, so moving that compiles nothing."""
 
-    `several` says whether any shading mode would need more than one. `revision` changes with all these.
-    """
+    all: list[Variant]
+    bits: int
+    indices: NDArray[
+        np.uint32
+    ]  # Each material's index plus 1, above `bits` for its variant; 0 if it is forward.
+    several: bool  # Some shading mode would need more than one variant.
+    batches: frozenset[Batch]
+    triangles: int
+    complete: bool  # Nothing is drawn forward.
+    detailed: bool  # Some surface varies from pixel to pixel.
+    directional: bool  # Some surface reads its tangents.
 
-    def __init__(self) -> None:
-        self.all: list[Variant] = []
-        self.index: dict[Look, int] = {}
-        self.bits = self.revision = 0
-        self.several = False
-        self._members: dict[Shader, list[Look]] = {}
-        self._unmapped: dict[Look, tuple[Bound, Bound]] = {}
-        self._seen: tuple[list[Look], int] | None = None
 
-    def update(self, context: Context, looks: Looks) -> None:
-        if self._seen and self._seen[0] is looks.all and self._seen[1] == looks.revision:
-            return
-        self._seen = looks.all, looks.revision
-        known, self._unmapped, options = self._unmapped, {}, context.options
-        members: dict[Shader, list[Look]] = {}
-        own_modes = set()
-        for material, look in zip(context.items.materials, looks.all, strict=True):
-            mapped, unmapped = known.get(look, (None, look.bound))
-            if mapped is not look.bound:
-                if misfit(look.bound):
-                    continue
-                unmapped = look.bound
-                if look.bound.textures:
-                    unmapped = bind(material, options.shading, specialize=options.specialize, maps=False)
-            self._unmapped[look] = look.bound, unmapped
-            members.setdefault(unmapped.shader, []).append(look)
-            own_modes.add(material.shading)
-        several = len(members) > 1 or len(own_modes) > 1
-        if (members, several) != (self._members, self.several):
-            self._members, self.several = members, several
-            self._regroup(context)
-            return
-        for variant in self.all:
-            self._upload(context, variant.looks, variant.numbers)
+class VariantSorter:
+    def sort(self, scene: SceneData) -> Variants:
+        return self._sort(scene.batches.draws, scene=scene)
 
-    def _upload(self, context: Context, looks: Sequence[Look], into: Texture | None = None) -> Texture:
-        numbers = [context.tables.numbers(self._unmapped[look][1]) for look in looks]
-        return upload(context.gpu, np.concatenate([numbers[0], *numbers]), "deferred materials", into)
+    @remembered
+    def _sort(self, draws: DrawList, *, scene: SceneData) -> Variants:
+        instances, materials = scene.materials.instances, scene.instances.items.materials
+        members: dict[Shader, list[int]] = {}
+        for index, instance in enumerate(instances):
+            if not _why_forward(instance):
+                members.setdefault(instance.unmapped, []).append(index)
+        bits, indices = (len(members) - 1).bit_length(), np.zeros(len(instances), np.uint32)
+        for number, own in enumerate(members.values()):
+            indices[own] = np.add(own, 1) << bits | number
+        indices[indices >> INDEX_BITS > 0] = 0
+        modes = {materials[index].shading for own in members.values() for index in own}
+        fitting = [
+            b for b in draws.batches if indices[b.material.index] and b.geometry.topology == "triangles"
+        ]
+        return Variants(
+            [Variant(*each) for each in members.items()],
+            bits,
+            indices,
+            several=len(members) > 1 or len(modes) > 1,
+            batches=frozenset(fitting),
+            triangles=sum(batch.primitives for batch in fitting),
+            complete=len(fitting) == len(draws.batches),
+            detailed=any(b.material.instance.textures or "color" in b.geometry.buffers for b in fitting),
+            directional=any(batch.material.instance.needs.directional for batch in fitting),
+        )
 
-    def _regroup(self, context: Context) -> None:
-        self.all, self.index, self.bits = [], {}, (len(self._members) - 1).bit_length()
-        for number, (shader, members) in enumerate(self._members.items()):
-            looks = tuple(members[: 2 ** max(_INDEX_BITS - self.bits, 0) - 1])
-            rows = len(self._unmapped[members[0]][1].numbers)
-            self.all.append(Variant(shader, number, looks, rows, self._upload(context, looks)))
-            self.index |= {look: place << self.bits | number for place, look in enumerate(looks, 1)}
-        self.revision += 1
+
+def is_worth_deferring(inputs: FrameInputs, variants: Variants) -> bool:
+    """Whether a G-buffer repays its cost. The answer never depends on the camera, or on the outputs."""
+    options = inputs.options
+    slim = variants.complete and not variants.detailed and options.background != "environment"
+    if options.antialias > 1 and not slim:
+        return False
+    low, high = _DENSE[options.antialias]
+    dense = low <= variants.triangles / (options.size[0] * options.size[1]) <= high
+    return dense and (len(inputs.scene.lights.kinds) > MOST_FIXED or inputs.workarounds.defer_dense)

@@ -1,4 +1,4 @@
-__exported import gbuffer;
+__exported import oneshade_raster.deferred.gbuffer;
 
 // The parameters of the pass `gbuffer`.
 struct Gbuffer
@@ -22,8 +22,7 @@ struct GBufferView<G : IGBuffer> : IPixelPass
     {
         var s = Surface();
         texel.unpack_detail(s);
-        // The zero keeps Mesa from compiling again at every draw, as it does for a branch on a uniform.
-        switch (int(number) + min(texel.material(), 0))
+        switch (int(number))
         {
         case 0: return to_srgb(saturate(s.base_color));
         case 1: return float3(s.roughness);

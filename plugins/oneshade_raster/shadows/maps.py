@@ -2,170 +2,189 @@
 
 import functools
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oneshade.device import LIMITS, Buffer, BufferRange, Format, Recording, Texture, Usage, dtype_of
+from oneshade.device import (
+    LIMITS,
+    Attachment,
+    Buffer,
+    BufferRange,
+    Command,
+    Format,
+    RenderPass,
+    Texture,
+    Usage,
+    dtype_of,
+)
 from oneshade.errors import Error
-from oneshade.render import Context
-from oneshade.render.context import source
-from oneshade.render.lights import Punctual
-from oneshade.render.view import camera_dtype, pack_camera
+from oneshade.pipeline import (
+    Batch,
+    Batches,
+    DrawList,
+    FrameInputs,
+    MeshPass,
+    Resources,
+    Step,
+    camera_dtype,
+    in_view,
+    pack_camera,
+    reflect,
+    remembered,
+    source,
+)
 from oneshade.scene import Camera
-from oneshade_raster.culling import in_view
-from oneshade_raster.shadows.casters import depth_pass, is_solid
-from oneshade_raster.shadows.views import Boxes, Sight, View, Window, finer_windows, pixel_size, view_of
-from oneshade_raster.stage import Stage
-from oneshade_slang import Source, reflect
+from oneshade_raster.shadows.views import Sight, View, Window, finer_windows, pixel_size, view_of
 
 _SMALLEST, _LARGEST = 512, 4096
 _TEXELS_PER_PIXEL = 1.6
 _FULL_SIZE_MAPS = 4  # More than these share the memory that these would take.
 
-
-@dataclass
-class _Layer:
-    """What a layer shows, and how it was drawn."""
-
-    shown: object = None
-    depth_map: object = None
-    recorded: object = None
-    recording: Recording | None = None
-    submission: object = None  # Dropping one that is unread waits for it.
+_Shadows = tuple[dict[str, Any], list[Step]]
 
 
 class ShadowMaps:
-    """`parts` declare `ShadowMaps`, and `values` fill it; `key` changes when either does."""
+    """Shadow N is that of direct light N."""
 
-    def __init__(self, context: Context, stage: Stage) -> None:
-        self.values: dict[str, Any] = {}
-        self.key: Hashable = None
-        self._context, self._stage = context, stage
-        self._seen: object = None
-        self._batches: object = None
-        self._views: dict[Punctual, tuple[object, View]] = {}
-        self._layers: list[_Layer] = []
+    def __init__(self) -> None:
+        self._views: dict[object, View] = {}
+        self._windows: dict[object, tuple[list[Step], Any]] = {}
+        self._values: dict[str, Any] = {}
 
-    @property
-    def parts(self) -> tuple[Source, ...]:
-        names = ("shadow", "shadows") if self.values else ("unshadowed",)
-        return tuple(source(__file__, f"{name}.slang") for name in names)
+    def update(self, inputs: FrameInputs) -> _Shadows:
+        """The values of a `ShadowMaps` in Slang, and the steps that draw its layers."""
+        camera = inputs.camera
+        eye = camera.pose.tobytes(), camera.lens, camera.near, camera.far, inputs.options.size
+        return self._update(inputs.scene, eye, inputs=inputs)
 
-    def update(self, lights: Sequence[Punctual]) -> None:
-        """Shadow N is that of `lights[N]`."""
-        if not lights:
-            self.values, self.key, self._seen, self._views, self._layers = {}, None, None, {}, []
-            return
-        context, stage, camera = self._context, self._stage, self._context.camera
-        eye = camera.pose.tobytes(), camera.lens, camera.near, camera.far, context.options.size
-        seen = [(light, light.revision) for light in lights], stage.revision, stage.looks.revision, eye
-        if seen == self._seen:
-            return
-        self._seen = seen
+    @remembered
+    def _update(self, scene: object, eye: object, *, inputs: FrameInputs) -> _Shadows:
+        lights, batches, instances = inputs.scene.lights, inputs.scene.batches, inputs.scene.instances
         numbers = np.zeros((), _numbers_dtype())
-        if len(lights) > (most := len(numbers["shadows"])):
-            raise Error(f"{len(lights)} lights have shadows=True, and at most {most} can.")
-
-        windows, views = numbers["windows"].reshape(most, -1), self._fitted(lights)
-        side = _side(context.options.size, views)
+        if lights.casters > (most := len(numbers["shadows"])):
+            raise Error(f"{lights.casters} lights have shadows=True, and at most {most} can.")
+        windows, views = (
+            numbers["windows"].reshape(most, -1),
+            self._fitted(lights.bounds[: lights.casters], batches),
+        )
+        side = _side(inputs.options.size, views)
         # Windows that follow the camera come last, so that the others keep their layers.
         maps = [(index, view.window) for index, view in enumerate(views)]
         if any(view.parallel for view in views):
-            sight = Sight(
-                camera, context.options.size, Boxes(*context.poses.boxes).take(context.poses.visible)
-            )
-            finer = windows.shape[1] - 1
+            sight = Sight(inputs.camera, inputs.options.size, instances.boxes.take(instances.poses.visible))
             maps += [
                 (index, window)
                 for index, view in enumerate(views)
                 if view.parallel and view.drawn.any()
-                for window in finer_windows(view, sight, side, finer)
+                for window in finer_windows(view, sight, side, windows.shape[1] - 1)
             ]
         self._allocate(side, sum(views[index].faces for index, _ in maps))
 
-        layer = 0
+        # Only cut-outs depend on a material's numbers.
+        materials = None if self._casters(batches.draws)[1] else inputs.scene.materials
+        known, self._windows, steps = self._windows, {}, list[Step]()
         for index, window in maps:
-            view, shadow = views[index], numbers["shadows"][index]
-            scale = side / 2 / window.half
+            view, scale = views[index], side / 2 / window.half
+            version = view, window, materials, len(steps)
+            own, depth_map = self._windows[version] = known.get(version) or self._steps(inputs, *version)
             corner = side / 2 - window.x * scale, side / 2 - window.y * scale
             _fill(
                 windows[index, np.count_nonzero(windows["scale"][index])],
                 corner=corner,
                 scale=scale,
-                layer=layer,
+                layer=len(steps),
             )
-            _fill(shadow, origin=view.origin, right=view.axes[0], down=view.axes[1], cube=view.cube)
-            self._draw(view, window, layer)
-            _fill(shadow, depth_map=self._layers[layer].depth_map)
-            layer += view.faces
-        _fill(numbers, side=side, slack=self._slack())
-        context.gpu.write(self.values["numbers"], numbers)
+            _fill(numbers["shadows"][index], origin=view.origin, right=view.axes[0], down=view.axes[1])
+            _fill(numbers["shadows"][index], cube=view.cube, depth_map=depth_map)
+            steps += own
+        _fill(numbers, side=side, slack=_slack(inputs))
+        inputs.gpu.write(self._values["numbers"], numbers)
+        return self._values, steps
 
-    def _fitted(self, lights: Sequence[Punctual]) -> list[View]:
-        stage, known, self._views = self._stage, self._views, {}
-        if stage.batches is not self._batches:
-            self._batches = stage.batches
-            self._surfaces = np.flatnonzero(
-                [batch.geometry.topology == "triangles" for batch in stage.batches]
-            )
-            self._solid = all(is_solid(look) for look in stage.looks.all)
-        for light in lights:
-            shape = [getattr(light, name, None) for name in ("position", "direction", "range", "outer_angle")]
-            fitted = known.get(light)
-            if fitted is None or fitted[0] != (shape, stage.revision):
-                boxes = Boxes(stage.centres[self._surfaces], stage.radii[self._surfaces])
-                fitted = (shape, stage.revision), view_of(light, boxes)
-            self._views[light] = fitted
-        return [self._views[light][1] for light in lights]
+    @remembered
+    def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
+        """The batches that can cast a shadow, and whether all of those are solid."""
+        indices = np.flatnonzero([batch.geometry.topology == "triangles" for batch in draws.batches])
+        return indices, all(_is_solid(draws.batches[index]) for index in indices.tolist())
+
+    def _fitted(self, lights: NDArray[np.void], batches: Batches) -> list[View]:
+        known, keys = self._views, [(light.tobytes(), batches) for light in lights]
+        boxes = batches.boxes.take(self._casters(batches.draws)[0])
+        self._views = {
+            key: known.get(key) or view_of(light, boxes) for key, light in zip(keys, lights, strict=True)
+        }
+        return [self._views[key] for key in keys]
 
     def _allocate(self, side: int, layers: int) -> None:
-        maps = self.values.get("maps")
-        if maps and maps.size[0] == side and layers <= maps.layers:
-            return
-        usage = Usage.SAMPLED | Usage.ATTACHMENT
-        self.key = maps = Texture((side, side), Format.DEPTH32F, usage, layers, label="shadow maps")
-        self.values = {
-            "numbers": Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="shadows"),
-            "maps": maps,
-        }
-        self._cameras = Buffer(layers * LIMITS.binding_alignment, Usage.UNIFORM, label="shadow cameras")
-        self._layers = [_Layer() for _ in range(layers)]
+        maps = self._values.get("maps")
+        if not (maps and maps.size[0] == side and layers <= maps.layers):
+            usage = Usage.SAMPLED | Usage.ATTACHMENT
+            self._windows = {}
+            self._values = {
+                "numbers": Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="shadows"),
+                "maps": Texture((side, side), Format.DEPTH32F, usage, layers, label="shadow maps"),
+                "cameras": Buffer(layers * LIMITS.binding_alignment, Usage.UNIFORM, label="shadow cameras"),
+            }
 
-    def _draw(self, view: View, window: Window, first: int) -> None:
-        """Bring a window's layers up to date."""
-        shown = view, window, None if self._solid else self._stage.looks.revision
-        if shown != self._layers[first].shown:
-            for index, camera in enumerate(view.cameras(window), first):
-                self._draw_layer(view, camera, index)
-            self._layers[first].shown = shown
+    def _steps(
+        self, inputs: FrameInputs, view: View, window: Window, materials: object, first: int
+    ) -> tuple[list[Step], Any]:
+        """The steps that draw a window's layers, and the `depth_map` of their cameras."""
+        maps, steps = self._values["maps"], []
+        for layer, camera in enumerate(view.cameras(window), first):
+            packed = pack_camera(camera, maps.size, view.planes)
+            place = BufferRange(
+                self._values["cameras"], layer * LIMITS.binding_alignment, camera_dtype().itemsize
+            )
+            inputs.gpu.write(place.buffer, packed, place.offset)
+            casters = self._seen(inputs.scene.batches, view, camera, maps.size)
+            # An empty layer stays as it is, wherever it looks.
+            version = (view, window, materials) if casters else "empty"
+            encode, name = (
+                functools.partial(_depth_pass, inputs, casters, place, layer),
+                f"shadow map {layer}",
+            )
+            steps.append(Step(name, encode, (), {name: maps}, key=casters, version=version))
+        return steps, packed["depth_map"][0]
 
-    def _draw_layer(self, view: View, camera: Camera, index: int) -> None:
-        context, stage, layer, maps = self._context, self._stage, self._layers[index], self.values["maps"]
-        place = BufferRange(self._cameras, index * LIMITS.binding_alignment, camera_dtype().itemsize)
-        packed = pack_camera(camera, maps.size, view.planes)
-        context.gpu.write(self._cameras, packed, place.offset)
-        layer.shown, layer.depth_map = None, packed["depth_map"][0]
-        chosen = self._surfaces[view.drawn & in_view(stage, camera, maps.size)[self._surfaces]]
-        recorded = stage.batches, chosen.tobytes(), *stage.values.values()
-        if layer.recording is None or recorded != layer.recorded:
-            batches = [stage.batches[each] for each in chosen.tolist()]
-            layer.recording = Recording((depth_pass(context, stage, batches, place, maps.level(0, index)),))
-        elif not len(chosen):
-            return
-        layer.recorded, layer.submission = recorded, context.gpu.submit(layer.recording)
+    def _seen(self, batches: Batches, view: View, camera: Camera, size: tuple[int, int]) -> list[Batch]:
+        casters = self._casters(batches.draws)[0]
+        chosen = casters[view.drawn & in_view(batches.boxes, camera, size)[casters]]
+        return [batches.draws.batches[index] for index in chosen.tolist()]
 
-    def _slack(self) -> tuple[float, ...]:
-        """Drivers round corners to a sixteenth of a pixel, and float32 rounds large coordinates."""
-        context = self._context
-        back, eye = context.camera.pose[:3, 2:].T
-        pixel = pixel_size(context.camera, context.options.size) / 8
-        rounding = 4e-7 * max(abs(context.poses.bounds).max(), abs(eye).max())
-        if context.camera.lens.orthographic:
-            return 0, 0, 0, pixel + rounding
-        return *(-pixel * back), pixel * (eye @ back) + rounding
+
+def _is_solid(batch: Batch) -> bool:
+    """Whether its material stops light everywhere."""
+    return batch.material.instance.alpha_mode == "opaque" and not batch.material.instance.transmits
+
+
+def _depth_pass(
+    inputs: FrameInputs,
+    batches: Sequence[Batch],
+    camera: BufferRange,
+    layer: int,
+    read: Resources,
+    written: Resources,
+) -> Iterator[Command]:
+    """Both sides of a triangle cast a shadow, as they do in the path tracer."""
+    blocks, (maps,) = {"objects": {"camera": camera}}, written.values()
+    solid = MeshPass(inputs, source(__file__, "solid.slang"), blocks=blocks, materials=False, cull="none")
+    cut_out = MeshPass(inputs, source(__file__, "cut_out.slang"), blocks=blocks, cull="none")
+    draws = tuple([(solid if _is_solid(batch) else cut_out).draw(batch) for batch in batches])
+    yield RenderPass("shadow", (), draws, Attachment(maps.level(0, layer)))
+
+
+def _slack(inputs: FrameInputs) -> tuple[float, ...]:
+    """Drivers round corners to a sixteenth of a pixel, and float32 rounds large coordinates."""
+    back, eye = inputs.camera.pose[:3, 2:].T
+    pixel = pixel_size(inputs.camera, inputs.options.size) / 8
+    rounding = 4e-7 * max(abs(inputs.scene.instances.bounds).max(), abs(eye).max())
+    if inputs.camera.lens.orthographic:
+        return 0, 0, 0, pixel + rounding
+    return *(-pixel * back), pixel * (eye @ back) + rounding
 
 
 def _side(frame: tuple[int, int], views: Sequence[View]) -> int:
@@ -181,4 +200,4 @@ def _fill(record: Any, **fields: Any) -> None:
 
 @functools.cache
 def _numbers_dtype() -> np.dtype[np.void]:
-    return dtype_of(reflect("ShadowNumbers", (source(__file__, "shadow.slang"),)))
+    return dtype_of(reflect("ShadowNumbers", (source(__file__, "shadows.slang"),)))

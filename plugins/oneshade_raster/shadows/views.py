@@ -9,26 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.render.lights import Punctual
-from oneshade.scene import Camera, DirectionalLight, PointLight, SpotLight
-from oneshade.scene.camera import Lens
-from oneshade.scene.values import Floats
+from oneshade.pipeline import Boxes
+from oneshade.scene import Camera, Floats, Lens
 
 _MARGIN = 1.04  # Room around a window for the filter: ten texels of the smallest map.
 _WIDEST = 1.6  # The tangent beyond which a cube is better than one map.
 _COARSEST = 2  # A texel that covers more pixels calls for finer windows, down to one pixel a texel.
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _EVERYWHERE = np.array([[-np.inf, -np.inf], [np.inf, np.inf]])
-# As `on_face` in shadow.slang.
+# As `on_face` in shadows.slang.
 _FACES = [np.roll(np.eye(3), axis + 1, 1) * [[sign], [1], [sign]] for axis in range(3) for sign in (1, -1)]
-
-
-class Boxes(NamedTuple):
-    centres: Floats
-    radii: Floats
-
-    def take(self, chosen: NDArray[np.bool_]) -> "Boxes":
-        return Boxes(self.centres[chosen], self.radii[chosen])
 
 
 class Window(NamedTuple):
@@ -69,17 +59,14 @@ class View:
         return [Camera(pose, lens) for pose in poses]
 
 
-def view_of(light: Punctual, boxes: Boxes) -> View:
-    """The view that holds every shadow of `light` among `boxes`. It does not depend on the camera."""
-    if isinstance(light, DirectionalLight):
-        drawn, fitted = _casters(boxes, -np.array(light.direction))
-        return _parallel(light, boxes, drawn, fitted)
-    toward = np.array(light.position) - boxes.centres
+def view_of(light: np.void, boxes: Boxes) -> View:
+    """The view that holds every shadow among `boxes`, for one of `Lights.bounds`."""
+    if light["distant"]:
+        return _parallel(light["direction"], boxes, *_casters(boxes, -light["direction"]))
+    toward = light["position"] - boxes.centres
     drawn, fitted = _casters(boxes, toward)
-    if light.range:
-        reached = np.linalg.norm(np.maximum(abs(toward) - boxes.radii, 0), axis=1) < light.range
-        drawn, fitted = drawn & reached, fitted & reached
-    return _perspective(light, boxes, drawn, fitted)
+    reached = np.linalg.norm(np.maximum(abs(toward) - boxes.radii, 0), axis=1) < light["range"]
+    return _perspective(light, boxes, drawn & reached, fitted & reached)
 
 
 def _casters(boxes: Boxes, toward_light: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -102,10 +89,8 @@ def _casters(boxes: Boxes, toward_light: Floats) -> tuple[NDArray[np.bool_], NDA
     return hides(boxes), hides(boxes.take(flat))
 
 
-def _parallel(
-    light: DirectionalLight, boxes: Boxes, drawn: NDArray[np.bool_], fitted: NDArray[np.bool_]
-) -> View:
-    axes = _axes_along(np.array(light.direction))
+def _parallel(direction: Floats, boxes: Boxes, drawn: NDArray[np.bool_], fitted: NDArray[np.bool_]) -> View:
+    axes = _axes_along(direction)
     if not fitted.any():
         return View(np.zeros(3), axes, (0, 1), Window(0, 0, 1), True, False, fitted)
     centres, radii = boxes.centres @ axes.T, boxes.radii @ abs(axes.T)
@@ -117,10 +102,8 @@ def _parallel(
     return View(middle @ axes, axes, planes, window, True, False, drawn)
 
 
-def _perspective(
-    light: PointLight | SpotLight, boxes: Boxes, drawn: NDArray[np.bool_], fitted: NDArray[np.bool_]
-) -> View:
-    origin = np.array(light.position)
+def _perspective(light: np.void, boxes: Boxes, drawn: NDArray[np.bool_], fitted: NDArray[np.bool_]) -> View:
+    origin = light["position"].copy()
     if not fitted.any():
         return View(origin, np.eye(3), (1, 2), Window(0, 0, 1), False, False, fitted)
     far = 2 * float(np.linalg.norm((abs(boxes.centres - origin) + boxes.radii)[drawn].max(0))) or 1.0
@@ -129,8 +112,8 @@ def _perspective(
         -1, 3
     )
 
-    cone = math.tan(math.radians(light.outer_angle)) if isinstance(light, SpotLight) else math.inf
-    aim = np.array(light.direction) if isinstance(light, SpotLight) else np.array([0.0, 0, -1])
+    cone = math.tan(math.acos(light["cone"])) if light["cone"] > 0 else math.inf
+    aim = light["direction"] if light["cone"] > -1 else np.array([0.0, 0, -1])
     middle = corners.min(0) + corners.max(0)
     axes = _axes_along(aim if cone <= _WIDEST or not middle.any() else middle)
     local = corners @ axes.T

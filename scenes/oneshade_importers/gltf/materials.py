@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from oneshade.errors import Error, unknown
-from oneshade.scene import Material, Texture
-from oneshade.scene.texture import Filter, Wrap
+from oneshade.scene import Filter, Material, Texture, Wrap
 from oneshade_importers.fitting import fitted_material
 from oneshade_importers.gltf import extensions, schema
 from oneshade_importers.gltf.document import Document, at

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene.mesh import CORNERS, Arrays, Topology
+from oneshade.scene import CORNERS, Arrays, Topology
 from oneshade_importers import limits
 from oneshade_importers.gltf import compression, schema, skins
 from oneshade_importers.gltf.accessors import Accessors, Array, to_floats

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import FARTHEST, Mesh, Node, Part, Scene
-from oneshade.scene.mesh import BadMesh
-from oneshade.scene.values import number
+from oneshade.scene import FARTHEST, BadMesh, Mesh, Node, Part, Scene, number
 from oneshade_importers import limits
 from oneshade_importers.gltf import animations, extensions, fixtures, schema, skins
 from oneshade_importers.gltf.accessors import Accessors, Array

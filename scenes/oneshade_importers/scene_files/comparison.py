@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.render.options import Options
-from oneshade.render.passes import Pass
-from oneshade.scene import Image, Material, Mesh, Node, Scene, Shading
+from oneshade.render import Options, Pass
+from oneshade.scene import Image, Light, Material, Mesh, Node, Scene, Shading
 from oneshade_importers.scene_files.fixtures import NOT_SAVED
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
@@ -62,7 +61,7 @@ def losses(stored: Scene, scene: Scene, options: Mapping[str, Any]) -> Iterator[
             yield f"its {key} would change"
     for key in {*stored.options, *options} - {*NOT_SAVED}:
         values = [each.get(key) for each in (stored.options, options)]
-        if not same(*(getattr(Options, key) if value is None else value for value in values)):
+        if not same(*(Options().get(key) if value is None else value for value in values)):
             yield f"the option {key} would change"
 
 
@@ -88,6 +87,8 @@ def _contents(value: Any) -> Any:
     """An object as a list of all that decides how it looks."""
     if isinstance(value, Material):
         return [getattr(value, key) for key in ("type", *MATERIAL_SETTINGS, *value.model.parameters)]
+    if isinstance(value, Light):
+        return [value.type, value.parameters]
     if isinstance(value, Mesh):
         return [getattr(value, key) for key in _MESH_PARTS]
     if isinstance(value, Image):

@@ -1,29 +1,31 @@
 """Lights, the camera, the environment and render options from their tables."""
 
-import dataclasses
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from oneshade import registry
 from oneshade.errors import Error, unknown
 from oneshade.scene import (
     Camera,
     DirectionalLight,
     Environment,
     HemisphereLight,
+    Lens,
     Light,
     PointLight,
     Scene,
     SpotLight,
+    frozen,
+    vector,
 )
-from oneshade.scene.camera import Lens
-from oneshade.scene.values import frozen, vector
 from oneshade_importers.scene_files.materials import Materials, color, typed_table
 from oneshade_importers.scene_files.repeats import Repeats
 from oneshade_importers.scene_files.tables import Table, at, choice, entries, get, keyed, typed
 
-LIGHTS: dict[str, type[Light]] = {
+_LIGHT_CLASSES: dict[str, Callable[..., Light]] = {
     "point": PointLight,
     "spot": SpotLight,
     "directional": DirectionalLight,
@@ -33,8 +35,8 @@ NOT_SAVED = ("progress", "timed", "specialize")  # Options about how a program r
 
 
 def lights(table: Any, repeats: Repeats) -> Iterator[Light]:
-    kind = LIGHTS[choice(typed(table, dict), "type", LIGHTS)]
-    names = [field.name for field in dataclasses.fields(kind)]
+    name = choice(typed(table, dict), "type", registry.lights)
+    kind, names = _LIGHT_CLASSES.get(name, partial(Light, name)), Light(name).names
     own = {key: value for key, value in keyed(table, (*names, "type", "repeat")).items() if key in names}
     for copy in repeats.copies(table):
         values = own | keyed(copy.values, names)
@@ -87,8 +89,7 @@ def environment(value: Any, materials: Materials) -> Environment | None:
 
 
 def options(value: Any, materials: Materials) -> Table:
-    from oneshade.render import Pass
-    from oneshade.render.options import NAMES, checked
+    from oneshade.render import Pass, checked, option_names
 
     def a_pass(entry: Any) -> Pass:
         name, rest = typed_table({"type": entry} if isinstance(entry, str) else entry)
@@ -96,8 +97,8 @@ def options(value: Any, materials: Materials) -> Table:
 
     result: Table = {}
     for key, given in typed(value, dict).items():
-        if key not in NAMES or key in NOT_SAVED:
-            raise unknown("key", key, set(NAMES) - set(NOT_SAVED))
+        if key not in option_names() or key in NOT_SAVED:
+            raise unknown("key", key, set(option_names()) - set(NOT_SAVED))
         with at(key):
             if key == "shading":
                 given = None if given is False else materials.shading(given)

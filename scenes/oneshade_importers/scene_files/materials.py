@@ -9,10 +9,8 @@ from typing import Any
 
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
-from oneshade.scene import Image, Material, Shading, Texture
-from oneshade.scene.relief import Relief, takes_relief
-from oneshade.scene.texture_sets import texture_set
-from oneshade.shading.models import Model, material_model
+from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set
+from oneshade.shading import Model, material_model
 from oneshade_importers import limits
 from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, typed
 

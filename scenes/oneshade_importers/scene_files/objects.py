@@ -9,9 +9,19 @@ import numpy as np
 
 from oneshade import registry
 from oneshade.errors import Error
-from oneshade.scene import Material, Mesh, Node, Part, Scene, transform
-from oneshade.scene.nodes import plain_material
-from oneshade.scene.values import Floats, frozen, number, vector
+from oneshade.scene import (
+    Floats,
+    Material,
+    Mesh,
+    Node,
+    Part,
+    Scene,
+    frozen,
+    number,
+    plain_material,
+    transform,
+    vector,
+)
 from oneshade_importers import limits
 from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.repeats import Repeats

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import transform
-from oneshade.scene.values import Floats, frozen, number, vector
+from oneshade.scene import Floats, frozen, number, transform, vector
 from oneshade_importers import limits
 from oneshade_importers.scene_files.tables import Table, at, entries, get, keyed, whole
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from oneshade import inputs
 from oneshade.errors import Error, unknown
-from oneshade.scene.values import number
+from oneshade.scene import number
 from oneshade_importers import limits
 from oneshade_importers.folder import read, respelled
 from oneshade_importers.text import decode

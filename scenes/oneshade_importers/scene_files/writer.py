@@ -1,6 +1,5 @@
 """Saving an edited scene as a scene file that refers to what it was loaded from."""
 
-import dataclasses
 import hashlib
 import os
 from collections import defaultdict
@@ -15,7 +14,7 @@ import tomli_w
 from oneshade import images, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath, atomic
-from oneshade.render.options import Options, checked
+from oneshade.render import Options, checked
 from oneshade.scene import Environment, Image, Light, Material, Node, Scene, Shading, Texture
 from oneshade_importers.scene_files import comparison, fixtures, reader
 from oneshade_importers.scene_files.materials import TEXTURE_KEYS
@@ -143,7 +142,7 @@ class _Writer:
         return table if is_studio else table | {"file": self._file(environment.image)}
 
     def _options(self, options: Table) -> Table:
-        values = {key: getattr(Options, key) if value is None else value for key, value in options.items()}
+        values = {key: Options().get(key) if value is None else value for key, value in options.items()}
         table = {key: self._value(value) for key, value in values.items() if key not in fixtures.NOT_SAVED}
         if "passes" in table:
             table["passes"] = [
@@ -193,12 +192,7 @@ class _Writer:
 
 
 def _light(light: Light) -> Table:
-    kind = next((name for name, kind in fixtures.LIGHTS.items() if type(light) is kind), None)
-    if kind is None:
-        raise Error(f"A scene file cannot hold a {type(light).__name__}.")
-    return {"type": kind} | {
-        key: value for key, value in dataclasses.asdict(light).items() if value is not None
-    }
+    return {"type": light.type} | {key: value for key, value in light.parameters.items() if value is not None}
 
 
 def _camera(scene: Scene, size: tuple[int, int]) -> Table:

@@ -97,7 +97,7 @@ struct Corners
 // Where a table is in `tables`. Python fills in every field of this type, or leaves it at zero for
 // isotropic GGX. Cells run through cosines, then azimuths; their mean follows; then come the same
 // for each roughness, and all of that for each anisotropy. An isotropic table has one of the second and last.
-struct Table
+struct AlbedoTable
 {
     float start;
     float2 views;     // How many cosines and azimuths.
@@ -135,12 +135,16 @@ struct Table
     }
 };
 
+// On an AlbedoTable: the distribution and masking that need none while they are isotropic.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct FittedAttribute { string terms; };
+
 // A distribution and its masking, with the albedo that follows from them.
 struct Microfacets<D : IDistribution, G : IMasking>
 {
     D distribution;
     G masking;
-    Table table;
+    [Fitted("Ggx, SmithGgxCorrelated")] AlbedoTable table;
 
     float2 alpha;
     bool isotropic;  // Drivers fold this to a constant, but not a comparison of the two widths.
@@ -153,7 +157,7 @@ struct Microfacets<D : IDistribution, G : IMasking>
         alpha = distribution.alpha(s);
         isotropic = s.anisotropy == 0;
         fit.prepare(s.roughness);
-        surfaces = Corners.around(Table.place_of(s), table.surfaces);
+        surfaces = Corners.around(AlbedoTable.place_of(s), table.surfaces);
     }
 
     // True of isotropic, height-correlated GGX, which needs no table.
@@ -171,7 +175,7 @@ struct Microfacets<D : IDistribution, G : IMasking>
     {
         if (is_fitted())
             return fit.at(w.z);
-        let views = Corners.around(Table.place_of(w), table.views);
+        let views = Corners.around(AlbedoTable.place_of(w), table.views);
         var sum = views.weights.x * of_view(views.cells.x) + views.weights.z * of_view(views.cells.z);
         if (table.views.y > 1)
             sum += views.weights.y * of_view(views.cells.y);

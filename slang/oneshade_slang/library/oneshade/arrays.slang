@@ -1,24 +1,21 @@
-// Read-only arrays that are kept in textures: a software driver loads a texel six times faster than
-// 16 bytes of a storage buffer, and hardware does not mind.
+// Read-only arrays. They are kept in textures, since WebGPU promises a shader only eight storage buffers.
 
-// Rows are 2048 texels long.
-int3 array_texel(int index) { return int3(index & 2047, index >> 11, 0); }
+static const int ARRAY_WIDTH_BITS = 11;
+static const int ARRAY_WIDTH = 1 << ARRAY_WIDTH_BITS;
+
+int3 array_texel(int index) { return int3(index & (ARRAY_WIDTH - 1), index >> ARRAY_WIDTH_BITS, 0); }
+
+// The numbers of one material or light, four to a row.
+interface IRows
+{
+    float4 numbers(int row);
+};
 
 struct Vectors
 {
     Texture2D<float4> texels;
 
     __subscript(int index) -> float4 { get { return texels.Load(array_texel(index)); } }
-
-    // An element of an array of plain structs, each `rows` vectors long.
-    T record<T, let rows : int>(int index)
-    {
-        float4 loaded[rows];
-        [ForceUnroll]
-        for (int row = 0; row < rows; row++)
-            loaded[row] = this[index * rows + row];
-        return reinterpret<T>(loaded);
-    }
 };
 
 struct Integers
@@ -28,16 +25,11 @@ struct Integers
     __subscript(int index) -> int { get { return int(texels.Load(array_texel(index))); } }
 };
 
-// Cubic cells over a box of the world, numbered with z fastest.
-struct GridShape
+// The rows of a table from `start` on.
+struct TableRows : IRows
 {
-    float3 origin;
-    float cells_per_metre;
-    float3 last_cell;
+    Vectors table;
+    int start;
 
-    int cell_at(float3 position)
-    {
-        let place = floor(clamp((position - origin) * cells_per_metre, 0, last_cell));
-        return int((place.x * (last_cell.y + 1) + place.y) * (last_cell.z + 1) + place.z);
-    }
+    float4 numbers(int row) { return table[start + row]; }
 };

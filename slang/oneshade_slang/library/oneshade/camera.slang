@@ -1,9 +1,9 @@
 import oneshade.math;
 
-// Points are given as offsets from the camera's position, which keeps their digits far from the origin.
+// Points are given as offsets from the camera, which keeps their digits far from the origin.
 struct Camera
 {
-    float3 position;
+    float3 eye;  // From the scene's origin on the device, as transforms and lights are.
     float exposure;
     float3 right;
     float near;
@@ -15,6 +15,7 @@ struct Camera
     float2 shift;
     float2 depth_map;  // Clip z from depth. It is reversed: 1 at the near plane, 0 at the far one.
     float2 size;  // In pixels.
+    float3 position;  // In the world.
     float skew;
 
     // Metres along the view axis.

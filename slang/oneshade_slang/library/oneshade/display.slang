@@ -18,8 +18,27 @@ float3 from_srgb(float3 encoded)
     return select(encoded <= 0.04045, encoded / 12.92, pow((encoded + 0.055) / 1.055, 2.4));
 }
 
-// The largest float16. Multisampled and blended radiance is exposed first, and clamped to this.
 static const float MAX_HALF = 65504;
+
+// Samples are float16, the only floats that WebGPU blends and multisamples. Wide ones hold exposed light from
+// 1e-9 to 4e9 in two images. Their sum is linear, so each can be blended and filtered by itself.
+struct WideLight
+{
+    static const float FINE_LIMIT = 8;
+    static const float FINE_SCALE = 4096;
+    static const float EXCESS_SCALE = 1.0 / 65536;
+
+    float3 fine;
+    float3 excess;
+
+    static WideLight of(float3 light)
+    {
+        let low = clamp(light, 0, FINE_LIMIT);
+        return { low * FINE_SCALE, clamp((light - low) * EXCESS_SCALE, 0, MAX_HALF) };
+    }
+
+    float3 sum() { return fine / FINE_SCALE + excess / EXCESS_SCALE; }
+};
 
 // Opaque samples that are tone mapped already wait for their resolve as 16-bit integers.
 static const float DISPLAYED_ONE = 65535;

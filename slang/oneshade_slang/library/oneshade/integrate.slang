@@ -2,6 +2,15 @@
 import oneshade;
 __exported import oneshade.albedo;
 
+// Fills the terms' fields from their numbers. Python declares one for each table.
+interface IFacets
+{
+    associatedtype D : IDistribution;
+    associatedtype G : IMasking;
+
+    static Microfacets<D, G> load<R : IRows>(R inputs);
+};
+
 // One cell of `facets.table`, counted without the means.
 float4 integrate_cell<D : IDistribution, G : IMasking>(Microfacets<D, G> given, int index)
 {
@@ -9,8 +18,8 @@ float4 integrate_cell<D : IDistribution, G : IMasking>(Microfacets<D, G> given, 
     let counts = int4(int2(facets.table.views), int2(facets.table.surfaces));
     let cell = index / int4(1, counts.x, counts.x * counts.y, counts.x * counts.y * counts.z) % counts;
     let place = float4(cell) / float4(max(counts - 1, 1));
-    let v = Table.view_at(place.xy);
-    facets.prepare(Table.surface_at(place.zw));
+    let v = AlbedoTable.view_at(place.xy);
+    facets.prepare(AlbedoTable.surface_at(place.zw));
 
     let count = counts.y > 1 ? 233 : 987;
     var sums = float4(0);

@@ -56,3 +56,11 @@ float4 powers(float x) { return float4(1, x, x * x, x * x * x); }
 
 // Lowest power first.
 float cubic(float4 c, float x) { return c.x + x * (c.y + x * (c.z + x * c.w)); }
+
+// An optional input, or else a stand-in.
+T or<T, let present : bool>(Conditional<T, present> given, T otherwise)
+{
+    if (let value = given.get())
+        return value;
+    return otherwise;
+}

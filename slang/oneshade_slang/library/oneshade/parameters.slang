@@ -46,6 +46,10 @@ struct GBufferAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct TransmitsAttribute {};
 
+// An angle that users give in degrees, and whose field holds its cosine.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct CosineAttribute {};
+
 // On a texture binding: it meets a sampler, where others are only loaded.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct FilteredAttribute {};

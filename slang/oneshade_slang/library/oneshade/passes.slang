@@ -57,21 +57,6 @@ interface IComputePass
     void run(Pixel p);
 };
 
-struct PassHost
-{
-    float2 size;
-    ConstantBuffer<Camera> camera;
-
-    Pixel pixel(int2 xy, float zero)
-    {
-        Camera veiled = camera;
-        veiled.perspective += zero;
-        veiled.exposure += zero;
-        veiled.size += zero;
-        return { xy, (float2(xy) + 0.5) / size, veiled };
-    }
-};
-
 // Vertex `index` of one triangle that covers the picture, at the far plane.
 float4 covering_triangle(uint index)
 {

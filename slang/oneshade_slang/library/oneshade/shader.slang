@@ -3,6 +3,8 @@ import oneshade.math;
 import oneshade.parameters;
 import oneshade.surface;
 import oneshade.brdf;
+import oneshade.arrays;
+import oneshade.scattering;
 
 // The parameters that every material has.
 struct Coverage
@@ -26,28 +28,36 @@ struct Coordinates
     }
 };
 
-// A material's data, wherever a pass keeps it. Rows, sets and slots are always literals.
-interface IInputs
+// A material's data at one point, wherever a pass keeps it. Rows, sets and slots are always literals.
+interface IInputs : IRows
 {
-    float4 numbers(int row);
     Coordinates coordinates(int set);
     float4 sample(int slot, Coordinates at);
     float3 position();
 
     Point point(int set) { return { position(), coordinates(set).uv }; }
+
+    // Where several shaders are merged into one: the number of this material's.
+    int shader() { return 0; }
 };
 
-// A material and its BRDF. Python declares one for each combination in use, from reflection.
+// A material's images, each in a slot.
+interface IMaps
+{
+    float4 sample(int slot, float2 uv);
+};
+
+// A material and the model that shades it. Python declares one for each combination in use, from reflection.
 interface IShader
 {
     associatedtype Material : IMaterial;
-    associatedtype Brdf : IBrdf;
+    associatedtype Brdf : IScattering;
 
     static void load<I : IInputs>(I inputs, out Material material, out Coverage coverage, out Brdf brdf);
 };
 
-// A point's surface and BRDF, before they are turned toward a viewer.
-struct Described<B : IBrdf>
+// A point's surface and model, before they are turned toward a viewer.
+struct Described<B : IScattering>
 {
     Surface surface;
     B brdf;
@@ -74,42 +84,16 @@ Described<S.Brdf> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_col
 // Interpolated and mapped normals can face away from the eye. The view is then lifted to this cosine.
 static const float MIN_VIEW_COSINE = 1e-4;
 
-// A point ready to be lit. Directions that go in and out are in the world, and may point anywhere.
-struct Shaded<B : IBrdf>
+// A point ready to be lit. `v` and the directions of `bsdf` are in `frame`.
+struct Shaded<B : IBsdf>
 {
     Surface surface;
-    B brdf;
+    B bsdf;
     Frame frame;
     float3 v;
 
-    // `surface.clearcoat_normal` is in `frame` already.
-    __init(Surface surface, B brdf, Frame frame, float3 to_eye)
-    {
-        this.surface = surface;
-        this.brdf = brdf;
-        this.frame = frame;
-        v = frame.to_local(to_eye);
-        v.z = max(abs(v.z), MIN_VIEW_COSINE);
-        this.brdf.prepare(surface, v);
-    }
-
-    // The radiance toward the eye, per unit of irradiance from `to_light`.
-    float3 reflected(float3 to_light)
-    {
-        let l = frame.to_local(to_light);
-        return l.z > 0 ? brdf.eval(surface, v, l) : float3(0);
-    }
-
-    // The same, for light from behind a thin wall.
-    float3 transmitted(float3 to_light)
-    {
-        let l = frame.to_local(to_light) * float3(1, 1, -1);
-        return l.z > 0 ? brdf.transmitted(surface, v, l) : float3(0);
-    }
-
-    float3 emitted() { return brdf.emitted(surface, v); }
-
-    Lobes lobes() { return brdf.lobes(surface, v); }
+    // The radiance toward the eye, per unit of irradiance from a direction in the world.
+    float3 scattered(float3 to_light) { return bsdf.eval(frame.to_local(to_light)); }
 };
 
 // The mesh's own axes at a point. They are mirrored where its texture is, and negated on a back face.
@@ -138,7 +122,7 @@ struct TangentSpace
     }
 };
 
-Shaded<B> shade<B : IBrdf>(Described<B> point, TangentSpace axes, float3 to_eye)
+Shaded<B.Bsdf> shade<B : IScattering>(Described<B> point, TangentSpace axes, float3 to_eye)
 {
     let frame = axes.shading_frame(point.surface);
     var s = point.surface;
@@ -146,5 +130,7 @@ Shaded<B> shade<B : IBrdf>(Described<B> point, TangentSpace axes, float3 to_eye)
         s.clearcoat_normal = frame.to_local(unit(axes.to_world(s.clearcoat_normal)));
     else
         s.clearcoat_normal = float3(0, 0, 1);
-    return Shaded<B>(s, point.brdf, frame, to_eye);
+    var v = frame.to_local(to_eye);
+    v.z = max(abs(v.z), MIN_VIEW_COSINE);
+    return { s, point.brdf.seen_from(s, v), frame, v };
 }

@@ -1,0 +1,54 @@
+"""The two ways in which a renderer avoids doing work twice."""
+
+import functools
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+S = TypeVar("S")
+T = TypeVar("T")
+
+_MOST_ENTRIES = 256
+_MOST_BYTES = 256 << 20
+
+
+def remembered(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+    """Make a method return its last result for as long as its positional arguments stay equal.
+
+    So those say what the result depends on. Keyword arguments are only passed along.
+    """
+    slot = f"_last_{method.__name__}"
+
+    @functools.wraps(method)
+    def wrapper(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        last: tuple[object, T] | None = self.__dict__.get(slot)
+        if last is None or last[0] != args:
+            last = self.__dict__[slot] = args, method(self, *args, **kwargs)
+        return last[1]
+
+    return wrapper
+
+
+class Cache:
+    """What outlives a renderer's scenes. Entries that were used longest ago are dropped first."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[tuple[Hashable, weakref.ref[Any] | None], tuple[Any, int]] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], T], *, source: object = None, size: int = 0) -> T:
+        """The value under `key`, made on first use. Give the `size` in bytes of a large one.
+
+        If it is made from an object such as an image, give that as `source`, which is then not kept alive.
+        """
+        full = key, None if source is None else weakref.ref(source)
+        if full not in self._entries:
+            made = make(), size
+            self._entries = kept = OrderedDict((k, v) for k, v in self._entries.items() if not k[1] or k[1]())
+            while len(kept) >= _MOST_ENTRIES or sum(entry[1] for entry in kept.values()) > _MOST_BYTES:
+                kept.popitem(last=False)
+            kept[full] = made
+        self._entries.move_to_end(full)
+        value: T = self._entries[full][0]
+        return value

@@ -1,0 +1,99 @@
+"""The scene on the device: its instances, materials, lights and environment, for every pipeline."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade import registry
+from oneshade.device import Gpu
+from oneshade.render.caching import Cache, remembered
+from oneshade.render.device_scene.batches import Batches, BatchSync
+from oneshade.render.device_scene.instances import Instances
+from oneshade.render.device_scene.lights import Lights, LightSync
+from oneshade.render.device_scene.maps import Textures
+from oneshade.render.device_scene.materials import Materials, MaterialSync
+from oneshade.render.options import Options
+from oneshade.render.workarounds import Workarounds
+from oneshade.scene import Environment, Items, Scene
+from oneshade.scene.items import Poses
+from oneshade.scene.values import Floats, Tracked, Vec3
+from oneshade.shading.albedo import AlbedoTables
+
+# The origin moves in steps of so many times the scene's size, up to so many metres, or else of so many
+# times the camera's distance. It then stays put in most scenes, and float32 holds 1e-5 of what is seen.
+_STEP_IN_SIZES, _LONGEST_STEP, _STEP_IN_DISTANCES = 64, 4096, 8
+
+
+@dataclass(frozen=True, eq=False)
+class SceneData:
+    """A scene as one frame sees it. Each part stays the same object until something in it changes.
+
+    `structure` stays equal while only numbers change, which recorded commands need not know of.
+    """
+
+    instances: Instances
+    materials: Materials
+    lights: Lights
+    _batch_sync: BatchSync = field(repr=False)
+
+    @cached_property
+    def structure(self) -> tuple[object, ...]:
+        return self.instances.layout, self.materials.layout, self.lights.layout
+
+    @cached_property
+    def batches(self) -> Batches:
+        """The meshes as a rasteriser draws them. They are uploaded when they are first asked for."""
+        return self._batch_sync.sync(self.instances, self.materials.layout, materials=self.materials)
+
+
+class DeviceScene:
+    """Keeps one scene up to date on the device."""
+
+    def __init__(
+        self, gpu: Gpu, workarounds: Workarounds, cache: Cache, textures: Textures, tables: AlbedoTables
+    ) -> None:
+        self._cache = cache
+        self._materials = MaterialSync(gpu, tables)
+        self._lights = LightSync(gpu, cache)
+        self._batches = BatchSync(gpu, workarounds, textures)
+
+    def sync(self, scene: Scene, options: Options, eye: NDArray[np.floating]) -> SceneData:
+        """Upload what has changed. Positions are given from an origin near `eye`, to keep their digits."""
+        items = scene.items()
+        poses, plugins = items.poses(), registry.revision()
+        origin = _origin(poses.bounds, eye)
+        environment = scene.environment
+        if not (scene.lights or environment):
+            environment = self._cache.get("studio", Environment.studio)
+        # While `Tracked.latest` stays, no material or light was edited, and none is looked at.
+        return self._data(
+            self._instances(items, poses, origin),
+            self._materials.sync(
+                items.materials, options.shading, options.specialize, plugins, Tracked.latest
+            ),
+            self._lights.sync(list(scene.lights), environment, origin, plugins, Tracked.latest),
+        )
+
+    @remembered
+    def _instances(self, items: Items, poses: Poses, origin: Vec3) -> Instances:
+        return Instances(items, poses, origin)
+
+    @remembered
+    def _data(self, instances: Instances, materials: Materials, lights: Lights) -> SceneData:
+        return SceneData(instances, materials, lights, self._batches)
+
+
+def _origin(bounds: Floats, eye: Floats) -> Vec3:
+    """A round place near the part of the scene that is nearest to the eye: mostly, the world's origin."""
+    (low, high), point = bounds.tolist(), eye.tolist()
+    nearest = [min(max(x, a), b) for x, a, b in zip(point, low, high, strict=True)]
+    least = max(
+        min(_STEP_IN_SIZES * math.dist(low, high), _LONGEST_STEP),
+        _STEP_IN_DISTANCES * math.dist(point, nearest),
+    )
+    step = 2.0 ** math.frexp(least)[1]
+    x, y, z = (step * round(each / step) for each in nearest)
+    return x, y, z

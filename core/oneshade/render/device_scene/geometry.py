@@ -1,0 +1,79 @@
+"""Meshes on the device: one large mesh, or many small ones merged into one draw."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device import LIMITS, Buffer, Gpu, Usage, VertexFormat, VertexLayout
+from oneshade.scene import Mesh
+from oneshade.shading.binding import VertexNeeds
+
+# The inputs of the vertex shader, each in a buffer of its own.
+STREAMS = {
+    name: VertexLayout(stride, {name: (format, 0)})
+    for name, format, stride in (
+        ("position", VertexFormat.FLOAT3, 12),
+        ("slot", VertexFormat.UINT, 4),
+        ("normal", VertexFormat.FLOAT3, 12),
+        ("tangent", VertexFormat.FLOAT4, 16),
+        ("color", VertexFormat.FLOAT4, 16),
+        ("uv0", VertexFormat.FLOAT2, 8),
+        ("uv1", VertexFormat.FLOAT2, 8),
+        ("uv2", VertexFormat.FLOAT2, 8),
+    )
+}
+MOST_UV_SETS = 3
+_MOST_VERTICES = LIMITS.buffer_size // max(layout.stride for layout in STREAMS.values())
+
+
+class Geometry:
+    """The buffers of meshes with the same attributes. A vertex's `slot` is its mesh's place among them."""
+
+    def __init__(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
+        each = [needs.streams(mesh) for mesh in meshes]
+        sizes = np.array([len(mesh.positions) for mesh in meshes])
+        self.topology = meshes[0].topology
+        self.buffers = {
+            name: gpu.buffer(_joined([s[name] for s in each]), Usage.VERTEX, name) for name in each[0]
+        }
+        indices = _joined([mesh.indices for mesh in meshes])
+        if len(meshes) == 1:
+            self.buffers["slot"] = Buffer(4 * int(sizes[0]), Usage.VERTEX, label="slot")
+        else:
+            slots = np.arange(len(meshes), dtype=np.uint32).repeat(sizes)
+            self.buffers["slot"] = gpu.buffer(slots, Usage.VERTEX, "slot")
+            starts = (np.cumsum(sizes) - sizes).astype(np.uint32)
+            indices = indices + starts.repeat([len(mesh.indices) for mesh in meshes])[:, None]
+        self.indices, self.count = gpu.buffer(indices, Usage.INDEX, "indices"), indices.size
+
+
+def geometries(gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> list[Geometry]:
+    """One for all the meshes, or several for a lone mesh that is too large for a buffer."""
+    meshes = [needs.prepared(mesh) for mesh in meshes]
+    mesh = meshes[0]
+    if len(mesh.positions) <= _MOST_VERTICES and mesh.indices.nbytes <= LIMITS.buffer_size:
+        return [Geometry(gpu, meshes, needs)]
+    count = -(-mesh.indices.size // (_MOST_VERTICES - 3))
+    return [Geometry(gpu, [_piece(mesh, rows)], needs) for rows in np.array_split(mesh.indices, count)]
+
+
+def _piece(mesh: Mesh, indices: NDArray[np.uint32]) -> Mesh:
+    used = np.zeros(len(mesh.positions), bool)
+    used[indices] = True
+    attributes = {name: getattr(mesh, name) for name in ("positions", "normals", "tangents", "colors")}
+    return mesh.replace(
+        **{name: array[used] for name, array in attributes.items() if array is not None},
+        uvs=[uv[used] for uv in mesh.uvs],
+        indices=np.cumsum(used, dtype=np.uint32)[indices] - 1,
+    )
+
+
+def signature(mesh: Mesh) -> tuple[object, ...]:
+    """Equal for meshes that can be merged."""
+    return mesh.topology, mesh.normals is None, mesh.tangents is None, mesh.colors is None, len(mesh.uvs)
+
+
+def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

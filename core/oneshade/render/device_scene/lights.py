@@ -1,0 +1,248 @@
+"""A scene's lights and environment on the device, as the library's scene/lights.slang reads them."""
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device import Buffer, Gpu, Texture, Usage, pack
+from oneshade.errors import Error, ShaderError
+from oneshade.render.arrays import upload
+from oneshade.render.caching import Cache, remembered
+from oneshade.render.device_scene.environment import EnvironmentImage
+from oneshade.scene import Environment, Light
+from oneshade.scene.values import Vec3
+from oneshade.shading.loading import Loader
+from oneshade.shading.models import Model
+from oneshade.shading.parameters import Parameter
+from oneshade.shading.specialization import Specialization, alias, constants, loader
+from oneshade_slang import Source, Struct, reflect
+
+_MOST_ROWS = 15
+_MODULE = "oneshade.scene.lights"
+
+LIGHT_BOUND = np.dtype(
+    [("position", float, 3), ("direction", float, 3), ("range", float), ("cone", float), ("distant", bool)]
+)
+"""Where a light can reach: `range` may be infinite, and `cone` is the cosine of its outer angle, or -1."""
+
+_RECORD = np.dtype(
+    [
+        ("numbers", "f4", (_MOST_ROWS, 4)),
+        ("bound", LIGHT_BOUND),
+        ("kind", int),
+        ("ambient", bool),
+        ("shadows", bool),
+    ]
+)
+
+
+class _Kind(NamedTuple):
+    """The lights that one loader serves: those of one type with the same features on."""
+
+    model: Model
+    assignments: tuple[str, ...]
+    places: tuple[tuple[Parameter, int], ...]
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class LightLayout:
+    """What shaders and bindings depend on. `values` fill a `SceneLights`."""
+
+    values: dict[str, Any]
+    specialization: Specialization
+    image: EnvironmentImage | None
+    has_ambient: bool  # There is light from around, beside any image.
+
+
+@dataclass(frozen=True, eq=False)
+class Lights:
+    """Arrays with a row for each direct light: the `casters` of shadows first, then those with no range.
+
+    `layout` stays the same object while only numbers change.
+    """
+
+    layout: LightLayout
+    numbers: NDArray[np.float32]  # (N, rows, 4)
+    kinds: NDArray[np.intp]
+    bounds: NDArray[np.void]
+    casters: int
+
+
+def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Specialization:
+    """Define `extern struct NAME : IDirectKinds` as a list of some of `Lights.kinds`."""
+    listed = "NoLights"
+    for kind in reversed(list(kinds)):
+        listed = f"{group}Kinds<{group}{kind}, {listed}>"
+    return alias(f"{name} : I{group}Kinds", listed, imports=[_MODULE])
+
+
+class LightSync:
+    def __init__(self, gpu: Gpu, cache: Cache) -> None:
+        self._gpu, self._cache = gpu, cache
+        self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="lights")
+        self._table: Texture | None = None
+        self._kinds: dict[_Kind, int] = {}
+        self._packed: tuple[list[object], NDArray[np.void]] = [], np.zeros(0, _RECORD)
+
+    @remembered
+    def sync(
+        self, lights: list[Light], environment: object, origin: Vec3, plugins: int, edits: int
+    ) -> Lights:
+        for light in lights:
+            if not isinstance(light, Light):
+                raise Error(f"scene.lights holds a {type(light).__name__}, which is not a light.")
+        if not (environment is None or isinstance(environment, Environment)):
+            raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")
+        revisions = [(light, light.revision, origin, plugins) for light in lights]
+        return self._uploaded(revisions, environment, environment and environment.revision)
+
+    @remembered
+    def _uploaded(self, revisions: list[Any], environment: Environment | None, revision: object) -> Lights:
+        records = self._records(revisions)
+        # Ambient lights, then casters, then those that reach everywhere.
+        records = records[
+            np.lexsort([np.isfinite(records["bound"]["range"]), ~records["shadows"], ~records["ambient"]])
+        ]
+        count, known = int(records["ambient"].sum()), list(self._kinds)
+        groups = [_renumbered(part, known) for part in (records[:count], records[count:])]
+        rows = 1 + max((kind.rows for kinds, _ in groups for kind in kinds), default=0)
+        table = np.pad(records["numbers"][:, : rows - 1], ((0, 0), (0, 1), (0, 0)))
+        table[:, -1, 0] = np.concatenate([numbers for _, numbers in groups])
+        self._table = upload(self._gpu, table, "lights", self._table)
+
+        uniform, image = np.zeros(3), None
+        if environment and environment.image.size == (1, 1):  # It needs no texture.
+            uniform = environment.image.pixels[0, 0, :3].clip(0).astype(float)
+        elif environment:
+            image = EnvironmentImage.of(environment.image, self._cache)
+        intensity, angle = (
+            (environment.intensity, math.radians(environment.rotation)) if environment else (0, 0)
+        )
+        numbers = {
+            "uniform": uniform * intensity,
+            "intensity": intensity * image.unit if image else 0,
+            "turn": (math.cos(angle), math.sin(angle)),
+            "image_size": image.size if image else (1, 1),
+            "direct_count": len(records) - count,
+        }
+        self._gpu.write(self._numbers, pack(_numbers_struct(), numbers))
+        (ambient, _), (direct, kinds) = groups
+        layout = self._layout(
+            ambient, direct, count, rows, bool(environment and not image), image, self._table
+        )
+        return Lights(layout, table[count:], kinds, records["bound"][count:], int(records["shadows"].sum()))
+
+    @remembered
+    def _layout(
+        self,
+        ambient: list[_Kind],
+        direct: list[_Kind],
+        count: int,
+        rows: int,
+        uniform: bool,
+        image: EnvironmentImage | None,
+        table: Texture,
+    ) -> LightLayout:
+        variant = constants(
+            AMBIENT_LIGHTS=count,
+            LIGHT_ROWS=rows,
+            HAS_UNIFORM_ENVIRONMENT=uniform,
+            HAS_ENVIRONMENT_IMAGE=bool(image),
+        )
+        for group, kinds in (("Ambient", ambient), ("Direct", direct)):
+            for number, kind in enumerate(kinds):
+                types, signature = {"Light": kind.model.slang_type}, "Light load<R : IRows>(R inputs)"
+                lines = ("Light light", *kind.assignments, "return light")
+                variant += Specialization(
+                    loader(f"{group}{number}", f"I{group}Loader", types, signature, lines), kind.model.modules
+                )
+            variant += light_kinds(f"{group}Lights", range(len(kinds)), group)
+        return LightLayout({"numbers": self._numbers, "table": table}, variant, image, uniform or count > 0)
+
+    def _records(self, revisions: list[Any]) -> NDArray[np.void]:
+        """A record for each light, in the scene's order. Only those that have changed are packed again."""
+        before, records = self._packed
+        if len(before) != len(revisions):
+            before, records = [None] * len(revisions), np.zeros(len(revisions), _RECORD)
+        by_type: dict[str, list[int]] = {}
+        for index, (now, then) in enumerate(zip(revisions, before, strict=True)):
+            if now != then:
+                by_type.setdefault(now[0].type, []).append(index)
+        for indices in by_type.values():
+            records[indices] = self._pack(
+                [revisions[index][0] for index in indices], revisions[indices[0]][2]
+            )
+        self._packed = revisions, records
+        return records
+
+    def _pack(self, lights: Sequence[Light], origin: Vec3) -> NDArray[np.void]:
+        """The records of lights of one type."""
+        model, records = lights[0].model, np.zeros(len(lights), _RECORD)
+        values = {
+            name: np.array([light.__dict__[name] or 0 for light in lights], float) for name in lights[0].names
+        }
+        features = [p for p in model.own_parameters if "Feature" in p.marks]
+        on = np.array([(values[p.name] != p.default).reshape(len(lights), -1).any(1) for p in features], bool)
+        on = on.reshape(len(features), len(lights)).T
+        if "position" in values:
+            values["position"] -= origin
+        for switches in set(map(tuple, on.tolist())):
+            kind, chosen = (
+                _kind(model, tuple(p for p, off in zip(features, switches, strict=True) if off)),
+                (on == switches).all(1),
+            )
+            numbers = np.zeros((chosen.sum(), 4 * _MOST_ROWS), np.float32)
+            for parameter, place in kind.places:
+                stored = parameter.stored(values[parameter.name][chosen])
+                numbers[:, place : place + parameter.size] = np.reshape(stored, (-1, parameter.size))
+            records["numbers"][chosen] = numbers.reshape(-1, _MOST_ROWS, 4)
+            records["kind"][chosen] = self._kinds.setdefault(kind, len(self._kinds))
+
+        bound, local = records["bound"], "position" in values
+        records["ambient"], records["shadows"] = "shadows" not in values, values.get("shadows", False)
+        bound["position"], bound["direction"], bound["distant"] = (
+            values.get("position", 0),
+            values.get("direction", 0),
+            not local,
+        )
+        reach = values.get("range", 0) if local else 0
+        bound["range"] = np.where(np.greater(reach, 0), reach, np.inf)
+        bound["cone"] = (
+            np.cos(np.radians(values["outer_angle"])) if {"outer_angle", "direction"} <= values.keys() else -1
+        )
+        return records
+
+
+@functools.lru_cache(maxsize=256)
+def _kind(model: Model, features: tuple[Parameter, ...]) -> _Kind:
+    """The kind of the lights that have just these `features` on."""
+    load = Loader(specialize=True)
+    load.load_numbers(
+        "light", model, {p.name: (math.nan,) * p.size if p.size > 1 else math.nan for p in features}
+    )
+    if len(load.rows) > _MOST_ROWS:
+        raise ShaderError(f"The light '{model.type.name}' has more than {_MOST_ROWS} rows of four numbers.")
+    return _Kind(model, tuple(load.assignments), tuple(load.places), len(load.rows))
+
+
+def _renumbered(records: NDArray[np.void], known: Sequence[_Kind]) -> tuple[list[_Kind], NDArray[np.intp]]:
+    """The kinds of some lights, and each one's place among them.
+
+    Those of lights with a range come first, so that a shader that meets only those needs no others.
+    """
+    ranged = set(records["kind"][np.isfinite(records["bound"]["range"])].tolist())
+    used = sorted(set(records["kind"].tolist()), key=lambda n: (n not in ranged, known[n].assignments))
+    places = np.zeros(len(known), np.intp)
+    places[used] = range(len(used))
+    return [known[number] for number in used], places[records["kind"]]
+
+
+@functools.cache
+def _numbers_struct() -> Struct:
+    return reflect("LightNumbers", (Source(f"__exported import {_MODULE};"),))

@@ -1,0 +1,135 @@
+"""Materials' images on the device."""
+
+import math
+import warnings
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade import scene
+from oneshade.color import from_srgb
+from oneshade.device import LIMITS, Format, Gpu, Sampler, Texture, Usage, generate_mips
+from oneshade.errors import Error, OneshadeWarning
+from oneshade.shading.binding import MaterialInstance
+from oneshade.shading.specialization import maps_struct
+
+# Of WebGPU's 16 textures and 16 samplers to a stage, the rest are left for lighting.
+_OWN_TEXTURES = 8
+_MOST_SAMPLERS = 10
+_LARGEST_HALF = 65504
+_WRAPS: dict[str, Any] = {"repeat": "repeat", "mirror": "mirror-repeat", "clamp": "clamp-to-edge"}
+
+
+class Textures:
+    """Uploads each image once, for as long as something draws with it."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._textures: weakref.WeakValueDictionary[object, Texture] = weakref.WeakValueDictionary()
+        self._samplers: dict[object, Sampler] = {}
+
+    def maps(self, instance: MaterialInstance, mips: bool = True) -> tuple[str, dict[str, Any]]:
+        """The declaration of an instance's `MaterialMaps`, and the values of its fields."""
+        samplers = [self.sampler(texture) for texture in instance.textures]
+        distinct = list(dict.fromkeys(samplers))
+        if len(distinct) > _MOST_SAMPLERS:
+            raise Error(
+                f"A material's maps use more than {_MOST_SAMPLERS} combinations of filter and wrap mode."
+            )
+        directions = {slot for p, slot in instance.places if p.kind == "map" and "Tangent" in p.marks}
+        values: dict[str, Any] = {f"sampler{index}": sampler for index, sampler in enumerate(distinct)}
+        for slot, texture in enumerate(instance.textures[:_OWN_TEXTURES]):
+            values[f"texture{slot}"] = self.texture(texture, precise=slot in directions)
+        if pooled := instance.textures[_OWN_TEXTURES:]:
+            values["pooled"] = self.array(pooled)
+        return maps_struct([distinct.index(each) for each in samplers], _OWN_TEXTURES, mips=mips), values
+
+    def texture(self, texture: scene.Texture, precise: bool = False) -> Texture:
+        """A mipmapped image that samples as linear values.
+
+        Some drivers filter bytes into bytes, which tilts a normal by half a degree. `precise` prevents that.
+        """
+        image, key = texture.image, (texture.image, bool(texture.srgb), precise)
+        if (found := self._textures.get(key)) is None:
+            found = self._textures[key] = self._upload(*_stored(texture, precise), image.name)
+        return found
+
+    def array(self, textures: Sequence[scene.Texture]) -> Texture:
+        """Several images as the layers of one, all at the size of the largest."""
+        key = tuple((texture.image, bool(texture.srgb)) for texture in textures)
+        if (found := self._textures.get(key)) is None:
+            width, height = np.max([fitted_size(texture.image) for texture in textures], axis=0).tolist()
+            layers = np.stack([linear_pixels(texture, (width, height)) for texture in textures])
+            found = self._textures[key] = self._upload(layers, Format.RGBA16F, "pooled maps")
+        return found
+
+    def sampler(self, texture: scene.Texture) -> Sampler:
+        key = (
+            texture.magnify,
+            texture.minify,
+            texture.mip,
+            (_WRAPS[texture.wrap[0]], _WRAPS[texture.wrap[1]]),
+        )
+        if key not in self._samplers:
+            self._samplers[key] = Sampler(*key)
+        return self._samplers[key]
+
+    def _upload(self, pixels: NDArray[Any], format: Format, label: str) -> Texture:
+        mips = int(math.log2(max(pixels.shape[-3:-1]))) + 1
+        texture = self._gpu.texture(pixels, format, Usage.SAMPLED | Usage.ATTACHMENT, mips, label)
+        generate_mips(self._gpu, texture)
+        return texture
+
+
+def _stored(texture: scene.Texture, precise: bool) -> tuple[NDArray[Any], Format]:
+    pixels, size = texture.image.pixels, fitted_size(texture.image)
+    if pixels.dtype == np.uint8 and not precise:
+        return _resized(pixels, size), Format.RGBA8_SRGB if texture.srgb else Format.RGBA8
+    if pixels.dtype == np.uint8 and not texture.srgb and pixels[..., 3].min() == 255:
+        return _widened(_resized(pixels, size)), Format.RGB10A2  # Smaller and faster than float16.
+    return linear_pixels(texture, size), Format.RGBA16F
+
+
+def _widened(pixels: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """Opaque bytes as ten bits each, by repeating their top two."""
+    words = np.ascontiguousarray(pixels).view("<u4")
+    spread = words & 0xFF | (words & 0xFF00) << 2 | (words & 0xFF0000) << 4
+    return np.asarray(spread << 2 | spread >> 6 & 0x300C03 | 0xC0000000, np.uint32)
+
+
+def fitted_size(image: scene.Image) -> tuple[int, int]:
+    """The image's size, or with a warning the largest that every device takes."""
+    width, height = (min(side, LIMITS.texture_size) for side in image.size)
+    if (width, height) != image.size:
+        what = f"The image {image.name}".strip()
+        message = (
+            f"{what} is {image.size[0]}x{image.size[1]}; it is scaled to {width}x{height} to fit the device."
+        )
+        warnings.warn(message, OneshadeWarning, stacklevel=2)
+    return width, height
+
+
+def linear_pixels(texture: scene.Texture, size: tuple[int, int]) -> NDArray[np.float16]:
+    """An image as linear float16, at `size`."""
+    pixels = texture.image.pixels
+    if pixels.dtype.kind == "u":
+        levels = np.linspace(0, 1, np.iinfo(pixels.dtype).max + 1, dtype=np.float32)
+        colors = (from_srgb(levels) if texture.srgb else levels)[pixels]
+        colors[..., 3] = levels[pixels[..., 3]]
+        pixels = colors
+    return _resized(pixels, size).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+
+
+def _resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    import PIL.Image
+
+    # A channel at a time: Pillow has no float RGBA, and would weigh data channels by alpha.
+    channels = (
+        PIL.Image.fromarray(pixels[..., c]).resize(size, PIL.Image.Resampling.BILINEAR) for c in range(4)
+    )
+    return np.stack([np.asarray(channel) for channel in channels], axis=-1)

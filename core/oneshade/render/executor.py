@@ -1,0 +1,143 @@
+"""Runs a frame's steps: allocates what they write, records their commands, and replays those."""
+
+import dataclasses
+import weakref
+from collections import Counter, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from oneshade.device import Buffer, Command, Gpu, ReadTexture, Recording, Results, Submission, Texture, Usage
+from oneshade.render.caching import remembered
+from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Step, Task, schedule
+from oneshade.render.options import Options
+
+
+class GraphResources:
+    """A renderer's images and buffers. A new schedule takes over those of the last, if that still exists."""
+
+    def __init__(self) -> None:
+        self._pool: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
+        # For each lasting resource, the version at which each step last wrote it.
+        self._versions: weakref.WeakKeyDictionary[Any, dict[str, Hashable]] = weakref.WeakKeyDictionary()
+
+    def allocate(self, plan: Schedule, frame_size: tuple[int, int]) -> list[Any]:
+        labels = {slot: name for each in (*plan.setup, *plan.steps) for name, slot in each.writes.items()}
+        resources = []
+        for slot, spec in enumerate(plan.slots):
+            key = spec, frame_size, plan.slots[:slot].count(spec)
+            if isinstance(spec, Texture | Buffer):
+                resources.append(spec)
+            else:
+                resources.append(self._pool.setdefault(key, _created(spec, frame_size, labels[slot])))
+        return resources
+
+    def is_current(self, step: Step | Task) -> bool:
+        """Whether all that a step writes holds its version already."""
+        written = (self._versions.get(resource, {}) for resource in step.writes.values())
+        return step.version is not None and all(each.get(step.name) == step.version for each in written)
+
+    def mark(self, step: Step | Task, version: Hashable) -> None:
+        for resource in step.writes.values() if step.version is not None else ():
+            self._versions.setdefault(resource, {})[step.name] = version
+
+
+def _created(spec: ImageSpec | BufferSpec, frame_size: tuple[int, int], label: str) -> Texture | Buffer:
+    if isinstance(spec, BufferSpec):
+        return Buffer(spec.size, spec.usage, label=label)
+    usage = Usage.SAMPLED | Usage.ATTACHMENT | (Usage.STORAGE if spec.storage else Usage(0))
+    return Texture(
+        spec.size or frame_size, spec.format, usage, spec.layers, spec.mips, spec.samples, label=label
+    )
+
+
+@dataclasses.dataclass
+class _Plan:
+    """A schedule with its resources, and the latest recording of each of its parts with that one's key."""
+
+    schedule: Schedule
+    resources: list[Any]
+    recordings: dict[Sequence[int], tuple[object, Recording]] = dataclasses.field(default_factory=dict)
+
+
+class Executor:
+    """Runs the frames of one scene."""
+
+    def __init__(self, gpu: Gpu, resources: GraphResources) -> None:
+        self.gpu, self.resources = gpu, resources
+
+    def begin(self, steps: Sequence[Step | Task], options: Options, key: object) -> "Execution":
+        """Plan a frame. Every step is recorded again when `key` changes."""
+        declared = [(step.name, step.reads, step.writes, step.final, step.is_setup) for step in steps]
+        plan = self._plan(declared, options.outputs, options.size, steps=steps)
+        return Execution(self, plan, steps, key, options.timed)
+
+    @remembered
+    def _plan(
+        self, declared: object, outputs: Sequence[str], size: tuple[int, int], *, steps: Sequence[Step | Task]
+    ) -> _Plan:
+        plan = schedule(steps, outputs)
+        return _Plan(plan, self.resources.allocate(plan, size))
+
+
+class Execution:
+    """One frame under way. `has_tasks` says whether `set_up` will wait for the device."""
+
+    def __init__(
+        self, executor: Executor, plan: _Plan, steps: Sequence[Step | Task], key: object, timed: bool
+    ) -> None:
+        self._gpu, self._resources = executor.gpu, executor.resources
+        self._plan, self._steps, self._key, self._timed = plan, steps, key, timed
+        self._pending = deque(
+            s for s in plan.schedule.setup if not self._resources.is_current(steps[s.place])
+        )
+        self._submitted: list[Submission] = []
+        self._timings: Counter[str] = Counter()
+        self.has_tasks = any(isinstance(steps[each.place], Task) for each in self._pending)
+
+    def set_up(self) -> Iterator[tuple[int, int]]:
+        """Run the schedule's setup, and yield the progress of its tasks."""
+        while self._pending:
+            scheduled = self._pending.popleft()
+            step = self._steps[scheduled.place]
+            self._resources.mark(step, None)
+            if isinstance(step, Task):
+                yield from step.work(*self._named(scheduled), self._run) or ()
+            else:
+                self._submitted.append(self._gpu.submit(self._recording([scheduled])))
+            self._resources.mark(step, step.version)
+
+    def submit(self) -> Submission:
+        """Start the rest of the frame. While a task is under way, that shows its work so far."""
+        deque(self.set_up(), 0)
+        plan = self._plan.schedule
+        return self._gpu.submit(self._recording(plan.steps, plan.outputs.items()))
+
+    def timings(self, last: Results) -> dict[str, float]:
+        """The device's seconds for each pass, those of the setup included."""
+        while self._submitted:
+            self._timings.update(self._submitted.pop().read().timings)
+        return {
+            name: self._timings[name] + last.timings.get(name, 0) for name in (*self._timings, *last.timings)
+        }
+
+    def _run(self, commands: Iterable[Command]) -> Results:
+        results = self._gpu.run(commands, self._timed)
+        self._timings.update(results.timings)
+        return results
+
+    def _recording(self, part: Sequence[Scheduled], outputs: Iterable[tuple[str, int]] = ()) -> Recording:
+        indices = tuple([each.place for each in part])
+        steps: list[Any] = [self._steps[index] for index in indices]
+        key, known = (self._key, [step.key for step in steps]), self._plan.recordings.get(indices)
+        if known is None or known[0] != key:
+            commands = [
+                c for step, each in zip(steps, part, strict=True) for c in step.encode(*self._named(each))
+            ]
+            commands += [ReadTexture(name, self._plan.resources[slot].level()) for name, slot in outputs]
+            known = self._plan.recordings[indices] = key, Recording(tuple(commands), self._timed)
+        return known[1]
+
+    def _named(self, scheduled: Scheduled) -> tuple[Resources, Resources]:
+        resources = self._plan.resources
+        read = {name: resources[slot] for name, slot in scheduled.reads.items()}
+        return read, {name: resources[slot] for name, slot in scheduled.writes.items()}

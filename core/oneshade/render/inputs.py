@@ -1,0 +1,44 @@
+"""What a pipeline is, and what it is handed for each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from oneshade.device import Gpu
+    from oneshade.render.caching import Cache
+    from oneshade.render.device_scene import SceneData
+    from oneshade.render.graph import Step, Task
+    from oneshade.render.options import Options
+    from oneshade.render.shaders import Shaders
+    from oneshade.render.workarounds import Workarounds
+    from oneshade.scene import Camera
+
+
+class FrameInputs(NamedTuple):
+    """All that one frame is made from."""
+
+    gpu: Gpu
+    workarounds: Workarounds
+    shaders: Shaders
+    cache: Cache
+    options: Options
+    scene: SceneData
+    camera: Camera  # Placed from the scene's origin on the device, as its instances and lights are.
+    passes: tuple[Step, ...] = ()  # Those that the user has turned on. They run after the pipeline's steps.
+
+    @property
+    def wanted(self) -> frozenset[str]:
+        """The names of the images that the frame's outputs and passes read."""
+        return frozenset(self.options.outputs).union(*[step.reads for step in self.passes])
+
+
+class Pipeline(Protocol):
+    """Draws one scene for one renderer. It is dropped when either moves on."""
+
+    def steps(self, inputs: FrameInputs) -> Iterable[Step | Task]:
+        """The steps that write the outputs. It is called for every frame, so leave the work to the steps.
+
+        Those that the frame does not need are left out afterwards.
+        """

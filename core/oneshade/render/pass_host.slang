@@ -1,0 +1,20 @@
+// What the shaders that run a pass have in common.
+import oneshade;
+__exported import oneshade.workarounds;
+
+struct PassHost
+{
+    float2 size;
+    ConstantBuffer<Camera> camera;
+
+    Pixel pixel(int2 xy, float zero)
+    {
+        Camera shielded = camera;
+        shielded.perspective += zero;
+        shielded.exposure += zero;
+        shielded.size += zero;
+        return { xy, (float2(xy) + 0.5) / size, shielded };
+    }
+};
+
+ParameterBlock<PassHost> host;

@@ -1,0 +1,16 @@
+"""An image at ever smaller sizes, for wide blurs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from oneshade.device import Command, TextureView
+from oneshade.render.inputs import FrameInputs
+from oneshade.shading.specialization import source
+
+
+def halving_passes(inputs: FrameInputs, name: str, levels: Sequence[TextureView]) -> Iterator[Command]:
+    """Fill each of `levels` after the first from the one before, which is about twice its size."""
+    for above, below in itertools.pairwise(levels):
+        (wide, high), (width, height) = (view.texture.mip_size(view.mip) for view in (above, below))
+        values = {"ratio": (wide / width, high / height), "above": above}
+        yield inputs.shaders.pixel_pass(name, "Halve", (source(__file__, "pyramid.slang"),), values, below)

@@ -1,0 +1,158 @@
+"""Turns Slang into pipelines, bindings and whole-picture passes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from oneshade.device import (
+    Attachment,
+    Bindings,
+    Buffer,
+    ColorTarget,
+    ComputePass,
+    ComputePipeline,
+    Dispatch,
+    Draw,
+    Format,
+    Gpu,
+    RasterPipeline,
+    RenderPass,
+    Sampler,
+    Texture,
+    TextureView,
+    Usage,
+)
+from oneshade.errors import ShaderError
+from oneshade.render.caching import Cache
+from oneshade.render.view import camera_dtype
+from oneshade.render.workarounds import Workarounds
+from oneshade.shading.albedo import AlbedoTables
+from oneshade.shading.parameters import fields_of
+from oneshade.shading.specialization import alias, shielded, source
+from oneshade_slang import Binding, CompileError, Group, Program, Source, Unit, reflect
+
+
+class Shaders:
+    """A renderer's compiled shaders, with what any of them may bind: the frame's `camera`, and `tables`."""
+
+    def __init__(self, gpu: Gpu, workarounds: Workarounds) -> None:
+        self.camera = Buffer(camera_dtype().itemsize, Usage.UNIFORM, label="camera")
+        self.tables = AlbedoTables(gpu)
+        self._gpu, self._workarounds, self._cache = gpu, workarounds, Cache()
+
+    def compile_all(self, units: Sequence[Unit]) -> None:
+        """Compile several units side by side, so that their pipelines need not wait for each in turn."""
+        if len(units) > 1:
+            self._cache.get(frozenset(units), lambda: self._gpu.compile_all(units))
+
+    def raster_pipeline(self, unit: Unit, **state: Any) -> RasterPipeline:
+        """Compile a unit, once for each fixed-function state. Values in `state` must be hashable."""
+        return self._cache.get(
+            (unit, *state.items()), lambda: RasterPipeline(self._gpu.compile(unit), **state)
+        )
+
+    def compute_pipeline(self, unit: Unit) -> ComputePipeline:
+        return self._cache.get(unit, lambda: ComputePipeline(self._gpu.compile(unit), *unit.entries))
+
+    def bind(self, program: Program, **blocks: Mapping[str, Any]) -> tuple[Bindings, ...]:
+        """The bindings of a program, from values for each of its parameter blocks.
+
+        A field that is a struct takes a mapping. An `Image`, `Vectors` or `Integers` takes a texture.
+        Give None for a resource, or a struct of them, that this variant of the shader does not read.
+        """
+        return tuple(self.bind_group(group, blocks) for group in program.groups)
+
+    def bind_group(self, group: Group, blocks: Mapping[str, Mapping[str, Any]]) -> Bindings:
+        values = dict(
+            _flattened(self.tables.values if group.name == "tables" else blocks.get(group.name, {}))
+        )
+        absent = tuple(f"{name}." for name, value in values.items() if value is None)
+        for binding in group.bindings:
+            if f"{binding.name}.".startswith(absent):
+                values[binding.name] = self._cache.get(binding, partial(_placeholder, binding))
+        return self._gpu.bind(group, values)
+
+    def dispatch(self, unit: Unit, threads: tuple[int, int], **blocks: Mapping[str, Any]) -> Dispatch:
+        """Run a compute shader in at least so many threads across and down."""
+        pipeline = self.compute_pipeline(unit)
+        across, down, _ = pipeline.program.entries[pipeline.entry].threads
+        groups = -(-threads[0] // across), -(-threads[1] // down), 1
+        return Dispatch(pipeline, self.bind(pipeline.program, **blocks), groups)
+
+    def pixel_pass(
+        self,
+        name: str,
+        struct: str,
+        modules: tuple[Source, ...],
+        values: Mapping[str, Any],
+        target: Texture | TextureView,
+    ) -> RenderPass:
+        """Fill `target` by the `IPixelPass` called `struct`, whose fields take `values` by name."""
+        view = target.level() if isinstance(target, Texture) else target
+        targets = (ColorTarget(view.texture.format),)
+        pipeline = self.raster_pipeline(self.pass_unit(struct, modules), targets=targets, label=name)
+        bindings = self.bind(pipeline.program, **self._pass_blocks(values, view.texture.mip_size(view.mip)))
+        return RenderPass(name, (Attachment(view),), (Draw(pipeline, bindings, 3),))
+
+    def compute_pass(
+        self, name: str, struct: str, modules: tuple[Source, ...], values: Mapping[str, Any], extent: Texture
+    ) -> ComputePass:
+        """Run the `IComputePass` called `struct` once for each pixel of `extent`."""
+        unit = self.pass_unit(struct, modules, compute=True)
+        return ComputePass(
+            name, (self.dispatch(unit, extent.size, **self._pass_blocks(values, extent.size)),)
+        )
+
+    def pass_unit(self, struct: str, modules: tuple[Source, ...], compute: bool = False) -> Unit:
+        """The shader that runs a pass once for each pixel."""
+
+        def make() -> Unit:
+            numbers = _numbers_of(struct, modules) if self._workarounds.opaque_zero else ()
+            interface = "IComputePass" if compute else "IPixelPass"
+            variant = self._workarounds.specialization + shielded(struct, numbers)
+            variant += alias(f"Pass : {interface}, IShielded", struct, modules, ["oneshade.workarounds"])
+            if compute:
+                return variant.unit(source(__file__, "compute_pass.slang"), "compute")
+            return variant.unit(source(__file__, "pixel_pass.slang"), "vertex", "fragment")
+
+        return self._cache.get((struct, modules, compute), make)
+
+    def _pass_blocks(self, values: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
+        return {"host": {"camera": self.camera, "size": size}, "pass": values}
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Values by the dotted names that reflection gives."""
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+            continue
+        yield prefix + name, value
+        if isinstance(value, Texture | TextureView):
+            view = value.level() if isinstance(value, Texture) else value
+            yield from (
+                (f"{prefix}{name}.texels", value),
+                (f"{prefix}{name}.size", view.texture.mip_size(view.mip)),
+            )
+
+
+def _placeholder(binding: Binding) -> Buffer | Texture | Sampler:
+    """The least that fits a binding."""
+    if binding.kind in ("uniform", "storage"):
+        return Buffer(binding.layout.size if binding.layout else 4, Usage.UNIFORM | Usage.STORAGE)
+    if binding.kind == "depth_texture":
+        return Texture((1, 1), Format.DEPTH32F, Usage.SAMPLED | Usage.ATTACHMENT)
+    if binding.kind == "texture":
+        return Texture((1, 1), Format.RGBA32U if binding.scalar == "uint" else Format.RGBA16F)
+    return Sampler()
+
+
+def _numbers_of(struct: str, modules: tuple[Source, ...]) -> list[str]:
+    """The paths of a struct's scalars and vectors."""
+    try:
+        fields = fields_of(reflect(struct, modules))
+    except CompileError as error:
+        raise ShaderError(str(error)) from error
+    return [
+        path for path, f in fields if f.scalar in ("float", "int") and f.count is None and len(f.shape) < 2
+    ]

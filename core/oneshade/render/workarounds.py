@@ -1,0 +1,59 @@
+"""What is done for one driver's sake. Every other adapter, and so all hardware, takes the plain path.
+
+The shaders' half is the library's workarounds.slang. `benchmarks/workarounds.py` measures each gain.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oneshade.device import LIMITS, Adapter
+from oneshade.shading.specialization import Specialization, constant, constants
+from oneshade_slang import Source
+
+_MODULE = Source("__exported import oneshade.workarounds;")
+_PIXELS_TO_REPAY_A_TRIANGLE = 16
+_BYTES_PER_PRIMITIVE = 100
+_LARGEST_HEAP_BLOCK = 30 << 20  # glibc's threshold rises no further.
+
+
+@dataclass(frozen=True)
+class Workarounds:
+    """Each is off by default."""
+
+    opaque_zero: bool = False
+    """Lavapipe 22 compiles a shader at every draw, and never frees it, if a branch hangs on uniforms."""
+
+    carry_uniforms: bool = False
+    """Lavapipe reads a flat varying ten times faster than a uniform."""
+
+    packed_color: bool = False
+    """Lavapipe writes an integer faster than four bytes."""
+
+    keep_heap: bool = False
+    """Lavapipe allocates and frees a record of each primitive in every frame."""
+
+    defer_dense: bool = False
+    """A software driver shades whole blocks of pixels, and wastes most of each on a small triangle."""
+
+    @classmethod
+    def of(cls, adapter: Adapter) -> "Workarounds":
+        lavapipe = "llvmpipe" in adapter.name
+        return cls(lavapipe, lavapipe, lavapipe, lavapipe, defer_dense=adapter.kind == "software")
+
+    @property
+    def specialization(self) -> Specialization:
+        return constants(OPAQUE_ZERO=self.opaque_zero)
+
+    def carried_rows(self, wanted: int, varyings: int, primitives: int, pixels: int) -> Specialization:
+        """Carry the camera's rows and up to `wanted` more, beside other `varyings`."""
+        if not self.carry_uniforms or primitives * _PIXELS_TO_REPAY_A_TRIANGLE >= pixels:
+            return Specialization()
+        room = min(LIMITS.varyings - varyings, constant("MOST_CARRIED_ROWS", _MODULE))
+        rows = min(constant("CAMERA_ROWS", _MODULE) + wanted, room)
+        return constants(CARRIED_ROWS=rows, **{f"CARRIES_{row}": True for row in range(rows)})
+
+    def expect_primitives(self, count: int) -> None:
+        """glibc hands freed memory back to the kernel, until it has seen as large a block freed."""
+        if self.keep_heap:
+            np.empty(min(_BYTES_PER_PRIMITIVE * count, _LARGEST_HEAP_BLOCK), np.uint8)

@@ -1,0 +1,95 @@
+"""All the Slang that Python writes: definitions of the constants and types that shaders declare `extern`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from oneshade_slang import Source, Unit, reflect
+
+
+@dataclass(frozen=True)
+class Specialization:
+    """Definitions that turn a shader into one variant of itself, with the `modules` that they name.
+
+    Join them with `+`.
+    """
+
+    text: str = ""
+    modules: tuple[Source, ...] = ()
+
+    def __add__(self, other: Specialization) -> Specialization:
+        return Specialization(self.text + other.text, tuple(dict.fromkeys(self.modules + other.modules)))
+
+    def unit(self, shader: Source, *entries: str) -> Unit:
+        """What to compile, for these entry points of `shader`."""
+        return Unit((shader,), entries, self.modules, (Source(self.text, "<specialization>"),))
+
+
+def constants(**values: bool | int) -> Specialization:
+    """Define `extern static const` flags and whole numbers."""
+    lines = (
+        f"export static const {type(value).__name__} {name} = {str(value).lower()};\n"
+        for name, value in values.items()
+    )
+    return Specialization("".join(lines))
+
+
+def alias(
+    declaration: str, struct: str, modules: Iterable[Source] = (), imports: Iterable[str] = ()
+) -> Specialization:
+    """Define an `extern struct`: `alias("Tonemap : ITonemap", "TonemapAces", modules)`.
+
+    `imports` names the modules that declare the interface or the struct, where `oneshade` does not.
+    """
+    header = "".join(f"import {module};\n" for module in imports)
+    return Specialization(f"{header}export struct {declaration} = {struct};\n", tuple(modules))
+
+
+@functools.cache
+def source(beside: str, name: str) -> Source:
+    """A Slang file in the folder of the Python file `beside`."""
+    return Source.read(Path(beside).parent / name)
+
+
+@functools.cache
+def constant(name: str, module: Source | None = None) -> int:
+    """The value of a positive `static const` whole number of the library, or of `module`."""
+    return reflect(f"Array<uint, {name}>", (module,) if module else ()).fields[0].count or 0
+
+
+def loader(name: str, interface: str, types: dict[str, str], signature: str, lines: Iterable[str]) -> str:
+    """A struct whose static method `load` is a list of assignments."""
+    aliases = "".join(f"    typealias {alias} = {struct};\n" for alias, struct in types.items())
+    body = "".join(f"        {line};\n" for line in lines)
+    return f"struct {name} : {interface}\n{{\n{aliases}    static {signature}\n    {{\n{body}    }}\n}};\n"
+
+
+def maps_struct(samplers: Sequence[int], own: int, *, mips: bool = True, loose: bool = False) -> str:
+    """`MaterialMaps`, an `IMaps` whose slot N is filtered by `samplers[N]`.
+
+    The first `own` slots have a texture each, and the rest are the layers of `pooled`. Without `mips`
+    it reads full detail. With `loose`, textures and samplers are globals instead of fields.
+    """
+    fields = [f"[Filtered] Texture2D texture{slot}" for slot in range(min(own, len(samplers)))]
+    fields += ["[Filtered] Texture2DArray pooled"] * (len(samplers) > own)
+    fields += [f"SamplerState sampler{index}" for index in sorted(set(samplers))]
+    method, level = ("Sample", "") if mips else ("SampleLevel", ", 0")
+    reads = ""
+    for slot, sampler in enumerate(samplers):
+        texture, place = (f"texture{slot}", "uv") if slot < own else ("pooled", f"float3(uv, {slot - own})")
+        reads += f"        if (slot == {slot}) return {texture}.{method}(sampler{sampler}, {place}{level});\n"
+    declared = "".join(f"    {field};\n" for field in fields)
+    sample = f"    float4 sample(int slot, float2 uv)\n    {{\n{reads}        return float4(1);\n    }}\n"
+    before, within = (declared, "") if loose else ("", declared)
+    return f"{before}struct MaterialMaps : IMaps\n{{\n{within}{sample}}};\n"
+
+
+def shielded(struct: str, paths: Iterable[str]) -> Specialization:
+    """Make a pass an `IShielded`, whose zero goes to the fields at `paths`."""
+    body = "".join(f" {path} += zero;" for path in paths)
+    return Specialization(
+        f"extension {struct} : IShielded {{ [mutating] void add_zero(int zero) {{{body} }} }};\n"
+    )

@@ -1,0 +1,92 @@
+"""Splits the direct lights into a few that are unrolled and the rest, which a grid lists."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device import Buffer, Gpu, Usage, pack
+from oneshade.pipeline import (
+    FrameInputs,
+    Instances,
+    Lights,
+    Specialization,
+    constants,
+    light_kinds,
+    reflect,
+    remembered,
+    source,
+    upload,
+)
+from oneshade_raster.light_grid import LightGrid
+
+MOST_FIXED = 7
+_MOST_MOVED = 0.25  # If a greater share of the lights moves, a new grid is quicker than mending the old.
+
+
+class DirectLighting(NamedTuple):
+    """What direct.slang needs, but for the shadow maps."""
+
+    specialization: Specialization
+    values: dict[str, Any]
+    fixed: int
+
+
+class DirectSync:
+    def __init__(self) -> None:
+        self._grid: LightGrid | None = None
+        self._grid_values: dict[str, Any] = {}
+
+    def update(self, inputs: FrameInputs) -> DirectLighting:
+        lights = inputs.scene.lights
+        return self._update(
+            lights, inputs.scene.instances if len(lights.kinds) > MOST_FIXED else None, gpu=inputs.gpu
+        )
+
+    @remembered
+    def _update(self, lights: Lights, instances: Instances | None, *, gpu: Gpu) -> DirectLighting:
+        # Among many, a light with a range is better off in the grid.
+        everywhere = lights.casters + int(np.isinf(lights.bounds["range"][lights.casters :]).sum())
+        fixed = min(everywhere, MOST_FIXED) if instances else len(lights.kinds)
+        rows = max(fixed, 1) * lights.numbers.shape[1]
+        buffer = self._buffer(rows)
+        gpu.write(buffer, lights.numbers[:fixed])
+        if instances:
+            self._list(gpu, lights.bounds[fixed:], instances.bounds)
+        distant = sum(1 << index for index in np.flatnonzero(lights.bounds["distant"][:fixed]).tolist())
+        variant = constants(
+            FIXED_LIGHTS=fixed, FIXED_DISTANT=distant, HAS_GRID=bool(instances), SHADOWS=lights.casters
+        )
+        variant += constants(FIXED_ROWS=rows) + light_kinds("FixedKinds", lights.kinds[:fixed].tolist())
+        variant += light_kinds("GridKinds", range(lights.kinds[fixed:].max(initial=-1) + 1))
+        return DirectLighting(
+            variant, {"fixed": buffer, "grid": dict(self._grid_values) if instances else None}, fixed
+        )
+
+    @remembered
+    def _buffer(self, rows: int) -> Buffer:
+        return Buffer(16 * rows, Usage.UNIFORM, label="fixed lights")
+
+    def _list(self, gpu: Gpu, lights: NDArray[np.void], bounds: NDArray[np.floating]) -> None:
+        grid, values, in_motion = self._grid, self._grid_values, False
+        if (
+            grid
+            and len(grid.lights) == len(lights)
+            and (grid.box[0] <= bounds[0]).all()
+            and (bounds[1] <= grid.box[1]).all()
+        ):
+            if not (moved := grid.lights != lights).any():
+                return
+            in_motion = moved.mean() > _MOST_MOVED
+            grid = grid if not in_motion and grid.move(lights, moved) else None
+        else:
+            grid = None
+        if grid is None:
+            slack = 0.05 * np.ptp(bounds, axis=0) + 1e-4 * np.ptp(bounds, axis=0).max()
+            grid = self._grid = LightGrid(lights, np.array([bounds[0] - slack, bounds[1] + slack]), in_motion)
+            fields = {"origin": grid.origin, "cells_per_metre": 1 / grid.cell, "last_cell": grid.shape - 1}
+            shape = pack(reflect("GridShape", (source(__file__, "direct.slang"),)), fields)
+            gpu.write(
+                values.setdefault("shape", Buffer(len(shape), Usage.UNIFORM, label="light grid")), shape
+            )
+        values["lists"] = upload(gpu, grid.lists(), "light lists", values.get("lists"))

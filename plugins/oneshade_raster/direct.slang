@@ -1,0 +1,95 @@
+// Direct light. The first FIXED_LIGHTS are unrolled, each with its own kind. Any others are found in a grid.
+import oneshade;
+__exported import oneshade.scene.lights;
+import oneshade_raster.shadows.shadows;
+
+extern struct FixedKinds : IDirectKinds = NoLights;
+extern struct GridKinds : IDirectKinds = NoLights;
+extern static const int FIXED_LIGHTS = 0;
+extern static const int FIXED_ROWS = 1;
+extern static const int FIXED_DISTANT = 0;  // A bit for each that has no position.
+extern static const bool HAS_GRID = false;
+extern static const int SHADOWS = 0;  // So many of the first lights cast them.
+
+// Where a fragment finds a row of a fixed light, given its value as a uniform.
+interface IFixedRows
+{
+    float4 light_row(int light, int row, float4 uniform);
+};
+
+struct FixedNumbers
+{
+    float4 rows[FIXED_ROWS];
+};
+
+struct FixedLight<R : IFixedRows> : IRows
+{
+    FixedNumbers all;
+    R rows;
+    int light;
+
+    float4 numbers(int row) { return rows.light_row(light, row, all.rows[light * LIGHT_ROWS + row]); }
+};
+
+// Cubic cells over a box of the world, numbered with z fastest.
+struct GridShape
+{
+    float3 origin;
+    float cells_per_metre;
+    float3 last_cell;
+
+    int cell_at(float3 position)
+    {
+        let place = floor(clamp((position - origin) * cells_per_metre, 0, last_cell));
+        return int((place.x * (last_cell.y + 1) + place.y) * (last_cell.z + 1) + place.z);
+    }
+};
+
+struct LightGrid
+{
+    ConstantBuffer<GridShape> shape;
+    Integers lists;  // Where in this same array each cell's list of lights starts, and then the lists.
+};
+
+struct DirectLighting
+{
+    ConstantBuffer<FixedNumbers> fixed;
+    LightGrid grid;
+    ShadowMaps shadows;
+
+    float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, R rows)
+    {
+        var sum = float3(0);
+        if (HAS_GRID)
+        {
+            let cell = grid.shape.cell_at(position);
+            let end = grid.lists[cell + 1];
+            var member = grid.lists[cell];
+            while (member < end)
+            {
+                let light = FIXED_LIGHTS + grid.lists[member];
+                let incident = GridKinds.incident(lights.kind(light), lights.rows(light), position);
+                let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
+                sum += from(incident, point, shadowed, light, FAR_AWAY <= incident.distance, position, normal);
+                if (++member >= end)
+                    break;
+            }
+        }
+        [ForceUnroll]
+        for (int light = 0; light < FIXED_LIGHTS; light++)
+        {
+            let incident = FixedKinds.incident(light, FixedLight<R>(fixed, rows, light), position);
+            sum += from(incident, point, light < SHADOWS, light, (FIXED_DISTANT >> light & 1) != 0, position, normal);
+        }
+        return sum;
+    }
+
+    float3 from<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal)
+    {
+        var radiance = point.scattered(incident.direction) * incident.irradiance;
+        let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
+        if (SHADOWS > 0 && shadowed)
+            radiance *= shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
+        return radiance;
+    }
+};

@@ -1,0 +1,20 @@
+// Draws the outputs that need no light.
+import oneshade.scene.fragment;
+import oneshade_raster.targets;
+
+[shader("vertex")]
+Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return mesh_vertex(input, instance); }
+
+[shader("fragment")]
+Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
+{
+    let here = Fragment(varyings, front);
+    let described = here.described();
+    let normal = here.axes().shading_frame(described.surface).normal;
+    if (is_hole(described))
+        discard;
+
+    Targets targets;
+    targets.set_geometry(normal, described.surface.base_color, here.camera().depth_of(varyings.offset), or(varyings.id, 0u));
+    return targets;
+}

@@ -1,0 +1,57 @@
+"""Which batches a camera sees, and the order to draw them in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.pipeline import Batch, Batches, DrawList, FrameInputs, in_view, remembered
+
+
+@dataclass(frozen=True, eq=False)
+class DrawOrder:
+    """The batches that a camera sees: `opaque` from front to back, and `transparent` from back to front.
+
+    It stays the same object until either changes, and never depends on earlier frames.
+    """
+
+    opaque: list[Batch]
+    transparent: list[Batch]
+    transparent_indices: NDArray[np.intp]
+
+
+class DrawSorter:
+    def sort(self, inputs: FrameInputs) -> DrawOrder:
+        batches, back = inputs.scene.batches, inputs.camera.pose[:3, 2]
+        seen = in_view(batches.boxes, inputs.camera, inputs.options.size)
+        # Opaque order is only for speed, and each new one costs a recording, so the direction is coarse.
+        opaque = self._front_to_back(batches, [round(2 * component) for component in back.tolist()])
+        _, transparent, glass = self._kinds(batches.draws)
+        if len(transparent):
+            transparent = transparent[seen[transparent]]
+            centres, radii = batches.boxes.take(transparent)
+            # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
+            nearness = centres @ back + glass[transparent] * (radii @ abs(back))
+            transparent = transparent[np.argsort(nearness, kind="stable")]
+        return self._order(batches.draws, opaque[seen[opaque]].tobytes(), transparent.tobytes())
+
+    @remembered
+    def _kinds(self, draws: DrawList) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The indices of the opaque batches and of the others, and whether each batch transmits."""
+        transparent = np.array([batch.material.is_sorted for batch in draws.batches], bool)
+        glass = np.array([batch.material.instance.transmits for batch in draws.batches], bool)
+        return np.flatnonzero(~transparent), np.flatnonzero(transparent), glass
+
+    @remembered
+    def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
+        """By the far corner, which puts floors and walls after what stands in front of them."""
+        opaque, (centres, radii) = self._kinds(batches.draws)[0], batches.boxes
+        return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
+
+    @remembered
+    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes) -> DrawOrder:
+        first, second = (np.frombuffer(each, np.intp) for each in (opaque, transparent))
+        return DrawOrder(
+            [draws.batches[i] for i in first.tolist()], [draws.batches[i] for i in second.tolist()], second
+        )

@@ -1,0 +1,96 @@
+// From a mesh's varyings to its material's surface. MeshPass binds it, and defines its constants and types.
+import oneshade;
+import oneshade.workarounds;
+__exported import oneshade.scene.mesh;
+
+extern struct Shader : IShader;
+extern struct Maps : IMaps;
+extern static const int NUMBER_ROWS;
+extern static const bool TRIANGLES;
+extern static const bool DOUBLE_SIDED;
+extern static const bool MASKED;
+extern static const bool BLENDED;
+
+struct MaterialNumbers
+{
+    float4 rows[NUMBER_ROWS];
+};
+
+struct MaterialData
+{
+    ConstantBuffer<MaterialNumbers> numbers;
+    Maps maps;
+};
+
+ParameterBlock<MaterialData> material;
+
+// What is the same for all of a draw's pixels, as rows to carry: the camera's, the material's, then a pass's own.
+static const int FIRST_OWN_ROW = CAMERA_ROWS + NUMBER_ROWS;
+
+float4 uniform_row(int row)
+{
+    if (row == 0)
+        return float4(objects.camera.eye, objects.camera.exposure);
+    if (row == 1)
+        return float4(objects.camera.back, objects.camera.perspective);
+    return material.numbers.rows[clamp(row - CAMERA_ROWS, 0, NUMBER_ROWS - 1)];
+}
+
+// One pixel of one triangle. Describe it before any discard: maps need their neighbours' coordinates.
+struct Fragment : IInputs
+{
+    Varyings varyings;
+    bool front;
+
+    float4 row(int index) { return varyings.carried(index, uniform_row(index)); }
+
+    float4 numbers(int index) { return row(CAMERA_ROWS + index); }
+
+    Camera camera()
+    {
+        Camera camera = objects.camera;
+        camera.eye = row(0).xyz;
+        camera.exposure = row(0).w;
+        camera.back = row(1).xyz;
+        camera.perspective = row(1).w;
+        return camera;
+    }
+
+    Coordinates coordinates(int set)
+    {
+        let none = float2(0);
+        let uv = set == 0 ? or(varyings.uv0, none) : set == 1 ? or(varyings.uv1, none) : or(varyings.uv2, none);
+        return { uv, none, none };  // The sampler finds the gradients itself, which is faster.
+    }
+
+    float4 sample(int slot, Coordinates at) { return material.maps.sample(slot, at.uv); }
+
+    float3 position() { return objects.camera.position + varyings.offset; }
+
+    float3 to_eye() { return camera().to_eye(varyings.offset); }
+
+    Described<Shader.Brdf> described() { return describe<Shader>(this, max(or(varyings.color, float4(1)), 0)); }
+
+    // The triangle's own normal, on the side that is seen.
+    float3 facing()
+    {
+        if (!TRIANGLES)
+            return to_eye();
+        return unit(cross(unit(ddy(varyings.offset)), unit(ddx(varyings.offset))));
+    }
+
+    TangentSpace axes()
+    {
+        let side = DOUBLE_SIDED && !front ? -1.0 : 1.0;
+        let normal = HAS_NORMAL ? unit(or(varyings.normal, float3(0))) : side * facing();
+        return TangentSpace.of(normal, or(varyings.tangent, float4(world_up_tangent(normal), 1)), side);
+    }
+};
+
+// Whether a point is cut out, where only one surface can count. Of a blended one, half opaque is enough.
+bool is_hole<B : IScattering>(Described<B> point)
+{
+    if (MASKED)
+        return point.surface.opacity < point.alpha_cutoff;
+    return BLENDED && point.surface.opacity < 0.5;
+}

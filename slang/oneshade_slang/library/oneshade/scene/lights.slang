@@ -1,0 +1,122 @@
+// The scene's lights and environment. The scene on the device fills them, and defines the constants and types.
+import oneshade;
+__exported import oneshade.environment;
+
+// These fill a light's fields from its numbers. Python declares one for each kind in use.
+interface IDirectLoader
+{
+    associatedtype Light : ILight;
+    static Light load<R : IRows>(R inputs);
+};
+
+interface IAmbientLoader
+{
+    associatedtype Light : IAmbientLight;
+    static Light load<R : IRows>(R inputs);
+};
+
+// The kinds of light that a shader can meet, as a list of types. A kind is a place in that list.
+interface IDirectKinds
+{
+    static Incident incident<R : IRows>(int kind, R rows, float3 point);
+    static Incident sample<R : IRows>(int kind, R rows, float3 point, float2 u);
+};
+
+interface IAmbientKinds
+{
+    static float3 radiance<R : IRows>(int kind, R rows, float3 direction, float roughness);
+};
+
+// The end of either list.
+struct NoLights : IDirectKinds, IAmbientKinds
+{
+    static Incident incident<R : IRows>(int kind, R rows, float3 point) { return { float3(0, 0, 1), float3(0), 0 }; }
+    static Incident sample<R : IRows>(int kind, R rows, float3 point, float2 u) { return incident(kind, rows, point); }
+    static float3 radiance<R : IRows>(int kind, R rows, float3 direction, float roughness) { return float3(0); }
+};
+
+struct DirectKinds<First : IDirectLoader, Rest : IDirectKinds> : IDirectKinds
+{
+    static Incident incident<R : IRows>(int kind, R rows, float3 point)
+    {
+        return Rest is NoLights || kind == 0 ? First.load(rows).incident(point) : Rest.incident(kind - 1, rows, point);
+    }
+
+    static Incident sample<R : IRows>(int kind, R rows, float3 point, float2 u)
+    {
+        return Rest is NoLights || kind == 0 ? First.load(rows).sample(point, u) : Rest.sample(kind - 1, rows, point, u);
+    }
+};
+
+struct AmbientKinds<First : IAmbientLoader, Rest : IAmbientKinds> : IAmbientKinds
+{
+    static float3 radiance<R : IRows>(int kind, R rows, float3 direction, float roughness)
+    {
+        if (Rest is NoLights || kind == 0)
+            return First.load(rows).radiance(direction, roughness);
+        return Rest.radiance(kind - 1, rows, direction, roughness);
+    }
+};
+
+extern struct DirectLights : IDirectKinds = NoLights;
+extern struct AmbientLights : IAmbientKinds = NoLights;
+extern static const int AMBIENT_LIGHTS = 0;
+extern static const int LIGHT_ROWS = 1;  // Of each light. The last holds its kind.
+extern static const bool HAS_UNIFORM_ENVIRONMENT = false;
+extern static const bool HAS_ENVIRONMENT_IMAGE = false;
+
+struct LightNumbers
+{
+    float3 uniform;  // The radiance of an environment of one colour.
+    float intensity;  // Of an environment's image, as it is packed.
+    float2 turn;  // The cosine and sine of its rotation.
+    int2 image_size;
+    int direct_count;
+};
+
+struct SceneLights
+{
+    ConstantBuffer<LightNumbers> numbers;
+    Vectors table;  // The ambient lights, then the direct ones.
+
+    // Of a direct light. Ambient ones have negative numbers.
+    TableRows rows(int light) { return { table, (AMBIENT_LIGHTS + light) * LIGHT_ROWS }; }
+
+    int kind(int light) { return int(rows(light).numbers(LIGHT_ROWS - 1).x); }
+
+    Incident sample(int light, float3 point, float2 u) { return DirectLights.sample(kind(light), rows(light), point, u); }
+
+    // As IAmbientLight.radiance, for all the light from around that is not in an image.
+    float3 ambient(float3 direction, float roughness)
+    {
+        var sum = HAS_UNIFORM_ENVIRONMENT ? numbers.uniform : float3(0);
+        for (int i = -AMBIENT_LIGHTS; i < 0; i++)
+            sum += AmbientLights.radiance(kind(i), rows(i), direction, roughness);
+        return sum;
+    }
+
+    // The radiance at `uv` of the environment's image, which is given at any `size`.
+    float3 environment(Texture2D<uint> image, int2 size, float2 uv)
+    {
+        let at = EquirectTexels(uv, size);
+        let corners = uint4(
+            image.Load(int3(at.first, 0)),
+            image.Load(int3(at.second.x, at.first.y, 0)),
+            image.Load(int3(at.first.x, at.second.y, 0)),
+            image.Load(int3(at.second, 0)));
+        return numbers.intensity * blend_packed(corners, at.blend);
+    }
+};
+
+// Blends four texels of packed radiance: three 9-bit mantissas, and 5 bits of exponent. Unlike a filtered
+// float16 texture, they hold any sun, and get the same weights on every driver.
+float3 blend_packed(uint4 corners, float2 t)
+{
+    let weights = float4(1 - t.x, t.x, 1 - t.x, t.x) * float4(1 - t.y, 1 - t.y, t.y, t.y);
+    let scales = weights * asfloat((118 - (corners >> 27)) << 23);
+    let bits = int4(corners);
+    return float3(
+        dot(float4(bits & 511), scales),
+        dot(float4((bits >> 9) & 511), scales),
+        dot(float4((bits >> 18) & 511), scales));
+}

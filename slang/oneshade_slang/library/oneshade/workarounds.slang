@@ -1,0 +1,46 @@
+// What is done for one driver's sake. render/workarounds.py turns each on, and gives its measured gain.
+//
+// Two habits need no switch, since they cost other drivers nothing. A loop whose lanes leave at different
+// times has two ways out: with only a test at its top Mesa 22 runs one more turn, and with only a `break` it
+// goes on computing for lanes that have left. Within loops, `select` stands in for `?:`, which is a branch:
+// SwiftShader's time to compile doubles with each branch in a row.
+
+extern static const bool OPAQUE_ZERO = false;
+extern static const bool PACKED_COLOR = false;
+
+// How many rows of uniforms reach a fragment as flat varyings. The camera's come first.
+extern static const int CARRIED_ROWS = 0;
+static const int MOST_CARRIED_ROWS = 10;
+static const int CAMERA_ROWS = 2;
+
+// Whether each is. Slang can fail on a Conditional whose flag is an expression.
+extern static const bool CARRIES_0 = false, CARRIES_1 = false, CARRIES_2 = false, CARRIES_3 = false, CARRIES_4 = false;
+extern static const bool CARRIES_5 = false, CARRIES_6 = false, CARRIES_7 = false, CARRIES_8 = false, CARRIES_9 = false;
+
+// A zero that the driver cannot see through, from a pixel's or a thread's coordinate.
+// Add to it any uniform that a branch or a loop's count may hang on, with the zero on the left: lavapipe 22
+// crashes if the first operands of a condition lead to any uniform buffer after a shader's third.
+float opaque_zero(float coordinate) { return OPAQUE_ZERO ? min(coordinate, 0) : 0; }
+
+// A pass whose numbers can all be given that zero.
+interface IShielded
+{
+    [mutating]
+    void add_zero(int zero);
+};
+
+// An opaque colour as the four bytes of one integer.
+uint packed_color(float3 color)
+{
+    let bytes = uint3(int3(color * 255 + 0.5));
+    return bytes.r | (bytes.g << 8) | (bytes.b << 16) | 0xff000000;
+}
+
+// For the compiler's sake: Slang 2026.12 fails on two Conditionals of one type whose `extern` flags are equal,
+// unless that type has been written with a literal too.
+export struct LiteralConditionals
+{
+    Conditional<float2, true> a; Conditional<float3, true> b; Conditional<float4, true> c;
+    Conditional<float2, false> d; Conditional<float3, false> e; Conditional<float4, false> f;
+    Conditional<uint, true> g; Conditional<uint4, true> h; Conditional<uint, false> i; Conditional<uint4, false> j;
+};
