@@ -328,3 +328,28 @@ def test_slang_that_does_not_compile_is_a_shader_error(kit):
         kit.gpu.compile(
             Unit((Source('[shader("compute")] [numthreads(1,1,1)] void f() { nowhere(); }'),), ("f",))
         )
+
+
+@pytest.mark.parametrize(
+    ("format", "value"),
+    [
+        (Format.R32U, 0xFF808080),  # Opaque grey, which float32 would round to 0xFF808000, a teal.
+        (Format.R32U, 2**24 + 1),
+        (Format.RG32U, 2**32 - 1),
+        (Format.RGBA32U, 2**32),
+        (Format.RGBA16U, 2**16),
+        (Format.R32U, -1),
+        (Format.R32U, 0.5),
+    ],
+)
+def test_an_integer_clear_must_survive_float32(kit, format, value):
+    clear = tuple(value if channel == format.channels - 1 else 0 for channel in range(4))
+    with refused(f"Pass 'fill' clears a {format} target to {value}.*Direct3D 12"):
+        kit.gpu.run([RenderPass("fill", (Attachment(level(format), clear),), ())])
+
+
+@pytest.mark.parametrize("value", [2**24 - 1, 2**31, 0xFFFFFF00])
+def test_an_integer_clear_of_24_significant_bits_is_kept(kit, value):
+    view = level(Format.R32U)
+    fill = RenderPass("fill", (Attachment(view, (value, 0.5, -1, 0)),), ())  # It has only one channel.
+    assert (kit.gpu.run([fill, ReadTexture("all", view)]).arrays["all"] == value).all()

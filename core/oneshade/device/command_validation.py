@@ -4,6 +4,8 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from oneshade.device.commands import ComputePass, Draw, ReadBuffer, ReadTexture, Recording, RenderPass
 from oneshade.device.formats import Format
 from oneshade.device.limits import LIMITS
@@ -111,6 +113,8 @@ def _check_attachments(subject: str, command: RenderPass, views: list[TextureVie
     for attachment in command.colors:
         if not all(map(math.isfinite, attachment.clear or ())):
             raise Error(f"{subject} clears to {attachment.clear}, and WebGPU takes only finite colours.")
+        if attachment.clear and attachment.view.texture.format.endswith("uint"):
+            _check_integer_clear(subject, attachment.view.texture.format, attachment.clear)
     if depth := command.depth:
         if depth.view.texture.format is not Format.DEPTH32F:
             raise Error(
@@ -118,6 +122,17 @@ def _check_attachments(subject: str, command: RenderPass, views: list[TextureVie
             )
         if depth.clear and not 0 <= depth.clear[0] <= 1:
             raise Error(f"{subject} clears depth to {depth.clear[0]}, which is outside 0 to 1.")
+
+
+def _check_integer_clear(subject: str, format: Format, clear: Sequence[float]) -> None:
+    """Direct3D 12 clears through float32, so a packed value would lose its low bits there."""
+    most = np.iinfo(format.dtype).max
+    for value in clear[: format.channels]:
+        if not (0 <= value <= most and value == int(np.float32(value))):
+            raise Error(
+                f"{subject} clears a {format} target to {value}. That must be a whole number up to {most} "
+                "which float32 holds exactly, or Direct3D 12 would round it. Draw the value instead."
+            )
 
 
 def _check_draws(subject: str, draws: Iterable[Draw]) -> list[Buffer]:
