@@ -7,13 +7,22 @@ import oneshade as osh
 from oneshade.render import option_names
 
 
+def named_folder(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
 @pytest.fixture(scope="session")
 def assets():
     """The folder of third-party models, environments and reference images."""
-    folder = os.environ.get("ONESHADE_ASSETS")
-    if not folder:
-        pytest.skip("ONESHADE_ASSETS is not set")
-    return Path(folder)
+    return named_folder("ONESHADE_ASSETS")
+
+
+@pytest.fixture(scope="session")
+def materials():
+    """The folder of third-party glass models and measured materials, with other renderers' values."""
+    return named_folder("ONESHADE_MATERIALS")
 
 
 @pytest.fixture(scope="session")
