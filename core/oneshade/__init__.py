@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from oneshade.render import *  # noqa: F403
     from oneshade.scene import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names are imported on first use, so that `import oneshade` and `--help` need not load NumPy.
 _EXPORTS = {

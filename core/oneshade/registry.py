@@ -172,8 +172,14 @@ commands = Catalog("command", "oneshade_commands", hooks.CommandType)
 
 
 def revision() -> int:
-    """A number that changes whenever a plugin is added or removed."""
+    """A number that changes whenever a plugin is added, removed or `touched`."""
     return _plugins.revision
+
+
+def touch() -> None:
+    """Note that plugins' sources may have changed."""
+    with _plugins.lock:
+        _plugins.revision += 1
 
 
 def term_names(role: str) -> list[str]:

@@ -100,7 +100,6 @@ class EventLoop:
         self._edited, self._dirty, self._plotted = False, True, None
         self._status("reloading")
         self._state.refresh()
-        self._preview.forget_passes()
         self._watcher.reload()
         if request := self._uncompiled:
             self._set(request)

@@ -52,11 +52,6 @@ class Preview:
         while self._renderers:
             self._renderers.popitem()[1].close()
 
-    def forget_passes(self) -> None:
-        """Make the renderers look up their passes again, which they do when an option changes."""
-        for renderer in self._renderers.values():
-            renderer.configure(**dict.fromkeys(option_names()))
-
     def draft(self, exact: bool) -> list[Frame]:
         """Render each side with one sample, and as much smaller as it must be to keep up with a drag."""
         # The least of a few, because some frames wait for a compiler.

@@ -54,6 +54,7 @@ def _slang_folders() -> set[Path]:
         registry.materials,
         registry.shading_modes,
         registry.terms,
+        registry.lights,
         registry.passes,
     )
     offered = [each for catalog in catalogs for name in catalog for each in catalog.offers(name)]

@@ -10,7 +10,7 @@ P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
 
-_MOST_ENTRIES = 256
+_MOST_ENTRIES = 512
 _MOST_BYTES = 256 << 20
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from oneshade import registry
 from oneshade.device import (
     Attachment,
     Bindings,
@@ -47,12 +48,12 @@ class Shaders:
 
     def raster_pipeline(self, unit: Unit, **state: Any) -> RasterPipeline:
         """Compile a unit, once for each fixed-function state. Values in `state` must be hashable."""
-        return self._cache.get(
-            (unit, *state.items()), lambda: RasterPipeline(self._gpu.compile(unit), **state)
-        )
+        program = self._program(unit)
+        return self._cache.get((program, *state.items()), lambda: RasterPipeline(program, **state))
 
     def compute_pipeline(self, unit: Unit) -> ComputePipeline:
-        return self._cache.get(unit, lambda: ComputePipeline(self._gpu.compile(unit), *unit.entries))
+        program = self._program(unit)
+        return self._cache.get(program, lambda: ComputePipeline(program, *unit.entries))
 
     def bind(self, program: Program, **blocks: Mapping[str, Any]) -> tuple[Bindings, ...]:
         """The bindings of a program, from values for each of its parameter blocks.
@@ -115,7 +116,11 @@ class Shaders:
                 return variant.unit(source(__file__, "compute_pass.slang"), "compute")
             return variant.unit(source(__file__, "pixel_pass.slang"), "vertex", "fragment")
 
-        return self._cache.get((struct, modules, compute), make)
+        return self._cache.get((struct, modules, compute, registry.revision()), make)
+
+    def _program(self, unit: Unit) -> Program:
+        """Looking at all that a unit imports is slow, so it is done only when plugins change."""
+        return self._cache.get((unit, registry.revision()), lambda: self._gpu.compile(unit))
 
     def _pass_blocks(self, values: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
         return {"host": {"camera": self.camera, "size": size}, "pass": values}

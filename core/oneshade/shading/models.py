@@ -97,8 +97,9 @@ def model_of(kind: str, type: SlangType, terms: tuple[TermType, ...] = ()) -> Mo
 
 
 def reload() -> None:
-    """Forget the Slang sources that were read, so that new renderers see the files as they are now."""
+    """Forget the Slang sources that were read, so that the next frame sees the files as they are now."""
     model_of.cache_clear()
+    registry.touch()
 
 
 _COVERAGE = SlangType("coverage")
