@@ -110,6 +110,14 @@ def _job(unit: Unit, target: CompileTarget | None) -> _Job:
 @functools.cache
 def _toolchain() -> tuple[str, ...]:
     """All that decides a result besides its sources: the compiler, and our code that sets its options."""
-    ours = ("binding.py", "old_wgsl.py", "program.py", "reflection.py", "session.py", "stages.py")
+    ours = (
+        "binding.py",
+        "old_wgsl.py",
+        "program.py",
+        "reflection.py",
+        "session.py",
+        "stages.py",
+        "vector_loops.py",
+    )
     digests = [files.digest(Path(__file__).with_name(name).read_bytes()) for name in ours]
     return (files.compiler_version(), *digests)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from oneshade_slang import binding, files, old_wgsl, reflection, stages
+from oneshade_slang import binding, files, old_wgsl, reflection, stages, vector_loops
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import CompileError, Program, Struct
@@ -142,6 +142,7 @@ class _Session:
         code = old_wgsl.code(linked) if self.old and request.target == "wgsl" else linked.code(request.target)
         if request.target == "wgsl":
             code = _UNUSED_STRUCT.sub(b"", code)
+            code = vector_loops.unrolled(code)
         entries = stages.entries(layout, request.target, code)
         # Equal code can have unequal layouts, in fields that it does not read.
         return Program(code, files.digest(code + msgspec.msgpack.encode(groups)), entries, groups)
