@@ -103,7 +103,8 @@ class BackendType:
     """`adapters` raises a `DeviceError` that says what to install when there are none.
 
     Of equally good adapters, the default is the one whose backend has the highest `priority`;
-    with None, a backend is used only when it is named.
+    with None, a backend is used only when it is named. `overhead` is the share by which its API is known to
+    lengthen a frame, which `oneshade conform` allows besides its band.
     """
 
     name: str
@@ -111,6 +112,7 @@ class BackendType:
     open: Callable[[Adapter], Device]
     summary: str = ""
     priority: int | None = 0
+    overhead: float = 0.0
 
 
 @dataclass(frozen=True)

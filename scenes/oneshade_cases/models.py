@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oneshade.conformance import material_sweep, mode_sweep, without_environment
+from oneshade.conformance import material_ranges, material_sweep, mode_ranges, mode_sweep, without_environment
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene
 
@@ -23,13 +23,14 @@ _SAME = {"schlick_disney": "masking/schlick_ibl", "smith_ggx_anisotropic": "mask
 
 
 def cases() -> list[CaseType]:
-    summary = "Each parameter's ends and mixtures, with every map"
+    summary = "Each parameter's range, with every map"
     materials = [CaseType(f"material/{name}", partial(_mapped, name), summary) for name in _MATERIALS]
     return materials + [_terms_case(dict(zip(_ROLES, mix, strict=True))) for mix in _MIXES]
 
 
-def _mapped(name: str) -> Scene:
-    return material_sweep(name)[-1]
+def _mapped(name: str) -> list[Scene]:
+    sweep = material_sweep(name)[-1]
+    return [sweep, *material_ranges(sweep)]
 
 
 def _terms_case(terms: dict[str, str]) -> CaseType:
@@ -46,5 +47,6 @@ def _terms_case(terms: dict[str, str]) -> CaseType:
     )
 
 
-def _sweep(mode: str, in_studio: bool) -> Scene:
-    return mode_sweep(mode) if in_studio else without_environment(mode_sweep(mode))
+def _sweep(mode: str, in_studio: bool) -> list[Scene]:
+    sweep = mode_sweep(mode) if in_studio else without_environment(mode_sweep(mode))
+    return [sweep, *mode_ranges(sweep)]

@@ -15,6 +15,7 @@ from oneshade.device import Results
 
 # A test's scene has these numbers, so that the faults can find them in what is written to the device.
 METALLIC, ROUGHNESS, SECOND_LIGHT = 0.8125, 0.4375, 1.71875
+THREE_COLUMNS, THREE_ROWS = [100, 700, 1203], [50, 411, 650]
 
 
 def flipped(image, _):
@@ -48,6 +49,18 @@ def one_nan(image, name):
     return image
 
 
+def three_pixels(image, name):
+    if name == "color" and image.shape[:2] == (720, 1280):
+        image[THREE_ROWS, THREE_COLUMNS, 1] ^= np.uint8([16, 64, 32])
+    return image
+
+
+def deeper(image, name):
+    if name == "depth" and image.shape[:2] == (144, 256):  # The search for edges is left alone.
+        image[:, :128] *= 1.01
+    return image
+
+
 def blank(image, _):
     return np.zeros_like(image)
 
@@ -68,7 +81,10 @@ def light_dropped(numbers):
     return np.where(numbers == SECOND_LIGHT, 0, numbers)
 
 
-READ = {each.__name__: each for each in (flipped, srgb_twice, gained, shifted, one_nan, blank, crash, hang)}
+READ = {
+    each.__name__: each
+    for each in (flipped, srgb_twice, gained, shifted, one_nan, three_pixels, deeper, blank, crash, hang)
+}
 WRITTEN = {each.__name__: each for each in (swapped, light_dropped)}
 
 

@@ -8,9 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
-
-from oneshade_browser.chromium import find_executable
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TWO = ("--backend", "vulkan:lavapipe", "--backend", "webgpu:lavapipe")
@@ -110,7 +107,7 @@ def test_references_are_saved_on_purpose_and_then_held_to(oneshade, tmp_path):
     assert "against saved reference: color" in oneshade(*command, "--exposure", 0.9, status=1)
 
 
-def test_the_report_works_in_a_browser(oneshade, tmp_path):
+def test_the_report_works_in_a_browser(oneshade, open_report, tmp_path):
     (tmp_path / "saved").mkdir()
     np.savez(
         tmp_path / "saved/card.npz",
@@ -121,36 +118,31 @@ def test_the_report_works_in_a_browser(oneshade, tmp_path):
     said = oneshade("conform", *cases, *TWO, "--no-timing", "--report", "report.html", status=1)
     assert "ZeroDivisionError" in said
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_executable(playwright.chromium.executable_path),
-            args=["--disable-background-networking", "--disable-component-update"],
-        )
-        page, trouble, requests = browser.new_page(offline=True), [], []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri())
+    page = open_report(tmp_path / "report.html").page
+    assert page.inner_text("#verdict") == "failed"
+    assert "llvmpipe" in page.inner_text("#targets")
+    assert HOSTILE in page.locator(".case > summary", has_text="card").inner_text()
+    assert page.locator(".differences img").count() == 3
 
-        assert page.inner_text("#verdict") == "failed"
-        assert "llvmpipe" in page.inner_text("#targets")
-        assert HOSTILE in page.locator(".case summary", has_text="card").inner_text()
-        assert page.locator(".pictures img").count() == page.locator(".differences img").count() == 3
+    def wiped_to(position):
+        page.locator(".wipe input").fill(position)
+        return page.locator(".stack").screenshot()
 
-        def wiped_to(position):
-            page.locator(".wipe input").fill(position)
-            return page.locator(".stack").screenshot()
+    assert wiped_to("10") != wiped_to("90")
+    page.locator(".wipe select").last.select_option("saved reference")
+    assert page.get_attribute(".stack .left", "src") == page.get_attribute(".stack .right", "src")
 
-        assert wiped_to("10") != wiped_to("90")
-        page.locator(".wipe select").last.select_option(index=0)
-        assert page.get_attribute(".stack .left", "src") == page.get_attribute(".stack .right", "src")
-        assert page.eval_on_selector_all(".stack img", "all => all.map(image => image.naturalWidth)") == [
-            32,
-            32,
-        ]
-        browser.close()
-    assert not trouble
-    assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "report.html").as_uri()]
+
+@pytest.mark.parametrize(
+    ("arguments", "step"),
+    [
+        (("bench", "mode/unlit", "--size", "16x16", "--rounds", 6), "Timing mode/unlit on vulkan:lavapipe"),
+        (("check", "mode/lambert"), "Checking mode/lambert"),
+    ],
+)
+def test_a_terminal_is_shown_each_step(oneshade, arguments, step):
+    said = oneshade(*arguments, "--backend", "vulkan", TTY_COMPATIBLE="1", TERM="xterm", COLUMNS="100")
+    assert all(text in said for text in (step, "0/1", "1/1"))
 
 
 def test_bench_saves_ratios_and_exits_1_on_a_regression(oneshade, tmp_path):

@@ -8,6 +8,7 @@ import stills
 from oneshade.conformance import Pair, Regions, compare
 from oneshade.conformance.pixels import why_unusable
 from oneshade.conformance.regions import find_regions
+from oneshade.conformance.rounding import within
 
 SIDE = 200
 
@@ -77,6 +78,19 @@ def test_a_flat_shape_moved_by_a_pixel_differs_only_on_its_edges_and_still_fails
     moved = {name: np.roll(image, 1, axis=0) for name, image in picture().items()}
     assert "shift" in failed(moved)
     assert "color" not in failed(moved)
+
+
+def test_rounding_excuses_only_what_lies_in_the_range_that_it_explains():
+    where = np.s_[100, 60:80, 0]
+    as_rounded = [picture(), edited("color", where, 20)]
+
+    def fails(actual):
+        pair = Pair(picture(), actual, regions(), False, rounded=within(actual, as_rounded))
+        return not all(measure.passed for measure in compare(pair))
+
+    assert not fails(edited("color", where, 15))
+    assert fails(edited("color", where, 30))
+    assert fails(edited("color", np.s_[101, 60:80, 0], 3))
 
 
 def test_infinity_and_blackness_are_unsound():

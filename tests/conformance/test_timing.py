@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oneshade.conformance import FrameTime, Ratio
+from oneshade.conformance import CaseResult, FrameTime, Ratio, Report, Timing
 from oneshade.conformance.timing import FEWEST_ROUNDS, interleave, ratio_of
 
 
@@ -27,6 +27,18 @@ def test_recorded_backends_match(recorded):
 @pytest.mark.parametrize("slower", [1.5, 1 / 1.5])
 def test_half_as_slow_again_is_a_mismatch_either_way(recorded, slower):
     assert ratio(recorded["steady"], slower).verdict(0.15) == "mismatch"
+
+
+@pytest.mark.parametrize(("slower", "slow", "fast"), [(2, "webgpu", "vulkan"), (0.5, "vulkan", "webgpu")])
+def test_the_slower_target_is_blamed(open_report, tmp_path, slower, slow, fast):
+    first = Timing("vulkan", FrameTime(1), 1, ())
+    second = Timing(
+        "webgpu", FrameTime(slower), 1, (), "vulkan", Ratio(slower, slower, slower), "mismatch", 0.15
+    )
+    report = Report({}, [], 0.15, [CaseResult("case", timings=[first, second], timed_size=(8, 8))])
+    assert report.failures == [f"case: {slow} takes 2.00 (2.00 to 2.00) times as long as {fast}"]
+    report.save_html(tmp_path / "report.html")
+    assert open_report(tmp_path / "report.html").page.inner_text("tr:has(.too-slow) td") == slow
 
 
 def test_a_ratio_at_the_end_of_the_band_is_inconclusive(recorded):

@@ -8,7 +8,7 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from oneshade.cli.progress import progress_bar
+from oneshade.cli.progress import steps
 from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import Targets
 from oneshade.conformance.bench import BAND, ROUNDS, SIZE, Baseline, Benchmark, Cost, workloads
@@ -56,10 +56,10 @@ def command(
         raise Error(f"The baseline was taken at {baseline.size[0]}x{baseline.size[1]}. Leave --size out.")
     if save:
         check_output(save)
-    with Targets(backends, one_each=True) as targets, progress_bar() as progress:
-        costs = list(
-            progress.track(bench.costs(chosen, targets), len(chosen) * len(targets), description="Timing")
-        )
+    with Targets(backends, one_each=True) as targets:
+        labels = [f"Timing {workload.name} on {target.name}" for workload in chosen for target in targets]
+        with steps(labels) as advance:
+            costs = [advance(cost) for cost in bench.costs(chosen, targets)]
 
     console = plain_console()
     console.print(f"Median frames at {bench.size[0]}x{bench.size[1]}, in ms")

@@ -8,10 +8,10 @@ import click
 import msgspec
 from rich import box
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from oneshade.cli.progress import steps
 from oneshade.cli.tables import plain_console
 from oneshade.files import atomic, check_output
 from oneshade.physics import LAWS, Checker, Finding, Result
@@ -35,10 +35,11 @@ def command(names: tuple[str, ...], backends: tuple[str, ...], json_file: Path |
     such as cook_torrance:distribution=beckmann,masking=kelemen or conductor:metal=gold.
     With none, everything is checked.
     """
-    checker, errors = Checker(names, backends), Console(stderr=True)
+    checker = Checker(names, backends)
     if json_file:
         check_output(json_file)
-    results = list(track(checker, "Checking", console=errors, transient=True, disable=not errors.is_terminal))
+    with steps([f"Checking {name}" for name in checker.names]) as advance:
+        results = [advance(result) for result in checker]
     console = plain_console()
     console.print(_table(results))
     _explain(console, results)

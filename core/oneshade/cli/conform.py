@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from oneshade.cli.arguments import open_scene, render_options, scene_options, take_render_options
-from oneshade.cli.progress import progress_bar
+from oneshade.cli.progress import steps
 from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import CaseResult, Harness, References, Report, Targets, scene_case, select
 from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
@@ -108,16 +108,15 @@ def command(
     for output in filter(None, (json_file, html_file)):
         check_output(output)
     timed = (own or [next((case for case in cases if case.name == "spheres"), cases[0])]) if timing else []
-    with Targets(backends) as targets, progress_bar() as progress:
+    labels = [f"Comparing {case.name}" for case in cases] + [f"Timing {case.name}" for case in timed]
+    with steps(labels) as advance, Targets(backends) as targets:
         harness = Harness(
             targets, References(references, update_references) if references else None, band, timeout
         )
-        task = progress.add_task("Comparing", total=len(cases) + len(timed))
-        report = harness.run(cases, lambda _: progress.advance(task))
-        progress.update(task, description="Timing")
+        report = harness.run(cases, advance)
         for case in timed:
             harness.time(case, report.cases[cases.index(case)], rounds, options.get("size", TIMED_SIZE))
-            progress.advance(task)
+            advance(case)
 
     _show(console, report)
     for file, save in ((json_file, report.save_json), (html_file, report.save_html)):
@@ -138,15 +137,15 @@ def _show(console: Console, report: Report) -> None:
     for case in report.cases:
         if case.timed_size:
             width, height = case.timed_size
-            console.print(
-                f"\n{case.name} at {width}x{height}: median frame times in ms, band {report.band:.0%}"
-            )
+            console.print(f"\n{case.name} at {width}x{height}: median frame times in ms")
             console.print(_timing_table(case))
     for case in report.cases:
         if not case.passed:
             console.print(Text(f"\n{case.name} failed", STYLES["failed"]), Text(case.summary, "dim"))
         for failure in case.failures:
             console.print(" ", failure.replace("\n", "\n    "), soft_wrap=True)
+        for note in case.notes:
+            console.print(f"{case.name}: {note}", style="dim", soft_wrap=True)
     console.print(f"\n{report.summary}", style=STYLES["passed" if report.passed else "failed"])
 
 
@@ -180,9 +179,10 @@ def _worst(case: CaseResult, kind: str, name: str | None) -> Text:
 
 def _timing_table(case: CaseResult) -> Table:
     table = plain_table("target", numbers=("frame", "transport"))
-    for heading in ("on the device", "against", "ratio (95%)", "verdict"):
+    for heading in ("on the device", "against", "ratio (95%)", "band", "verdict"):
         table.add_column(heading, overflow="fold")
     for each in case.timings:
+        verdict = case.verdict_on(each)
         table.add_row(
             each.target,
             milliseconds(each.frame.rendering),
@@ -190,8 +190,7 @@ def _timing_table(case: CaseResult) -> Table:
             ", ".join(f"{name} {milliseconds(seconds)}" for name, seconds in each.frame.passes.items()),
             each.against,
             str(each.ratio or ""),
-            Text(each.verdict, STYLES[each.verdict])
-            if each.verdict
-            else Text("not held" * bool(each.ratio), "dim"),
+            "" if each.band is None else f"{each.band:.0%}",
+            Text(verdict, STYLES.get(verdict, "")),
         )
     return table

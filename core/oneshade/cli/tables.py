@@ -11,7 +11,7 @@ from oneshade.errors import printable
 
 STYLES = {
     **dict.fromkeys(("passed", "match", "faster"), "green"),
-    **dict.fromkeys(("failed", "mismatch", "regression"), "bold red"),
+    **dict.fromkeys(("failed", "too slow", "regression"), "bold red"),
     **dict.fromkeys(("inconclusive", "new"), "yellow"),
 }
 

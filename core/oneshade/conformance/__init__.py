@@ -2,8 +2,9 @@
 
 from oneshade.conformance.cases import all_cases, scene_case, select, variation
 from oneshade.conformance.harness import Harness
-from oneshade.conformance.measures import Measure, Pair, Picture, Regions
+from oneshade.conformance.measures import Difference, Measure, Pair, Picture, Regions
 from oneshade.conformance.pixels import color_difference, compare
+from oneshade.conformance.ranges import material_ranges, mesh_chart, mode_ranges
 from oneshade.conformance.references import References
 from oneshade.conformance.regions import find_regions
 from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
@@ -22,6 +23,7 @@ from oneshade.conformance.timing import FrameTime, Ratio
 __all__ = [
     "CaseResult",
     "Comparison",
+    "Difference",
     "FrameTime",
     "Harness",
     "Measure",
@@ -39,7 +41,10 @@ __all__ = [
     "color_difference",
     "compare",
     "find_regions",
+    "material_ranges",
     "material_sweep",
+    "mesh_chart",
+    "mode_ranges",
     "mode_sweep",
     "pass_sweep",
     "scene_case",

@@ -1,7 +1,6 @@
 """Which cases there are, and the scenes that each is drawn from."""
 
 import copy
-import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
@@ -16,7 +15,6 @@ from oneshade.scene import Scene
 CASE_SIZE = (320, 180)
 SCENE_SIZE = Options().size
 _COMPARED = ("color", "radiance")
-_SMALL = "Below 1280x720, the way that drivers round vertices can fail sharp reflections"
 
 
 def all_cases() -> list[CaseType]:
@@ -55,8 +53,7 @@ def scene_case(name: str, scene: Scene, **options: Any) -> CaseType:
     # A noisy pipeline's own cases know how to compare its pictures.
     pipeline = f"pipeline/{prepared.options.get('pipeline')}"
     own = [case for case in registry.cases.values() if pipeline in case.covers]
-    small = math.prod(prepared.options["size"]) < math.prod(SCENE_SIZE)
-    return CaseType(name, lambda: prepared, _SMALL if small else "", compare=own[0].compare if own else None)
+    return CaseType(name, lambda: prepared, compare=own[0].compare if own else None)
 
 
 def scenes_of(case: CaseType, **options: Any) -> list[Scene]:

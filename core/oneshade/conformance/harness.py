@@ -8,21 +8,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneshade.conformance import pixels
+from oneshade import registry
 from oneshade.conformance.cases import scenes_of
-from oneshade.conformance.measures import Pair, Picture, Regions
+from oneshade.conformance.judging import Judge
+from oneshade.conformance.measures import Picture, Regions
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.references import References
 from oneshade.conformance.regions import find_regions
-from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison, Report, Timing
-from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets
+from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
+from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partner
 from oneshade.conformance.timing import FrameTime, interleave, ratio_of
 from oneshade.errors import DeviceError, Error
 from oneshade.hooks import CaseType
-from oneshade.scene import Scene, Texture
+from oneshade.scene import Scene
 
 BAND = 0.15
-"""How much slower than another backend on the same adapter a backend may be."""
+"""How much slower than another backend on the same adapter a backend may be, besides its `overhead`."""
 
 ROUNDS = 10
 TIMED_SIZE = (1280, 720)
@@ -104,11 +105,16 @@ class Harness:
             if index == 0:
                 result.timings.append(Timing(*known))
                 continue
-            other = _partner(target, targets[:index])
+            other = partner(target, targets[:index])
             ratio = ratio_of(taken, samples[other])
-            # The first adapter is the one that frames are drawn on. The rest are here to check its pixels.
-            verdict = ratio.verdict(self.band) if target.shares_driver(targets[0]) else None
-            result.timings.append(Timing(*known, other.name, ratio, verdict))
+            # Two adapters may differ by any factor. Their ratio is shown, and has no verdict.
+            band = self._band(target, other) if target.shares_driver(other) else None
+            verdict = None if band is None else ratio.verdict(band)
+            result.timings.append(Timing(*known, other.name, ratio, verdict, band))
+
+    def _band(self, *targets: Target) -> float:
+        overheads = [registry.backends[target.adapter.backend].overhead for target in targets]
+        return (1 + self.band) * (1 + max(overheads)) - 1
 
     def _results(
         self, cases: Iterable[CaseType], executors: dict[Target, ThreadPoolExecutor]
@@ -131,8 +137,7 @@ class Harness:
 
         def render(target: Target, after: Sequence[Future[Picture]]) -> Picture:
             wait(after)
-            pictures = target.render(scenes, self.timeout)
-            return {name: np.hstack([each[name] for each in pictures]) for name in pictures[0]}
+            return self._draw(target, scenes)
 
         # The first driver's targets go ahead, so that the others find their shaders compiled.
         drawn: dict[Target, Future[Picture]] = {}
@@ -140,6 +145,10 @@ class Harness:
             ahead = [drawn[other] for other in drawn if not other.shares_driver(target)][:2]
             drawn[target] = executors[target].submit(render, target, ahead)
         return lambda: self._judge(case, scenes, drawn)
+
+    def _draw(self, target: Target, scenes: Sequence[Scene]) -> Picture:
+        pictures = target.render(scenes, self.timeout)
+        return {name: np.hstack([each[name] for each in pictures]) for name in pictures[0]}
 
     def _judge(
         self, case: CaseType, scenes: Sequence[Scene], drawn: dict[Target, Future[Picture]]
@@ -154,14 +163,8 @@ class Harness:
         regions = result.regions = self._regions(scenes, list(pictures), result)
         if regions is None:
             return result
-        for target in list(pictures):
-            if fault := pixels.why_unusable(pictures[target], regions):
-                result.checks.append(Comparison(target.name, error=fault))
-                del pictures[target]
         try:
-            result.checks += _Comparisons(case, pictures, regions, _has_eight_bit_maps(scenes)).checks(
-                self.references, result
-            )
+            Judge(case, scenes, pictures, regions, self._draw, result).judge(self.references)
         except Exception as error:  # A case's own `answer` or `compare` may be at fault.
             result.checks.append(Comparison("", error=_reason(error)))
         if self.references and self.references.update and result.passed:
@@ -188,62 +191,6 @@ class Harness:
             if regions.covered.any():
                 break
         return regions
-
-
-@dataclass
-class _Comparisons:
-    """Compares the usable pictures of one case."""
-
-    case: CaseType
-    pictures: dict[Target, Picture]
-    regions: Regions
-    eight_bit: bool
-
-    def checks(self, references: References | None, result: CaseResult) -> Iterator[Comparison]:
-        targets = list(self.pictures)
-        for index, target in enumerate(targets[1:], 1):
-            other = _partner(target, targets[:index])
-            yield self._compared(target, other.name, self.pictures[other], target.shares_driver(other))
-        answer = self.case.answer() if self.case.answer else None
-        for target in targets if answer else ():
-            measures = pixels.against_answer(
-                self.pictures[target], answer or {}, self.regions, self.case.tolerance
-            )
-            yield Comparison(target.name, ANSWER, "answer", tuple(measures))
-        if references and not references.update:
-            saved = references.load(self.case.name)
-            for target in targets:
-                if _layout(saved) != _layout(self.pictures[target]):
-                    raise Error(
-                        "The saved reference has another size or other outputs. Update it if that is meant."
-                    )
-                result.pictures[REFERENCE] = saved["color"]
-                # A driver of the same name may be another version, or run on another processor.
-                yield self._compared(target, REFERENCE, saved, same_driver=False)
-
-    def _compared(self, target: Target, against: str, expected: Picture, same_driver: bool) -> Comparison:
-        pair = Pair(expected, self.pictures[target], self.regions, same_driver, self.eight_bit)
-        measures = tuple((self.case.compare or pixels.compare)(pair))
-        error = "" if measures else "The case's comparison measured nothing."
-        return Comparison(
-            target.name, against, "one driver" if same_driver else "across drivers", measures, error
-        )
-
-
-def _partner(target: Target, earlier: Sequence[Target]) -> Target:
-    """The first target on the same driver, or else the first of all."""
-    return next((other for other in earlier if other.shares_driver(target)), earlier[0])
-
-
-def _has_eight_bit_maps(scenes: Sequence[Scene]) -> bool:
-    values = (
-        value for scene in scenes for material in scene.materials for value in material.parameters.values()
-    )
-    return any(isinstance(value, Texture) and value.image.pixels.dtype == np.uint8 for value in values)
-
-
-def _layout(picture: Picture) -> dict[str, object]:
-    return {name: (image.shape, image.dtype) for name, image in picture.items()}
 
 
 def _reason(error: Exception) -> str:

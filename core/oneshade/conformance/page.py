@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -10,19 +11,20 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from oneshade import __version__
-from oneshade.conformance.pixels import color_difference
-from oneshade.conformance.results import CaseResult, Comparison, Report
+from oneshade.conformance import maps
+from oneshade.conformance.measures import Difference
+from oneshade.conformance.results import CaseResult, Report
 
-# A difference map's colours, by the least difference that each stands for.
-LEGEND = {
-    0: (16, 18, 24),
-    1: (38, 70, 140),
-    2: (40, 170, 190),
-    3: (250, 210, 60),
-    6: (245, 120, 40),
-    17: (255, 255, 255),
-}
-EDGE_COLOR = (52, 54, 60)
+
+@dataclass(frozen=True)
+class Finding:
+    """A failure as the page shows it. One with pixels has their map, and the captions of its two pictures."""
+
+    text: str
+    difference: Difference | None = None
+    map: NDArray[np.uint8] | None = None
+    expected: str = ""
+    actual: str = ""
 
 
 def page(report: Report) -> str:
@@ -35,20 +37,29 @@ def page(report: Report) -> str:
     )
     templates.filters |= {"data_url": _data_url, "ms": lambda seconds: f"{1000 * seconds:.1f}"}
     return templates.get_template("page.html").render(
-        report=report,
-        version=__version__,
-        legend=LEGEND,
-        edge_color=EDGE_COLOR,
-        difference_map=difference_map,
+        report=report, version=__version__, maps=maps, exhibits=_exhibits
     )
 
 
-def difference_map(case: CaseResult, check: Comparison) -> NDArray[np.uint8]:
-    levels = color_difference(case.pictures[check.against], case.pictures[check.target])
-    colors = np.array(list(LEGEND.values()), np.uint8)[np.digitize(levels, list(LEGEND)) - 1]
-    if case.regions and check.kind == "across drivers":
-        colors[case.regions.edges & (levels == 0)] = EDGE_COLOR
-    return colors
+def _exhibits(case: CaseResult) -> tuple[list[Finding], dict[str, NDArray[np.uint8]]]:
+    """A case's findings, and its pictures by caption: each target's colour, and each output that failed."""
+    findings, pictures = [], dict(case.pictures)
+    scales: dict[str, maps.Scale] = {}
+    for check in case.checks:
+        for text, difference in check.findings:
+            if difference is None:
+                findings.append(Finding(text))
+                continue
+            output, captions = difference.output, []
+            for source, image in zip((check.against, check.target), difference.images, strict=True):
+                caption = source if output == "color" else f"{source}, {output}"
+                if image is not None and caption not in pictures:
+                    scale = scales.setdefault(output, maps.scale_of(output, image))
+                    pictures[caption] = maps.displayed(output, image, scale)
+                captions.append("" if image is None else caption)
+            failure_map = maps.failure_map(difference, pictures[captions[0] or captions[1]])
+            findings.append(Finding(text, difference, failure_map, *captions))
+    return findings + [Finding(each.failure) for each in case.timings if each.failure], pictures
 
 
 def _data_url(pixels: NDArray[np.uint8]) -> str:

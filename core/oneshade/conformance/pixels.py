@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade.conformance.measures import Mask, Measure, Pair, Picture, Regions
+from oneshade.conformance.measures import Difference, Mask, Measure, Pair, Picture, Regions
 
 FloatImage = NDArray[np.floating]
 
@@ -44,28 +44,40 @@ def compare(pair: Pair) -> Iterator[Measure]:
 
     On one driver every pixel counts. Across drivers, edges and the background are judged apart.
     """
-    expected, actual, regions = pair.expected, pair.actual, pair.regions
+    regions = pair.regions
     allowed = ONE_DRIVER if pair.same_driver else EIGHT_BIT_MAPS if pair.eight_bit else ACROSS_DRIVERS
-    levels = color_difference(expected["color"], actual["color"])
+    colors = "color", pair.expected["color"], pair.actual["color"]
+    levels = color_difference(*colors[1:])
+    beyond = levels * (levels > allowed.levels)
     if pair.same_driver:
         judged = np.ones_like(regions.covered)
-        yield Measure("color", float(levels.max()), allowed.levels, "levels of 255 in the worst pixel", ".0f")
-    else:
-        judged = regions.interior
-        yield _tail("color", levels > allowed.levels, judged, allowed.tail, f"{allowed.levels}/255")
-        yield _tail(
-            "background",
-            levels > allowed.levels,
-            regions.background,
-            allowed.tail,
-            f"{allowed.levels}/255",
+        worst = Measure(
+            "color", float(levels.max()), allowed.levels, "levels of 255 in the worst pixel", ".0f"
         )
-        yield _tail("edges", levels > EDGE_LEVELS, regions.edges, EDGE_TAIL, f"{EDGE_LEVELS}/255")
-        yield Measure("shift", shift(expected["color"], actual["color"]), LARGEST_SHIFT, "pixels", ".3f")
-    if "radiance" in expected and judged.any():
-        yield from _radiance(expected["radiance"][judged], actual["radiance"][judged], allowed)
-    for name in sorted(expected.keys() - {"color", "radiance"}):
-        yield _other_output(name, expected[name], actual[name], judged, allowed)
+        yield worst.at(*colors, beyond)
+    else:
+        judged, by = regions.interior, f"{allowed.levels}/255"
+        yield _tail(pair, "color", "color", beyond, judged, allowed.tail, by)
+        yield _tail(pair, "background", "color", beyond, regions.background, allowed.tail, by)
+        jumps = levels * (levels > EDGE_LEVELS)
+        yield _tail(pair, "edges", "color", jumps, regions.edges, EDGE_TAIL, f"{EDGE_LEVELS}/255")
+        settled = colors[2]
+        if pair.rounded is not None:  # A pattern's borders may all fall one way, which is no shift.
+            settled = np.where((pair.rounded & judged & (beyond > 0))[..., None], *colors[1:])
+        yield Measure("shift", shift(colors[1], settled), LARGEST_SHIFT, "pixels", ".3f").at(*colors, beyond)
+    if "radiance" in pair.expected and judged.any():
+        yield from _radiance(pair, judged, allowed)
+    for name in sorted(pair.expected.keys() - {"color", "radiance"}):
+        yield _other_output(pair, name, judged, allowed)
+
+
+def located(measure: Measure, pair: Pair) -> Measure:
+    """A failed measure that does not say where, as a case's own may not, with every pixel that differs."""
+    if measure.passed or measure.difference:
+        return measure
+    output = next(name for name in (measure.name, "radiance", "color") if name in pair.expected)
+    expected, actual = pair.expected[output], pair.actual[output]
+    return measure.at(output, expected, actual, _largest(actual.astype(float) - expected))
 
 
 def why_unusable(picture: Picture, regions: Regions) -> str:
@@ -77,6 +89,17 @@ def why_unusable(picture: Picture, regions: Regions) -> str:
     if not _premultiplied(picture["color"])[regions.covered, :3].any():
         return "The frame is blank: no surface shows any light."
     return ""
+
+
+def where_unusable(picture: Picture, regions: Regions, sound: Picture | None) -> Difference | None:
+    """The pixels that `why_unusable` objects to, beside those of a `sound` picture if there is one."""
+    wrong = {name: ~np.isfinite(np.atleast_3d(image)).all(axis=-1) for name, image in picture.items()}
+    name, errors = next(((name, mask) for name, mask in wrong.items() if mask.any()), ("color", None))
+    if errors is None:
+        errors = color_difference(sound[name], picture[name]) if sound else regions.covered
+    return (
+        Difference.of(name, sound[name] if sound else None, picture[name], errors) if errors.any() else None
+    )
 
 
 def against_answer(
@@ -93,12 +116,17 @@ def against_answer(
         if not judged.any():
             yield Measure(name, float("nan"), tolerance, "as the answer knows no pixel away from an edge")
             continue
-        error, size = np.abs(actual - expected)[judged], np.abs(expected[judged])
+        error, size = np.abs(actual - expected), np.abs(expected)
+        if name != "color":
+            error /= np.maximum(size, size[judged].mean() / 10 or 1)
+        error = np.where(judged, error, 0).max(axis=-1)
         if name == "color":
-            yield Measure(name, float(error.max()), 1, "levels of 255 from the known answer", ".1f")
+            measure = Measure(name, float(error.max()), 1, "levels of 255 from the known answer", ".1f")
         else:
-            relative = error / np.maximum(size, size.mean() / 10 or 1)
-            yield Measure(name, float(relative.max()), tolerance, "from the known answer, in the worst pixel")
+            measure = Measure(
+                name, float(error.max()), tolerance, "from the known answer, in the worst pixel"
+            )
+        yield measure.at(name, expected, picture[name], error * (error > measure.limit))
 
 
 def color_difference(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -127,38 +155,60 @@ def _premultiplied(color: NDArray[np.uint8]) -> FloatImage:
     return weighted
 
 
-def _tail(name: str, differs: Mask, among: Mask, limit: float, by: str) -> Measure:
-    count = int(among.sum())
-    share = float(differs[among].mean()) if count else 0.0
-    return Measure(name, share, limit, f"of {count} pixels differ by more than {by}")
+def _largest(image: NDArray[Any]) -> NDArray[Any]:
+    """Each pixel's largest channel, by size."""
+    return np.asarray(np.abs(np.atleast_3d(image)).max(axis=-1))
 
 
-def _radiance(expected: FloatImage, actual: FloatImage, allowed: Tolerances) -> Iterator[Measure]:
+def _tail(
+    pair: Pair, name: str, output: str, errors: NDArray[Any], among: Mask, limit: float, by: str
+) -> Measure:
+    """The share of the pixels `among` these that have `errors`, but for those that rounding explains."""
+    errors, count = errors * among, int(among.sum())
+    what = f"of {count} pixels differ by more than {by}"
+    if pair.rounded is not None and (explained := np.count_nonzero(errors[pair.rounded])):
+        errors = errors * ~pair.rounded
+        what += f", besides {explained} that the rounding of vertices explains"
+    measure = Measure(name, np.count_nonzero(errors) / (count or 1), limit, what)
+    return measure.at(output, pair.expected[output], pair.actual[output], errors)
+
+
+def _radiance(pair: Pair, judged: Mask, allowed: Tolerances) -> Iterator[Measure]:
+    expected, actual = pair.expected["radiance"], pair.actual["radiance"]
     # A glint smaller than a pixel moves with the rounding of vertices, and may outweigh the whole picture.
     # So the means take the tail's share of the brightest pixels as no brighter than the next.
-    brightness = np.abs(expected).max(axis=-1)
-    ceiling = np.quantile(
-        np.maximum(brightness, np.abs(actual).max(axis=-1)), 1 - allowed.tail, method="higher"
-    )
+    brightness = _largest(expected)
+    ceiling = np.quantile(np.maximum(brightness, _largest(actual))[judged], 1 - allowed.tail, method="higher")
     first, second = (each.astype(float).clip(-ceiling, ceiling) for each in (expected, actual))
-    error, means = second - first, np.abs(first).mean(axis=0)
+    means = np.abs(first[judged]).mean(axis=0)
     typical = means.mean() or 1.0
-    bias = max(error.mean(axis=0) / np.maximum(means, typical / 2), key=abs)
-    yield Measure("bias", float(bias), allowed.bias, "in the worst channel's mean radiance")
-    yield Measure("mean", float(np.abs(error).mean() / typical), allowed.mean, "mean absolute radiance error")
-    differs = np.abs(actual - expected).max(axis=-1) > allowed.relative * np.maximum(brightness, typical)
-    yield _tail("radiance", differs, np.ones_like(differs), allowed.tail, f"{allowed.relative:.0%}")
+    relative = _largest(actual - expected) / np.maximum(brightness, typical)
+    beyond = relative * (relative > allowed.relative)
+    error = (second - first) * judged[..., None]
+    if pair.rounded is not None:
+        error[pair.rounded & (beyond > 0)] = 0
+
+    biases = error / np.maximum(means, typical / 2)
+    channel = int(np.abs(biases.sum(axis=(0, 1))).argmax())
+    bias = float(biases[judged, channel].mean())
+    sizes = np.abs(error).mean(axis=-1) / typical
+    # A mean is past its limit only through the pixels that are.
+    images, along = ("radiance", expected, actual), np.sign(bias) * biases[..., channel]
+    measure = Measure("bias", bias, allowed.bias, "in the worst channel's mean radiance")
+    yield measure.at(*images, along * (along > allowed.bias))
+    measure = Measure("mean", float(sizes[judged].mean()), allowed.mean, "mean absolute radiance error")
+    yield measure.at(*images, sizes * (sizes > allowed.mean))
+    yield _tail(pair, "radiance", "radiance", beyond, judged, allowed.tail, f"{allowed.relative:.0%}")
 
 
-def _other_output(
-    name: str, expected: NDArray[Any], actual: NDArray[Any], judged: Mask, allowed: Tolerances
-) -> Measure:
-    error, size = (
-        np.abs(np.atleast_3d(each)).max(axis=-1) for each in (actual.astype(float) - expected, expected)
-    )
+def _other_output(pair: Pair, name: str, judged: Mask, allowed: Tolerances) -> Measure:
+    expected = pair.expected[name]
+    error, size = _largest(pair.actual[name].astype(float) - expected), _largest(expected)
     if expected.dtype == np.uint32:
-        return _tail(name, error > 0, judged, allowed.tail, "nothing")
-    if name == "depth":
-        return _tail(name, error > DEPTH_TOLERANCE * size, judged, allowed.tail, f"{DEPTH_TOLERANCE:.1%}")
-    one = 255 if expected.dtype == np.uint8 else np.maximum(size, 1)
-    return _tail(name, error * 255 > allowed.levels * one, judged, allowed.tail, f"{allowed.levels}/255")
+        most, by = np.zeros_like(error), "nothing"
+    elif name == "depth":
+        most, by = DEPTH_TOLERANCE * size, f"{DEPTH_TOLERANCE:.1%}"
+    else:
+        one = 255 if expected.dtype == np.uint8 else np.maximum(size, 1)
+        most, by = np.asarray(allowed.levels * one / 255), f"{allowed.levels}/255"
+    return _tail(pair, name, name, error * (error > most), judged, allowed.tail, by)

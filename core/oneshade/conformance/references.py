@@ -4,13 +4,18 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.conformance.measures import Picture
 from oneshade.errors import Error
 from oneshade.files import atomic
+
+# An entry beside the outputs. Version 1 has none, and its cases have since gained scenes on their right.
+_VERSION_KEY, _VERSION = "oneshade reference version", 2
 
 _LONGEST_NAME = 120  # Leaves room for a suffix and a scratch name within any file system's limit.
 _KEPT_OF_A_LONG_NAME = 110
@@ -23,7 +28,24 @@ class References:
     folder: Path
     update: bool = False
 
-    def load(self, case: str) -> Picture:
+    def load(self, case: str, like: Picture, panels: int = 1) -> Picture:
+        """The saved picture of a case that is now drawn `like` this, as `panels` scenes side by side.
+
+        One of version 1 may hold only the first of those scenes.
+        """
+        saved = self._read(case)
+        width = like["color"].shape[1]
+        shortest = width if saved.pop(_VERSION_KEY, None) else width // panels
+        for kept in range(shortest, width + 1, width // panels):
+            if _layout(saved) == _layout({name: image[:, :kept] for name, image in like.items()}):
+                return saved
+        raise Error("The saved reference has another size or other outputs. Update it if that is meant.")
+
+    def save(self, case: str, picture: Picture) -> None:
+        with atomic(self._path(case)) as scratch:
+            np.savez_compressed(scratch, **{**picture, _VERSION_KEY: _VERSION})  # type: ignore[arg-type]
+
+    def _read(self, case: str) -> dict[str, NDArray[Any]]:
         path = self._path(case)
         if not path.is_file():
             raise Error(f"There is no reference {path}. Save one with --update-references.")
@@ -35,12 +57,12 @@ class References:
                 f"The reference {path} is damaged. Save it again with --update-references."
             ) from error
 
-    def save(self, case: str, picture: Picture) -> None:
-        with atomic(self._path(case)) as scratch:
-            np.savez_compressed(scratch, **picture)  # type: ignore[arg-type]
-
     def _path(self, case: str) -> Path:
         return self.folder.expanduser() / f"{file_name(case)}.npz"
+
+
+def _layout(picture: Picture) -> dict[str, object]:
+    return {name: (image.shape, image.dtype) for name, image in picture.items()}
 
 
 def file_name(name: str) -> str:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.conformance.measures import Measure, Regions
+from oneshade.conformance.measures import Difference, Measure, Regions
 from oneshade.conformance.timing import FrameTime, Ratio, TimingVerdict
 from oneshade.device import Adapter
 from oneshade.files import StrPath, atomic
@@ -19,13 +19,17 @@ ANSWER = "known answer"
 
 @dataclass(frozen=True)
 class Comparison:
-    """One target's picture against another's, a saved reference or a known answer; or why there is none."""
+    """One target's picture against another's, a saved reference or a known answer; or why there is none.
+
+    An `error` that lies in certain pixels, as a NaN does, has their `difference`.
+    """
 
     target: str
     against: str = ""
     kind: Literal["one driver", "across drivers", "answer", "error"] = "error"
     measures: tuple[Measure, ...] = ()
     error: str = ""
+    difference: Difference | None = None
 
     @property
     def passed(self) -> bool:
@@ -33,14 +37,26 @@ class Comparison:
 
     @property
     def failures(self) -> list[str]:
-        who = f"{self.target} against {self.against}" if self.against else self.target
-        reasons = [self.error] if self.error else [each for each in self.measures if not each.passed]
-        return [f"{who}: {reason}" if who else str(reason) for reason in reasons]
+        return [text for text, _ in self.findings]
+
+    @property
+    def findings(self) -> list[tuple[str, Difference | None]]:
+        """Each failure in words, with its pixels if it has any."""
+        if self.error:
+            reason = f"{self.error} {self.difference}" if self.difference else self.error
+            return [(f"{self.target}: {reason}" if self.target else reason, self.difference)]
+        who, failed = f"{self.target} against {self.against}", [m for m in self.measures if not m.passed]
+        return [
+            (f"{who}: {m}. {m.difference}" if m.difference else f"{who}: {m}", m.difference) for m in failed
+        ]
 
 
 @dataclass(frozen=True)
 class Timing:
-    """A target's median frame. It has a `verdict` only if it shares the first target's adapter."""
+    """A target's median frame. It has a `verdict` if it shares an adapter with the one it is `against`.
+
+    `band` is how much longer than the other either may take.
+    """
 
     target: str
     frame: FrameTime
@@ -49,6 +65,20 @@ class Timing:
     against: str = ""
     ratio: Ratio | None = None
     verdict: TimingVerdict | None = None
+    band: float | None = None
+
+    @property
+    def slower(self) -> str:
+        """The name of whichever of the two targets took longer."""
+        return self.against if self.ratio and self.ratio.value < 1 else self.target
+
+    @property
+    def failure(self) -> str:
+        if self.verdict != "mismatch" or not self.ratio:
+            return ""
+        if self.slower == self.target:
+            return f"{self.target} takes {self.ratio} times as long as {self.against}"
+        return f"{self.against} takes {self.ratio.inverse()} times as long as {self.target}"
 
 
 @dataclass
@@ -62,17 +92,23 @@ class CaseResult:
     timed_size: tuple[int, int] | None = None
     pictures: dict[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False)
     regions: Regions | None = field(default=None, repr=False)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
         return not self.failures
 
+    def verdict_on(self, timing: Timing) -> str:
+        """A target's timing in a word or two, in which only the slower side of a mismatch is blamed."""
+        if any(each.failure and each.slower == timing.target for each in self.timings):
+            return "too slow"
+        return "faster" if timing.failure else timing.verdict or ""
+
     @property
     def failures(self) -> list[str]:
-        slow = [each for each in self.timings if each.verdict == "mismatch"]
         return [
             *(failure for check in self.checks for failure in check.failures),
-            *(f"{each.target} takes {each.ratio} times as long as {each.against}" for each in slow),
+            *(each.failure for each in self.timings if each.failure),
         ]
 
 

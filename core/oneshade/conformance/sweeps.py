@@ -9,6 +9,16 @@ from typing import Any
 import numpy as np
 
 from oneshade import registry
+from oneshade.conformance.charts import CELL, ball, cell_centres
+from oneshade.conformance.ranges import (
+    material_ranges,
+    mesh_chart,
+    mode_ranges,
+    own_numbers,
+    steps,
+    usual_range,
+    value_of,
+)
 from oneshade.hooks import CaseType
 from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.render import Pass
@@ -25,10 +35,6 @@ from oneshade.scene import (
     transform,
 )
 from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
-
-CELL = 32
-"""The pixels that each sphere of a chart has, across and down."""
 
 _MIXTURES = 8
 _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
@@ -38,20 +44,22 @@ def automatic_cases() -> Iterator[CaseType]:
     """A case for each registered material, mode, term, light, pass and pipeline."""
     for name in registry.materials:
         yield CaseType(
-            f"material/{name}", partial(material_sweep, name), "Each parameter's ends, mixtures, maps"
+            f"material/{name}", partial(_material_scenes, name), "Each parameter's range, maps, kinds of mesh"
         )
     for name in registry.shading_modes:
-        yield CaseType(f"mode/{name}", partial(mode_sweep, name), "Its parameters, over paint and metal")
+        yield CaseType(f"mode/{name}", partial(_mode_scenes, name), "Its parameters, over paint and metal")
     for key in registry.terms:
         role, _, name = key.partition("/")
         if role == "tonemap":
             yield CaseType(key, partial(still_life, tonemap=name, exposure=2), "From black to far past white")
         else:
-            yield CaseType(key, partial(_term_sweep, role, name), "Its parameters, in a mode that takes it")
+            yield CaseType(key, partial(_term_scenes, role, name), "Its parameters, in a mode that takes it")
     for name in registry.lights:
         yield CaseType(f"light/{name}", partial(light_sweep, name), "Its defaults, forward and deferred")
     for name in registry.passes:
-        yield CaseType(f"pass/{name}", partial(pass_sweep, name), "Its defaults, then each parameter's ends")
+        yield CaseType(
+            f"pass/{name}", partial(_pass_scenes, name), "Its defaults, then each parameter's range"
+        )
     for name in registry.pipelines:
         yield CaseType(f"pipeline/{name}", partial(still_life, pipeline=name), "Spheres before a wall")
 
@@ -129,13 +137,9 @@ def chart(materials: Sequence[Material], **options: Any) -> Scene:
     scene.environment = Environment.studio(0.6)
     scene.lights += [DirectionalLight((-0.5, -0.6, -0.6), intensity=1.5), DirectionalLight((0.8, 0.3, 0.5))]
     scene.options = {"size": (columns * CELL, rows * CELL), "antialias": 1, "pipeline": "forward"} | options
-    smooth = Mesh.sphere(CELL / 2 - 1, 32)
-    ball = smooth.replace(positions=np.round(smooth.positions * 8) / 8)
-    for index, material in enumerate(materials):
-        row, column = divmod(index, columns)
-        scene.add(
-            ball, material, transform(CELL * np.array([column - (columns - 1) / 2, (rows - 1) / 2 - row, 0]))
-        )
+    sphere = ball()
+    for material, centre in zip(materials, cell_centres((columns * CELL, rows * CELL)), strict=False):
+        scene.add(sphere, material, transform(centre))
     return scene
 
 
@@ -156,34 +160,40 @@ def without_environment(scene: Scene) -> Scene:
     return scene
 
 
-def _term_sweep(role: str, name: str) -> Scene:
-    return mode_sweep(mode_for_term(registry.find_term(role, name)))
+# A case gains scenes only at its end, so that a saved reference still holds those before them.
+def _material_scenes(name: str) -> list[Scene]:
+    sweeps = material_sweep(name)
+    stepped = [scene for sweep in sweeps for scene in material_ranges(sweep)]
+    return [*sweeps, *stepped, mesh_chart(sweeps[-1], bare=True)]
+
+
+def _mode_scenes(name: str) -> list[Scene]:
+    sweep = mode_sweep(name)
+    return [sweep, *mode_ranges(sweep), mesh_chart(sweep)]
+
+
+def _term_scenes(role: str, name: str) -> list[Scene]:
+    sweep = mode_sweep(mode_for_term(registry.find_term(role, name)))
+    return [sweep, *mode_ranges(sweep)]
+
+
+def _pass_scenes(name: str) -> list[Scene]:
+    sweeps = pass_sweep(name)
+    stepped = [Pass(name, **values) for values in steps(own_numbers(Pass(name).model))]
+    return sweeps + [still_life(passes=[each], outputs=sweeps[0].options["outputs"]) for each in stepped]
 
 
 def _settings(model: Model, mixtures: int = _MIXTURES) -> list[dict[str, Any]]:
     """The defaults, each preset, each parameter at each end of its range, and mixtures of them all."""
-    numbers = [parameter for parameter in model.parameters.values() if _is_own_number(parameter, model)]
+    numbers = own_numbers(model)
     settings: list[dict[str, Any]] = [{}]
     settings += [{name: choice} for name, choices in model.presets.items() for choice in choices]
     settings += [{p.name: end} for p in numbers for end in (p.low, p.high) if p.checked(end) != p.default]
     random = np.random.default_rng(0)
     return settings + [
-        {p.name: _typical(p, random) for p in numbers} for _ in range(mixtures if numbers else 0)
+        {p.name: value_of(random.uniform(*usual_range(p))) for p in numbers}
+        for _ in range(mixtures if numbers else 0)
     ]
-
-
-def _is_own_number(parameter: Parameter, model: Model) -> bool:
-    return parameter.kind != "map" and parameter in model.own_parameters
-
-
-def _typical(parameter: Parameter, random: np.random.Generator) -> Any:
-    """A value in range and not far from the default, since in a mixture one extreme would hide the rest."""
-    default = np.atleast_1d(parameter.default)
-    reach = np.maximum(2 * np.abs(default), 1)
-    value = random.uniform(
-        np.maximum(default - reach, parameter.low), np.minimum(default + reach, parameter.high)
-    )
-    return float(value[0]) if parameter.size == 1 else tuple(value.tolist())
 
 
 def _maps(model: Model) -> dict[str, Texture]:

@@ -170,6 +170,11 @@ class Targets(Sequence[Target]):
         return matches
 
 
+def partner(target: Target, earlier: Sequence[Target]) -> Target:
+    """What a target is compared with: the first on the same driver, or else the first of all."""
+    return next((other for other in earlier if other.shares_driver(target)), earlier[0])
+
+
 def _split(choice: str) -> tuple[str, str]:
     backend, _, wanted = choice.partition(":")
     return registry.backends.find(backend.strip()).name, wanted.strip()

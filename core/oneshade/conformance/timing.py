@@ -65,6 +65,9 @@ class Ratio:
         above = math.hypot(math.log(self.high / self.value), math.log(other.value / other.low))
         return Ratio(value, value / math.exp(below), value * math.exp(above))
 
+    def inverse(self) -> "Ratio":
+        return Ratio(1 / self.value, 1 / self.high, 1 / self.low)
+
     def verdict(self, band: float) -> TimingVerdict:
         """A match if the whole interval is within `band` either way, and a mismatch if none of it is."""
         if 1 / (1 + band) <= self.low and self.high <= 1 + band:

@@ -45,8 +45,15 @@ class Checker:
         self._builds_only = not names and not backends and self._browser != self.backends[0]
         self._validator = ShaderValidator(self._browser or self.backends[0])
 
+    @property
+    def names(self) -> list[str]:
+        """What is checked, as KIND/NAME, in the order of the results."""
+        return [f"{each.kind}/{each.name}" for each in self._items] + [
+            f"plugin/{b.name}" for b in self._broken
+        ]
+
     def __len__(self) -> int:
-        return len(self._items) + len(self._broken)
+        return len(self.names)
 
     def __iter__(self) -> Iterator[Result]:
         threads = ThreadPoolExecutor(2)  # One compiles while the other measures.

@@ -10,7 +10,7 @@ from typing import Any
 import PIL.Image
 
 from oneshade.conformance import Harness, References, Report, Targets, scene_case, select
-from oneshade.conformance.page import difference_map
+from oneshade.conformance.maps import difference_map
 from oneshade.conformance.references import file_name
 from oneshade.errors import Error
 from oneshade.files import StrPath, atomic

@@ -1,0 +1,94 @@
+"""What automatic cases reach, what honest pictures pass, and what was saved by the first release."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oneshade as osh
+from conformance import glow
+from oneshade.conformance import (
+    Harness,
+    References,
+    Targets,
+    material_ranges,
+    material_sweep,
+    scene_case,
+    select,
+)
+from oneshade.conformance.bench import Baseline, Benchmark, workloads
+
+VERSION_1 = Path(__file__).with_name("version_1")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def materials():
+    added = osh.register(glow.__file__)
+    yield
+    osh.unregister(added)
+
+
+@pytest.fixture(scope="module")
+def languages():
+    with Targets(["vulkan:lavapipe", "webgpu:lavapipe"]) as targets:
+        yield targets
+
+
+@pytest.fixture(scope="module")
+def drivers():
+    with Targets(["vulkan:lavapipe", "webgpu:swiftshader"]) as targets:
+        yield targets
+
+
+@pytest.mark.parametrize("name", ["mid_range", "far_range", "negative_uv"])
+def test_a_fault_in_a_tenth_of_a_range_or_on_real_meshes_is_caught(languages, name):
+    (check,) = Harness(languages).run(select([name])).cases[0].checks
+    assert {"color", "radiance"} <= {measure.name for measure in check.measures if not measure.passed}
+
+
+def test_every_tenth_of_every_bounded_range_is_tried():
+    tried = [each for scene in material_ranges(material_sweep("pbr")[0]) for each in scene.materials]
+    for parameter in osh.Material().model.own_parameters:
+        if parameter.kind != "map" and parameter.high <= 1e6:
+            values = np.reshape([getattr(each, parameter.name) for each in tried], (len(tried), -1))
+            gaps = np.diff(np.sort(values, axis=0), axis=0, prepend=parameter.low, append=parameter.high)
+            assert gaps.max() < (parameter.high - parameter.low) / 10, parameter.name
+
+
+def test_a_checker_whose_borders_lie_on_pixels_passes_unless_it_is_wrong(drivers):
+    honest, dimmed = Harness(drivers).run(select(["cells", "dim_cells"])).cases
+    assert honest.passed, honest.failures
+    assert {"color", "bias"} <= {m.name for m in dimmed.checks[0].measures if not m.passed}
+
+
+def test_small_mirrors_pass_across_drivers(drivers):
+    report = Harness(drivers).run([scene_case("spheres", osh.load("spheres"), size=(320, 180))])
+    assert report.passed, report.failures
+    assert not report.cases[0].notes
+
+
+def test_a_reference_of_version_1_still_holds_what_it_has(drivers, tmp_path):
+    (result,) = Harness(drivers, References(VERSION_1)).run(select(["glow"])).cases
+    assert result.passed, result.failures
+    assert [check.against for check in result.checks].count("saved reference") == 2
+    assert "Update the reference" in result.notes[0]
+
+    with np.load(VERSION_1 / "material+glow.npz") as saved:
+        np.savez(tmp_path / "material+glow.npz", color=saved["color"], radiance=1.01 * saved["radiance"])
+    report = Harness(drivers, References(tmp_path)).run(select(["glow"]))
+    assert "against saved reference: bias" in report.failures[0]
+    report.save_html(tmp_path / "report.html")
+
+
+def test_a_new_reference_must_hold_the_whole_case(languages, tmp_path):
+    first_scene = osh.CaseType("material/glow", lambda: material_sweep("glow"))
+    assert Harness(languages, References(tmp_path, update=True)).run([first_scene]).passed
+    assert "another size" in Harness(languages, References(tmp_path)).run(select(["glow"])).failures[0]
+
+
+def test_a_baseline_of_version_1_is_compared_with(languages):
+    baseline = Baseline.load(VERSION_1 / "baseline.json")
+    (cost,) = Benchmark(baseline.size, 6, baseline).costs(workloads(list(baseline.ratios)), languages[:1])
+    assert cost.change.value == pytest.approx(
+        cost.ratio.value / baseline.ratios["mode/unlit"]["vulkan"].value
+    )
