@@ -30,7 +30,7 @@ MOST_TRIANGLES = 8_000_000
 
 
 class Geometry:
-    """Once it is built, `values` and `specialization` are what world.slang and surfaces.slang need."""
+    """A scene's triangles in a hierarchy. Once it is built, it has `values` and a `specialization`."""
 
     def __init__(self, inputs: FrameInputs, traits: Sequence[Traits]) -> None:
         items, shown = inputs.scene.instances.items, _shown(inputs.scene.instances)
@@ -42,7 +42,8 @@ class Geometry:
             for pair in pairs.tolist()
         ]
         self._parts = parts or [_Part(Mesh(np.zeros((0, 3))), VertexNeeds())]
-        self._inputs, self._shown = inputs, shown
+        self._gpu, self._shaders = inputs.gpu, inputs.shaders
+        self._instances, self._shown = inputs.scene.instances, shown
         self._flags = np.array([each.flags for each in traits], np.intp)[items.material[shown]]
         present = {name for part in self._parts for name in part.rows}
         self._rows = sorted(present, key=lambda name: (name != "position", name))
@@ -56,7 +57,7 @@ class Geometry:
 
     def build(self, read: Resources, written: Resources, run: Run) -> None:
         """Place the vertices on the device, and make the hierarchy over them."""
-        gpu, instances, shown = self._inputs.gpu, self._inputs.scene.instances, self._shown
+        gpu, instances, shown = self._gpu, self._instances, self._shown
         centre = instances.bounds.mean(0).astype(np.float32)
         vertex, vertex_item, firsts = _copies(self._counts[0], self._part_of)
         triangle, item, _ = _copies(self._counts[1], self._part_of)
@@ -101,7 +102,7 @@ class Geometry:
 
     def _placed(self, copies: NDArray[Any], transforms: NDArray[Any], run: Run) -> NDArray[np.float32]:
         """Fill `vertices`, and return their positions."""
-        gpu, (width, height), rows = self._inputs.gpu, self.vertices.size, len(self._rows)
+        gpu, (width, height), rows = self._gpu, self.vertices.size, len(self._rows)
         # The texels after the last vertex copy the first.
         padded = np.pad(copies.astype(np.uint32), ((0, width * height // rows + 1 - len(copies)), (0, 0)))
         values = {
@@ -112,7 +113,7 @@ class Geometry:
             "copies": upload(gpu, padded, "copies"),
             "transforms": upload(gpu, transforms, "transforms"),
         }
-        bake = self._inputs.shaders.pixel_pass(
+        bake = self._shaders.pixel_pass(
             "bake", "Bake", (source(__file__, "bake.slang"),), values, self.vertices
         )
         texels = run([bake, ReadTexture("vertices", self.vertices.level())]).arrays["vertices"]

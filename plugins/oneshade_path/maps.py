@@ -18,7 +18,7 @@ def distinct(textures: Iterable[scene.Texture]) -> dict[tuple[scene.Image, bool]
 
 
 class Maps:
-    """Images keep their own sizes: their texels run end to end through the rows and layers of `texture`."""
+    """A scene's images, each at its own size, end to end through the rows and layers of `texture`."""
 
     def __init__(self, gpu: Gpu, images: Mapping[tuple[scene.Image, bool], scene.Texture]) -> None:
         across, down, self._step = (

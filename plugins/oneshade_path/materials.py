@@ -34,7 +34,7 @@ class Traits(NamedTuple):
 
 
 class MergedMaterials:
-    """`specialization` and `values` are what world.slang and surfaces.slang need of them."""
+    """A scene's materials as a `Scatterer`, with the `values` that world.slang needs for them."""
 
     def __init__(self, inputs: FrameInputs, maps: Maps) -> None:
         instances, layout = inputs.scene.materials.instances, inputs.scene.materials.layout

@@ -13,7 +13,7 @@ _MOST_LEVELS = 9
 
 
 class SkyTree:
-    """`values` are the fields of the struct in sky.slang."""
+    """The quadtree of one image, as the `values` of the struct in sky.slang."""
 
     def __init__(self, gpu: Gpu, image: Image) -> None:
         self.levels = min(max(max(image.size) - 1, 1).bit_length(), _MOST_LEVELS)

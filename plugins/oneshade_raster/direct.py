@@ -33,6 +33,8 @@ class DirectLighting(NamedTuple):
 
 
 class DirectSync:
+    """Keeps the fixed lights' buffer and the grid up to date."""
+
     def __init__(self) -> None:
         self._grid: LightGrid | None = None
         self._grid_values: dict[str, Any] = {}
@@ -68,6 +70,7 @@ class DirectSync:
         return Buffer(16 * rows, Usage.UNIFORM, label="fixed lights")
 
     def _list(self, gpu: Gpu, lights: NDArray[np.void], bounds: NDArray[np.floating]) -> None:
+        """Make the grid list these lights: by mending it if only a few have moved, or else anew."""
         grid, values, in_motion = self._grid, self._grid_values, False
         if (
             grid

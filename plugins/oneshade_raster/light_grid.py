@@ -15,9 +15,10 @@ _MOST_PAIRS_IN_MOTION = 1 << 16  # A grid that is built again for every frame pa
 
 
 class LightGrid:
-    """For some of `Lights.bounds`, and points within `box`. A light with no range is in every cell.
+    """Lists of lights, from their `Lights.bounds`, for points within `box`.
 
-    The outermost cells, to which points outside are clamped, are beyond every range.
+    A light with no range is in every cell. The outermost cells, to which points outside are clamped,
+    are beyond every range.
     """
 
     def __init__(self, lights: NDArray[np.void], box: Floats, in_motion: bool = False) -> None:

@@ -64,6 +64,8 @@ class Lighting(NamedTuple):
 
 
 class LightingSync:
+    """Keeps a scene's `Lighting` up to date."""
+
     def __init__(self) -> None:
         self._direct = DirectSync()
 

@@ -22,6 +22,8 @@ class DrawOrder:
 
 
 class DrawSorter:
+    """Finds each frame's `DrawOrder`."""
+
     def sort(self, inputs: FrameInputs) -> DrawOrder:
         batches, back = inputs.scene.batches, inputs.camera.pose[:3, 2]
         seen = in_view(batches.boxes, inputs.camera, inputs.options.size)

@@ -173,3 +173,19 @@ def test_a_renderer_carries_on_after_a_bad_scene(render):
         render(scene)
     scene.nodes["wall"].transform = good
     assert render(scene).color.any()
+
+
+def test_an_edit_within_the_scenes_options_shows_in_the_next_frame(backend):
+    scene = wall(flat())
+    scene.options = {"size": [8, 8], "outputs": ["color"]}
+    with osh.Renderer(backend) as renderer:
+        renderer.render(scene)
+        scene.options["outputs"].append("depth")
+        assert renderer.render(scene).depth.any()
+
+
+def test_an_array_in_place_of_an_environment_is_refused_with_advice(render):
+    scene = wall(flat())
+    scene.environment = np.ones((4, 8, 3))
+    with pytest.raises(osh.Error, match=r"osh\.Environment"):
+        render(scene)

@@ -55,7 +55,7 @@ class Frame:
     ) -> None:
         self.camera, self.nodes, self.timings, self.transport = camera, nodes, timings, transport
         self.outputs = {name: _as_output(name, image) for name, image in images.items()}
-        self._coverage = images["radiance"][..., 3] if "radiance" in images else None
+        self._coverage = images["radiance"][..., 3].copy() if "radiance" in images else None
 
     @property
     def size(self) -> tuple[int, int]:

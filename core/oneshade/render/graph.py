@@ -27,7 +27,7 @@ class ImageSpec(NamedTuple):
 
 
 class BufferSpec(NamedTuple):
-    """The same for a buffer of `size` bytes."""
+    """A buffer of `size` bytes for the graph to allocate."""
 
     size: int
     usage: Usage = Usage.STORAGE
@@ -50,8 +50,8 @@ class Step:
     Several steps may write one name. A step then reads what the latest step listed before it wrote,
     or with `final`, what the last one of all did. Writing None means the spec of the previous writer.
 
-    The commands are replayed until the options, the scene's `structure` or `key` change. A step that
-    writes only lasting resources may give a `version`, and is then left out while they hold that version.
+    The commands are replayed until `key`, the scene's `structure` or an option other than `exposure` changes.
+    A step that writes only lasting resources may give a `version`, and is left out while they hold that.
     """
 
     name: str
@@ -111,6 +111,11 @@ Write = tuple[Node, str]
 
 def schedule(steps: Sequence[Node], outputs: Iterable[str]) -> Schedule:
     """Order the steps that `outputs` need, leave out the rest, and allocate their resources."""
+    for step in steps:
+        if step.version is not None and not all(
+            isinstance(r, Texture | Buffer) for r in step.writes.values()
+        ):
+            raise GraphError(f"Step '{step.name}' has a version, so it may write only lasting resources.")
     chains = _Chains(steps)
     wanted = {name: chains.seen_by(None, name) for name in outputs}
     reads = {step: {name: chains.seen_by(step, name) for name in step.reads} for step in steps}

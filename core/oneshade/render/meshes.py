@@ -87,11 +87,8 @@ class MeshPass:
         variant = self.specialization + self.inputs.workarounds.specialization
         if not self.materials:
             return variant.unit(self.shader, "vertex", *(["fragment"] if self.targets else []))
-        material, geometry, solid = (
-            batch.material.instance,
-            batch.geometry,
-            batch.geometry.topology == "triangles",
-        )
+        material, geometry = batch.material.instance, batch.geometry
+        solid = geometry.topology == "triangles"
         variant += constants(
             **{f"HAS_{name.upper()}": name in geometry.buffers for name in list(STREAMS)[2:]},
             NUMBER_ROWS=len(material.numbers),

@@ -6,13 +6,14 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from oneshade import registry
-from oneshade.device import Adapter, Gpu
+from oneshade.device import Adapter, Gpu, Submission
 from oneshade.errors import Error, enough_memory
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import DeviceScene
@@ -25,7 +26,7 @@ from oneshade.render.progress import complete
 from oneshade.render.shaders import Shaders
 from oneshade.render.view import clip_planes, pack_camera
 from oneshade.render.workarounds import Workarounds
-from oneshade.scene import Camera, Scene, transform
+from oneshade.scene import Camera, Node, Scene, transform
 
 _FRAMES_IN_FLIGHT = 3
 
@@ -86,6 +87,22 @@ class _Resident:
         return dataclasses.replace(options, exposure=1.0, progress=None)
 
 
+class _PendingFrame(NamedTuple):
+    """A frame that has been planned. It is the `number`th that its renderer has begun."""
+
+    number: int
+    execution: Execution
+    options: Options
+    camera: Camera
+    nodes: Mapping[int, Node]
+
+    def read(self, submission: Submission) -> Frame:
+        with enough_memory():
+            results = submission.read()
+            timings = self.execution.timings(results)
+            return Frame(results.arrays, self.camera, self.nodes, timings, results.transport)
+
+
 class Renderer:
     """Renders scenes on one device.
 
@@ -138,13 +155,13 @@ class Renderer:
 
         Work is done only while you wait for a frame, so drop the iterator when it is stale.
         """
-        work, submit = self._prepare(scene, camera)
+        pending = self._begin(scene, camera)
         due = time.monotonic() + every
-        for share in work or ():
+        for share in self._set_up(pending):
             if share < 1 and time.monotonic() >= due:
-                yield submit()()
+                yield self._so_far(pending)
                 due = time.monotonic() + every
-        yield submit()()
+        yield self._so_far(pending)
 
     def close(self) -> None:
         """Free the device now, instead of when the renderer is dropped."""
@@ -187,22 +204,19 @@ class Renderer:
     def _start(self, scene: Scene, camera: Camera | None) -> Callable[[], Frame]:
         """Submit a frame, and return the function that waits for it."""
         with self._turn():
-            work, submit = self._prepare(scene, camera)
-            if work:
-                complete(work, lambda: submit()())
-            return submit()
+            pending = self._begin(scene, camera)
+            if pending.execution.has_tasks:
+                complete(self._set_up(pending), partial(self._so_far, pending))
+            return partial(pending.read, self._submit(pending))
 
-    def _prepare(
-        self, scene: Scene, camera: Camera | None
-    ) -> tuple[Iterator[float] | None, Callable[[], Callable[[], Frame]]]:
-        """The work of a frame's tasks, if it has any, and the function that submits it as it stands."""
+    def _begin(self, scene: Scene, camera: Camera | None) -> _PendingFrame:
         if not isinstance(scene, Scene):
             raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
         with self._turn(), enough_memory():
             if self._shared is None:
                 raise Error("This renderer is closed.")
-            self._frames_begun = number = self._frames_begun + 1
-            options = self._options(self._set, dict(scene.options))
+            self._frames_begun += 1
+            options = self._options(self._set, checked(scene.options))
             # Held until the frame is planned, so that images which both scenes use are not made again.
             previous = list(self._resident.values())
             resident = self._resident.get(scene) or _Resident(self._shared)
@@ -213,40 +227,36 @@ class Renderer:
             if not isinstance(camera, Camera):
                 raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
             camera = camera.for_size(options.size)
-            execution, nodes = resident.begin(scene, options, camera), scene.items().nodes
+            execution = resident.begin(scene, options, camera)
             self._resident[scene] = resident
             del previous
-
-        def submit() -> Callable[[], Frame]:
-            with self._turn(), enough_memory():
-                self._check_latest(number)
-                submission = execution.submit()
-
-            def finish() -> Frame:
-                with enough_memory():
-                    results = submission.read()
-                    return Frame(results.arrays, camera, nodes, execution.timings(results), results.transport)
-
-            return finish
-
-        return self._in_turns(execution.set_up(), number, options) if execution.has_tasks else None, submit
+            return _PendingFrame(self._frames_begun, execution, options, camera, scene.items().nodes)
 
     @remembered
     def _options(self, own: dict[str, Any], of_scene: dict[str, Any]) -> Options:
-        return Options.of(checked(of_scene) | own)
+        return Options.of(of_scene | own)
 
-    def _in_turns(self, work: Iterator[tuple[int, int]], number: int, options: Options) -> Iterator[float]:
-        """Take a turn for each piece of `work`, report it, and yield the share that is done."""
+    def _set_up(self, pending: _PendingFrame) -> Iterator[float]:
+        """Take a turn for each piece of a frame's tasks, report it, and yield the share that is done."""
+        work = pending.execution.set_up()
         while True:
             with self._turn(), enough_memory():
-                self._check_latest(number)
+                self._check_latest(pending)
                 counts = next(work, None)
             if counts is None:
                 return
-            if options.progress:
-                options.progress(*counts)
+            if pending.options.progress:
+                pending.options.progress(*counts)
             yield counts[0] / counts[1]
 
-    def _check_latest(self, number: int) -> None:
-        if number != self._frames_begun:
+    def _submit(self, pending: _PendingFrame) -> Submission:
+        with self._turn(), enough_memory():
+            self._check_latest(pending)
+            return pending.execution.submit()
+
+    def _so_far(self, pending: _PendingFrame) -> Frame:
+        return pending.read(self._submit(pending))
+
+    def _check_latest(self, pending: _PendingFrame) -> None:
+        if pending.number != self._frames_begun:
             raise Error("This picture cannot be refined further: its renderer has begun another.")

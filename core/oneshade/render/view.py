@@ -86,13 +86,15 @@ def camera_dtype() -> np.dtype[np.void]:
 
 
 @functools.lru_cache(maxsize=16)
-def _sides(lens: Lens, aspect: float) -> tuple[Floats, Floats]:
+def _sides(lens: Lens, size: tuple[int, int]) -> tuple[Floats, Floats]:
     """The normals, as columns, and the offsets of the picture's four sides in the camera's frame."""
+    # Each is a pixel further out, for points and lines, which are wider than their boxes.
+    across, up = (size[0] + 2) / size[1], (size[1] + 2) / size[1]
     x, y = (lens.scale_x, lens.skew), (0.0, lens.scale_y)
     # A side is a × (x, y) + reach × w ≥ 0 in the camera's frame, where w is the depth or 1.
     sides = [
         (sign * a, sign * b, half + sign * shift)
-        for (a, b), half, shift in ((x, aspect, lens.shift_x), (y, 1.0, lens.shift_y))
+        for (a, b), half, shift in ((x, across, lens.shift_x), (y, up, lens.shift_y))
         for sign in (1, -1)
     ]
     planes = np.array([(a, b, 0, reach) if lens.orthographic else (a, b, -reach, 0) for a, b, reach in sides])
@@ -101,9 +103,7 @@ def _sides(lens: Lens, aspect: float) -> tuple[Floats, Floats]:
 
 def in_view(boxes: Boxes, camera: Camera, size: tuple[int, int]) -> NDArray[np.bool_]:
     """Whether each box reaches inside all four sides of the picture."""
-    normals, offsets = _sides(camera.lens, size[0] / size[1])
+    normals, offsets = _sides(camera.lens, size)
     normals = camera.pose[:3, :3] @ normals
-    # The margin is for points and lines, which are wider than their boxes.
-    margin = 1 + 2 / size[1]
-    inside = (boxes.centres - camera.pose[:3, 3]) @ normals + boxes.radii @ abs(normals * margin) + offsets
+    inside = (boxes.centres - camera.pose[:3, 3]) @ normals + boxes.radii @ abs(normals) + offsets
     return np.asarray((inside >= 0).all(1))

@@ -39,7 +39,13 @@ class Workarounds:
     @classmethod
     def of(cls, adapter: Adapter) -> "Workarounds":
         lavapipe = "llvmpipe" in adapter.name
-        return cls(lavapipe, lavapipe, lavapipe, lavapipe, defer_dense=adapter.kind == "software")
+        return cls(
+            opaque_zero=lavapipe,
+            carry_uniforms=lavapipe,
+            packed_color=lavapipe,
+            keep_heap=lavapipe,
+            defer_dense=adapter.kind == "software",
+        )
 
     @property
     def specialization(self) -> Specialization:

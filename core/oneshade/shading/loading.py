@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from oneshade.scene import Texture
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
@@ -23,7 +25,7 @@ class Loader:
         self.textures: list[Texture] = []
         self.uv_sets: list[int] = []
         self.places: list[tuple[Parameter, int]] = []
-        self.active: set[str] = set()  # The marks of the numbers that are not at their defaults.
+        self.active: set[str] = set()  # The marks of the numbers that are in use.
         self._specialize = specialize
         self._filled = 4
         self._texels: dict[tuple[Any, ...], str] = {}
@@ -40,7 +42,7 @@ class Loader:
                 continue
             if (value := values.get(parameter.name)) is None:
                 value = parameter.implied(values.get(f"{parameter.name}_map") is not None)
-            if value != parameter.default:
+            if value != parameter.default or ("Transmits" in parameter.marks and np.any(value)):
                 self.active |= parameter.marks
             if fixed or (self._specialize and "Feature" in parameter.marks and value == parameter.default):
                 expression = literal(parameter.stored(parameter.default))

@@ -13,6 +13,7 @@ from oneshade import registry
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
 from oneshade.shading.parameters import Parameter, fields_of, parameters_of
+from oneshade.shading.specialization import constant, source
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,8 @@ def model_of(kind: str, type: SlangType, terms: tuple[TermType, ...] = ()) -> Mo
 def reload() -> None:
     """Forget the Slang sources that were read, so that the next frame sees the files as they are now."""
     model_of.cache_clear()
+    source.cache_clear()
+    constant.cache_clear()
     registry.touch()
 
 

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Command, Format, ReadTexture, Texture, Usage
+from oneshade import __version__
+from oneshade.device import Command, Format, Gpu, ReadTexture, Texture, Usage
 from oneshade.pipeline import (
     EnvironmentImage,
     FrameInputs,
     Resources,
     Run,
+    Shaders,
     Task,
     constant,
     disk_cache,
@@ -69,14 +71,15 @@ class Atlas(NamedTuple):
 
     def task(self, inputs: FrameInputs, environment: EnvironmentImage) -> Task:
         """Fills it, once."""
+        gpu, shaders = inputs.gpu, inputs.shaders  # The task outlives this frame's scene.
 
         def work(read: Resources, written: Resources, run: Run) -> None:
-            image, shader = environment.image, inputs.gpu.compile(inputs.shaders.pass_unit("Band", _MODULES))
+            image, shader = environment.image, gpu.compile(shaders.pass_unit("Band", _MODULES))
             content = hashlib.sha256(image.pixels.data).hexdigest()
-            recipe = f"{shader.key} {Path(__file__).read_text('utf-8')}"
-            key = f"environment {content} {image.size} {inputs.gpu.adapter} {recipe}"
+            recipe = f"{__version__} {self.chains} {shader.key} {Path(__file__).read_text('utf-8')}"
+            key = f"environment {content} {image.size} {gpu.adapter} {recipe}"
             if (data := disk_cache.load(key)) is None:
-                data = _convolved(inputs, run, _flux(environment, self.finest), self.chains)
+                data = _convolved(gpu, shaders, run, _flux(environment, self.finest), self.chains)
                 disk_cache.store(key, data)
             texture, sides = written["atlas"], _sides(self.chains)
             cells = np.zeros((math.prod(texture.size), 4), np.uint32)
@@ -87,7 +90,7 @@ class Atlas(NamedTuple):
                 level = cells[start : start + side**2].reshape(side, side, 4)
                 for corner, (y, x) in enumerate(np.ndindex(2, 2)):
                     level[..., corner] = samples.reshape(side + 1, -1)[y : y + side, x : x + side]
-            inputs.gpu.write_texture(texture, cells.reshape(-1, ATLAS_WIDTH, 4))
+            gpu.write_texture(texture, cells.reshape(-1, ATLAS_WIDTH, 4))
 
         return Task("prefilter", work, (), {"atlas": self.values["cells"]}, version="filled")
 
@@ -105,17 +108,17 @@ def _widths(roughness: float, finest: int) -> list[int]:
     return widths
 
 
-def _convolved(inputs: FrameInputs, run: Run, flux: Pixels, chains: dict[float, list[int]]) -> bytes:
+def _convolved(gpu: Gpu, shaders: Shaders, run: Run, flux: Pixels, chains: dict[float, list[int]]) -> bytes:
     """Every map's packed samples."""
     pyramid = {}
     for width in sorted({width for chain in chains.values() for width in chain}, reverse=True):
         if width < flux.shape[1]:
             flux = 4 * resized(flux, (width, width // 2))
-        pyramid[width] = inputs.gpu.texture(flux, Format.RGBA32F, label="environment")
+        pyramid[width] = gpu.texture(flux, Format.RGBA32F, label="environment")
     passes: list[Command] = []
     reads: list[Command] = []
     for level, (roughness, chain) in enumerate(chains.items()):
-        bands = list(_bands(inputs, roughness**2, [pyramid[width] for width in chain]))
+        bands = list(_bands(shaders, roughness**2, [pyramid[width] for width in chain]))
         passes += [command for command, _ in bands]
         reads.append(ReadTexture(str(level), bands[-1][1].level()))
     sums = run([*passes, *reads]).arrays
@@ -138,7 +141,7 @@ def _flux(environment: EnvironmentImage, width: int) -> Pixels:
     return flux
 
 
-def _bands(inputs: FrameInputs, alpha: float, images: list[Texture]) -> Iterator[tuple[Command, Texture]]:
+def _bands(shaders: Shaders, alpha: float, images: list[Texture]) -> Iterator[tuple[Command, Texture]]:
     wider, outer = Texture((1, 1), Format.RGBA32F), 1.0
     for flux in images:
         texel, cells, last = 2 * math.pi / flux.size[0], min(flux.size[0], _MOST_CELLS), flux is images[-1]
@@ -148,7 +151,7 @@ def _bands(inputs: FrameInputs, alpha: float, images: list[Texture]) -> Iterator
         values = {"alpha": alpha, "outer": outer, "inner": inner, "core": core, "cells": cells}
         target = Texture((cells + 1, cells + 1), Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT)
         yield (
-            inputs.shaders.pixel_pass(
+            shaders.pixel_pass(
                 "prefilter", "Band", _MODULES, {"flux": flux, "wider": wider, **values}, target
             ),
             target,

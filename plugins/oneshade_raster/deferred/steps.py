@@ -70,9 +70,11 @@ class DeferredFrame:
             reads += ("surfaces", "tiles")
         if self._resolves:
             format = Format.RGBA16F if self._variants.several else Format.RGBA32F
-            yield Step("lighting", self._light_and_resolve, reads, {"resolved": ImageSpec(format)})
+            yield Step(
+                "lighting", self._light_and_resolve, reads, {"resolved": ImageSpec(format)}, key=self._key
+            )
         else:
-            yield Step("lighting", self._light, reads, {**targets.specs, "z": Over("z")})
+            yield Step("lighting", self._light, reads, {**targets.specs, "z": Over("z")}, key=self._key)
 
     def _holds_ids(self) -> bool:
         return (

@@ -26,7 +26,7 @@ _DENSE = {1: (1 / 32, 2), 4: (1 / 12, 2)}
 
 
 def why_forward(material: Material, shading: Shading | str | None = None) -> str | None:
-    """Why the deferred pipeline draws a material forward, or None if it goes through the G-buffer."""
+    """Why the deferred pipeline draws a material forward, or None if its triangles fit the G-buffer."""
     return _why_forward(bind(material, Shading.of(shading)))
 
 
@@ -70,12 +70,18 @@ class Variants:
 
 
 class VariantSorter:
+    """Finds a scene's `Variants`."""
+
     def sort(self, scene: SceneData) -> Variants:
-        return self._sort(scene.batches.draws, scene=scene)
+        return self._sort(scene.batches.draws, self._modes(scene.materials, scene=scene), scene=scene)
 
     @remembered
-    def _sort(self, draws: DrawList, *, scene: SceneData) -> Variants:
-        instances, materials = scene.materials.instances, scene.instances.items.materials
+    def _modes(self, materials: object, *, scene: SceneData) -> list[Shading | None]:
+        return [material.shading for material in scene.instances.items.materials]
+
+    @remembered
+    def _sort(self, draws: DrawList, own_modes: list[Shading | None], *, scene: SceneData) -> Variants:
+        instances = scene.materials.instances
         members: dict[Shader, list[int]] = {}
         for index, instance in enumerate(instances):
             if not _why_forward(instance):
@@ -84,7 +90,7 @@ class VariantSorter:
         for number, own in enumerate(members.values()):
             indices[own] = np.add(own, 1) << bits | number
         indices[indices >> INDEX_BITS > 0] = 0
-        modes = {materials[index].shading for own in members.values() for index in own}
+        modes = {own_modes[index] for own in members.values() for index in own}
         fitting = [
             b for b in draws.batches if indices[b.material.index] and b.geometry.topology == "triangles"
         ]

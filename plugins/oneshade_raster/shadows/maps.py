@@ -47,7 +47,7 @@ _Shadows = tuple[dict[str, Any], list[Step]]
 
 
 class ShadowMaps:
-    """Shadow N is that of direct light N."""
+    """A scene's shadow maps. Shadow N is that of direct light N."""
 
     def __init__(self) -> None:
         self._views: dict[object, View] = {}
@@ -66,10 +66,8 @@ class ShadowMaps:
         numbers = np.zeros((), _numbers_dtype())
         if lights.casters > (most := len(numbers["shadows"])):
             raise Error(f"{lights.casters} lights have shadows=True, and at most {most} can.")
-        windows, views = (
-            numbers["windows"].reshape(most, -1),
-            self._fitted(lights.bounds[: lights.casters], batches),
-        )
+        windows = numbers["windows"].reshape(most, -1)
+        views = self._fitted(lights.bounds[: lights.casters], batches)
         side = _side(inputs.options.size, views)
         # Windows that follow the camera come last, so that the others keep their layers.
         maps = [(index, view.window) for index, view in enumerate(views)]
@@ -91,12 +89,8 @@ class ShadowMaps:
             version = view, window, materials, len(steps)
             own, depth_map = self._windows[version] = known.get(version) or self._steps(inputs, *version)
             corner = side / 2 - window.x * scale, side / 2 - window.y * scale
-            _fill(
-                windows[index, np.count_nonzero(windows["scale"][index])],
-                corner=corner,
-                scale=scale,
-                layer=len(steps),
-            )
+            unused = np.count_nonzero(windows["scale"][index])
+            _fill(windows[index, unused], corner=corner, scale=scale, layer=len(steps))
             _fill(numbers["shadows"][index], origin=view.origin, right=view.axes[0], down=view.axes[1])
             _fill(numbers["shadows"][index], cube=view.cube, depth_map=depth_map)
             steps += own
@@ -135,7 +129,7 @@ class ShadowMaps:
         """The steps that draw a window's layers, and the `depth_map` of their cameras."""
         maps, steps = self._values["maps"], []
         for layer, camera in enumerate(view.cameras(window), first):
-            packed = pack_camera(camera, maps.size, view.planes)
+            packed = pack_camera(camera, maps.size, view.planes, origin=inputs.scene.instances.origin)
             place = BufferRange(
                 self._values["cameras"], layer * LIMITS.binding_alignment, camera_dtype().itemsize
             )
@@ -143,10 +137,8 @@ class ShadowMaps:
             casters = self._seen(inputs.scene.batches, view, camera, maps.size)
             # An empty layer stays as it is, wherever it looks.
             version = (view, window, materials) if casters else "empty"
-            encode, name = (
-                functools.partial(_depth_pass, inputs, casters, place, layer),
-                f"shadow map {layer}",
-            )
+            encode = functools.partial(_depth_pass, inputs, casters, place, layer)
+            name = f"shadow map {layer}"
             steps.append(Step(name, encode, (), {name: maps}, key=casters, version=version))
         return steps, packed["depth_map"][0]
 

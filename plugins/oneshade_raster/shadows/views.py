@@ -36,7 +36,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """The rows of `axes` point right, down and along the light. `drawn` picks among the boxes."""
+    """What a light sees. The rows of `axes` point right, down and along it. `drawn` picks among the boxes."""
 
     origin: Floats
     axes: Floats

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from oneshade import registry
 from oneshade.device import Gpu
+from oneshade.errors import Error
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.batches import Batches, BatchSync
 from oneshade.render.device_scene.instances import Instances
@@ -66,6 +67,8 @@ class DeviceScene:
         poses, plugins = items.poses(), registry.revision()
         origin = _origin(poses.bounds, eye)
         environment = scene.environment
+        if not (environment is None or isinstance(environment, Environment)):
+            raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")
         if not (scene.lights or environment):
             environment = self._cache.get("studio", Environment.studio)
         # While `Tracked.latest` stays, no material or light was edited, and none is looked at.

@@ -78,6 +78,8 @@ class Batches:
 
 
 class BatchSync:
+    """Keeps a scene's `Batches` up to date. A mesh is uploaded once, however it is regrouped."""
+
     def __init__(self, gpu: Gpu, workarounds: Workarounds, textures: Textures) -> None:
         self._gpu, self._workarounds, self._textures = gpu, workarounds, textures
         self._geometry: dict[object, list[Geometry]] = {}
@@ -109,6 +111,7 @@ class BatchSync:
     def _grouped(
         self, layout: object, blocks: Sequence[MaterialBlock], *, instances: Instances
     ) -> tuple[DrawList, NDArray[np.intp]]:
+        """The draw list, and each batch's first slot."""
         gpu, items, mirrored = self._gpu, instances.items, instances.poses.mirrored
         known, self._geometry = self._geometry, {}
         batches, slots, slot = [], [np.zeros(0, np.intp)], 0

@@ -31,7 +31,7 @@ class EnvironmentImage:
         return min(self.image.size[0], LIMITS.texture_size), min(self.image.size[1], LIMITS.texture_size)
 
     def texture(self, gpu: Gpu, cache: Cache, size: tuple[int, int]) -> Texture:
-        """For `SceneLights.environment`."""
+        """The packed image at `size`, which `SceneLights.environment` reads."""
 
         def upload() -> Texture:
             pixels = self.image.pixels if size == self.image.size else resized(self.image.pixels, size)

@@ -1,6 +1,7 @@
 """A scene's lights and environment on the device, as the library's scene/lights.slang reads them."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -83,6 +84,8 @@ def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Speci
 
 
 class LightSync:
+    """Keeps a scene's `Lights` up to date."""
+
     def __init__(self, gpu: Gpu, cache: Cache) -> None:
         self._gpu, self._cache = gpu, cache
         self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="lights")
@@ -92,13 +95,11 @@ class LightSync:
 
     @remembered
     def sync(
-        self, lights: list[Light], environment: object, origin: Vec3, plugins: int, edits: int
+        self, lights: list[Light], environment: Environment | None, origin: Vec3, plugins: int, edits: int
     ) -> Lights:
         for light in lights:
             if not isinstance(light, Light):
                 raise Error(f"scene.lights holds a {type(light).__name__}, which is not a light.")
-        if not (environment is None or isinstance(environment, Environment)):
-            raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")
         revisions = [(light, light.revision, origin, plugins) for light in lights]
         return self._uploaded(revisions, environment, environment and environment.revision)
 
@@ -193,10 +194,8 @@ class LightSync:
         if "position" in values:
             values["position"] -= origin
         for switches in set(map(tuple, on.tolist())):
-            kind, chosen = (
-                _kind(model, tuple(p for p, off in zip(features, switches, strict=True) if off)),
-                (on == switches).all(1),
-            )
+            kind = _kind(model, tuple(itertools.compress(features, switches)))
+            chosen = (on == switches).all(1)
             numbers = np.zeros((chosen.sum(), 4 * _MOST_ROWS), np.float32)
             for parameter, place in kind.places:
                 stored = parameter.stored(values[parameter.name][chosen])
@@ -206,16 +205,11 @@ class LightSync:
 
         bound, local = records["bound"], "position" in values
         records["ambient"], records["shadows"] = "shadows" not in values, values.get("shadows", False)
-        bound["position"], bound["direction"], bound["distant"] = (
-            values.get("position", 0),
-            values.get("direction", 0),
-            not local,
-        )
+        bound["position"], bound["direction"] = values.get("position", 0), values.get("direction", 0)
+        bound["distant"] = not local
         reach = values.get("range", 0) if local else 0
         bound["range"] = np.where(np.greater(reach, 0), reach, np.inf)
-        bound["cone"] = (
-            np.cos(np.radians(values["outer_angle"])) if {"outer_angle", "direction"} <= values.keys() else -1
-        )
+        bound["cone"] = np.cos(np.radians(values.get("outer_angle", 180) if "direction" in values else 180))
         return records
 
 

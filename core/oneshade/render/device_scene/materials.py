@@ -37,6 +37,8 @@ class Materials:
 
 
 class MaterialSync:
+    """Keeps a scene's `Materials` up to date."""
+
     def __init__(self, gpu: Gpu, tables: AlbedoTables) -> None:
         self._gpu, self._tables = gpu, tables
         self._known: dict[object, MaterialInstance] = {}

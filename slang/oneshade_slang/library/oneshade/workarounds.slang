@@ -1,4 +1,4 @@
-// What is done for one driver's sake. render/workarounds.py turns each on, and gives its measured gain.
+// What is done for one driver's sake. render/workarounds.py turns each on; docs/architecture.md has the gains.
 //
 // Two habits need no switch, since they cost other drivers nothing. A loop whose lanes leave at different
 // times has two ways out: with only a test at its top Mesa 22 runs one more turn, and with only a `break` it
