@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from oneshade.errors import GraphError as GraphError
     from oneshade.errors import OneshadeWarning as OneshadeWarning
     from oneshade.errors import ShaderError as ShaderError
+    from oneshade.function import Function as Function
     from oneshade.hooks import *  # noqa: F403
     from oneshade.loading import load as load
     from oneshade.physics import *  # noqa: F403
@@ -24,6 +25,7 @@ __version__ = "0.2.0"
 _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
+    "function": "Function",
     "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialType PassType PipelineOption "
     "PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",

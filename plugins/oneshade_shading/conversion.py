@@ -10,21 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.color import from_srgb
-from oneshade.device import (
-    Buffer,
-    BufferRange,
-    ComputePass,
-    ComputePipeline,
-    Dispatch,
-    Gpu,
-    ReadBuffer,
-    Usage,
-)
 from oneshade.errors import Error
-from oneshade.pipeline import bind, source
+from oneshade.function import Function
+from oneshade.physics import Probe
+from oneshade.pipeline import bind
 from oneshade.scene import Material, Shading
 
 _LAYERS = ("anisotropy", "clearcoat", "sheen_color", "transmission")
+_EQUIVALENTS = Function("conversion.slang", "equivalents")
 
 
 class Converted(NamedTuple):
@@ -38,8 +31,8 @@ def to_pbr(material: Material, backend: str | None = None) -> Converted:
     """The `pbr` material that looks as a `blinn_phong` one does through `cook_torrance`."""
     if _type_of(material) == "pbr":
         return Converted(material.copy(), ())
-    specular, _, (*_, roughness) = _described(material, backend)
-    values = {"roughness": roughness, "specular": specular[3], "specular_color": specular[:3]}
+    found = _equivalents(material, backend)
+    values = {name: found[name] for name in ("roughness", "specular", "specular_color")}
     values |= {"base_color": material.base_color, "specular_map": _read_from(material, "specular_map", "r")}
     lost = "The shape of the highlight: GGX has longer tails, and brightens toward the horizon."
     return Converted(_recast(material, "pbr", values), (lost,))
@@ -71,13 +64,14 @@ def to_blinn_phong(material: Material, backend: str | None = None) -> Converted:
         lost.append("metallic: it becomes a coloured highlight over a darker body.")
     lost += [f"{name}_map: its mean is used." for name in averaged]
 
-    _, (*highlight, shininess), (*share, _) = _described(even, backend)
+    found = _equivalents(even, backend)
+    highlight, shininess = found["highlight"], found["shininess"]
     allowed = Material("blinn_phong").model.parameters["shininess"]
     if not allowed.low <= shininess <= allowed.high:
         lost.append(f"roughness: shininess goes only from {allowed.low:g} to {allowed.high:g}.")
     strength = min(max(highlight), 1)
     values = {
-        "base_color": np.multiply(material.base_color, share),
+        "base_color": np.multiply(material.base_color, found["body_share"]),
         "specular": strength,
         "specular_color": np.divide(highlight, max(highlight)) if strength else 1,
         "shininess": np.clip(shininess, allowed.low, allowed.high),
@@ -131,20 +125,7 @@ def _mean_texel(material: Material, name: str) -> NDArray[np.float64]:
     return np.asarray(texels.mean((0, 1), np.float64).clip(0, 1).squeeze())
 
 
-def _described(material: Material, backend: str | None) -> list[list[float]]:
-    """The rows that conversion.slang writes."""
-    bound = bind(material, Shading("unlit"), specialize=False, maps=False)
-    with Gpu(backend) as gpu:
-        program = gpu.compile(
-            bound.shader.specialization.unit(source(__file__, "conversion.slang"), "compute")
-        )
-        results = Buffer(48, Usage.STORAGE)
-        buffers = {"given": gpu.buffer(bound.numbers, Usage.STORAGE), "results": results}
-        dispatch = Dispatch(
-            ComputePipeline(program), gpu.bind_all(program, {"conversion": buffers}), (1, 1, 1)
-        )
-        read = gpu.run(
-            [ComputePass("conversion", (dispatch,)), ReadBuffer("rows", BufferRange(results, 0, 48))]
-        )
-        rows: list[list[float]] = read.arrays["rows"].view(np.float32).reshape(3, 4).tolist()
-    return rows
+def _equivalents(material: Material, backend: str | None) -> dict[str, Any]:
+    """The fields of conversion.slang's `Equivalents`."""
+    probe = Probe([bind(material, Shading("unlit"), specialize=False, maps=False)], backend)
+    return {name: value[0].tolist() for name, value in probe.call(_EQUIVALENTS, axes=0).items()}

@@ -1,10 +1,21 @@
 """Compile Slang to SPIR-V, WGSL, GLSL, HLSL and Metal, with reflection and a disk cache."""
 
 from oneshade_slang import cache
-from oneshade_slang.compiler import compile_unit, compile_units, reflect
+from oneshade_slang.compiler import compile_unit, compile_units, reflect, signature
 from oneshade_slang.files import LIBRARY, compiler_library, compiler_version
 from oneshade_slang.pool import warm_up
-from oneshade_slang.program import Binding, CompileError, CompileTarget, Entry, Field, Group, Program, Struct
+from oneshade_slang.program import (
+    Binding,
+    CompileError,
+    CompileTarget,
+    Entry,
+    Field,
+    Group,
+    Program,
+    Signature,
+    Struct,
+    Value,
+)
 from oneshade_slang.source import Source, Unit
 
 __all__ = [
@@ -16,14 +27,17 @@ __all__ = [
     "Field",
     "Group",
     "Program",
+    "Signature",
     "Source",
     "Struct",
     "Unit",
+    "Value",
     "cache",
     "compile_unit",
     "compile_units",
     "compiler_library",
     "compiler_version",
     "reflect",
+    "signature",
     "warm_up",
 ]

@@ -36,6 +36,13 @@ class Kind(enum.IntEnum):
     RESOURCE = 7
     SAMPLER = 8
     PARAMETER_BLOCK = 11
+    ENUM = 20
+
+
+class Modifier(enum.IntEnum):
+    IN = 8
+    OUT = 9
+    INOUT = 10
 
 
 class Category(enum.IntEnum):
@@ -289,6 +296,9 @@ class _Handle:
 class Module(_Handle):
     """IModule."""
 
+    def name(self) -> str:
+        return str(_method(self.this, 22, c.c_char_p).decode())  # getName
+
     def file_names(self) -> set[str]:
         """The files that went into the module, at any depth: in lower case, without their folders."""
         count = _method(self.this, 26, c.c_int32)  # getDependencyFileCount, then getDependencyFilePath
@@ -315,6 +325,71 @@ class ProgramLayout(_Handle):
 
     def entry_points(self) -> list[EntryPoint]:
         return [EntryPoint(this) for this in self._list("_getEntryPointCount", "_getEntryPointByIndex")]
+
+    def functions(self, name: str) -> list[Function]:
+        """The overloads that a name such as "lerp", "Frame.around" or "lobe<Ggx>" stands for."""
+        found = Function(self._pointer("_FindFunctionByName", name.encode()))
+        if found.this and found._call("Function_isOverloaded", c.c_bool):
+            return [*map(Function, found._list("Function_getOverloadCount", "Function_getOverload"))]
+        return [found] if found.this else []
+
+
+class Function(_Handle):
+    def module_name(self) -> str:
+        scope = _Handle(self._pointer("Function_asDecl"))
+        while parent := scope._pointer("Decl_getParent"):
+            scope = _Handle(parent)
+        return scope._text("Decl_getName")
+
+    def parameters(self) -> list[Declaration]:
+        return [*map(Declaration, self._list("Function_GetParameterCount", "Function_GetParameter"))]
+
+    def result(self) -> PlainType:
+        return PlainType(self._pointer("Function_GetResultType"))
+
+
+class Declaration(_Handle):
+    """A parameter or field, with no layout."""
+
+    def name(self) -> str:
+        return self._text("Variable_GetName")
+
+    def type(self) -> PlainType:
+        return PlainType(self._pointer("Variable_GetType"))
+
+    def has(self, modifier: Modifier) -> bool:
+        return bool(self._pointer("Variable_FindModifier", modifier))
+
+    def has_default(self) -> bool:
+        return bool(self._call("Variable_HasDefaultValue", c.c_bool))
+
+
+class PlainType(_Handle):
+    """A type, with no layout."""
+
+    def kind(self) -> int:
+        return self._int("Type_GetKind")
+
+    def full_name(self) -> str:
+        blob = c.c_void_p()
+        self._int("Type_GetFullName", c.byref(blob))
+        return _consume(blob.value).decode()
+
+    def fields(self) -> list[Declaration]:
+        return [*map(Declaration, self._list("Type_GetFieldCount", "Type_GetFieldByIndex"))]
+
+    def element(self) -> PlainType:
+        return PlainType(self._pointer("Type_GetElementType"))
+
+    def element_count(self) -> int:
+        return self._int("Type_GetElementCount")
+
+    def rows_and_columns(self) -> tuple[int, int]:
+        return self._int("Type_GetRowCount"), self._int("Type_GetColumnCount")
+
+    def scalar(self) -> Any:
+        """The scalar type of a number, vector or matrix. None unless 32-bit."""
+        return _SCALARS.get(self._int("Type_GetScalarType"))
 
 
 class EntryPoint(_Handle):
@@ -399,9 +474,7 @@ class Type(_Handle):
         return self._plain()._text("Type_GetName")
 
     def full_name(self) -> str:
-        blob = c.c_void_p()
-        self._plain()._int("Type_GetFullName", c.byref(blob))
-        return _consume(blob.value).decode()
+        return self._plain().full_name()
 
     def size(self, category: Category) -> int:
         return self._int("TypeLayout_GetSize", category)
@@ -418,7 +491,7 @@ class Type(_Handle):
         return Type(self._pointer("TypeLayout_GetElementTypeLayout"))
 
     def element_count(self) -> int:
-        count = self._plain()._int("Type_GetElementCount")
+        count = self._plain().element_count()
         # One that depends on an `extern` constant is known only to the layout.
         return count if count >= 0 else -(-self.size(Category.BYTES) // self.element_stride())
 
@@ -434,14 +507,14 @@ class Type(_Handle):
         return Variable(self._pointer("TypeLayout_GetElementVarLayout"))
 
     def rows_and_columns(self) -> tuple[int, int]:
-        return self._plain()._int("Type_GetRowCount"), self._plain()._int("Type_GetColumnCount")
+        return self._plain().rows_and_columns()
 
     def scalar(self) -> Any:
         """The scalar type of a number, vector or matrix, or of a texture's texels. None unless 32-bit."""
         plain = self._plain()
         if self.kind() == Kind.RESOURCE:
-            plain = _Handle(plain._pointer("Type_GetResourceResultType"))
-        return _SCALARS.get(plain._int("Type_GetScalarType"))
+            plain = PlainType(plain._pointer("Type_GetResourceResultType"))
+        return plain.scalar()
 
     def resource(self) -> tuple[Any, str | None, bool, bool]:
         """Shape, access, whether it holds depth, and whether it is multisampled."""
@@ -450,8 +523,8 @@ class Type(_Handle):
         shape = _SHAPES.get(bits & ~(_SHADOW | _MULTISAMPLE))
         return shape, access, bool(bits & _SHADOW), bool(bits & _MULTISAMPLE)
 
-    def _plain(self) -> _Handle:
-        return _Handle(self._pointer("TypeLayout_GetType"))
+    def _plain(self) -> PlainType:
+        return PlainType(self._pointer("TypeLayout_GetType"))
 
 
 class WrappedType(Type):

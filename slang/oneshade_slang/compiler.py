@@ -11,10 +11,10 @@ import msgspec
 
 from oneshade_slang import cache, files, pool
 from oneshade_slang.messages import REFLECTED, Request
-from oneshade_slang.program import CompileError, CompileTarget, Program, Struct
+from oneshade_slang.program import CompileError, CompileTarget, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
 
-Compiled = TypeVar("Compiled", Program, Struct)
+Compiled = TypeVar("Compiled", Program, Signature, Struct)
 
 
 def compile_unit(unit: Unit, target: CompileTarget) -> Program:
@@ -54,6 +54,12 @@ def reflect(type_name: str, modules: tuple[Source, ...] = ()) -> Struct:
     return job.cached(Struct) or job.run(Struct)
 
 
+def signature(function: str, source: Source) -> Signature:
+    """The parameters and result of a function of `source`, or of a module that it sees."""
+    job = _job(Unit((source,), ()), None, function)
+    return job.cached(Signature) or job.run(Signature)
+
+
 class _Job:
     """One request, and its latest result.
 
@@ -61,10 +67,12 @@ class _Job:
     the key of the unit's own text, the names it imports; under that and their digests, the result.
     """
 
-    def __init__(self, unit: Unit, target: CompileTarget | None, folders: tuple[str, ...]) -> None:
-        self.request = Request(unit, target, folders)
+    def __init__(
+        self, unit: Unit, target: CompileTarget | None, folders: tuple[str, ...], function: str | None
+    ) -> None:
+        self.request = Request(unit, target, folders, function)
         texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules, unit.exports)]
-        self.key = files.digest(msgspec.msgpack.encode((_toolchain(), target, unit.entries, texts)))
+        self.key = files.digest(msgspec.msgpack.encode((_toolchain(), target, function, unit.entries, texts)))
         self.latest: tuple[dict[str, str], object] = ({}, None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
@@ -101,10 +109,10 @@ class _Job:
 _recent_job = functools.lru_cache(maxsize=512)(_Job)
 
 
-def _job(unit: Unit, target: CompileTarget | None) -> _Job:
+def _job(unit: Unit, target: CompileTarget | None, function: str | None = None) -> _Job:
     names = [source.file for source in unit.parts + unit.modules if source.file.endswith(".slang")]
     folders = [folder for name in names for folder in files.import_folders(Path(name).absolute().parent)]
-    return _recent_job(unit, target, tuple(dict.fromkeys(folders)))
+    return _recent_job(unit, target, tuple(dict.fromkeys(folders)), function)
 
 
 @functools.cache
@@ -116,6 +124,7 @@ def _toolchain() -> tuple[str, ...]:
         "program.py",
         "reflection.py",
         "session.py",
+        "signatures.py",
         "stages.py",
         "vector_loops.py",
     )

@@ -12,11 +12,15 @@ REFLECTED = "oneshade_reflected"
 
 
 class Request(msgspec.Struct, frozen=True):
-    """Compile `unit` to a `Program`, or with no target reflect a `Struct`. Imports are in `folders`."""
+    """Compile `unit` to a `Program`. With no target, reflect a `Struct`, or the `Signature` of `function`.
+
+    Imports are in `folders`.
+    """
 
     unit: Unit
     target: CompileTarget | None
     folders: tuple[str, ...]
+    function: str | None = None
 
 
 class Reply(msgspec.Struct, frozen=True):

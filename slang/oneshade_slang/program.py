@@ -55,6 +55,30 @@ class Struct(msgspec.Struct, frozen=True, cache_hash=True):
     fields: tuple[Field, ...]
 
 
+class Value(msgspec.Struct, frozen=True, cache_hash=True):
+    """A function's parameter, its result, which is named "", or a field within one.
+
+    `counts` are the lengths of an array, outermost first, and the rest describes its element. An enum's
+    `scalar` is "int". What is neither numbers nor a struct, such as a texture, has no `scalar` or `fields`.
+    """
+
+    name: str
+    type_name: str
+    counts: tuple[int, ...]
+    scalar: Scalar | None
+    shape: tuple[int, ...]
+    fields: tuple[Value, ...] | None
+    direction: Literal["in", "out", "inout"]
+    has_default: bool
+
+
+class Signature(msgspec.Struct, frozen=True):
+    """What a function takes and returns. That of a `void` function has no `result`."""
+
+    parameters: tuple[Value, ...]
+    result: Value | None
+
+
 class Binding(msgspec.Struct, frozen=True, cache_hash=True):
     """One slot of a bind group.
 

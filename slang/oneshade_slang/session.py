@@ -9,10 +9,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from oneshade_slang import binding, files, old_wgsl, reflection, stages, vector_loops
+from oneshade_slang import binding, files, old_wgsl, reflection, signatures, stages, vector_loops
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import CompileError, Program, Struct
+from oneshade_slang.program import CompileError, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
 
 # Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
@@ -126,7 +126,7 @@ class _Session:
 
     def _build(
         self, root: binding.Module, others: list[binding.Module], request: Request
-    ) -> Program | Struct:
+    ) -> Program | Struct | Signature:
         try:
             linked = self.slang.link(root, request.unit.entries, others)
         except KeyError as missing:
@@ -134,6 +134,8 @@ class _Session:
                 f"There is no entry point {missing} in {request.unit.files}. Mark a function of that name "
                 'with [shader("vertex")], [shader("fragment")] or [shader("compute")].'
             ) from None
+        if request.function is not None:
+            return signatures.find(linked.layout("spirv"), request.function, root.name(), request.unit.files)
         if request.target is None:
             return reflection.reflected_struct(linked.layout("spirv"))
         layout = linked.layout(request.target)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import oneshade as osh
+from oneshade.function.devices import MOST_CALLS
 from oneshade.physics import directions
-from oneshade.physics.bench import THREADS
 
 UP = (0, 0, 1)
 COLOR = np.array([0.2, 0.5, 0.9])
@@ -20,7 +20,7 @@ def hemisphere(*shape):
     return directions(random.uniform(0.01, 1, shape), random.uniform(0, 360, shape))
 
 
-@pytest.mark.parametrize("count", [0, 1, 65, 2 * THREADS + 3])
+@pytest.mark.parametrize("count", [0, 1, 65, 2 * MOST_CALLS + 3])
 def test_every_direction_gets_its_own_value(backend, count):
     l = hemisphere(count)
     value = osh.brdf(matte(), l[::-1], l, backend=backend)

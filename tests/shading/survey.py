@@ -6,6 +6,7 @@ import numpy as np
 
 import oneshade as osh
 import oneshade_shading
+from oneshade.device import Gpu
 from shading import twins
 from shading.probe import Probe
 
@@ -32,21 +33,24 @@ _OTHERS = {
     "g1_ggx": "G1_GGX(v, alpha)",
     "exact_dielectric": "F_Dielectric(s.eta.x, c)",
 }
-_KERNEL = """
-void run(float4 v_and_width, float4 l_and_width, float4 h_and_c, float4 eta_and_sigma, uint first)
-{
-    let v = v_and_width.xyz;
-    let l = l_and_width.xyz;
-    let h = h_and_c.xyz;
-    let c = h_and_c.w;
-    let alpha = float2(v_and_width.w, l_and_width.w);
-    var s = Surface();
-    s.base_color = work.shared[0].rgb;
-    s.k = work.shared[1].rgb;
-    s.eta = eta_and_sigma.xyz;
-    s.metallic = 1;
-    s.roughness = sqrt(alpha.y);
-"""
+
+
+def _terms_function():
+    """One function that gives the value of every term, and then the others."""
+    lines = []
+    for term in TERMS.values():
+        sigma = f"term.sigma = {SIGMA}; " if term.name in ("oren_nayar", "eon") else ""
+        lines.append((f"{term.struct_name} term = {{}}; {sigma}", _CALLS[term.role]))
+    lines += [("", call) for call in _OTHERS.values()]
+    body = "".join(f"    {{ {setup}values[{n}] = {call}; }}\n" for n, (setup, call) in enumerate(lines))
+    signature = (
+        f"Surface s, float3 v, float3 l, float3 h, float c, float2 alpha, out float3 values[{len(lines)}]"
+    )
+    modules = dict.fromkeys(module.text for term in TERMS.values() for module in term.modules())
+    return osh.Function("\n".join([*modules, f"void terms({signature})\n{{\n{body}}}"]), "terms")
+
+
+_TERMS = _terms_function()
 
 # With these, Cook-Torrance is a closed form.
 GLTF = {"multiscatter": "none", "coupling": "fresnel_mix"}
@@ -74,24 +78,10 @@ C = np.linspace(0.001, 1, len(V), dtype=np.float32).astype(float)
 
 
 def terms(probe, v=V, l=L, h=H, c=C, alpha=(1, 1), eta=GOLD["eta"], k=GOLD["k"]):
-    """The values of every term, from one shader. All arguments but `k` have one value or one for each row."""
-    lines = []
-    for term in TERMS.values():
-        sigma = "term.sigma = eta_and_sigma.w; " if term.name in ("oren_nayar", "eon") else ""
-        lines.append((f"{term.struct_name} term = {{}}; {sigma}", _CALLS[term.role]))
-    lines += [("", call) for call in _OTHERS.values()]
-    body = "".join(
-        f"    {{ {setup}work.results[first + {n}].xyz = {call}; }}\n" for n, (setup, call) in enumerate(lines)
-    )
-    modules = tuple(dict.fromkeys(module for term in TERMS.values() for module in term.modules()))
-    count = max(np.size(c), *(len(np.atleast_2d(each)) for each in (v, l, h)))
-    fourths = (*np.transpose(alpha), c, SIGMA)
-    rows = [
-        np.c_[np.broadcast_to(vector, (count, 3)), np.broadcast_to(fourth, count)]
-        for vector, fourth in zip((v, l, h, eta), fourths, strict=True)
-    ]
-    out = probe.run(f"{_KERNEL}{body}}}", len(lines), rows, modules, [(*COLOR, 0), (*k, 0)])
-    return {name: out[:, n, :3] for n, name in enumerate([*TERMS, *_OTHERS])}
+    """The values of every term, from one shader. Each argument has one value or one for each row."""
+    surface = {"base_color": COLOR, "k": k, "eta": eta, "metallic": 1, "roughness": np.sqrt(alpha)[..., 1]}
+    out = _TERMS(surface, np.atleast_2d(v), l, h, c, alpha, backend=probe.backend).astype(float)
+    return {name: out[:, n] for n, name in enumerate([*TERMS, *_OTHERS])}
 
 
 def survey(probe):
@@ -114,5 +104,4 @@ def assert_close(values, expected, name="", relative=1e-4):
 
 
 if __name__ == "__main__":
-    device = Probe("vulkan")
-    np.savez(sys.argv[1], adapter=str(device.gpu.adapter), **survey(device))
+    np.savez(sys.argv[1], adapter=str(Gpu("vulkan").adapter), **survey(Probe("vulkan")))

@@ -5,30 +5,31 @@ import itertools
 import numpy as np
 
 import oneshade as osh
-from oneshade_slang import Source
 from shading import twins
 from shading.probe import Probe
 
 TERMS = ("kulla_conty", "turquin", "none")
 
-_IMPORTS = Source("__exported import oneshade.default_terms; __exported import oneshade.random_walk;")
-_KERNEL = """
-void run(float4 v, float4 l, float4 f0, float4 roughness, uint first)
-{
-    var s = Surface();
-    s.base_color = f0.rgb;
-    s.roughness = roughness.x;
-    let walk = heitz_random_walk(Schlick(), s, v.xyz, l.xyz, first);
-    work.results[first].xyz = walk.reflected;
-    work.results[first + 1].xyz = walk.weight;
-}
-"""
+WALK = osh.Function(
+    """
+    import oneshade.default_terms;
+    import oneshade.random_walk;
+
+    void walk(Surface s, float3 v, float3 l, uint seed, out float3 reflected, out float3 weight)
+    {
+        let walked = heitz_random_walk(Schlick(), s, v, l, seed);
+        reflected = walked.reflected;
+        weight = walked.weight;
+    }
+    """,
+    "walk",
+)
 
 
 def walks(probe, f0, roughness, v, l):
     """For each l, one walk's estimates of the BRDF times the cosine and of the albedo."""
-    out = probe.run(_KERNEL, 2, (v, l, np.broadcast_to(f0, 3), [roughness]), (_IMPORTS,))
-    return out[:, 0, :3], out[:, 1, :3]
+    surface, seeds = {"base_color": f0, "roughness": roughness}, 2 * np.arange(len(l))
+    return [each.astype(float) for each in WALK(surface, v, l, seeds, backend=probe.backend)]
 
 
 def albedo(probe, f0, roughness, v, count=1 << 17):

@@ -3,6 +3,7 @@
 from oneshade.physics.checking import Checker, assert_physical, check
 from oneshade.physics.laws import LAWS, directions
 from oneshade.physics.plots import Curve, Curves, curves
+from oneshade.physics.probe import Probe
 from oneshade.physics.queries import Samples, albedo, brdf, brdf_pdf, sample_brdf
 from oneshade.physics.results import Finding, Result
 
@@ -12,6 +13,7 @@ __all__ = [
     "Curve",
     "Curves",
     "Finding",
+    "Probe",
     "Result",
     "Samples",
     "albedo",

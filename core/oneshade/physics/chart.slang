@@ -1,3 +1,13 @@
+import oneshade;
+
+// How an integral divides the chart: a thread for each of lines × bands cells, and `steps` points in each.
+struct Grid
+{
+    int lines;
+    int bands;
+    int steps;
+};
+
 // Coordinates on the unit square for the half vectors about a view direction. Equal steps in them resolve
 // a mirror-like lobe, an anisotropic ridge and a diffuse hemisphere alike, so that integrals need no help
 // from a sampler that may itself be wrong.

@@ -94,7 +94,7 @@ class Checker:
                 raise Error(f"breaks= names the unknown law '{law}'. {choices(law, LAWS)}")
         meter = LawMeter(tested, self.backends[0])
         for law in LAWS[:-1]:
-            if law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.accessors):
+            if law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
                 yield self._judged(tested, meter, law, meter.measure(law))
             elif law in declared:
                 yield Finding(

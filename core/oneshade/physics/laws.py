@@ -9,7 +9,8 @@ import numpy as np
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.physics.probe import QUICK, Array, Grid, Probe, Survey
 from oneshade.physics.sweep import Sweep, SweepPoint, brief
-from oneshade_slang import Source
+from oneshade.shading.facets import facet_terms
+from oneshade.shading.specialization import Specialization
 
 LAWS = (
     "finite",
@@ -100,15 +101,9 @@ class LawMeter:
         return Probe([point.bound for point in points or self.points], backend or self.backend)
 
     @cached_property
-    def accessors(self) -> Source | None:
-        """Slang that reaches the mode's distribution and masking, if it has both."""
-        mode, lines = self.tested.mode, []
-        for role in ("distribution", "masking"):
-            struct = mode.terms[role].struct_name if mode and role in mode.terms else ""
-            if not mode or not (paths := mode.paths_of(struct.partition("<")[0])):
-                return None
-            lines.append(f"{struct} {role}_of(Shader.Brdf brdf) {{ return brdf.{paths[0]}; }}\n")
-        return Source("".join(lines))
+    def facet_terms(self) -> Specialization | None:
+        """The mode's distribution and masking, if it has both."""
+        return facet_terms(self.tested.mode) if self.tested.mode else None
 
     @cached_property
     def _values(self) -> Survey:
@@ -178,8 +173,8 @@ class LawMeter:
 
     @cached_property
     def _facet_areas(self) -> tuple[Array, Array]:
-        assert self.accessors
-        return self.probe().facet_areas(_VIEWS[:-1], self.accessors)
+        assert self.facet_terms
+        return self.probe().facet_areas(_VIEWS[:-1], self.facet_terms)
 
     def _normalisation(self) -> Measurement:
         return self._unity(self._facet_areas[0][:, :1], "∫ D h.z dh")

@@ -1,22 +1,30 @@
-"""Runs one shader, with any number of sets of parameters, over arrays of directions."""
+"""Measures one shader, with any number of sets of parameters, over arrays of directions."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
-from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Submission
-from oneshade.physics.bench import ROWS, THREADS, borrow
-from oneshade.shading.binding import MaterialInstance, Shader
-from oneshade.shading.specialization import maps_struct
-from oneshade_slang import Source, Unit
+from oneshade.device import Buffer, Usage
+from oneshade.function import Function
+from oneshade.function.devices import MOST_CALLS, SharedDevice, borrow
+from oneshade.shading.binding import MaterialInstance
+from oneshade.shading.specialization import Specialization, alias, constant
+from oneshade_slang import Source
 
 Array = NDArray[Any]
+
+_EVALUATE = Function("evaluate.slang", "evaluate")
+_SURVEY = Function("survey.slang", "survey")
+_FACET_AREAS = Function("facets.slang", "facet_areas")
+_SPECIMENS = Source("__exported import oneshade.specimen;")
+_ROW_BYTES = 16
+_REFLECT = np.nextafter(np.float32(1), np.float32(0))  # A sample's fourth number chooses the side.
 
 
 class Operation(IntEnum):
@@ -39,9 +47,15 @@ FINE = Grid(256, 1, 96)
 QUICK = Grid(256, 1, 40)
 """For many albedos, where a few tenths of a percent do not matter."""
 
+# Enough points and views to see whether any light comes through.
+_ROUGH, _ROUGH_VIEWS = Grid(8, 1, 16), np.array([(0, 0, 1), (0.7, 0.3, 0.5), (-0.3, 1, 0.1)])
+
 
 class Survey(NamedTuple):
-    """Arrays whose first axes are (set, query, cell). `place` is `direction` on the chart."""
+    """Arrays whose first axes are (set, query, cell). `place` is `direction` on the chart.
+
+    A direction behind the surface is given as its mirror image in front, and `density` is that of either.
+    """
 
     reflected: Array
     transmitted: Array
@@ -50,7 +64,7 @@ class Survey(NamedTuple):
     place: Array
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Probe:
     """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share."""
 
@@ -58,87 +72,114 @@ class Probe:
     backend: str | None = None
     uv: tuple[float, float] = (0.0, 0.0)
 
+    def call(
+        self, function: Function, *arguments: Any, axes: int = 1, also: Specialization | None = None
+    ) -> Any:
+        """Call a function whose first parameter is a `Specimen`, for each set. It returns an array or a dict.
+
+        The other arguments broadcast to `axes` axes, before which the result has one for the sets.
+        `also` defines what else the function declares `extern`.
+        """
+        with borrow(self.backend) as device:
+            variant, resources = _prepared(self.sets[0], device, function, also or Specialization())
+            numbers = [device.tables.numbers(each) for each in self.sets]
+            rows, results = len(numbers[0]), []
+            together = (resources["numbers"].size // _ROW_BYTES - 1) // rows
+            for first in range(0, len(numbers), together):
+                some = numbers[first : first + together]
+                device.gpu.write(
+                    resources["numbers"], np.concatenate([[(*self.uv, 0, 0)], *some], dtype="f4")
+                )
+                specimen = {"first_row": np.arange(0, rows * len(some), rows).reshape(-1, *[1] * axes)}
+                results.append(variant.run(device, (specimen, *arguments), {}, {"specimens": resources}))
+        if len(results) > 1 and isinstance(results[0], dict):
+            return {name: np.concatenate([each[name] for each in results]) for name in results[0]}
+        return np.concatenate(results) if len(results) > 1 else results[0]
+
     def evaluate(self, v: Array, l: Array) -> Array:
         """The first set's BRDF times cosine, (N, 3)."""
-        return self._run(self.unit("evaluate"), 3, v, l, Operation.EVALUATE, Grid())[0, :, 0]
+        values: Array = self.call(_EVALUATE, v, l)[0]
+        return values
 
     def at(self, v: Array, l: Array) -> Survey:
-        return self._survey(v, l, Operation.EVALUATE, Grid())
+        return self._both_sides(v, _with_fourth(l), Operation.EVALUATE, Grid(), [*range(len(self.sets))])
 
     def sample(self, v: Array, u: Array) -> Survey:
-        return self._survey(v, u, Operation.SAMPLE, Grid())
+        """`u` holds four uniform numbers for each query, or three to draw from the reflected light."""
+        return self._both_sides(v, _with_fourth(u), Operation.SAMPLE, Grid(), self._transmitting)
 
     def integrate(self, v: Array, grid: Grid = FINE) -> Survey:
         """Integrals over l, for each cell of the grid."""
-        return self._survey(v, v, Operation.INTEGRATE, grid)
+        return self._both_sides(v, np.zeros((1, 4)), Operation.INTEGRATE, grid, self._transmitting)
 
     def albedo(self, v: Array, grid: Grid = FINE) -> tuple[Array, Array]:
         """The shares of light that are reflected and transmitted, each (sets, N, 3)."""
         totals = np.empty((2, len(self.sets), len(v), 3))
-        step = max(1, THREADS // (grid.lines * grid.bands * len(self.sets)))
+        step = max(1, MOST_CALLS // (grid.lines * grid.bands * len(self.sets)))
         for start in range(0, len(v), step):
             cells = self.integrate(v[start : start + step], grid)
             totals[:, :, start : start + step] = [part.sum(2, np.float64) for part in cells[:2]]
         return totals[0], totals[1]
 
-    def facet_areas(self, v: Array, accessors: Source) -> tuple[Array, Array]:
+    def facet_areas(self, v: Array, terms: Specialization) -> tuple[Array, Array]:
         """The area of the facets that face v, and of those that v sees, over the surface's own. (sets, N)."""
-        areas = self._run(self.unit("facets", accessors), 3, v, v, Operation.INTEGRATE, FINE).sum(
-            2, np.float64
-        )
+        lines = self.call(_FACET_AREAS, v[:, None], FINE._asdict(), np.arange(FINE.lines), axes=2, also=terms)
+        areas = lines.sum(2, np.float64)
         return areas[..., 0], areas[..., 1]
 
     def build(self) -> None:
         """Raise what the backend thinks of the shader."""
-        with borrow(self.backend) as bench:
-            bench.build(bench.program(self.sets[0], self.unit("survey")))
+        self._survey(np.empty((0, 3)), np.zeros((1, 4)), 1, Operation.EVALUATE, Grid())
 
-    def unit(self, kernel: str, *declarations: Source) -> Unit:
-        return _unit(self.sets[0].shader, len(self.sets[0].textures), (*declarations, source(kernel)))
+    @functools.cached_property
+    def _transmitting(self) -> list[int]:
+        """The sets that let light through. Most do not, and need no work behind the surface."""
+        behind = self._survey(_ROUGH_VIEWS, np.zeros((1, 4)), -1, Operation.INTEGRATE, _ROUGH)["value"]
+        return [index for index, values in enumerate(behind) if values.any()]
 
-    def _survey(self, v: Array, w: Array, operation: Operation, grid: Grid) -> Survey:
-        out = self._run(self.unit("survey"), 12, v, w, operation, grid)
-        return Survey(out[..., :3], out[..., 3:6], out[..., 6:9], out[..., 9], out[..., 10:])
+    def _both_sides(self, v: Array, w: Array, operation: Operation, grid: Grid, sets: list[int]) -> Survey:
+        """In front of the surface, and behind it for `sets`."""
+        front = self._survey(v, w, 1, operation, grid)
+        transmitted = np.zeros_like(front["value"])
+        if sets:
+            some = dataclasses.replace(self, sets=[self.sets[index] for index in sets])
+            back = some._survey(v, w, -1, operation, grid)
+            transmitted[sets] = back["value"]
+            front["density"][sets] += back["density"]
+        return Survey(front["value"], transmitted, front["direction"], front["density"], front["place"])
 
-    def _run(self, unit: Unit, width: int, v: Array, w: Array, operation: Operation, grid: Grid) -> Array:
-        queries, cells = len(w) if len(v) == 1 else len(v), grid.lines * grid.bands
-        out = np.empty((len(self.sets), queries, cells, width), np.float32)
-        textures = self.sets[0].textures
-        with borrow(self.backend) as bench:
-            program = bench.program(self.sets[0], unit)
-            numbers = np.stack([bench.tables.numbers(bound) for bound in self.sets])
-            request = grid._asdict() | {"rows": numbers.shape[1], "operation": operation, "uv": self.uv}
-            request |= {"v_step": len(v) > 1, "w_step": len(w) > 1}
-            step = max(1, min(queries, THREADS // cells))
-            together = min(ROWS // numbers.shape[1], THREADS // (step * cells))
-            earlier = None
-            for start in range(0, queries, step):
-                chunks = [each[start : start + step] if len(each) > 1 else each for each in (v, w)]
-                for first in range(0, len(numbers), together):
-                    part = out[first : first + together, start : start + step]
-                    request["count"] = part.shape[1] * cells
-                    some = numbers[first : first + together]
-                    # The device works on this chunk while the one before is copied out.
-                    submission = bench.start(program, textures, request, some, chunks[0], chunks[1], width)
-                    _collect(earlier)
-                    earlier = submission, part
-            _collect(earlier)
-        return out
+    def _survey(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
+        cells = np.arange(grid.lines * grid.bands)
+        return self.call(_SURVEY, v[:, None], w[:, None], side, operation, grid._asdict(), cells, axes=2)
 
 
-def _collect(work: tuple[Submission, Array] | None) -> None:
-    if work:
-        submission, part = work
-        part[...] = submission.read().arrays["results"].view(np.float32)[: part.size].reshape(part.shape)
+def _with_fourth(w: Array) -> Array:
+    return w if w.shape[1] == 4 else np.concatenate([w, np.full((len(w), 1), _REFLECT)], axis=1, dtype="f4")
+
+
+# The compiler looks at every imported file on each request, so it is asked once for each instance.
+_variants: WeakKeyDictionary[MaterialInstance, dict[object, tuple[Function, dict[str, Any]]]] = (
+    WeakKeyDictionary()
+)
+
+
+def _prepared(
+    instance: MaterialInstance, device: SharedDevice, function: Function, also: Specialization
+) -> tuple[Function, dict[str, Any]]:
+    """The function's variant for an instance, and the resources of the block `specimens`."""
+    known = _variants.setdefault(instance, {})
+    if (found := known.get((device, function, also))) is None:
+        declaration, maps = device.textures.maps(instance, mips=False)
+        own = (
+            instance.shader.specialization
+            + Specialization(declaration)
+            + alias("Maps : IMaps", "MaterialMaps")
+        )
+        resources = {f"maps.{name}": value for name, value in maps.items()} | {"numbers": _numbers()}
+        found = known[device, function, also] = function.specialized(own + also), resources
+    return found
 
 
 @functools.cache
-def source(name: str) -> Source:
-    return Source.read(Path(__file__).with_name(f"{name}.slang"))
-
-
-@functools.lru_cache(256)
-def _unit(shader: Shader, slots: int, kernel: tuple[Source, ...]) -> Unit:
-    declared = Source(shader.declaration() + maps_struct(range(slots), slots, mips=False))
-    parts = (declared, source("chart"), source("probe"), *kernel)
-    return Unit(parts, ("compute",), shader.modules)
+def _numbers() -> Buffer:
+    return Buffer(_ROW_BYTES * constant("SPECIMEN_ROWS", _SPECIMENS), Usage.UNIFORM, label="specimens")

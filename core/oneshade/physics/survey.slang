@@ -1,49 +1,58 @@
-// All that can be asked of a BRDF, in one kernel that calls each of its methods once, since compiling is
+// All that can be asked of a BSDF, in one function that calls each of its methods once, since compiling is
 // most of what a check costs. A single direction is an integral of one step.
-[shader("compute")]
-[numthreads(64, 1, 1)]
-void compute(uint3 id : SV_DispatchThreadID)
+import oneshade.specimen;
+import chart;
+
+enum Operation
 {
-    let request = arrays.request;
-    if (id.x >= request.count)
-        return;
-    let operation = Operation(request.operation + id.z);
-    let cell = id.x % (request.lines * request.bands);
-    let query = id.x / (request.lines * request.bands);
-    let v = given_v(query);
-    let point = seen_from(v, id.y, id.z);
+    Evaluate,
+    Sample,
+    Integrate,
+};
+
+struct Surveyed
+{
+    float3 value;
+    float density;
+    float3 direction;
+    float2 place;
+};
+
+// `w` is the direction l, or the uniform numbers to draw it from. A direction is always given as its image on
+// the eye's side of the surface, and is measured there if `side` is 1, or behind if it is -1.
+Surveyed survey(Specimen specimen, float3 v, float4 w, float side, Operation operation, Grid grid, int cell)
+{
+    let point = specimen.seen_from(v);
     let chart = Chart(point.v, false);
 
-    var l = point.frame.to_local(direction(given_w(query)));
+    var l = point.frame.to_local(as_direction(w.xyz));
     if (operation == Operation.Sample)
-        l = point.bsdf.brdf.sample(point.surface, point.v, given_w(query));
+    {
+        let drawn = point.bsdf.sample(w);
+        l = drawn.direction * float3(1, 1, drawn.lobe == LobeKind.Transmission ? -1 : 1);
+    }
 
     float azimuth_rate;
-    let heading = chart.heading((cell / request.bands + 0.5) / request.lines, azimuth_rate);
-    let points = request.bands * request.steps;
-    var reflected = float3(0);
-    var transmitted = float3(0);
+    let heading = chart.heading((cell / grid.bands + 0.5) / grid.lines, azimuth_rate);
+    let points = grid.bands * grid.steps;
+    let first = cell % grid.bands * grid.steps;
+    var value = float3(0);
     var density = 0.0;
-    for (uint step = 0; step < request.steps + id.z; step++)
+    for (int step = 0; step < grid.steps; step++)
     {
         var weight = 1.0;
         if (operation == Operation.Integrate)
         {
-            let h = chart.half_vector(heading, (cell % request.bands * request.steps + step + 0.5) / points, weight);
+            let h = chart.half_vector(heading, (first + step + 0.5) / points, weight);
             l = reflect(-point.v, h);
-            weight *= 4 * dot(point.v, h) * azimuth_rate / (request.lines * points);
+            weight *= 4 * dot(point.v, h) * azimuth_rate / (grid.lines * points);
         }
         if (v.z > 0 && l.z > 0)
         {
-            reflected += weight * point.bsdf.brdf.eval(point.surface, point.v, l);
-            transmitted += weight * point.bsdf.brdf.transmitted(point.surface, point.v, l);
-            density += weight * point.bsdf.brdf.pdf(point.surface, point.v, l);
+            let here = point.bsdf.eval_pdf(float3(l.xy, side * l.z));
+            value += weight * here.value;
+            density += weight * here.density;
         }
     }
-
-    let at = 4 * (id.y * request.count + id.x);
-    put(at, reflected);
-    put(at + 1, transmitted);
-    put(at + 2, point.frame.to_world(l));
-    put(at + 3, float3(density, chart.locate(unit(point.v + l))));
+    return { value, density, point.frame.to_world(l), chart.locate(unit(point.v + l)) };
 }

@@ -93,8 +93,9 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
             result = { brdf.eval(s, v, l), brdf.pdf(s, v, l) };
             if (TRANSMITS)
             {
-                let behind = max(brdf.transmitted(s, v, l), 0);
-                let share = max3(behind) / max(max3(behind) + max(max3(result.value), 0), 1e-30);
+                let behind = brdf.transmitted(s, v, l);
+                let passing = max(max3(behind), 0);
+                let share = passing / max(passing + max(max3(result.value), 0), 1e-30);
                 through = choice < share;
                 result.value = select(bool3(through), behind, result.value);
                 result.density *= select(through, share, 1 - share);

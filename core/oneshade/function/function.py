@@ -1,0 +1,151 @@
+"""`Function`."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import oneshade_slang as slang
+from oneshade.errors import Error, ShaderError, enough_memory, unknown
+from oneshade.function.devices import Blocks, SharedDevice, borrow
+from oneshade.function.slots import MOST_NUMBERS, Array, Slot, broadcast
+from oneshade.shading.calls import ENTRY, call_shader
+from oneshade.shading.specialization import Specialization, constant
+from oneshade.sources import locate
+
+_NAME = re.compile(r"[A-Za-z_][\w<>, .:]*", re.ASCII)
+_CALLS = slang.Source("__exported import oneshade.call;")
+
+
+class Function:
+    """A Slang function that is called over NumPy arrays, which broadcast.
+
+    `source` is Slang text or a .slang file, and sees the library. `name` is a function that it defines or
+    sees, such as "schlick", "Frame.around" or "lobe<Ggx>". Nothing is compiled before the first call.
+    """
+
+    def __init__(self, source: str | os.PathLike[str], name: str) -> None:
+        if not isinstance(source, str | os.PathLike):
+            raise Error(f"source must be Slang text or the path of a file, not a {type(source).__name__}.")
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise Error(f"{name!r} cannot name a Slang function. Give the source first, then the name.")
+        caller = sys._getframe(1)
+        origin = caller.f_code.co_filename, caller.f_lineno
+        self.source, self.name = locate(source if isinstance(source, str) else Path(source), origin), name
+        self._specialization = Specialization()
+        self._programs: dict[object, slang.Program] = {}
+
+    def __call__(self, *arguments: Any, backend: str | None = None, **named: Any) -> Any:
+        """Call it once for each element of the arguments, which are given in order or by name.
+
+        A vector or matrix is an array's last axes, and a struct is a dict. The result comes first, then
+        each `out` and `inout` parameter; where there are several, they are a tuple.
+        """
+        with borrow(backend) as device:
+            return self.run(device, arguments, named)
+
+    def specialized(self, specialization: Specialization) -> Function:
+        """The same function, with definitions for the constants and types that it declares `extern`."""
+        _ = self._outputs  # Variants share what reflection finds.
+        variant = copy.copy(self)
+        variant._specialization, variant._programs = self._specialization + specialization, {}
+        return variant
+
+    def run(
+        self,
+        device: SharedDevice,
+        arguments: Sequence[Any],
+        named: Mapping[str, Any],
+        blocks: Blocks | None = None,
+    ) -> Any:
+        """A call on a borrowed device, with resources for the parameter blocks that the source declares."""
+        arrays: dict[Slot, Array] = {}
+        given = self._matched(arguments, named)
+        for slot, value in given.items():
+            slot.fill(value, arrays)
+        key = device.workarounds.text, device.gpu.target, tuple(given), tuple(arrays)
+        if (program := self._programs.get(key)) is None:
+            program = self._programs[key] = self._compiled(device, tuple(given), tuple(arrays))
+        leaves = self._output_leaves
+        with enough_memory():
+            shape, rows = broadcast(arrays)
+            results = device.run(
+                program, blocks or {}, [*zip(arrays, rows, strict=True)], leaves, math.prod(shape)
+            )
+        shaped = {slot: each.reshape(shape + slot.shape) for slot, each in zip(leaves, results, strict=True)}
+        outputs = tuple([slot.gathered(shaped) for slot in self._outputs])
+        return outputs if len(outputs) > 1 else outputs[0]
+
+    def __repr__(self) -> str:
+        return f"<Function {self.name} of {self.source.file}>"
+
+    @cached_property
+    def _signature(self) -> slang.Signature:
+        try:
+            return slang.signature(self.name, self.source)
+        except slang.CompileError as error:
+            raise ShaderError(str(error)) from error
+
+    @cached_property
+    def _parameters(self) -> list[Slot]:
+        return [Slot((value,), self.name) for value in self._signature.parameters]
+
+    @cached_property
+    def _inputs(self) -> dict[str, Slot]:
+        return {slot.value.name: slot for slot in self._parameters if slot.value.direction != "out"}
+
+    @cached_property
+    def _outputs(self) -> list[Slot]:
+        result = [Slot((self._signature.result,), self.name)] if self._signature.result else []
+        return result + [slot for slot in self._parameters if slot.value.direction != "in"]
+
+    @cached_property
+    def _output_leaves(self) -> list[Slot]:
+        if leaves := [leaf for slot in self._outputs for leaf in slot.leaves()]:
+            return leaves
+        raise Error(f"{self.name} gives nothing back. It needs a result or an `out` parameter.")
+
+    def _matched(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[Slot, Any]:
+        """Each argument with its parameter, in the order of the parameters."""
+        inputs = self._inputs
+        if len(arguments) > len(inputs):
+            raise Error(f"{self.name} takes ({', '.join(inputs)}), but was given {len(arguments)} arguments.")
+        given = dict(zip(inputs, arguments, strict=False))
+        for name, value in named.items():
+            if name not in inputs:
+                raise unknown(f"parameter of {self.name}:", name, inputs)
+            if name in given:
+                raise Error(f"{inputs[name]} was given twice.")
+            given[name] = value
+        if len(given) < len(inputs):
+            for slot in self._parameters[: self._passed([inputs[name] for name in given])]:
+                if slot.value.direction != "out" and slot.value.name not in given:
+                    raise Error(f"{slot} has no value.")
+        return {slot: given[name] for name, slot in inputs.items() if name in given}
+
+    def _passed(self, given: Sequence[Slot]) -> int:
+        """How many parameters the call has. Slang leaves out only the last ones, if they have defaults."""
+        needed = (slot in given or not slot.value.has_default for slot in self._parameters)
+        return max((index + 1 for index, is_needed in enumerate(needed) if is_needed), default=0)
+
+    def _compiled(self, device: SharedDevice, given: Sequence[Slot], read: Sequence[Slot]) -> slang.Program:
+        written, most_arrays = self._output_leaves, constant("function_call::MOST_ARRAYS", _CALLS)
+        numbers = max(sum(slot.size for slot in slots) for slots in (read, written))
+        if len(read) > most_arrays or numbers > MOST_NUMBERS:
+            raise Error(
+                f"One call of {self.name} takes {len(read)} arrays, and takes or gives {numbers} numbers. "
+                f"The limits are {most_arrays} and {MOST_NUMBERS}. Pass long data as a table."
+            )
+        paths = ([slot.path for slot in slots] for slots in (read, written))
+        entry = call_shader(self.name, self._signature, self._passed(given), *paths)
+        variant = (device.workarounds + self._specialization).unit(self.source, ENTRY)
+        return device.gpu.compile(
+            slang.Unit((self.source, entry), (ENTRY,), variant.modules, variant.exports)
+        )

@@ -1,0 +1,115 @@
+"""A function's parameters and results as arrays: from the values that Python gives, and back."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.errors import Error, unknown
+from oneshade.shading.calls import FieldPath, shape_of
+
+Array = NDArray[Any]
+
+MOST_NUMBERS = 4096
+"""In the arguments of one call, and in its results. Each is a line of the shader."""
+
+_DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.uint32}
+
+
+class Slot:
+    """A parameter or result, or a field within one. A struct has `fields`, and any other holds an array.
+
+    The last axes of that array are `shape`. On the device it is `size` words of `dtype` for each call.
+    """
+
+    def __init__(self, path: FieldPath, function: str) -> None:
+        self.path, self.value, self.shape = path, path[-1], shape_of(path)
+        self.size, self.dtype = math.prod(self.shape), _DTYPES[self.value.scalar or "float"]
+        dotted = ".".join(step.name or "result" for step in path)
+        self._label = f"'{dotted}' of {function}"
+        self.fields = {field.name: Slot((*path, field), function) for field in self.value.fields or ()}
+        if self.value.fields is None and not (self.value.scalar and min(self.shape, default=1) > 0):
+            kind = self.value.type_name + "[]" * len(self.value.counts)
+            raise Error(
+                f"{self._label} is a {kind}, which no array can stand for. Use float, int, uint and bool, "
+                "their vectors and matrices, tables, and structs and sized arrays of those."
+            )
+
+    def leaves(self) -> Iterator["Slot"]:
+        """The slots that hold arrays."""
+        if self.value.fields is None:
+            yield self
+        for field in self.fields.values():
+            yield from field.leaves()
+
+    def fill(self, given: Any, arrays: dict["Slot", Array]) -> None:
+        """Check an argument, and put what it holds in `arrays`."""
+        if self.value.fields is None:
+            arrays[self] = self._array(given)
+            return
+        if isinstance(given, np.ndarray | np.void) and given.dtype.names:
+            given = {name: given[name] for name in given.dtype.names}
+        if not isinstance(given, Mapping):
+            raise Error(
+                f"{self._label} is a {self.value.type_name}, so it takes a dict of that struct's fields "
+                f"({', '.join(self.fields)}), not a {type(given).__name__}."
+            )
+        for name in given.keys() - self.fields.keys():
+            raise unknown(f"field in {self._label}:", name, self.fields)
+        for name, field in self.fields.items():
+            if name in given:
+                field.fill(given[name], arrays)
+            elif not field.value.has_default:
+                raise Error(f"{field._label} has no value, and no default.")
+
+    def gathered(self, arrays: Mapping["Slot", Array]) -> Any:
+        """A result as Python sees it: an array, or a dict of a struct's fields."""
+        if self.value.fields is not None:
+            return {name: field.gathered(arrays) for name, field in self.fields.items()}
+        return arrays[self] != 0 if self.value.scalar == "bool" else arrays[self]
+
+    def _array(self, given: Any) -> Array:
+        try:
+            array = np.asarray(given)
+        except ValueError as error:
+            raise Error(f"{self._label} must be an array: {error}") from error
+        if array.dtype.kind not in "fiub":
+            raise Error(f"{self._label} must hold real numbers, not {array.dtype}.")
+        if self.value.scalar != "float" and array.size and array.dtype.kind != "b":
+            self._check_whole(array)
+        own = array.shape[max(array.ndim - len(self.shape), 0) :]
+        if own == self.shape:
+            return array
+        if math.prod(own) != 1:
+            wanted = ", ".join(map(str, self.shape))
+            raise Error(f"{self._label} must have shape (..., {wanted}), not {array.shape}.")
+        return np.broadcast_to(array, array.shape[: array.ndim - len(own)] + self.shape)
+
+    def _check_whole(self, array: Array) -> None:
+        limits = np.iinfo(self.dtype)
+        low, high = (0, 1) if self.value.scalar == "bool" else (limits.min, limits.max)
+        fits = low <= array.min().item() and array.max().item() <= high
+        if not fits or (array.dtype.kind == "f" and (array % 1).any()):
+            raise Error(f"{self._label} must hold whole numbers from {low} to {high}.")
+
+    def __str__(self) -> str:
+        return self._label
+
+
+def broadcast(arrays: Mapping[Slot, Array]) -> tuple[tuple[int, ...], list[Array]]:
+    """The shape of the calls, and each array with a row for each call, or with one that all calls share."""
+    shapes = {slot: array.shape[: array.ndim - len(slot.shape)] for slot, array in arrays.items()}
+    distinct = set(shapes.values()) - {()}
+    try:
+        shape = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
+    except ValueError:
+        listed = "; ".join(f"{slot} has {each}" for slot, each in shapes.items() if each)
+        raise Error(f"The arguments do not broadcast. Apart from their own last axes, {listed}.") from None
+    rows = []
+    for slot, array in arrays.items():
+        as_it_is = shapes[slot] == shape or array.size == slot.size
+        whole = array if as_it_is else np.broadcast_to(array.astype(slot.dtype), shape + slot.shape)
+        rows.append(whole.reshape(-1, slot.size))
+    return shape, rows

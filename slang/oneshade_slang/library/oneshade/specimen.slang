@@ -1,0 +1,58 @@
+// A material on a flat surface whose normal is +z and tangent +x, for the functions that a Probe calls.
+import oneshade;
+import oneshade.workarounds;
+
+extern struct Shader : IShader;
+extern struct Maps : IMaps;
+
+static const int SPECIMEN_ROWS = 1024;
+
+struct SpecimenNumbers
+{
+    float4 rows[SPECIMEN_ROWS];  // The first holds the uv at which maps are read. Each set's numbers follow.
+};
+
+struct Specimens
+{
+    ConstantBuffer<SpecimenNumbers> numbers;
+    Maps maps;
+};
+
+ParameterBlock<Specimens> specimens;
+
+// A unit vector keeps its bits, which matter inside a narrow lobe.
+float3 as_direction(float3 w) { return abs(dot(w, w) - 1) < 1e-6 ? w : unit(w); }
+
+// One set of the material's numbers.
+struct Specimen : IInputs
+{
+    int first_row;  // Counted from the first set's.
+    float zero = 0;
+
+    // The first set, whose numbers the driver then knows to be the same for all threads.
+    Specimen first() { return { 0, opaque_zero(first_row) }; }
+
+    float2 uv() { return zero + opaque_zero(first_row) + specimens.numbers.rows[0].xy; }
+
+    float4 numbers(int row) { return zero + specimens.numbers.rows[1 + first_row + row]; }
+    Coordinates coordinates(int set) { return { uv(), float2(0), float2(0) }; }
+    float4 sample(int slot, Coordinates at) { return specimens.maps.sample(slot, at.uv); }
+    float3 position() { return float3(0); }
+
+    Described<Shader.Brdf> described() { return describe<Shader>(this, float4(1)); }
+
+    Shaded<Shader.Brdf.Bsdf> seen_from(float3 v)
+    {
+        let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
+        return shade(described(), flat, as_direction(v));
+    }
+};
+
+// The microfacet terms within a model, once it is prepared for v. Python declares one for each mode.
+interface IFacetTerms
+{
+    associatedtype D : IDistribution;
+    associatedtype G : IMasking;
+
+    static void load(Specimen specimen, float3 v, out Surface s, out D distribution, out G masking);
+};

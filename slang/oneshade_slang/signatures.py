@@ -1,0 +1,50 @@
+"""Read a function's parameters and result into plain descriptions."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from oneshade_slang.binding import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
+from oneshade_slang.program import CompileError, Scalar, Signature, Value
+
+
+def find(layout: ProgramLayout, name: str, module: str, files: str) -> Signature:
+    """The signature of the one function called `name`: in `module`, or else in what that imports."""
+    overloads = layout.functions(name)
+    overloads = [each for each in overloads if each.module_name() == module] or overloads
+    if not overloads:
+        raise CompileError(f"There is no function '{name}' in {files}, or in what that imports.")
+    if len(overloads) > 1:
+        raise CompileError(
+            f"There are {len(overloads)} functions called '{name}'. Write one of another name that calls "
+            "the one you mean."
+        )
+    return _signature(overloads[0])
+
+
+def _signature(function: Function) -> Signature:
+    result = function.result()
+    returned = None if result.full_name() == "void" else _value("", result, "out", has_default=False)
+    return Signature(tuple(map(_declared, function.parameters())), returned)
+
+
+def _declared(variable: Declaration) -> Value:
+    direction: Literal["in", "out", "inout"] = "out" if variable.has(Modifier.OUT) else "in"
+    if variable.has(Modifier.INOUT) or (variable.has(Modifier.IN) and direction == "out"):
+        direction = "inout"
+    return _value(variable.name(), variable.type(), direction, variable.has_default())
+
+
+def _value(name: str, type_: PlainType, direction: Literal["in", "out", "inout"], has_default: bool) -> Value:
+    counts = []
+    while type_.kind() == Kind.ARRAY:
+        counts.append(type_.element_count())
+        type_ = type_.element()
+    kind = type_.kind()
+    scalar: Scalar | None = None
+    if kind in (Kind.SCALAR, Kind.VECTOR, Kind.MATRIX, Kind.ENUM):
+        scalar = "int" if kind == Kind.ENUM else type_.scalar()
+    rows, columns = type_.rows_and_columns()
+    shape = (rows, columns) if kind == Kind.MATRIX else (columns,) if kind == Kind.VECTOR else ()
+    fields = tuple(map(_declared, type_.fields())) if kind == Kind.STRUCT else None
+    return Value(name, type_.full_name(), tuple(counts), scalar, shape, fields, direction, has_default)
