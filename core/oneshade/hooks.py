@@ -36,6 +36,7 @@ class SlangType:
     `source` is Slang text or the path of a file; it is None for a struct of the library. The struct
     is the name in PascalCase unless `struct` says otherwise. `presets` gives names to sets of
     parameter values: `{"metal": {"gold": {"eta": ..., "k": ...}}}` allows `metal="gold"`.
+    `tables` gives table fields their default values, as arrays or paths; without one a table is white.
     `breaks` maps each physical law that the model is known to break to the reason. `lossless`
     says whether a white surface must return all light; multiscatter and coupling terms must by default.
     """
@@ -46,6 +47,7 @@ class SlangType:
     struct: str = ""
     summary: str = ""
     presets: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
+    tables: Mapping[str, Any] = field(default_factory=dict)
     breaks: Mapping[str, str] = field(default_factory=dict)
     lossless: bool | None = None
     origin: tuple[str, int] = field(default_factory=caller, repr=False)

@@ -93,7 +93,7 @@ def reflected(
         )
     # A struct's own fields come before those of the structs within it.
     for parameter in sorted(model.parameters.values(), key=lambda each: "." in each.path):
-        if parameter.kind != "map" and not _has_no_effect(parameter, model, given):
+        if parameter.numeric and not _has_no_effect(parameter, model, given):
             value = _value(parameter, given)
             yield from _controls(f"{prefix}.{parameter.name}", parameter, value, partial(act, parameter.name))
 

@@ -18,7 +18,7 @@ def fitted_material(type: str, values: dict[str, Any], **settings: Any) -> Mater
         values["opacity"] = 0  # No alpha reaches such a cutoff, though one would reach it once it is clamped.
     for name, value in values.items():
         parameter = parameters[name]
-        if value is not None and parameter.kind != "map":
+        if value is not None and parameter.numeric:
             many = isinstance(value, tuple | list)
             numbers = value[: parameter.size] if many else [value]
             if any(map(math.isnan, numbers)):

@@ -5,6 +5,7 @@ from oneshade_slang.compiler import compile_unit, compile_units, reflect, signat
 from oneshade_slang.files import LIBRARY, compiler_library, compiler_version
 from oneshade_slang.pool import warm_up
 from oneshade_slang.program import (
+    TABLE_WORDS,
     Binding,
     CompileError,
     CompileTarget,
@@ -20,6 +21,7 @@ from oneshade_slang.source import Source, Unit
 
 __all__ = [
     "LIBRARY",
+    "TABLE_WORDS",
     "Binding",
     "CompileError",
     "CompileTarget",

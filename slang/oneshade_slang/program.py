@@ -21,6 +21,9 @@ BindingKind = Literal[
     "comparison_sampler",
 ]
 
+TABLE_WORDS = "table_words"
+"""The one binding of the library's block `tables`. A program that reads no table has no such group."""
+
 
 class CompileError(Exception):
     """Slang source did not compile. The message is plain text that names the file and line."""

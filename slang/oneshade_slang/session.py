@@ -12,7 +12,7 @@ import msgspec
 from oneshade_slang import binding, files, old_wgsl, reflection, signatures, stages, vector_loops
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import CompileError, Program, Signature, Struct
+from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
 
 # Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
@@ -145,6 +145,8 @@ class _Session:
         if request.target == "wgsl":
             code = _UNUSED_STRUCT.sub(b"", code)
             code = vector_loops.unrolled(code)
+        if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
+            groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
         entries = stages.entries(layout, request.target, code)
         # Equal code can have unequal layouts, in fields that it does not read.
         return Program(code, files.digest(code + msgspec.msgpack.encode(groups)), entries, groups)

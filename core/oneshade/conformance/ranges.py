@@ -25,7 +25,7 @@ _SURFACE = ("base_color", "roughness", "metallic")  # What every mode reads.
 
 
 def own_numbers(model: Model) -> list[Parameter]:
-    return [each for each in model.parameters.values() if each.kind != "map" and each in model.own_parameters]
+    return [each for each in model.parameters.values() if each.numeric and each in model.own_parameters]
 
 
 def usual_range(parameter: Parameter) -> tuple[Any, Any]:

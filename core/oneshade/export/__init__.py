@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import BufferRange, Gpu, ReadBuffer
+from oneshade.device import Gpu
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.scene import Material, Shading, Texture, values
-from oneshade.shading.albedo import AlbedoTables
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.specialization import Specialization, alias, constants, maps_struct, source
+from oneshade.shading.tables import WHITE, TableStore
 from oneshade_slang import Binding, CompileError, CompileTarget, Program, Struct, Unit, compile_unit
 
 SUFFIXES = {"spirv": ".spv", "wgsl": ".wgsl", "glsl": ".glsl", "hlsl": ".hlsl", "metal": ".metal"}
@@ -34,7 +34,7 @@ def export(
     specialize: bool = True,
     backend: str | None = None,
 ) -> dict[str, bytes]:
-    """Files by name: the code, any albedo table that it reads, and `NAME.json`, which describes them.
+    """Files by name: the code, any tables that it reads, and `NAME.json`, which describes them.
 
     Without `specialize`, features that are off can be turned on at run time. Only a table needs a device.
     `data_name` takes the place of `name` in the names of the table and the description.
@@ -60,8 +60,6 @@ def export(
     layout = _compiled(variant.unit(shader, *_ENTRIES.values()), "spirv")
     numbers, cells = _data(bound, backend)
     bindings = _metal_bindings(program, layout) if target == "metal" else _bindings(program)
-    if _TABLES.encode() not in program.code:  # Reflection keeps what the code has dropped.
-        bindings.pop(_TABLES, None)
     data_name = data_name or name
     if _TABLES in bindings:
         files[f"{data_name}.tables.bin"] = cells
@@ -113,15 +111,12 @@ def _compiled(unit: Unit, target: Any) -> Program:
 
 
 def _data(bound: MaterialInstance, backend: str | None) -> tuple[NDArray[np.float32], bytes]:
-    """The material's numbers, and the albedo table that they point into."""
-    if bound.albedo is None:
-        return bound.numbers, bytes(16)
+    """The material's numbers, and the tables that they point into."""
+    if not bound.tables:
+        return bound.numbers, WHITE.tobytes()
     with Gpu(backend) as gpu:
-        tables = AlbedoTables(gpu)
-        numbers, cells = tables.numbers(bound), tables.values["cells"]
-        return numbers, gpu.run([ReadBuffer("cells", BufferRange(cells, 0, cells.size))]).arrays[
-            "cells"
-        ].tobytes()
+        store = TableStore(gpu)
+        return store.numbers(bound), store.contents()
 
 
 def _bindings(program: Program) -> dict[str, dict[str, Any]]:
@@ -165,6 +160,8 @@ def _parameters(bound: MaterialInstance) -> list[dict[str, Any]]:
     return [
         {"name": p.name, "texture": f"texture{place}", "sampler": f"sampler{place}"}
         if p.kind == "map"
+        else {"name": p.name, "offset": 4 * place, "floats": p.size, "table": p.dimensions}
+        if p.kind == "table"
         else {"name": p.name, "offset": 4 * place, "floats": p.size, "range": (p.low, p.high)}
         for p, place in bound.places
     ]

@@ -29,8 +29,8 @@ from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.workarounds import Workarounds
-from oneshade.shading.albedo import AlbedoTables
 from oneshade.shading.calls import ENTRY
+from oneshade.shading.tables import TableStore
 from oneshade_slang import Program
 
 Blocks = Mapping[str, Mapping[str, Any]]
@@ -49,7 +49,7 @@ class SharedDevice:
     def __init__(self, backend: str | None) -> None:
         self.gpu = Gpu(backend)
         self.lock = threading.RLock()
-        self.tables = AlbedoTables(self.gpu)
+        self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
         self.workarounds = Workarounds.of(self.gpu.adapter).specialization
         self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")

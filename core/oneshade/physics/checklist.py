@@ -175,4 +175,4 @@ def _lossless(mode: Model) -> bool:
 
 
 def _numbers(model: Model) -> tuple[str, ...]:
-    return tuple(parameter.name for parameter in model.own_parameters if parameter.kind != "map")
+    return tuple(parameter.name for parameter in model.own_parameters if parameter.numeric)

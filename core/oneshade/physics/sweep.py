@@ -38,13 +38,13 @@ class Sweep:
         }
         # Features that a sweep leaves alone are compiled out, which saves most of the compiling.
         self._specialize = not tested.swept or any(
-            "Feature" in p.marks and p.kind != "map" and p.name not in tested.swept
+            "Feature" in p.marks and p.numeric and p.name not in tested.swept
             for p in tested.material.model.own_parameters
         )
         self._usual = {("material", name): value for name, value in tested.material.parameters.items()}
         if tested.shading and tested.swept:
             for name, parameter in tested.shading.model.parameters.items():
-                if parameter.kind != "map" and name not in tested.shading.options:
+                if parameter.numeric and name not in tested.shading.options:
                     self._parameters["mode", name] = parameter
 
     def extremes(self) -> list[SweepPoint]:

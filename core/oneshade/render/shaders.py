@@ -1,5 +1,6 @@
 """Turns Slang into pipelines, bindings and whole-picture passes."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -27,10 +28,15 @@ from oneshade.errors import ShaderError
 from oneshade.render.caching import Cache
 from oneshade.render.view import camera_dtype
 from oneshade.render.workarounds import Workarounds
-from oneshade.shading.albedo import AlbedoTables
+from oneshade.scene import Table
 from oneshade.shading.parameters import fields_of
 from oneshade.shading.specialization import alias, shielded, source
-from oneshade_slang import Binding, CompileError, Group, Program, Source, Unit, reflect
+from oneshade.shading.tables import TableStore
+from oneshade_slang import TABLE_WORDS, Binding, CompileError, Group, Program, Source, Unit, reflect
+
+
+class _Lease:
+    """Keeps tables in their places for as long as the bindings that point to them live."""
 
 
 class Shaders:
@@ -38,8 +44,9 @@ class Shaders:
 
     def __init__(self, gpu: Gpu, workarounds: Workarounds) -> None:
         self.camera = Buffer(camera_dtype().itemsize, Usage.UNIFORM, label="camera")
-        self.tables = AlbedoTables(gpu)
+        self.tables = TableStore(gpu)
         self._gpu, self._workarounds, self._cache = gpu, workarounds, Cache()
+        self._leases: weakref.WeakKeyDictionary[Bindings, _Lease] = weakref.WeakKeyDictionary()
 
     def compile_all(self, units: Sequence[Unit]) -> None:
         """Compile several units side by side, so that their pipelines need not wait for each in turn."""
@@ -58,20 +65,24 @@ class Shaders:
     def bind(self, program: Program, **blocks: Mapping[str, Any]) -> tuple[Bindings, ...]:
         """The bindings of a program, from values for each of its parameter blocks.
 
-        A field that is a struct takes a mapping. An `Image`, `Vectors` or `Integers` takes a texture.
+        A field that is a struct takes a mapping. An `Image`, `Vectors` or `Integers` takes a texture,
+        and a `Table1D`, `Table2D` or `Table3D` an `osh.Table`.
         Give None for a resource, or a struct of them, that this variant of the shader does not read.
         """
         return tuple(self.bind_group(group, blocks) for group in program.groups)
 
     def bind_group(self, group: Group, blocks: Mapping[str, Mapping[str, Any]]) -> Bindings:
-        values = dict(
-            _flattened(self.tables.values if group.name == "tables" else blocks.get(group.name, {}))
-        )
+        if group.bindings[0].name == TABLE_WORDS:  # The last group, so the others have placed their tables.
+            return self._gpu.bind(group, self.tables.values)
+        values, lease = dict(_flattened(blocks.get(group.name, {}))), _Lease()
+        values |= {name: self.tables.handle(v, lease) for name, v in values.items() if isinstance(v, Table)}
         absent = tuple(f"{name}." for name, value in values.items() if value is None)
         for binding in group.bindings:
             if f"{binding.name}.".startswith(absent):
                 values[binding.name] = self._cache.get(binding, partial(_placeholder, binding))
-        return self._gpu.bind(group, values)
+        bindings = self._gpu.bind(group, values)
+        self._leases[bindings] = lease
+        return bindings
 
     def dispatch(self, unit: Unit, threads: tuple[int, int], **blocks: Mapping[str, Any]) -> Dispatch:
         """Run a compute shader in at least so many threads across and down."""

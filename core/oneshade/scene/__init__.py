@@ -9,6 +9,7 @@ from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, Mesh, Topology, too_fa
 from oneshade.scene.nodes import Node, Part, plain_material
 from oneshade.scene.relief import Relief, looks_like_normals, takes_relief
 from oneshade.scene.scene import Scene
+from oneshade.scene.table import Table
 from oneshade.scene.texture import Filter, Image, Texture, Wrap
 from oneshade.scene.texture_sets import texture_set
 from oneshade.scene.transforms import transform
@@ -39,6 +40,7 @@ __all__ = [
     "Scene",
     "Shading",
     "SpotLight",
+    "Table",
     "Texture",
     "Topology",
     "Wrap",

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from oneshade.scene import Material, Mesh, Shading, Texture
 from oneshade.scene.material import AlphaMode
-from oneshade.shading.albedo import AlbedoRequest, request_albedo
+from oneshade.shading.albedo import request_albedo
 from oneshade.shading.loading import Loader
 from oneshade.shading.models import Model, coverage_model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader
+from oneshade.shading.tables import TablePlaces
 from oneshade_slang import Source
 
 
@@ -91,8 +92,8 @@ class MaterialInstance:
 
     shader: Shader
     unmapped: Shader  # It reads the same numbers, and no map.
-    numbers: NDArray[np.float32]  # (N, 4). With an `albedo`, shaders need `AlbedoTables.numbers` instead.
-    albedo: AlbedoRequest | None
+    numbers: NDArray[np.float32]  # (N, 4). With `tables`, shaders need `TableStore.numbers` instead.
+    tables: TablePlaces
     textures: tuple[Texture, ...]  # One for each slot, with its colour space settled.
     places: tuple[tuple[Parameter, int], ...]  # As `Loader` has them.
     needs: VertexNeeds
@@ -138,7 +139,8 @@ def bind(
     load = Loader(specialize)
     for name, (each, values) in variables.items():
         load.load_numbers(name, each, values, fixed=name == "coverage" and alpha_mode == "opaque")
-    albedo = request_albedo(load, mode.model, mode.options, specialize) if mode else None
+    if mode:
+        request_albedo(load, mode.model, mode.options, specialize)
     numbers = tuple(load.assignments)
     for name, (each, values) in variables.items():
         load.load_maps(name, each, values)
@@ -152,7 +154,7 @@ def bind(
         shader=Shader(model.slang_type, brdf.slang_type, (*load.assignments, *last), modules),
         unmapped=Shader(model.slang_type, brdf.slang_type, (*numbers, *last), modules),
         numbers=np.array(load.rows or [[0] * 4], np.float32),
-        albedo=albedo,
+        tables=tuple(load.tables),
         textures=tuple(load.textures),
         places=tuple(load.places),
         needs=VertexNeeds(

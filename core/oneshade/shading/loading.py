@@ -10,12 +10,14 @@ import numpy as np
 from oneshade.scene import Texture
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
+from oneshade.shading.tables import TableSource
 
 
 class Loader:
     """The `assignments` that fill Slang variables from `inputs`, and the `rows` and `textures` they read.
 
     `places` has, for each parameter in use, its texture's slot or where it starts in the flattened rows.
+    `tables` has each table with the place of its start, which a `TableStore` fills in.
     With `specialize`, a `[Feature]` at its default is a literal instead.
     """
 
@@ -23,6 +25,7 @@ class Loader:
         self.assignments: list[str] = []
         self.rows: list[list[float]] = []
         self.textures: list[Texture] = []
+        self.tables: list[tuple[TableSource, int]] = []
         self.uv_sets: list[int] = []
         self.places: list[tuple[Parameter, int]] = []
         self.active: set[str] = set()  # The marks of the numbers that are in use.
@@ -44,10 +47,11 @@ class Loader:
                 value = parameter.implied(values.get(f"{parameter.name}_map") is not None)
             if value != parameter.default or ("Transmits" in parameter.marks and np.any(value)):
                 self.active |= parameter.marks
-            if fixed or (self._specialize and "Feature" in parameter.marks and value == parameter.default):
+            off = self._specialize and "Feature" in parameter.marks and value == parameter.default
+            if parameter.numeric and (fixed or off):
                 expression = literal(parameter.stored(parameter.default))
             else:
-                expression = self.number(parameter.stored(value))
+                expression = self.value(parameter, value)
                 self.places.append((parameter, self.end - parameter.size))
             self.assignments.append(f"{variable}.{parameter.path} = {expression}")
 
@@ -55,6 +59,18 @@ class Loader:
         for parameter in model.own_parameters:
             if parameter.kind == "map" and (texture := values.get(parameter.name)) is not None:
                 self.assignments.append(self._map(f"{variable}.{parameter.path}", parameter, texture))
+
+    def value(self, parameter: Parameter, value: Any) -> str:
+        """Store the value of any parameter but a map, and return the expression that reads it."""
+        if parameter.numeric:
+            return self.number(parameter.stored(value))
+        return self.table(value, value.size)
+
+    def table(self, source: TableSource, size: tuple[int, ...]) -> str:
+        """Store a table's start and size, and return the expression for its `Table1D`, 2D or 3D."""
+        handle, count = self.number((0.0, *map(float, size))), len(size)
+        self.tables.append((source, self.end - 1 - count))
+        return f"Table{count}D(int({handle}.x), int{count if count > 1 else ''}({handle}.{'yzw'[:count]}))"
 
     def number(self, value: float | tuple[float, ...]) -> str:
         """Store a number or vector within one row, and return the expression that reads it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -55,7 +56,15 @@ class Model:
     @cached_property
     def own_parameters(self) -> tuple[Parameter, ...]:
         """One for each field. Terms that share a parameter's name share its value."""
-        return tuple(parameters_of(self.struct))
+        parameters = tuple(parameters_of(self.struct))
+        tables = {parameter.name: parameter for parameter in parameters if parameter.kind == "table"}
+        defaults = {}
+        for part in self.parts:
+            for name, value in part.tables.items():
+                if name not in tables:
+                    raise unknown(f"table of '{part.name}':", name, tables)
+                defaults[name] = tables[name].checked(value)
+        return tuple(dataclasses.replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

@@ -13,6 +13,8 @@ from oneshade.errors import Error, ShaderError
 if TYPE_CHECKING:
     from oneshade_slang import Field, Struct
 
+_TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -24,20 +26,29 @@ class Parameter:
 
     name: str
     path: str
-    kind: Literal["number", "vector", "color", "map"]
+    kind: Literal["number", "vector", "color", "map", "table"]
     default: Any
     low: float = 0.0
     high: float = 1.0
     channels: str = ""
     marks: frozenset[str] = frozenset()
+    dimensions: int = 0  # Of a table.
+
+    @property
+    def numeric(self) -> bool:
+        """Whether it is a number, a vector or a colour."""
+        return self.kind not in ("map", "table")
 
     @property
     def size(self) -> int:
+        """How many numbers it takes. A table takes its start and its size."""
+        if self.kind == "table":
+            return 1 + self.dimensions
         return len(self.default) if isinstance(self.default, tuple) else 1
 
     def implied(self, mapped: bool) -> Any:
         """The value when none is given. A fraction gives way to its map, which then stands alone."""
-        if not mapped or self.high != 1:
+        if not mapped or self.high != 1 or not self.numeric:
             return self.default
         return (1.0,) * self.size if self.size > 1 else 1.0
 
@@ -49,13 +60,15 @@ class Parameter:
         return tuple(cosine.tolist()) if isinstance(value, tuple) else cosine.tolist()
 
     def checked(self, value: Any) -> Any:
-        """The value as a float, a tuple or a `Texture`. None stands for the default."""
-        from oneshade.scene import Texture, values
+        """The value as a float, a tuple, a `Texture` or a `Table`. None stands for the default."""
+        from oneshade.scene import Table, Texture, values
 
         if value is None:
             return None
         if self.kind == "map":
             return value if isinstance(value, Texture) else Texture(value)
+        if self.kind == "table":
+            return Table.of(value, self.dimensions, self.name, "Srgb" in self.marks)
         if self.kind == "number":
             return values.number(self.name, value, self.low, self.high)
         spread = (value,) * self.size if np.isscalar(value) and not isinstance(value, str) else value
@@ -76,6 +89,9 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
         marks = frozenset(field.attributes)
         if field.type_name == "Map":
             yield Parameter(field.name, path, "map", None, marks=marks)
+        elif field.type_name in _TABLE_DIMENSIONS and "Derived" not in marks:
+            dimensions = _TABLE_DIMENSIONS[field.type_name]
+            yield Parameter(field.name, path, "table", _white(dimensions), marks=marks, dimensions=dimensions)
         elif marks & {"Param", "Param3", "Color"}:
             parameter = _numeric(path, field, f"{struct.name}.{path}")
             yield parameter
@@ -87,6 +103,12 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
                     )
                 srgb = {"Srgb"} if parameter.kind == "color" else set()
                 yield Parameter(f"{field.name}_map", path, "map", None, channels=channels, marks=marks | srgb)
+
+
+def _white(dimensions: int) -> Any:
+    from oneshade.scene import Table
+
+    return Table(np.ones((1,) * (dimensions + 1)))
 
 
 def _numeric(path: str, field: Field, where: str) -> Parameter:

@@ -3,6 +3,7 @@
 // So are the modules in oneshade/scene, which only pipelines need.
 __exported import oneshade.math;
 __exported import oneshade.parameters;
+__exported import oneshade.tables;
 __exported import oneshade.surface;
 __exported import oneshade.fresnel;
 __exported import oneshade.ggx;

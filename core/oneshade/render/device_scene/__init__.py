@@ -21,7 +21,7 @@ from oneshade.render.workarounds import Workarounds
 from oneshade.scene import Environment, Items, Scene
 from oneshade.scene.items import Poses
 from oneshade.scene.values import Floats, Tracked, Vec3
-from oneshade.shading.albedo import AlbedoTables
+from oneshade.shading.tables import TableStore
 
 # The origin moves in steps of so many times the scene's size, up to so many metres, or else of so many
 # times the camera's distance. It then stays put in most scenes, and float32 holds 1e-5 of what is seen.
@@ -54,11 +54,11 @@ class DeviceScene:
     """Keeps one scene up to date on the device."""
 
     def __init__(
-        self, gpu: Gpu, workarounds: Workarounds, cache: Cache, textures: Textures, tables: AlbedoTables
+        self, gpu: Gpu, workarounds: Workarounds, cache: Cache, textures: Textures, tables: TableStore
     ) -> None:
         self._cache = cache
         self._materials = MaterialSync(gpu, tables)
-        self._lights = LightSync(gpu, cache)
+        self._lights = LightSync(gpu, cache, tables)
         self._batches = BatchSync(gpu, workarounds, textures)
 
     def sync(self, scene: Scene, options: Options, eye: NDArray[np.floating]) -> SceneData:

@@ -15,12 +15,13 @@ from oneshade.errors import Error, ShaderError
 from oneshade.render.arrays import upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import EnvironmentImage
-from oneshade.scene import Environment, Light
+from oneshade.scene import Environment, Light, Table
 from oneshade.scene.values import Vec3
 from oneshade.shading.loading import Loader
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader
+from oneshade.shading.tables import TableStore
 from oneshade_slang import Source, Struct, reflect
 
 _MOST_ROWS = 15
@@ -86,8 +87,8 @@ def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Speci
 class LightSync:
     """Keeps a scene's `Lights` up to date."""
 
-    def __init__(self, gpu: Gpu, cache: Cache) -> None:
-        self._gpu, self._cache = gpu, cache
+    def __init__(self, gpu: Gpu, cache: Cache, tables: TableStore) -> None:
+        self._gpu, self._cache, self._tables = gpu, cache, tables
         self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="lights")
         self._table: Texture | None = None
         self._kinds: dict[_Kind, int] = {}
@@ -182,13 +183,17 @@ class LightSync:
         self._packed = revisions, records
         return records
 
+    def _column(self, values: list[Any]) -> NDArray[np.float64]:
+        """The numbers that stand for one parameter of some lights."""
+        if isinstance(values[0], Table):
+            return np.array([(self._tables.start(table, table), *table.size) for table in values], float)
+        return np.array([value or 0 for value in values], float)
+
     def _pack(self, lights: Sequence[Light], origin: Vec3) -> NDArray[np.void]:
         """The records of lights of one type."""
         model, records = lights[0].model, np.zeros(len(lights), _RECORD)
-        values = {
-            name: np.array([light.__dict__[name] or 0 for light in lights], float) for name in lights[0].names
-        }
-        features = [p for p in model.own_parameters if "Feature" in p.marks]
+        values = {name: self._column([light.__dict__[name] for light in lights]) for name in lights[0].names}
+        features = [p for p in model.own_parameters if p.numeric and "Feature" in p.marks]
         on = np.array([(values[p.name] != p.default).reshape(len(lights), -1).any(1) for p in features], bool)
         on = on.reshape(len(features), len(lights)).T
         if "position" in values:

@@ -9,8 +9,8 @@ from oneshade.device import LIMITS, Buffer, BufferRange, Gpu, Texture, Usage
 from oneshade.render.arrays import upload
 from oneshade.render.caching import remembered
 from oneshade.scene import Material, Shading
-from oneshade.shading.albedo import AlbedoTables
 from oneshade.shading.binding import MaterialInstance, bind
+from oneshade.shading.tables import TableStore
 
 _ROW_BYTES = 16
 _ALIGNED_ROWS = LIMITS.binding_alignment // _ROW_BYTES
@@ -39,7 +39,7 @@ class Materials:
 class MaterialSync:
     """Keeps a scene's `Materials` up to date."""
 
-    def __init__(self, gpu: Gpu, tables: AlbedoTables) -> None:
+    def __init__(self, gpu: Gpu, tables: TableStore) -> None:
         self._gpu, self._tables = gpu, tables
         self._known: dict[object, MaterialInstance] = {}
 

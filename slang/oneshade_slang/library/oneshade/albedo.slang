@@ -58,18 +58,11 @@ struct GgxAlbedo
     }
 };
 
-struct AlbedoTables
-{
-    StructuredBuffer<uint> cells;
-};
-
-ParameterBlock<AlbedoTables> tables;
-
 // A cell is an Albedo in four 16-bit fractions, the first of which is the square root of the loss.
 // Software drivers pay for each word read, and with Schlick's Fresnel term the second is never used.
 float4 read_cell(int index)
 {
-    let words = uint2(tables.cells[2 * index], tables.cells[2 * index + 1]);
+    let words = uint2(table_store::word(2 * index), table_store::word(2 * index + 1));
     let cell = float4(int4(uint4(words & 0xFFFF, words >> 16).xzyw)) * (1.0 / 0xFFFF);
     return float4(cell.x * cell.x, cell.yzw);
 }
@@ -94,12 +87,12 @@ struct Corners
     }
 };
 
-// Where a table is in `tables`. Python fills in every field of this type, or leaves it at zero for
+// Where a table is in the store. Python fills in every field of this type, or leaves it at zero for
 // isotropic GGX. Cells run through cosines, then azimuths; their mean follows; then come the same
 // for each roughness, and all of that for each anisotropy. An isotropic table has one of the second and last.
 struct AlbedoTable
 {
-    float start;
+    float start;      // In the store's cells, each of which holds two of these.
     float2 views;     // How many cosines and azimuths.
     float2 surfaces;  // How many roughnesses and anisotropies.
 
@@ -191,7 +184,7 @@ struct Microfacets<D : IDistribution, G : IMasking>
 
     float4 of_view(int view)
     {
-        let cells = int(table.start) + view + (table.mean() + 1) * surfaces.cells;
+        let cells = 2 * int(table.start) + view + (table.mean() + 1) * surfaces.cells;
         var sum = surfaces.weights.x * read_cell(cells.x) + surfaces.weights.z * read_cell(cells.z);
         if (table.surfaces.y > 1)
             sum += surfaces.weights.y * read_cell(cells.y);

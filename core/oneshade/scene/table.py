@@ -1,0 +1,131 @@
+"""Tables of numbers, which shaders read through `Table1D`, `Table2D` and `Table3D` fields."""
+
+import hashlib
+import io
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from oneshade import inputs
+from oneshade.color import from_srgb
+from oneshade.errors import Error
+from oneshade.scene.texture import Image, Texture
+from oneshade.scene.values import ReadOnlyArrays, frozen
+
+_AXES = {1: "width", 2: "height, width", 3: "depth, height, width"}
+# The mean difference between the rows of a ramp's image that dithering or compression can explain.
+_RAMP_NOISE = 0.02
+
+
+class Table(ReadOnlyArrays):
+    """Numbers on a grid: `values` is a read-only float32 array with a last axis of 1 to 4 channels.
+
+    Tables of equal values are equal.
+    """
+
+    def __init__(self, values: ArrayLike, name: str = "A table") -> None:
+        shapes = [(None,) * (dimensions + 1) for dimensions in _AXES]
+        self.values: NDArray[np.float32] = frozen(name, values, np.float32, *shapes)
+        if not self.values.size or self.values.shape[-1] > 4:
+            raise Error(f"{name} must have 1 to 4 channels and no empty axis, not shape {self.values.shape}.")
+
+    @classmethod
+    def of(cls, value: Any, dimensions: int, name: str, srgb: bool = False) -> "Table":
+        """From an array, an image, or the path of an image or a `.npy` file. `name` is for messages.
+
+        uint8 and uint16 values are fractions, as in any image, and with `srgb` their colours are decoded.
+        """
+        if isinstance(value, Table) and len(value.size) == dimensions:
+            return value
+        if isinstance(value, Texture):
+            value, srgb = value.image, srgb if value.srgb is None else value.srgb
+        if isinstance(value, str | os.PathLike):
+            value = _load_array(value) if Path(value).suffix.lower() == ".npy" else Image.load(value)
+        if isinstance(value, Image):
+            return cls(_unfolded(_as_floats(value.pixels, srgb), dimensions, name), name)
+        try:
+            array = np.asarray(value)
+        except ValueError as error:
+            raise Error(f"{name} must be an array of numbers: {error}") from error
+        if array.dtype.kind not in "biuf":
+            raise Error(f"{name} must be an array of numbers, an image or a path, not {value!r:.60}.")
+        if array.ndim not in (dimensions, dimensions + 1):
+            axes = _AXES[dimensions]
+            raise Error(f"{name} must have shape ({axes}) or ({axes}, 1 to 4), not {array.shape}.")
+        return cls(_as_floats(array[..., None] if array.ndim == dimensions else array, srgb), name)
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """How many texels there are along x, then y, then z."""
+        return self.values.shape[-2::-1]
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of its shape and values."""
+        return f"{self.values.shape} {hashlib.sha256(self.values.data).hexdigest()}"
+
+    def cells(self, store: object = None) -> NDArray[np.float32]:
+        """Its texels as shaders read them: one channel is grey, a missing blue is 0 and a missing alpha 1."""
+        texels = self.values.reshape(-1, self.values.shape[-1])
+        if texels.shape[1] == 4:
+            return texels
+        cells = np.tile(np.array([0, 0, 0, 1], np.float32), (len(texels), 1))
+        cells[:, : 2 if texels.shape[1] == 2 else 3] = texels
+        return cells
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"<Table of shape {self.values.shape}>"
+
+
+def _load_array(path: str | os.PathLike[str]) -> NDArray[Any]:
+    try:
+        inputs.admit(Path(path).expanduser())
+        return np.lib.format.read_array(io.BytesIO(Path(path).expanduser().read_bytes()), allow_pickle=False)
+    except (OSError, ValueError, MemoryError) as error:
+        raise Error(
+            f"Cannot read the table {os.fspath(path)}: {getattr(error, 'strerror', error)}."
+        ) from error
+
+
+def _as_floats(array: NDArray[Any], srgb: bool) -> NDArray[Any]:
+    if array.dtype not in (np.uint8, np.uint16):
+        return array
+    fractions: NDArray[Any] = array / np.float32(np.iinfo(array.dtype).max)
+    if srgb:
+        fractions[..., :3] = from_srgb(fractions[..., :3])
+    return fractions
+
+
+def _unfolded(pixels: NDArray[Any], dimensions: int, name: str) -> NDArray[Any]:
+    """An image as a ramp along its longer side, as itself, or as a strip of square slices."""
+    height, width, _ = pixels.shape
+    if dimensions == 2:
+        return pixels
+    if dimensions == 1:
+        rows = pixels if width >= height else pixels.swapaxes(0, 1)
+        ramp: NDArray[Any] = rows.mean(0, np.float64)
+        if abs(rows - ramp).mean() > _RAMP_NOISE * max(abs(ramp).max(), 1):
+            along = "from left to right" if width >= height else "from top to bottom"
+            raise Error(f"{name} is a Table1D, so its image may change only {along}. Give one row of it.")
+        return ramp
+    if width == height**2:
+        return pixels.reshape(height, height, height, 4).swapaxes(0, 1)
+    if height == width**2:
+        return pixels.reshape(width, width, width, 4)
+    raise Error(
+        f"{name} is a Table3D, so its image must be a strip of N slices of N by N pixels, such as 256x16. "
+        f"This one is {width}x{height}."
+    )

@@ -1,0 +1,173 @@
+"""The store of a device's tables: those that users give, and those that the device integrates."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oneshade.device import (
+    LIMITS,
+    Buffer,
+    BufferRange,
+    ComputePass,
+    ComputePipeline,
+    Dispatch,
+    Gpu,
+    ReadBuffer,
+    Usage,
+)
+from oneshade.errors import Error
+from oneshade_slang import TABLE_WORDS, Unit, cache
+
+if TYPE_CHECKING:
+    from oneshade.scene import Table
+    from oneshade.shading.binding import MaterialInstance
+
+CELL_BYTES = 16
+_MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
+_SPARE_CELLS = 1 << 19  # Past this many, tables that nothing uses give up their place.
+# The first cell, which is all that a handle of zeros can read.
+WHITE = np.ones((1, 4), np.float32)
+
+
+class TableSource(Protocol):
+    """What can fill a table: a user's `Table`, or a request for one that the device integrates."""
+
+    @property
+    def key(self) -> object:
+        """Hashable, and equal for sources of equal cells. It must not refer to large arrays."""
+
+    def cells(self, store: TableStore) -> NDArray[Any]:
+        """Its contents. A `Table1D`, `Table2D` or `Table3D` reads four float32 for each texel, x first."""
+
+
+TablePlaces = Sequence[tuple[TableSource, int]]
+"""Tables, each with the place in some flattened rows of numbers that says where it starts."""
+
+
+@dataclass
+class _Entry:
+    start: int
+    cells: NDArray[np.uint8]  # (N, CELL_BYTES)
+    users: weakref.WeakValueDictionary[int, object] = field(default_factory=weakref.WeakValueDictionary)
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.cells)
+
+
+class TableStore:
+    """The tables of one device, in one buffer.
+
+    `values` binds the library's parameter block `tables`. It becomes a new object whenever the buffer
+    is replaced, so read it after placing the tables that a shader needs.
+    """
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
+        self._entries: dict[object, _Entry] = {}  # The most recently used is last.
+        self.values: Mapping[str, Buffer] = {TABLE_WORDS: gpu.buffer(WHITE, Usage.STORAGE, "tables")}
+
+    def start(self, source: TableSource, user: object) -> int:
+        """The first cell of a table, which stays there for as long as `user` lives."""
+        entry = self._entries.pop(source.key, None) or self._added(source.cells(self))
+        self._entries[source.key] = entry
+        entry.users[id(user)] = user
+        return entry.start
+
+    def handle(self, table: Table, user: object) -> dict[str, Any]:
+        """The fields of a `Table1D`, `Table2D` or `Table3D`, to be packed by name."""
+        return {"start": self.start(table, user), "size": np.squeeze(table.size)}
+
+    def numbers(self, instance: MaterialInstance) -> NDArray[np.float32]:
+        """An instance's numbers, with the starts of its tables filled in. They hold while it lives."""
+        return (
+            self._filled(instance.numbers, instance.tables, instance) if instance.tables else instance.numbers
+        )
+
+    def integrate(
+        self, unit: Unit, rows: ArrayLike, count: int, tables: TablePlaces = ()
+    ) -> NDArray[np.float32]:
+        """The (count, 4) results of a kernel that fills a table. They are kept in the disk cache.
+
+        Its entry point `compute` runs once for each. Its block `integration` has `given`, a buffer of the
+        float4 `rows`, and `cells`, which it writes. `tables` are those that the rows point to.
+        """
+        gpu, numbers = self.gpu, np.array(rows, np.float32)
+        program = gpu.compile(unit)
+        read = [source.key for source, _ in tables]
+        key = f"table {program.key} {count} {numbers.tobytes().hex()} {read} {gpu.adapter}"
+        if (data := cache.load(key)) is None:
+            threads = program.entries["compute"].threads[0]
+            groups = math.ceil(count / threads)
+            given = gpu.buffer(self._filled(numbers, tables, numbers), Usage.STORAGE)
+            cells = Buffer(groups * threads * CELL_BYTES, Usage.STORAGE)
+            blocks = {"integration": {"given": given, "cells": cells}, "tables": self.values}
+            dispatch = Dispatch(ComputePipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
+            reading = ReadBuffer("cells", BufferRange(cells, 0, count * CELL_BYTES))
+            data = gpu.run([ComputePass("table", (dispatch,)), reading]).arrays["cells"].tobytes()
+            cache.store(key, data)
+        return np.frombuffer(data, np.float32).reshape(count, 4)
+
+    def contents(self) -> bytes:
+        """All that the buffer holds, up to the end of its last table."""
+        cells = np.zeros((self._end(), CELL_BYTES), np.uint8)
+        cells[:1] = WHITE.view(np.uint8)
+        for entry in self._entries.values():
+            cells[entry.start : entry.end] = entry.cells
+        return cells.tobytes()
+
+    def _filled(self, numbers: NDArray[np.float32], tables: TablePlaces, user: object) -> NDArray[np.float32]:
+        filled = numbers.copy()
+        for source, place in tables:
+            filled.flat[place] = self.start(source, user)
+        return filled
+
+    def _added(self, array: NDArray[Any]) -> _Entry:
+        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        if spare := -len(data) % CELL_BYTES:
+            data = np.pad(data, (0, spare))
+        cells = data.reshape(-1, CELL_BYTES)
+        entry, buffer = _Entry(self._room_for(len(cells)), cells), self.values[TABLE_WORDS]
+        if buffer.size < entry.end * CELL_BYTES:
+            size = min(max(entry.end * CELL_BYTES, 2 * buffer.size), _MOST_CELLS * CELL_BYTES)
+            buffer = Buffer(size, Usage.STORAGE, label=buffer.label)
+            self.gpu.write(buffer, self.contents())
+            self.values = {TABLE_WORDS: buffer}
+        self.gpu.write(buffer, cells, entry.start * CELL_BYTES)
+        return entry
+
+    def _room_for(self, count: int) -> int:
+        """Where `count` cells can go. Before the store grows large, the oldest unused tables go."""
+        limit = max(_SPARE_CELLS, self.values[TABLE_WORDS].size // CELL_BYTES)
+        if (end := self._end()) + count <= limit:
+            return end
+        unused = [key for key, entry in self._entries.items() if not entry.users]
+        while (start := _first_gap(self._entries.values(), count)) + count > limit and unused:
+            # Half at a time, so that many small ones take few searches.
+            for _ in range(-(-len(unused) // 2)):
+                del self._entries[unused.pop(0)]
+        if start + count > _MOST_CELLS:
+            raise Error(
+                f"A table of {count:,} texels does not fit beside those in use. "
+                f"A device holds {_MOST_CELLS:,} texels of tables in all."
+            )
+        return start
+
+    def _end(self) -> int:
+        return max((entry.end for entry in self._entries.values()), default=len(WHITE))
+
+
+def _first_gap(entries: Iterable[_Entry], count: int) -> int:
+    start = len(WHITE)
+    for entry in sorted(entries, key=lambda each: each.start):
+        if entry.start - start >= count:
+            break
+        start = entry.end
+    return start
