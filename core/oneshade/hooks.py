@@ -39,6 +39,7 @@ class SlangType:
     `tables` gives table fields their default values, as arrays or paths; without one a table is white.
     `breaks` maps each physical law that the model is known to break to the reason. `lossless`
     says whether a white surface must return all light; multiscatter and coupling terms must by default.
+    A stylised mode, which overrides `lit` or `finish`, says that it is not `physical`.
     """
 
     name: str
@@ -50,6 +51,7 @@ class SlangType:
     tables: Mapping[str, Any] = field(default_factory=dict)
     breaks: Mapping[str, str] = field(default_factory=dict)
     lossless: bool | None = None
+    physical: bool = True
     origin: tuple[str, int] = field(default_factory=caller, repr=False)
 
     @property

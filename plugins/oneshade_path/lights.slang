@@ -36,6 +36,9 @@ struct LightSample
     float density;
 };
 
+// Veach's power heuristic: the share of a sample drawn with density `own`, had `other` also been tried.
+float share_of(float own, float other) { return 1 / (1 + square(min(other / own, 1e9))); }
+
 LightSample from_sky(float3 direction, float2 uv)
 {
     var result = LightSample(direction, FAR_AWAY, lights.scene.ambient(direction, 0), 0);

@@ -46,7 +46,8 @@ class MergedMaterials:
         slots = max((len(each.textures) for each in instances), default=0)
         headers = np.zeros((len(instances), 1 + slots, 4), np.float32)
         for header, each in zip(headers, instances, strict=True):
-            header[0, :3] = numbers[each.shader], each.alpha_mode == "mask", each.alpha_mode == "blend"
+            flags = each.alpha_mode == "mask", each.alpha_mode == "blend", not each.physical
+            header[0] = numbers[each.shader], *flags
             header[1 : 1 + len(each.textures)] = np.reshape([maps.handle(t) for t in each.textures], (-1, 4))
 
         self.traits = [Traits.of(each) for each in instances]
@@ -57,7 +58,10 @@ class MergedMaterials:
         }
         transmits = any(each.transmits for each in instances)
         self.specialization = _scatterer(shaders) + constants(
-            MATERIAL_ROWS=layout.rows, MAP_SLOTS=slots, TRANSMITS=transmits
+            MATERIAL_ROWS=layout.rows,
+            MAP_SLOTS=slots,
+            TRANSMITS=transmits,
+            HAS_STYLISED=not all(each.physical for each in instances),
         )
 
 

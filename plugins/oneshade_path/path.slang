@@ -3,6 +3,7 @@ import oneshade;
 __exported import oneshade_path.film;
 __exported import oneshade_path.lights;
 __exported import oneshade_path.sampler;
+import oneshade_path.stylised;
 
 // Russian roulette spares this many bounces, and past LONG_PATH it thins even paths that lose no light.
 static const int SURE_BOUNCES = 2;
@@ -12,9 +13,6 @@ static const float2 GRAZING = { 0.125, 0.25 };
 static const int SHADING_EFFORT = MANY_LIGHTS ? 10 + MOST_CANDIDATES : 10;  // In visits to records.
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
-
-// Veach's power heuristic: the share of a sample drawn with density `own`, had `other` also been tried.
-float share_of(float own, float other) { return 1 / (1 + square(min(other / own, 1e9))); }
 
 Search shadow_search(Ray ray, bool needed) { return Search(ray, TRANSMITS ? NO_BACK : 0, true, needed); }
 
@@ -153,13 +151,36 @@ struct Path
                 guides.shape += float4(seen.normal, depth_of(camera, ray, hit));
                 guides.tint += float4(seen.albedo, 1);
             }
-            if (bounce <= last_bounce)
+            if (here.is_stylised())
+                add_glow(throughput * max(stylised(here, scatterer), 0));
+            else if (bounce <= last_bounce)
             {
                 gather_light(here, scatterer, seen.normal, or(sky_shown, reflected));
                 goes_on = scatter(here, scatterer);
             }
         }
         return goes_on;
+    }
+
+    // The radiance of a surface that is not physical. It sees each direct light, or of a very long list, every so many.
+    [mutating]
+    float3 stylised(Interaction here, Scatterer scatterer)
+    {
+        let place = sampler.next();
+        let choices = sampler.next();
+        let count = LIGHT_GROUPS > 0 ? lights.scene.numbers.direct_count : 0;
+        let stride = MANY_LIGHTS ? (count - 1) / MOST_STYLISED_LIGHTS + 1 : 1;
+        var direct = float3(0);
+        for (int i = int(choices.x * stride); i < count; i += stride)
+        {
+            let incident = lights.scene.sample(i, world.centre + here.place, place);
+            var visibility = float3(1);
+            if (any(incident.irradiance > 0))
+                visibility = transmittance(toward_light(here, incident, false), effort);
+            direct += stride * scatterer.lit(incident, visibility);
+        }
+        effort += AROUND_SAMPLES + count / stride;
+        return scatterer.finish(direct, reflected_around(scatterer, place, choices.y), camera.axes());
     }
 
     // Of the glow that the ray ran into, the part that `pick_emitter` did not count.
@@ -185,15 +206,19 @@ struct Path
             gather(here, scatterer, normal, pick_direct(group, world.centre + here.place, u, place));
     }
 
-    [mutating]
-    void gather(Interaction here, Scatterer scatterer, float3 normal, Incident incident)
+    Ray toward_light(Interaction here, Incident incident, bool through)
     {
-        let through = TRANSMITS && dot(normal, incident.direction) < 0;
         // Or a smooth mesh's facets would shadow it in steps.
         let height = dot(here.normal, incident.direction) * sign(-dot(here.normal, ray.direction));
         let rise = float(!through) * saturate((GRAZING.y - height) / (GRAZING.y - GRAZING.x));
         let origin = leaving(here, through) + rise * here.bulge(-ray.direction);
-        let toward = Ray(origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
+        return Ray(origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
+    }
+
+    [mutating]
+    void gather(Interaction here, Scatterer scatterer, float3 normal, Incident incident)
+    {
+        let toward = toward_light(here, incident, TRANSMITS && dot(normal, incident.direction) < 0);
         let light = max(scatterer.eval(incident.direction).value, 0) * incident.irradiance;
         add_unless_shadowed(light, toward, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
     }

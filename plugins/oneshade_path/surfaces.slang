@@ -7,6 +7,7 @@ extern struct Scatterer : IScatterer;
 extern static const int MATERIAL_ROWS;
 extern static const int MAP_SLOTS;
 extern static const bool HAS_CUT_OUTS;
+extern static const bool HAS_STYLISED;
 
 // A vertex's rows, and the place of each attribute among them, or -1.
 extern static const int VERTEX_ROWS;
@@ -56,6 +57,8 @@ struct Interaction : IInputs
     float4 header(int row) { return world.headers[material() * (1 + MAP_SLOTS) + row]; }
 
     override int shader() { return int(header(0).x); }
+
+    bool is_stylised() { return HAS_STYLISED && header(0).w != 0; }
 
     float4 numbers(int row) { return world.materials[material() * MATERIAL_ROWS + row]; }
 
@@ -120,6 +123,10 @@ interface IScatterer
     Appearance appearance();
     BsdfValue eval(float3 direction);
     BsdfSample sample(float4 u);
+
+    // As in Shaded, for a surface that is stylised.
+    float3 lit(Incident incident, float3 visibility);
+    float3 finish(float3 direct, float3 ambient, Frame camera);
 };
 
 struct ScattererOf<S : IShader> : IScatterer
@@ -134,7 +141,7 @@ struct ScattererOf<S : IShader> : IScatterer
         let mode = HAS_CUT_OUTS ? here.header(0).yz != 0 : bool2(false);
         let opacity = described.surface.opacity;
         let covered = select(mode.x, step(described.alpha_cutoff, opacity), select(mode.y, saturate(opacity), 1.0));
-        return { shade(described, here.axes(to_eye), to_eye), covered, here.glows_toward(to_eye) };
+        return { shade(described, here.axes(to_eye), to_eye), covered, and(here.glows_toward(to_eye), !here.is_stylised()) };
     }
 
     Appearance appearance()
@@ -150,6 +157,10 @@ struct ScattererOf<S : IShader> : IScatterer
         drawn.direction = point.frame.to_world(drawn.direction);
         return drawn;
     }
+
+    float3 lit(Incident incident, float3 visibility) { return point.lit(incident.direction, incident.irradiance, visibility); }
+
+    float3 finish(float3 direct, float3 ambient, Frame camera) { return point.finish(direct, point.surface.occlusion * ambient, camera); }
 };
 
 // A for the shaders numbered below `split`, and B for the rest.
@@ -169,6 +180,13 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
     BsdfValue eval(float3 direction) { return first ? a.eval(direction) : b.eval(direction); }
 
     BsdfSample sample(float4 u) { return first ? a.sample(u) : b.sample(u); }
+
+    float3 lit(Incident incident, float3 visibility) { return first ? a.lit(incident, visibility) : b.lit(incident, visibility); }
+
+    float3 finish(float3 direct, float3 ambient, Frame camera)
+    {
+        return first ? a.finish(direct, ambient, camera) : b.finish(direct, ambient, camera);
+    }
 };
 
 // For a scene with nothing in it.
@@ -183,4 +201,8 @@ struct NoScatterer : IScatterer
     BsdfValue eval(float3 direction) { return { black, 0 }; }
 
     BsdfSample sample(float4 u) { return { black, black, 0, 1, LobeKind.Reflection }; }
+
+    float3 lit(Incident incident, float3 visibility) { return black; }
+
+    float3 finish(float3 direct, float3 ambient, Frame camera) { return black; }
 };

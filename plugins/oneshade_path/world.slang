@@ -18,7 +18,7 @@ struct World
     Texture2D<uint4> corners;  // The vertices of each record.
     Vectors vertices;
     Vectors materials;
-    Vectors headers;  // For each material: its shader, whether it is masked and blended, then its maps' handles.
+    Vectors headers;  // For each material: its shader, whether it is masked, blended and stylised, then its maps' handles.
     Maps maps;
 };
 

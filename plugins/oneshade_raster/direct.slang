@@ -86,10 +86,10 @@ struct DirectLighting
 
     float3 from<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal)
     {
-        var radiance = point.scattered(incident.direction) * incident.irradiance;
+        var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
         if (SHADOWS > 0 && shadowed)
-            radiance *= shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
-        return radiance;
+            visibility = shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
+        return point.lit(incident.direction, incident.irradiance, visibility);
     }
 };

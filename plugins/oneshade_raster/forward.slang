@@ -57,7 +57,7 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
     let point = shade(described, axes, here.to_eye());
     var radiance = point.surface.base_color + point.surface.emission;  // As glTF says of lines without normals.
     if (TRIANGLES || HAS_NORMAL)
-        radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, varyings);
+        radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, camera.axes(), varyings);
 
     let depth = camera.depth_of(varyings.offset);
     var coverage = 1.0;

@@ -15,9 +15,8 @@ struct Lighting
 };
 
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
-float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, R rows)
+float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows)
 {
-    return point.bsdf.emitted()
-        + AmbientLighting(lighting.lights, lighting.atlas).reflected(point)
-        + lighting.direct.scattered(lighting.lights, point, position, normal, rows);
+    let ambient = AmbientLighting(lighting.lights, lighting.atlas).reflected(point);
+    return point.finish(lighting.direct.scattered(lighting.lights, point, position, normal, rows), ambient, camera);
 }

@@ -88,6 +88,14 @@ struct Inputs : IInputs
     float3 position() { return place; }
 };
 
+// The row for clip x leads to the camera's right, and that for w away from its back.
+Frame camera_axes()
+{
+    let rows = view.clip_from_world;
+    let back = view.eye.w == 0 ? unit(view.eye.xyz) : -unit(rows[3].xyz);
+    return Frame.around(back, rows[0].xyz);
+}
+
 // Linear radiance, with straight alpha.
 [shader("fragment")]
 float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
@@ -103,7 +111,7 @@ float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
 
     let lobes = point.bsdf.lobes();
     let albedo = lobes.diffuse + lobes.specular + lobes.coat;
-    var radiance = point.bsdf.emitted() + view.ambient.rgb * albedo * point.surface.occlusion;
+    var direct = float3(0);
     for (int i = 0; i < MOST_LIGHTS; i++)
     {
         let given = lights.each[i];
@@ -114,7 +122,8 @@ float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
         incident.irradiance *= square(saturate(given.cone.y - given.cone.x * dot(given.direction.xyz, incident.direction)));
         if (given.intensity.w > 0)
             incident = Incident(-given.direction.xyz, given.intensity.rgb, FAR_AWAY);
-        radiance += point.scattered(incident.direction) * incident.irradiance;
+        direct += point.lit(incident.direction, incident.irradiance, 1);
     }
+    let radiance = point.finish(direct, view.ambient.rgb * albedo * point.surface.occlusion, camera_axes());
     return float4(radiance, BLENDED ? saturate(point.surface.opacity) : 1);
 }

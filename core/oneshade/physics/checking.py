@@ -14,6 +14,8 @@ from oneshade.scene import Material, Shading
 
 Checkable = str | Material | Shading
 
+_STYLISED_LAWS = ("finite",)  # With "backends", all that a model which is not physical is held to.
+
 
 def check(*names: Checkable, backends: Sequence[str] | None = None) -> list[Result]:
     """Check materials, modes, terms and passes by name; with no names, all that are registered.
@@ -93,7 +95,7 @@ class Checker:
             if law not in LAWS:
                 raise Error(f"breaks= names the unknown law '{law}'. {choices(law, LAWS)}")
         meter = LawMeter(tested, self.backends[0])
-        for law in LAWS[:-1]:
+        for law in LAWS[:-1] if all(part.physical for part in tested.parts) else _STYLISED_LAWS:
             if law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
                 yield self._judged(tested, meter, law, meter.measure(law))
             elif law in declared:

@@ -100,6 +100,7 @@ class MaterialInstance:
     alpha_mode: AlphaMode
     double_sided: bool
     procedural: bool  # It reads the point that it is shaded at.
+    physical: bool  # Or else its mode is stylised.
     transmits: bool  # Light comes through, even if the shader is not specialised.
     translucent: bool  # No texel of it is wholly opaque.
 
@@ -163,6 +164,7 @@ def bind(
         alpha_mode=alpha_mode,
         double_sided=bool(material.double_sided),
         procedural=any(each.paths_of("Point") for each, _ in variables.values()),
+        physical=brdf.physical,
         transmits="Transmits" in load.active,
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
     )

@@ -47,6 +47,26 @@ class Model:
         return tuple(dict.fromkeys(module for part in self.parts for module in part.modules()))
 
     @cached_property
+    def physical(self) -> bool:
+        """Whether it scatters light by its BRDF alone. A stylised model does not, and must say so."""
+        if not all(part.physical for part in self.parts):
+            return False
+        if found := next(filter(None, map(self._stylising, self.modules)), None):
+            raise ShaderError(
+                f"The {self.kind} '{self.type.name}' overrides `{found}`, which the path tracer can follow "
+                f"only in a stylised model. Give its {type(self.type).__name__} physical=False."
+            )
+        return True
+
+    def _stylising(self, module: slang.Source) -> str | None:
+        """A hook of stylised models that its struct overrides."""
+        for definition in re.split(r"\bstruct\s+", re.sub(r"//.*", "", module.text)):
+            if re.match(rf"{re.escape(self.type.struct_name)}\b", definition):
+                found = re.search(r"\boverride\s+float3\s+(lit|finish)\b", definition)
+                return found and found[1]
+        return None
+
+    @cached_property
     def struct(self) -> slang.Struct:
         try:
             return slang.reflect(self.slang_type, self.modules)

@@ -112,7 +112,8 @@ Targets shaded(Packed texel, Rays rays)
     camera.depth_map = rays.camera.xy;
     camera.perspective = rays.camera.z;
     let depth = camera.linear_depth(texel.z());
-    var targets = lit(radiance_of(lighting, point, rays.start + depth * rays.step, axes.normal, rays), 1, rays.camera.w);
+    let radiance = radiance_of(lighting, point, rays.start + depth * rays.step, axes.normal, camera.axes(), rays);
+    var targets = lit(radiance, 1, rays.camera.w);
     targets.set_geometry(point.frame.normal, point.surface.base_color, depth, texel.object_id());
     return targets;
 }

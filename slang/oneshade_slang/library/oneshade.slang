@@ -7,6 +7,7 @@ __exported import oneshade.tables;
 __exported import oneshade.surface;
 __exported import oneshade.fresnel;
 __exported import oneshade.ggx;
+__exported import oneshade.stylised;
 __exported import oneshade.brdf;
 __exported import oneshade.scattering;
 __exported import oneshade.terms;

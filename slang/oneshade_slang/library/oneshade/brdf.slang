@@ -1,6 +1,7 @@
 import oneshade.math;
 import oneshade.surface;
 import oneshade.ggx;
+import oneshade.stylised;
 
 // A BRDF seen from one direction, as a few lobes that a prefiltered environment can light: the split sum.
 // Each colour is its lobe's directional albedo; directions are in the local frame.
@@ -43,6 +44,10 @@ interface IBrdf
     float3 transmitted(Surface s, float3 v, float3 l) { return float3(0); }
 
     float3 emitted(Surface s, float3 v) { return s.emission; }
+
+    // Only a mode that says `physical=False` overrides these two: what one light adds, and the radiance from the sums.
+    float3 lit(Surface s, float3 v, LocalLight light) { return light.radiance(); }
+    float3 finish(Surface s, float3 v, LightSums sums) { return sums.total(); }
 
     Lobes lobes(Surface s, float3 v) { return integrated_lobes(this, s, v); }
 };

@@ -18,6 +18,8 @@ struct Camera
     float3 position;  // In the world.
     float skew;
 
+    Frame axes() { return { right, up, back }; }
+
     // Metres along the view axis.
     float depth_of(float3 offset) { return -dot(offset, back); }
 

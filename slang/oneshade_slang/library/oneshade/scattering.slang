@@ -3,6 +3,7 @@
 import oneshade.math;
 import oneshade.surface;
 import oneshade.brdf;
+import oneshade.stylised;
 
 // False where no material of the shader lets light through, so that the code for it is left out.
 extern static const bool TRANSMITS = true;
@@ -39,6 +40,10 @@ interface IBsdf
     BsdfSample sample(float4 u);  // From four uniform numbers.
     float3 emitted();
     Lobes lobes();
+
+    // As in IBrdf.
+    float3 lit(LocalLight light) { return light.radiance(); }
+    float3 finish(LightSums sums) { return sums.total(); }
 };
 
 // A shading model's parameters.
@@ -80,6 +85,10 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
     }
 
     float3 emitted() { return brdf.emitted(s, v); }
+
+    override float3 lit(LocalLight light) { return brdf.lit(s, v, light); }
+
+    override float3 finish(LightSums sums) { return brdf.finish(s, v, sums); }
 
     Lobes lobes() { return brdf.lobes(s, v); }
 

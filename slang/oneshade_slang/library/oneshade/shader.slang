@@ -5,6 +5,7 @@ import oneshade.surface;
 import oneshade.brdf;
 import oneshade.arrays;
 import oneshade.scattering;
+import oneshade.stylised;
 
 // The parameters that every material has.
 struct Coverage
@@ -94,6 +95,19 @@ struct Shaded<B : IBsdf>
 
     // The radiance toward the eye, per unit of irradiance from a direction in the world.
     float3 scattered(float3 to_light) { return bsdf.eval(frame.to_local(to_light)); }
+
+    // What one light adds, from a direction in the world.
+    float3 lit(float3 to_light, float3 irradiance, float3 visibility)
+    {
+        return bsdf.lit(LocalLight(frame.to_local(to_light), irradiance, visibility, scattered(to_light)));
+    }
+
+    // The radiance toward the eye, from the sum of `lit` and the light from around. `camera` has its axes in the world.
+    float3 finish(float3 direct, float3 ambient, Frame camera)
+    {
+        let axes = Frame(frame.to_local(camera.tangent), frame.to_local(camera.bitangent), frame.to_local(camera.normal));
+        return bsdf.finish(LightSums(bsdf.emitted(), ambient, direct, axes));
+    }
 };
 
 // The mesh's own axes at a point. They are mirrored where its texture is, and negated on a back face.

@@ -1,0 +1,56 @@
+"""Modes that see each light and rework the sums, in every pipeline."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import oneshade as osh
+from oneshade.physics import check
+from stills import UPRIGHT, wall
+
+# Red is the height of the light, green its visibility, and blue the square of the light from around.
+PROBE = """
+struct Probe : IBrdf {
+    float3 eval(Surface s, float3 v, float3 l) { return l.z / PI; }
+    override float3 lit(Surface s, float3 v, LocalLight light) {
+        return float3(light.irradiance.r * (1 + light.direction.z), light.visibility.g, 0);
+    }
+    override float3 finish(Surface s, float3 v, LightSums sums) {
+        return float3(sums.direct.rg, square(sums.ambient.b) + abs(sums.camera.normal.z - 1));
+    }
+};
+"""
+
+
+def offer(plugin, **declared):
+    mode = osh.ShadingType("probe", PROBE, **declared)
+    plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [mode])))
+
+
+@pytest.mark.parametrize("pipeline", ["forward", "deferred", "path"])
+def test_a_mode_sees_lights_in_shadow_and_below_the_horizon_and_reworks_the_sums(plugin, render, pipeline):
+    offer(plugin, physical=False)
+    lamp = osh.DirectionalLight((-0.6, 0, -0.8), intensity=2, shadows=True)
+    scene = wall(osh.Material(), lights=[lamp], environment=osh.Environment.uniform((0.5, 0.5, 0.5)))
+    # Out of view, it shades the wall where x is from 0.1 to 0.9 and y is within 0.4.
+    scene.add(osh.Mesh.plane(0.8), osh.Material(), osh.transform((2, 0, 2)) @ UPRIGHT)
+    options = {"size": (16, 16), "shading": "probe", "pipeline": pipeline, "samples": 2}
+    radiance = render(scene, **options).radiance
+    np.testing.assert_allclose(radiance[8, [3, 12]], [[3.6, 1, 0.25], [3.6, 0, 0.25]], rtol=0.01, atol=1e-3)
+
+    lamp.direction = (-0.6, 0, 0.8)
+    np.testing.assert_allclose(render(scene, **options).radiance[..., 0], 0.4, rtol=1e-3)
+
+
+def test_a_mode_that_overrides_a_hook_must_say_that_it_is_not_physical(plugin, render):
+    offer(plugin)
+    with pytest.raises(osh.ShaderError, match=r"'probe' overrides `lit`.*physical=False"):
+        render(wall(osh.Material()), shading="probe")
+
+
+def test_check_holds_a_stylised_mode_only_to_finite_values(plugin):
+    offer(plugin, physical=False)
+    (result,) = check("probe", backends=["vulkan"])
+    assert result.passed
+    assert list(result.findings) == ["finite"]
