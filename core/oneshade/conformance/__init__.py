@@ -1,5 +1,6 @@
 """Shows that backends, on independent drivers, draw the same pixels in the same time."""
 
+from oneshade.conformance.arrays import Tolerance
 from oneshade.conformance.cases import all_cases, scene_case, select, variation
 from oneshade.conformance.harness import Harness
 from oneshade.conformance.measures import Difference, Measure, Pair, Picture, Regions
@@ -36,6 +37,7 @@ __all__ = [
     "Target",
     "Targets",
     "Timing",
+    "Tolerance",
     "all_cases",
     "chart",
     "color_difference",

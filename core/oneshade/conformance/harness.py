@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from oneshade import registry
+from oneshade.conformance.arrays import Tolerance, compare_calls
 from oneshade.conformance.cases import scenes_of
 from oneshade.conformance.judging import Judge
 from oneshade.conformance.measures import Picture, Regions
@@ -50,11 +52,7 @@ class Harness:
         self, cases: Iterable[CaseType], progress: Callable[[CaseResult], object] | None = None
     ) -> Report:
         """Render and judge each case. `progress` is called with each result as it is ready."""
-        report = Report(
-            {target.name: target.adapter for target in self.targets}, self.targets.notes(), self.band
-        )
-        for target in self.targets:
-            target.process.reset_losses()
+        report = self._begin()
         executors = {target: ThreadPoolExecutor(1) for target in self.targets}
         try:
             for result in self._results(cases, executors):
@@ -68,6 +66,12 @@ class Harness:
         finally:
             for executor in executors.values():
                 executor.shutdown(cancel_futures=True)
+        return report
+
+    def call(self, name: str, function: Callable[[str], Any], tolerance: Tolerance) -> Report:
+        """Call a function of the backend's name on each target, and compare the arrays that it returns."""
+        report = self._begin()
+        report.cases.append(compare_calls(name, function, self.targets, tolerance, self.timeout))
         return report
 
     def time(
@@ -111,6 +115,11 @@ class Harness:
             band = self._band(target, other) if target.shares_driver(other) else None
             verdict = None if band is None else ratio.verdict(band)
             result.timings.append(Timing(*known, other.name, ratio, verdict, band))
+
+    def _begin(self) -> Report:
+        for target in self.targets:
+            target.process.reset_losses()
+        return Report({each.name: each.adapter for each in self.targets}, self.targets.notes(), self.band)
 
     def _band(self, *targets: Target) -> float:
         overheads = [registry.backends[target.adapter.backend].overhead for target in targets]

@@ -55,6 +55,11 @@ class Target:
         pictures: list[Picture] = self.process.call("render", self.choice, scenes, timeout=timeout)
         return pictures
 
+    def call(self, function: bytes, timeout: float = TIMEOUT) -> dict[str, Any]:
+        """The arrays that a pickled function of the backend's name returns."""
+        arrays: dict[str, Any] = self.process.call("call", self.choice, function, timeout=timeout)
+        return arrays
+
     def prepare(self, slot: str, scene: Scene, timeout: float = TIMEOUT) -> float:
         """Keep a scene ready for `sample`, and return the seconds of its first frame."""
         return float(self.process.call("prepare", self.choice, slot, scene, timeout=timeout))

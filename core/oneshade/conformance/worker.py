@@ -1,11 +1,13 @@
 """What runs in a target's child process."""
 
+import pickle
 import time
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
 from oneshade import registry
+from oneshade.conformance.arrays import named_arrays
 from oneshade.conformance.measures import Picture
 from oneshade.conformance.timing import FrameTime
 from oneshade.device import Adapter, adapters
@@ -40,6 +42,9 @@ class TargetService:
         if backend not in self._renderers:
             self._renderers[backend] = Renderer(backend)
         return [self._renderers[backend].render(scene).outputs for scene in scenes]
+
+    def call(self, backend: str, function: bytes) -> dict[str, Any]:
+        return dict(named_arrays(pickle.loads(function)(backend)))
 
     def prepare(self, backend: str, slot: str, scene: Scene) -> float:
         """Get a scene ready to be timed, and return the seconds of its first frame."""

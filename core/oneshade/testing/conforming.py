@@ -1,18 +1,19 @@
 """`assert_conforms`."""
 
 import atexit
+import dataclasses
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import PIL.Image
 
-from oneshade.conformance import Harness, References, Report, Targets, scene_case, select
+from oneshade.conformance import Harness, References, Report, Targets, Tolerance, scene_case, select
 from oneshade.conformance.maps import difference_map
 from oneshade.conformance.references import file_name
-from oneshade.errors import Error
+from oneshade.errors import Error, unknown
 from oneshade.files import StrPath, atomic
 from oneshade.hooks import CaseType
 from oneshade.loading import load
@@ -22,7 +23,7 @@ from oneshade.testing.settings import settings
 
 
 def assert_conforms(
-    what: Scene | CaseType | StrPath,
+    what: Scene | CaseType | StrPath | Callable[[str], Any],
     *,
     backends: Sequence[str] | None = None,
     references: StrPath | None = None,
@@ -32,18 +33,34 @@ def assert_conforms(
 
     `what` is a scene, or what `osh.load` opens, with renderer `options`; a case; or the name of a material,
     mode, term or pass, whose parameters are swept. `references` is a folder of saved pictures to match too.
+
+    `what` may also be a function of the backend's name. The arrays that it returns are then compared, and
+    `options` are `rtol`, `atol` and `outliers`, as `Tolerance` has them.
     """
     __tracebackhide__ = True
     test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+    chosen = [backends] if isinstance(backends, str) else backends or settings.backends
+    if callable(what):
+        tolerance = _tolerance(options | ({} if references is None else {"references": references}))
+        report = Harness(_targets(tuple(chosen))).call(test.rpartition("/")[2] or "function", what, tolerance)
+        if not report.passed:
+            raise AssertionError("\n".join(report.failures))
+        return report
     cases = _cases(what, test.rpartition("/")[2] or "scene", options)
     saved = References(Path(references), settings.update_references) if references is not None else None
-    chosen = [backends] if isinstance(backends, str) else backends or settings.backends
     report = Harness(_targets(tuple(chosen)), saved).run(cases)
     if not report.passed:
         folder = settings.failures / file_name(test or cases[0].name)
         _save_pictures(report, folder)
         raise AssertionError("\n".join([*report.failures, f"Pictures are in {folder.absolute()}"]))
     return report
+
+
+def _tolerance(options: dict[str, Any]) -> Tolerance:
+    valid = [field.name for field in dataclasses.fields(Tolerance)]
+    for name in options.keys() - valid:
+        raise unknown("option for a function:", name, valid)
+    return Tolerance(**options)
 
 
 def _cases(what: Scene | CaseType | StrPath, name: str, options: dict[str, Any]) -> list[CaseType]:
