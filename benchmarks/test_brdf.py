@@ -1,4 +1,4 @@
-"""What each shading mode and term costs in a frame, and `osh.brdf` beside the same formula in NumPy."""
+"""What each shading mode and term costs in a frame, and one formula on the device beside NumPy."""
 
 import numpy as np
 import pytest
@@ -8,8 +8,18 @@ from oneshade import registry
 from oneshade.physics import directions
 
 BACKENDS = ("vulkan", "webgpu")
-COUNTS = (100, 10_000_000)
+COUNTS = (100, 1_000_000, 10_000_000)
 GOLD, ROUGHNESS = np.float32([1.0, 0.77, 0.34]), 0.4
+
+METAL = osh.Function(
+    """
+    float3 metal(float3 v, float3 l, float3 f0, float alpha)
+    {
+        return DV_GGX(v, l, alpha) * l.z * (f0 + (1 - f0) * pow5(1 - 0.5 * length(v + l)));
+    }
+    """,
+    "metal",
+)
 
 MODES = {f"mode/{name}": (name, {}) for name in registry.shading_modes}
 TERMS = {
@@ -65,11 +75,17 @@ def pairs(request):
 
 def measure(benchmark, function, v, l):
     benchmark.group = f"brdf on {len(v)} directions"
-    return benchmark.pedantic(function, (v, l), rounds=3 if len(v) > 1000 else 300, warmup_rounds=1)
+    return benchmark.pedantic(function, (v, l), rounds=7 if len(v) > 1000 else 300, warmup_rounds=1)
 
 
 def test_numpy(benchmark, pairs):
     assert measure(benchmark, numpy_metal, *pairs).dtype == np.float32
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_same_metal_as_a_function(benchmark, pairs, backend):
+    found = measure(benchmark, lambda v, l: METAL(v, l, GOLD, ROUGHNESS**2, backend=backend), *pairs)
+    np.testing.assert_allclose(found[-1000:], numpy_metal(*(each[-1000:] for each in pairs)), rtol=1e-3)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -13,15 +13,13 @@ from oneshade import registry
 from oneshade.device import ComputePipeline
 from oneshade.testing import assert_conforms
 
-GGX = osh.Function(
-    "float ggx(float turn, float alpha) { return 0.75 * D_GGX(direction_at(cos(turn), turn), alpha); }", "ggx"
-)
-TURNS = np.linspace(0.1, 1.5, 200)
+GGX = osh.Function("float ggx(float3 h, float alpha) { return 0.75 * D_GGX(unit(h), alpha); }", "ggx")
+FACETS = np.random.default_rng(0).random((200, 3))
 PAIR = ["vulkan:lavapipe", "webgpu:lavapipe"]
 
 
 def lobes(backend):
-    return {"lobe": GGX(TURNS, [[0.1], [0.5]], backend=backend)}
+    return {"lobe": GGX(FACETS, [[0.1], [0.5]], backend=backend)}
 
 
 def tampering_plugin():

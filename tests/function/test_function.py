@@ -97,6 +97,29 @@ def test_a_default_gives_way_to_a_value_and_a_record_array_is_a_struct():
     np.testing.assert_array_equal(lit["color"], np.full((5, 3), 13))
 
 
+def test_tables_are_shared_by_all_calls(backend):
+    look_up = osh.Function(
+        """
+        struct Sheet { Table2D texels; float gain; };
+        float3 look_up(Table1D ramp, Sheet sheet, float u, int2 at)
+        {
+            return ramp.sample(u).x + sheet.gain * sheet.texels.load(at).rgb;
+        }
+        """,
+        "look_up",
+    )
+    u, at = RANDOM.random(50), RANDOM.integers(4, size=(50, 2))
+    for size in (3, 3000):  # The second makes the store grow.
+        ramp, texels = RANDOM.random(size), RANDOM.random((4, 5, 3))
+        expected = (
+            np.interp(u, (np.arange(size) + 0.5) / size, ramp)[:, None] + 2 * texels[at[:, 1], at[:, 0]]
+        )
+        found = look_up(ramp, {"texels": texels, "gain": 2}, u, at, backend=backend)
+        np.testing.assert_allclose(found, expected, atol=size * 2e-7)
+    with pytest.raises(osh.Error, match=r"'sheet.texels' of look_up must have shape \(height, width\)"):
+        look_up(ramp, {"texels": ramp, "gain": 2}, u, at, backend=backend)
+
+
 def test_arrays_may_be_larger_than_any_buffer():
     c = np.linspace(0, 1, LIMITS.storage_binding_size // 12 + 1001, dtype=np.float32)
     found = SCHLICK((0, 0.5, 1), c)

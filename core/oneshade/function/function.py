@@ -15,7 +15,7 @@ from typing import Any
 import oneshade_slang as slang
 from oneshade.errors import Error, ShaderError, enough_memory, unknown
 from oneshade.function.devices import Blocks, SharedDevice, borrow
-from oneshade.function.slots import MOST_NUMBERS, Array, Slot, broadcast
+from oneshade.function.slots import MOST_NUMBERS, Arguments, Slot
 from oneshade.shading.calls import ENTRY, call_shader
 from oneshade.shading.specialization import Specialization, constant
 from oneshade.sources import locate
@@ -66,19 +66,16 @@ class Function:
         blocks: Blocks | None = None,
     ) -> Any:
         """A call on a borrowed device, with resources for the parameter blocks that the source declares."""
-        arrays: dict[Slot, Array] = {}
         given = self._matched(arguments, named)
-        for slot, value in given.items():
-            slot.fill(value, arrays)
-        key = device.workarounds.text, device.gpu.target, tuple(given), tuple(arrays)
+        checked = Arguments(given, device.tables)
+        variant = tuple(given), tuple(checked.arrays)
+        key = device.workarounds.text, device.gpu.target, variant
         if (program := self._programs.get(key)) is None:
-            program = self._programs[key] = self._compiled(device, tuple(given), tuple(arrays))
+            program = self._programs[key] = self._compiled(device, *variant)
         leaves = self._output_leaves
         with enough_memory():
-            shape, rows = broadcast(arrays)
-            results = device.run(
-                program, blocks or {}, [*zip(arrays, rows, strict=True)], leaves, math.prod(shape)
-            )
+            shape, rows = checked.broadcast()
+            results = device.run(program, blocks or {}, rows, leaves, math.prod(shape))
         shaped = {slot: each.reshape(shape + slot.shape) for slot, each in zip(leaves, results, strict=True)}
         outputs = tuple([slot.gathered(shaped) for slot in self._outputs])
         return outputs if len(outputs) > 1 else outputs[0]

@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.errors import Error, unknown
+from oneshade.scene import Table
 from oneshade.shading.calls import FieldPath, shape_of
+from oneshade.shading.parameters import TABLE_DIMENSIONS
+from oneshade.shading.tables import TableStore
 
 Array = NDArray[Any]
 
@@ -44,11 +47,17 @@ class Slot:
         for field in self.fields.values():
             yield from field.leaves()
 
-    def fill(self, given: Any, arrays: dict["Slot", Array]) -> None:
-        """Check an argument, and put what it holds in `arrays`."""
+    def fill(self, given: Any, arguments: "Arguments") -> None:
+        """Check an argument, and add what it holds to `arguments`."""
         if self.value.fields is None:
-            arrays[self] = self._array(given)
+            arguments.arrays[self] = self._array(given)
             return
+        if dimensions := TABLE_DIMENSIONS.get(self.value.type_name):
+            if self.value.counts:
+                raise Error(
+                    f"{self._label} is an array of tables. Make each a parameter or field of its own."
+                )
+            given = arguments.tables.handle(Table.of(given, dimensions, self._label), arguments)
         if isinstance(given, np.ndarray | np.void) and given.dtype.names:
             given = {name: given[name] for name in given.dtype.names}
         if not isinstance(given, Mapping):
@@ -60,7 +69,7 @@ class Slot:
             raise unknown(f"field in {self._label}:", name, self.fields)
         for name, field in self.fields.items():
             if name in given:
-                field.fill(given[name], arrays)
+                field.fill(given[name], arguments)
             elif not field.value.has_default:
                 raise Error(f"{field._label} has no value, and no default.")
 
@@ -98,18 +107,29 @@ class Slot:
         return self._label
 
 
-def broadcast(arrays: Mapping[Slot, Array]) -> tuple[tuple[int, ...], list[Array]]:
-    """The shape of the calls, and each array with a row for each call, or with one that all calls share."""
-    shapes = {slot: array.shape[: array.ndim - len(slot.shape)] for slot, array in arrays.items()}
-    distinct = set(shapes.values()) - {()}
-    try:
-        shape = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
-    except ValueError:
-        listed = "; ".join(f"{slot} has {each}" for slot, each in shapes.items() if each)
-        raise Error(f"The arguments do not broadcast. Apart from their own last axes, {listed}.") from None
-    rows = []
-    for slot, array in arrays.items():
-        as_it_is = shapes[slot] == shape or array.size == slot.size
-        whole = array if as_it_is else np.broadcast_to(array.astype(slot.dtype), shape + slot.shape)
-        rows.append(whole.reshape(-1, slot.size))
-    return shape, rows
+class Arguments:
+    """The arrays of one call. Its tables keep their places in `tables` for as long as it lives."""
+
+    def __init__(self, given: Mapping[Slot, Any], tables: TableStore) -> None:
+        self.tables = tables
+        self.arrays: dict[Slot, Array] = {}
+        for slot, value in given.items():
+            slot.fill(value, self)
+
+    def broadcast(self) -> tuple[tuple[int, ...], list[tuple[Slot, Array]]]:
+        """The shape of the calls, and each array with a row for each call, or one that all calls share."""
+        shapes = {slot: array.shape[: array.ndim - len(slot.shape)] for slot, array in self.arrays.items()}
+        distinct = set(shapes.values()) - {()}
+        try:
+            shape = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
+        except ValueError:
+            listed = "; ".join(f"{slot} has {each}" for slot, each in shapes.items() if each)
+            raise Error(
+                f"The arguments do not broadcast. Apart from their own last axes, {listed}."
+            ) from None
+        rows = []
+        for slot, array in self.arrays.items():
+            as_it_is = shapes[slot] == shape or array.size == slot.size
+            whole = array if as_it_is else np.broadcast_to(array.astype(slot.dtype), shape + slot.shape)
+            rows.append((slot, whole.reshape(-1, slot.size)))
+        return shape, rows

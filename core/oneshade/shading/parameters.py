@@ -13,7 +13,7 @@ from oneshade.errors import Error, ShaderError
 if TYPE_CHECKING:
     from oneshade_slang import Field, Struct
 
-_TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
+TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
         marks = frozenset(field.attributes)
         if field.type_name == "Map":
             yield Parameter(field.name, path, "map", None, marks=marks)
-        elif field.type_name in _TABLE_DIMENSIONS and "Derived" not in marks:
-            dimensions = _TABLE_DIMENSIONS[field.type_name]
+        elif field.type_name in TABLE_DIMENSIONS and "Derived" not in marks:
+            dimensions = TABLE_DIMENSIONS[field.type_name]
             yield Parameter(field.name, path, "table", _white(dimensions), marks=marks, dimensions=dimensions)
         elif marks & {"Param", "Param3", "Color"}:
             parameter = _numeric(path, field, f"{struct.name}.{path}")
