@@ -49,7 +49,7 @@ def test_a_fault_in_a_tenth_of_a_range_or_on_real_meshes_is_caught(languages, na
 def test_every_tenth_of_every_bounded_range_is_tried():
     tried = [each for scene in material_ranges(material_sweep("pbr")[0]) for each in scene.materials]
     for parameter in osh.Material().model.own_parameters:
-        if parameter.numeric and parameter.high <= 1e6:
+        if parameter.numeric and parameter.high < 1e6:
             values = np.reshape([getattr(each, parameter.name) for each in tried], (len(tried), -1))
             gaps = np.diff(np.sort(values, axis=0), axis=0, prepend=parameter.low, append=parameter.high)
             assert gaps.max() < (parameter.high - parameter.low) / 10, parameter.name

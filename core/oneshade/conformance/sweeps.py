@@ -55,7 +55,9 @@ def automatic_cases() -> Iterator[CaseType]:
         else:
             yield CaseType(key, partial(_term_scenes, role, name), "Its parameters, in a mode that takes it")
     for name in registry.lights:
-        yield CaseType(f"light/{name}", partial(light_sweep, name), "Its defaults, forward and deferred")
+        yield CaseType(
+            f"light/{name}", partial(_light_scenes, name), "Forward and deferred, then each parameter's range"
+        )
     for name in registry.passes:
         yield CaseType(
             f"pass/{name}", partial(_pass_scenes, name), "Its defaults, then each parameter's range"
@@ -175,6 +177,17 @@ def _mode_scenes(name: str) -> list[Scene]:
 def _term_scenes(role: str, name: str) -> list[Scene]:
     sweep = mode_sweep(mode_for_term(registry.find_term(role, name)))
     return [sweep, *mode_ranges(sweep)]
+
+
+def _light_scenes(name: str) -> list[Scene]:
+    scenes = light_sweep(name)
+    (light,) = scenes[0].lights
+    for values in steps(
+        [each for each in own_numbers(light.model) if each.name not in ("position", "direction")]
+    ):
+        scenes.append(copy.copy(scenes[0]))
+        scenes[-1].lights = [Light(name, **light.parameters | values)]
+    return scenes
 
 
 def _pass_scenes(name: str) -> list[Scene]:
