@@ -46,14 +46,28 @@ struct Triangle
 
     float3 at(float3 weights) { return a + weights.y * (b - a) + weights.z * (c - a); }
 
-    // Barycentric weights, up to a factor. Neighbours agree on their shared edge, so no ray slips
-    // between them (Woop et al. 2013).
+    // The corners as seen along a ray, which is at zero: a row of their x, and one of their y.
+    float2x3 seen_along(float3 origin, float2x3 across)
+    {
+        return transpose(float3x2(mul(across, a - origin), mul(across, b - origin), mul(across, c - origin)));
+    }
+
+    // Barycentric weights, up to a factor.
     float3 weights(float3 origin, float2x3 across)
     {
-        let p = mul(across, a - origin);
-        let q = mul(across, b - origin);
-        let r = mul(across, c - origin);
-        return float3(q.x * r.y - q.y * r.x, r.x * p.y - r.y * p.x, p.x * q.y - p.y * q.x);
+        let seen = seen_along(origin, across);
+        return seen[0].yzx * seen[1].zxy - seen[1].yzx * seen[0].zxy;
+    }
+
+    // Whether the weights have one sign. Neighbours get the same two products for their shared edge, so no ray
+    // slips between them (Woop et al. 2013). The products are compared, not subtracted: a fused multiply-add
+    // would round only one of them, and in each neighbour the other.
+    bool is_crossed(float3 origin, float2x3 across)
+    {
+        let seen = seen_along(origin, across);
+        let left = seen[0].yzx * seen[1].zxy;
+        let right = seen[1].yzx * seen[0].zxy;
+        return or(all(left >= right), all(left <= right));
     }
 };
 
@@ -134,11 +148,10 @@ struct Search
     [mutating]
     void meet(Triangle triangle, int record)
     {
-        let weights = triangle.weights(ray.origin, across);
         let normal = triangle.perpendicular();
         let facing = dot(normal, ray.direction);
         let seen = or(facing < 0, and(facing > 0, (triangle.tag & culled) == 0));
-        let inside = or(all(weights >= 0), all(weights <= 0));
+        let inside = triangle.is_crossed(ray.origin, across);
         take(and(seen, inside), dot(normal, triangle.a - ray.origin) / facing, record, (triangle.tag & CUT_OUT) == 0);
     }
 

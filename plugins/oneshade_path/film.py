@@ -1,21 +1,17 @@
-"""The buffers in which paths add up, and the short jobs that fill them."""
+"""The buffers in which paths add up, and the sweeps that fill them."""
 
 import functools
 import itertools
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from oneshade.device import (
     Buffer,
-    BufferRange,
     Command,
     ComputePass,
     Dispatch,
     Format,
-    ReadBuffer,
+    Gpu,
     Usage,
     pack,
 )
@@ -33,32 +29,26 @@ from oneshade.pipeline import (
     reflect,
     source,
 )
+from oneshade_path.jobs import Jobs
 
 GUIDES = ("path.guide", "path.tint", "path.glow")
 
 _MODULE = source(__file__, "film.slang")
 _TILE, _BUFFER_TILES = constant("TILE", _MODULE), constant("BUFFER_TILES", _MODULE)
 _MOST_BATCH = 64
-# A job aims at this long, far below the two seconds after which a desktop resets its GPU.
-_JOB_SECONDS = 0.1
-_FIRST_JOB_PATHS = 1 << 14
-# However fast the last job was, the next may meet a costlier part of the picture.
-_MOST_JOB_PATHS = {True: 1 << 20, False: 1 << 23}
 
 
 class Film:
     """Holds one picture of a given size, and if it is `guided`, the images `GUIDES` with it."""
 
-    def __init__(self, size: tuple[int, int], guided: bool) -> None:
+    def __init__(self, gpu: Gpu, size: tuple[int, int], guided: bool) -> None:
         self.size, self.guided = size, guided
-        self._across, down = (-(-side // _TILE) for side in self.size)
-        self._tiles = self._across * down
+        self._across, self._tiles = -(-size[0] // _TILE), tile_count(size)
         self._buffers = {first: self._sums(first) for first in range(0, self._tiles, _BUFFER_TILES)}
         self.buffers = {f"path.film{first}": sums["tallies"] for first, sums in self._buffers.items()}
         self._job = Buffer(_bytes_of("Job"), Usage.UNIFORM | Usage.STORAGE, label="path job")
-        self._traced = Buffer(4, Usage.STORAGE, label="paths traced")
+        self._jobs = Jobs(gpu, "trace")
         self._exposures = itertools.count(1)
-        self._job_paths = _FIRST_JOB_PATHS
 
     def _tiles_from(self, first: int) -> int:
         """How many tiles are left in the buffer that holds tile `first`."""
@@ -80,11 +70,13 @@ class Film:
         gpu, options, samples = inputs.gpu, inputs.options, inputs.options.get("samples")
         variant += constants(GUIDED=self.guided)
         pipeline = inputs.shaders.compute_pipeline(variant.unit(source(__file__, "trace.slang"), "compute"))
-        shared = {"job": self._job, "camera": inputs.shaders.camera, "traced": self._traced}
-        bindings = [
-            inputs.shaders.bind(pipeline.program, film=sums | shared, **blocks)
-            for sums in self._buffers.values()
-        ]
+        shared = {"job": self._job, "camera": inputs.shaders.camera, **self._jobs.values}
+        dispatches = {
+            range(first, first + self._tiles_from(first)): Dispatch(
+                pipeline, inputs.shaders.bind(pipeline.program, film=sums | shared, **blocks), (1, 1, 1)
+            )
+            for first, sums in self._buffers.items()
+        }
         job: dict[str, Any] = {
             "exposure": next(self._exposures),
             "seed": options.get("seed"),
@@ -96,33 +88,17 @@ class Film:
         }
         done, total = 0, self.size[0] * self.size[1] * samples
         # Only the tiles of a job depend on the clock, so a pixel's sum never does.
-        for batch in _batches(samples):
-            tile, before = 0, done
-            while tile < self._tiles:
-                count = min(max(self._job_paths // (batch * _TILE**2), 4), self._tiles_from(tile))
-                gpu.write(self._job, pack(_layout("Job"), job | {"first_tile": tile, "batch": batch}))
-                done += self._run(
-                    inputs, run, Dispatch(pipeline, bindings[tile // _BUFFER_TILES], (count, 1, 1)), batch
-                )
-                tile += count
-                yield done, total
-                if done >= total:
-                    return
+        for sweep, batch in enumerate(_batches(samples), 1):
+            before = done
+            gpu.write(self._job, pack(_layout("Job"), job | {"sweep": sweep, "batch": batch}))
+            for tiles, dispatch in dispatches.items():
+                for paths in self._jobs.run(run, dispatch, tiles, batch):
+                    done += paths
+                    yield done, total
+                    if done >= total:
+                        return
             if done == before:
                 raise DeviceError("The device stopped tracing paths before the picture was done.")
-
-    def _run(self, inputs: FrameInputs, run: Run, dispatch: Dispatch, batch: int) -> int:
-        """Run a job, size the next by how long it took, and return the number of paths that it traced."""
-        gpu, started = inputs.gpu, time.perf_counter()
-        gpu.write(self._traced, bytes(4))
-        results = run(
-            [ComputePass("trace", (dispatch,)), ReadBuffer("traced", BufferRange(self._traced, 0, 4))]
-        )
-        rate = dispatch.groups[0] * _TILE**2 * batch / (time.perf_counter() - started)
-        self._job_paths = int(
-            min(rate * _JOB_SECONDS, 2 * self._job_paths, _MOST_JOB_PATHS[gpu.adapter.kind == "software"])
-        )
-        return int(results.arrays["traced"].view(np.uint32)[0])
 
     def develop_step(self, inputs: FrameInputs) -> Step:
         """Writes `radiance` and the guides from what has been traced so far."""
@@ -142,6 +118,10 @@ class Film:
         guide = ImageSpec(Format.RGBA32F, None if self.guided else (1, 1), storage=True)
         writes = {"radiance": ImageSpec(Format.RGBA32F, storage=True), **dict.fromkeys(GUIDES, guide)}
         return Step("develop", encode, tuple(self.buffers), writes)
+
+
+def tile_count(size: tuple[int, int]) -> int:
+    return -(-size[0] // _TILE) * -(-size[1] // _TILE)
 
 
 @functools.cache

@@ -9,6 +9,7 @@ struct Tally
     float4 sum;
     uint samples;
     uint exposure;  // A tally from an earlier exposure counts as empty.
+    uint sweep;  // The last sweep over the picture that added to it.
 };
 
 // Sums of what the camera's rays met first, for the denoiser.
@@ -24,7 +25,7 @@ struct Job
     uint exposure;
     uint seed;
     int tiles_across;
-    int first_tile;
+    uint sweep;
     uint samples;  // That each pixel should have when the job is done.
     uint batch;  // The most that it may add.
     int last_bounce;

@@ -1,4 +1,6 @@
 // The outputs that must not be averaged, from one ray through the centre of each pixel.
+import oneshade_path.film;
+import oneshade_path.jobs;
 import oneshade_path.surfaces;
 
 struct Outputs
@@ -8,12 +10,14 @@ struct Outputs
     [format("rgba16f")] WTexture2D<float4> albedo;
     [format("r32f")] WTexture2D<float> depth;
     [format("r32ui")] WTexture2D<uint> object_id;
+    Meter meter;
 };
 
 ParameterBlock<Outputs> outputs;
 
-void store(uint2 pixel, float4 normal, float4 albedo, float depth, uint object_id)
+void store(int2 pixel, int effort, float4 normal, float4 albedo, float depth, uint object_id)
 {
+    outputs.meter.spend(effort);
     outputs.normal.Store(pixel, normal);
     outputs.albedo.Store(pixel, albedo);
     outputs.depth.Store(pixel, depth);
@@ -21,24 +25,29 @@ void store(uint2 pixel, float4 normal, float4 albedo, float depth, uint object_i
 }
 
 [shader("compute")]
-[numthreads(8, 8, 1)]
-void compute(uint3 thread : SV_DispatchThreadID)
+[numthreads(TILE * TILE, 1, 1)]
+void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
 {
     let camera : Camera = outputs.camera;
     fetch_panels();
-    if (any(float2(thread.xy) >= camera.size))
+    let pixel = pixel_in_tile(outputs.meter.place(group), (int(camera.size.x) + TILE - 1) / TILE, int(lane.x));
+    if (any(float2(pixel) >= camera.size) || !outputs.meter.admits(group))
         return;
-    var ray = camera_ray(camera, float2(thread.xy) + 0.5);
+    var ray = camera_ray(camera, float2(pixel) + 0.5);
+    var effort = 0;
     while (true)
     {
-        let hit = trace(Search(ray, ONE_SIDED, false, true)).first;
-        if (hit.record < 0)
-            return store(thread.xy, float4(0), float4(0), 0, 0);
+        let hits = trace(Search(ray, ONE_SIDED, false, true));
+        let hit = hits.first;
+        effort += hits.visited - 1;
+        if (or(hit.record < 0, effort >= MOST_VISITS))
+            return store(pixel, effort, float4(0), float4(0), 0, 0);
+        effort += SURFACE_EFFORT;
         let here = Interaction.hit_by(ray, hit);
         let seen = Scatterer.at(here, -ray.direction).appearance();
         let depth = depth_of(camera, ray, hit);
         if (seen.opacity >= 0.5)  // As in the raster pipelines, half opaque is enough.
-            return store(thread.xy, float4(seen.normal, 1), float4(seen.albedo, 1), depth, here.triangle.object_id);
+            return store(pixel, effort, float4(seen.normal, 1), float4(seen.albedo, 1), depth, here.triangle.object_id);
         ray.near = hit.distance;
     }
 }

@@ -1,5 +1,6 @@
 // One path, followed a surface at a time.
 import oneshade;
+import oneshade_path.jobs;
 __exported import oneshade_path.film;
 __exported import oneshade_path.lights;
 __exported import oneshade_path.sampler;
@@ -10,7 +11,7 @@ static const int SURE_BOUNCES = 2;
 static const int LONG_PATH = 24;
 // A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
 static const float2 GRAZING = { 0.125, 0.25 };
-static const int SHADING_EFFORT = MANY_LIGHTS ? 10 + MOST_CANDIDATES : 10;  // In visits to records.
+static const int SHADING_EFFORT = SURFACE_EFFORT + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
 

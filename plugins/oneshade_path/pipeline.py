@@ -1,11 +1,12 @@
 """The path pipeline."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneshade.device import Buffer, BufferRange, Command, ComputePass, Dispatch, ReadBuffer, Usage
+from oneshade.device import Buffer, BufferRange, Gpu, ReadBuffer, Usage
 from oneshade.pipeline import (
     GEOMETRY_OUTPUTS,
     FrameInputs,
@@ -15,12 +16,14 @@ from oneshade.pipeline import (
     Specialization,
     Step,
     Task,
+    constant,
     display_steps,
     remembered,
     source,
 )
-from oneshade_path.film import GUIDES, Film
+from oneshade_path.film import GUIDES, Film, tile_count
 from oneshade_path.geometry import Geometry
+from oneshade_path.jobs import Jobs
 from oneshade_path.lights import Emitters, light_block
 from oneshade_path.maps import Maps, distinct
 from oneshade_path.materials import MergedMaterials, Traits
@@ -41,9 +44,12 @@ class World(NamedTuple):
     def values(self) -> dict[str, Any]:
         return self.geometry.values | self.materials.values
 
-    def dispatch(self, shader: str, threads: tuple[int, int], **blocks: Mapping[str, Any]) -> Dispatch:
+    def run(self, run: Run, jobs: Jobs, shader: str, groups: int, **blocks: Mapping[str, Any]) -> None:
+        """Run a shader whose one block of its own has a `Meter`."""
         unit = self.specialization.unit(source(__file__, shader), "compute")
-        return self.inputs.shaders.dispatch(unit, threads, world=self.values, **blocks)
+        metered = {name: {**block, **jobs.values} for name, block in blocks.items()}
+        dispatch = self.inputs.shaders.dispatch(unit, (1, 1), world=self.values, **metered)
+        deque(jobs.run(run, dispatch, range(groups)), 0)
 
 
 class PathTracer:
@@ -52,7 +58,7 @@ class PathTracer:
     def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
         materials = self._materials(inputs.scene.materials.layout, inputs=inputs)
         geometry = self._geometry(inputs.scene.instances, materials.traits, inputs=inputs)
-        film = self._film(inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
+        film = self._film(inputs.gpu, inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
         world = World(inputs, materials, geometry)
 
         def trace(read: Resources, written: Resources, run: Run) -> Iterator[tuple[int, int]]:
@@ -63,17 +69,16 @@ class PathTracer:
                 inputs, run, world.specialization + variant, world=world.values, lights=lights
             )
 
-        def first_hit(read: Resources, written: Resources) -> Iterator[Command]:
-            outputs = {"camera": inputs.shaders.camera, **written}
-            yield ComputePass(
-                "first hit", (world.dispatch("first_hit.slang", inputs.options.size, outputs=outputs),)
-            )
+        def first_hit(read: Resources, written: Resources, run: Run) -> None:
+            outputs, tiles = {"camera": inputs.shaders.camera, **written}, tile_count(inputs.options.size)
+            world.run(run, self._first_hit_jobs(inputs.gpu), "first_hit.slang", tiles, outputs=outputs)
 
         yield Task("hierarchy", geometry.build, (), {"path.vertices": geometry.vertices}, version="built")
+        images = {name: ImageSpec(format, storage=True) for name, format in GEOMETRY_OUTPUTS.items()}
+        # Before the paths, so that a picture which is shown or stopped early has these whole.
+        yield Task("first hit", first_hit, ("path.vertices",), images)
         yield Task("trace", trace, ("path.vertices",), film.buffers)
         yield film.develop_step(inputs)
-        images = {name: ImageSpec(format, storage=True) for name, format in GEOMETRY_OUTPUTS.items()}
-        yield Step("first hit", first_hit, ("path.vertices",), images)
         yield from display_steps(inputs)
 
     @remembered
@@ -90,16 +95,18 @@ class PathTracer:
         return Geometry(inputs, traits)
 
     @remembered
-    def _film(self, size: tuple[int, int], guided: bool) -> Film:
-        return Film(size, guided)
+    def _film(self, gpu: Gpu, size: tuple[int, int], guided: bool) -> Film:
+        return Film(gpu, size, guided)
+
+    @remembered
+    def _first_hit_jobs(self, gpu: Gpu) -> Jobs:
+        return Jobs(gpu, "first hit")
 
     @remembered
     def _emitters(self, materials: object, geometry: Geometry, *, world: World, run: Run) -> Emitters:
         results = Buffer(8 * geometry.count, Usage.STORAGE, label="survey")
-        survey = world.dispatch(
-            "survey.slang", (geometry.count, 1), survey={"count": geometry.count, "results": results}
-        )
-        read = run(
-            [ComputePass("survey", (survey,)), ReadBuffer("results", BufferRange(results, 0, results.size))]
-        )
+        groups = -(-geometry.count // constant("SURVEY_GROUP", source(__file__, "survey.slang")))
+        survey = {"count": geometry.count, "results": results}
+        world.run(run, Jobs(world.inputs.gpu, "survey"), "survey.slang", groups, survey=survey)
+        read = run([ReadBuffer("results", BufferRange(results, 0, results.size))])
         return Emitters(world.inputs.gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))

@@ -1,4 +1,5 @@
 // Adds paths to a run of tiles.
+import oneshade_path.jobs;
 import oneshade_path.path;
 
 // A pixel starts no new path once it has visited this many records. That keeps a dispatch short, and
@@ -11,7 +12,7 @@ struct Film
     ConstantBuffer<Camera> camera;
     RWStructuredBuffer<Tally> tallies;
     RWStructuredBuffer<Guides> guides;
-    RWStructuredBuffer<Atomic<uint>> traced;
+    Meter meter;
 };
 
 ParameterBlock<Film> film;
@@ -23,13 +24,15 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let job = film.job[0];
     let camera : Camera = film.camera;
     fetch_panels();
-    let tile = job.first_tile + int(group.x);
+    let tile = film.meter.place(group);
     let pixel = pixel_in_tile(tile, job.tiles_across, int(lane.x));
     let slot = (tile % BUFFER_TILES) * TILE * TILE + int(lane.x);
     var tally = film.tallies[slot];
     if (tally.exposure != job.exposure)
-        tally = Tally(float4(0), 0, job.exposure);
-    if (any(float2(pixel) >= camera.size) || tally.samples >= job.samples)
+        tally = Tally(float4(0), 0, job.exposure, 0);
+    if (any(float2(pixel) >= camera.size) || tally.samples >= job.samples || tally.sweep == job.sweep)
+        return;
+    if (!film.meter.admits(group))
         return;
 
     // One loop serves all of the pixel's paths, so that a lane whose path ends does not wait for its neighbours.
@@ -39,15 +42,17 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     var path = Path(camera);
     if (GUIDED && tally.samples > 0)
         path.guides = film.guides[slot];
-    while (or(path.is_busy(), and(started < last, path.effort < MOST_EFFORT)))
+    while (or(and(path.is_busy(), path.effort < MOST_VISITS), and(started < last, path.effort < MOST_EFFORT)))
     {
         if (and(!path.alive, and(started < last, path.effort < MOST_EFFORT)))
             path.start(Sampler(seed, started++), pixel, job.jitter);
         path.advance(job.last_bounce, job.sky_shown != 0);
     }
 
-    film.traced[0].add(started - tally.samples);
-    film.tallies[slot] = Tally(tally.sum + path.sum, started, job.exposure);
+    let paths = started - tally.samples;
+    film.meter.finish(paths);
+    film.meter.spend(path.effort - int(paths) * (1 + SHADING_EFFORT));
+    film.tallies[slot] = Tally(tally.sum + path.sum, started, job.exposure, job.sweep);
     if (GUIDED)
         film.guides[slot] = path.guides;
 }
