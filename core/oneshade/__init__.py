@@ -29,7 +29,7 @@ _EXPORTS = {
     "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialType PassType PipelineOption "
     "PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",
-    "physics": "albedo brdf brdf_pdf sample_brdf",
+    "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",
     "scene": "Camera DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "

@@ -104,7 +104,7 @@ def _controls(id: str, parameter: Parameter, value: Any, act: Action) -> Iterato
         yield color(id, label, value, act)
     elif parameter.kind == "number":
         # What is seen through is drawn by another pipeline, however many lobes are compiled in.
-        compiles = parameter.name == "opacity" or "Transmits" in parameter.marks
+        compiles = parameter.name == "opacity" or bool(parameter.marks & {"Transmits", "Solid"})
         yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
     else:
         axes = ("red", "green", "blue", "alpha") if parameter.name in _SPECTRAL else "xyzw"

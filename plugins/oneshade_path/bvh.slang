@@ -11,7 +11,7 @@ static const uint FLAG_BITS = 8;
 static const uint TRIANGLE = 1;
 static const uint ONE_SIDED = 2;  // The camera does not see its back.
 static const uint NO_BACK = 4;  // No ray does.
-static const uint CUT_OUT = 8;
+static const uint CUT_OUT = 8;  // Light may pass it, through holes or glass.
 
 static const int MOST_VISITS = 1 << 20;  // A ray gives up here, before it can hang a GPU.
 

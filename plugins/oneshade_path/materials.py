@@ -27,9 +27,9 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, material: MaterialInstance) -> "Traits":
-        flags = flag("TRIANGLE") | flag("CUT_OUT") * (material.alpha_mode != "opaque")
+        flags = flag("TRIANGLE") | flag("CUT_OUT") * (material.alpha_mode != "opaque" or material.transmits)
         if not material.double_sided:
-            flags |= flag("ONE_SIDED") | flag("NO_BACK") * material.transmits
+            flags |= flag("ONE_SIDED") | flag("NO_BACK") * (material.transmits and not material.solid)
         return cls(flags, material.needs)
 
 
@@ -56,11 +56,11 @@ class MergedMaterials:
             "headers": upload(inputs.gpu, headers, "headers"),
             "maps": maps.texture,
         }
-        transmits = any(each.transmits for each in instances)
         self.specialization = _scatterer(shaders) + constants(
             MATERIAL_ROWS=layout.rows,
             MAP_SLOTS=slots,
-            TRANSMITS=transmits,
+            TRANSMITS=any(each.transmits for each in instances),
+            HAS_SOLIDS=any(each.solid for each in instances),
             HAS_STYLISED=not all(each.physical for each in instances),
         )
 

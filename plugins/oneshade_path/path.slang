@@ -12,24 +12,31 @@ static const int LONG_PATH = 24;
 // A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
 static const float2 GRAZING = { 0.125, 0.25 };
 static const int SHADING_EFFORT = SURFACE_EFFORT + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
+// Once a path has scattered, a lamp's highlight on clear glass would be a firefly. Its BSDF is then held to this.
+static const float DULLED_HIGHLIGHT = 1;
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
 
-Search shadow_search(Ray ray, bool needed) { return Search(ray, TRANSMITS ? NO_BACK : 0, true, needed); }
-
-// The share of light that gets along a ray.
-float transmittance(Ray given, inout int effort)
+// The share of light that gets along a ray, which starts within `outset`. Glass stops it, since paths
+// find the light that glass lets through. But no path finds a lamp, so a ray to one `passes_glass` that is clear.
+float3 transmittance(Ray given, Media outset, bool passes_glass, inout int effort)
 {
     var ray = given;
-    var open = 1.0;
+    var media = outset;
+    var open = float3(1);
     while (true)
     {
-        let hits = trace(shadow_search(ray, true));
+        let hits = trace(Search(ray, select(TRANSMITS && !passes_glass, NO_BACK, 0), true, true));
         effort += hits.visited;
         if (hits.first.record < 0)
+        {
+            if (HAS_SOLIDS && ray.far < 0.5 * FAR_AWAY)
+                open *= media.transmittance(ray.far - ray.near);
             break;
-        open *= !HAS_CUT_OUTS ? 0 : 1 - Scatterer.at(Interaction.hit_by(ray, hits.first), -ray.direction).appearance().opacity;
-        if (open <= 0)
+        }
+        open *= media.transmittance(hits.first.distance - ray.near);
+        open *= HAS_CUT_OUTS ? share_past(Interaction.hit_by(ray, hits.first), -ray.direction, passes_glass, media) : 0;
+        if (max3(open) <= 0)
         {
             open = 0;
             break;
@@ -39,6 +46,35 @@ float transmittance(Ray given, inout int effort)
     return open;
 }
 
+// The share of light that gets past one surface, beyond which `media` then lie.
+float3 share_past(Interaction here, float3 to_eye, bool passes_glass, inout Media media)
+{
+    let scatterer = Scatterer.within(media, here, to_eye, true);
+    let entering = here.side_of(to_eye) > 0;
+    var through = TRANSMITS && passes_glass ? scatterer.clear_share() : float3(0);
+    if (TRANSMITS && and(max3(through) <= 0, and(!entering, (here.triangle.tag & NO_BACK) != 0)))
+        through = 1;
+    if (HAS_SOLIDS && scatterer.interior().is_solid())
+    {
+        let solid = Solid(here.material(), scatterer.interior());
+        through = select(bool3(media.hides(solid, entering)), float3(1), through);
+        media.cross(solid, entering);
+    }
+    return lerp(1, through, scatterer.appearance().opacity);
+}
+
+// A point at which a path scatters.
+struct PathVertex
+{
+    Interaction here;
+    Scatterer scatterer;
+    float3 normal;
+    bool is_clear;
+    Media beyond;
+
+    bool is_through(float3 direction) { return TRANSMITS && dot(normal, direction) < 0; }
+};
+
 struct Path
 {
     Sampler sampler;
@@ -47,7 +83,12 @@ struct Path
     float density;  // With which the last bounce chose the ray.
     int bounce;  // How many surfaces have scattered it.
     bool reflected;  // Any of them has done more than let it through.
+    bool diffused;  // Any of them has done more than let it through clear glass.
     bool alive;
+    Media media;
+    bool bent;  // It has met a solid.
+    bool dispersed;  // It has become light of one band, and takes that colour.
+    float3 outset;  // The direction in which it left the camera.
 
     // These outlast a path.
     Camera camera;
@@ -61,6 +102,7 @@ struct Path
     {
         this.camera = camera;
         alive = false;
+        media = Media(0);
         sum = 0;
         guides = Guides(float4(0), float4(0), float4(0));
         effort = 0;
@@ -71,7 +113,8 @@ struct Path
     [mutating]
     void add(float3 light)
     {
-        sum.rgb += select((asuint(light) & 0x7f800000) == 0x7f800000, float3(0), light);
+        let colored = HAS_SOLIDS && dispersed ? light * media.band_color() : light;
+        sum.rgb += select((asuint(colored) & 0x7f800000) == 0x7f800000, float3(0), colored);
     }
 
     [mutating]
@@ -90,7 +133,9 @@ struct Path
         throughput = 1;
         density = FAR_AWAY;
         bounce = 0;
-        reflected = false;
+        reflected = diffused = bent = dispersed = false;
+        media = Media(HAS_SOLIDS ? Media.band_from(sampler.next().x) : 0);
+        outset = ray.direction;
         alive = true;
         sum.a += 1;
     }
@@ -102,7 +147,7 @@ struct Path
     void advance(int last_bounce, bool sky_shown)
     {
         let onward = Search(ray, select(bounce == 0, ONE_SIDED, NO_BACK), false, alive);
-        let hits = SHADOWS_WAIT ? trace(onward, shadow_search(shadow, any(unshadowed > 0))) : trace(onward);
+        let hits = SHADOWS_WAIT ? trace(onward, Search(shadow, 0, true, any(unshadowed > 0))) : trace(onward);
         effort += hits.visited + SHADING_EFFORT;
         if (SHADOWS_WAIT)
             add(float(hits.second.record < 0) * unshadowed);
@@ -120,15 +165,23 @@ struct Path
     void escape(bool sky_shown)
     {
         let sky = sky_along(ray.direction);
-        if (or(sky_shown, reflected))
-            add_glow(throughput * sky.radiance * (SKY_LEVELS > 0 ? share_of(density, sky.density) : 1));
-        else
+        let shown = sky_share(ray.direction, sky_shown);
+        if (shown > 0)
+            add_glow(shown * throughput * sky.radiance * (SKY_LEVELS > 0 ? share_of(density, sky.density) : 1));
+        if (shown < 1)
         {
             // The picture shows through by what all channels share, and a glass's tint is painted as on white.
-            let clear = -max3(-throughput);
+            let open = (1 - shown) * throughput;
+            let clear = -max3(-open);
             sum.a -= clear;
-            add((throughput - clear) / camera.exposure);
+            add((open - clear) / camera.exposure);
         }
+    }
+
+    // How much of the environment it would see in a direction. The rest is the picture's backdrop.
+    float sky_share(float3 direction, bool sky_shown)
+    {
+        return select(or(sky_shown, reflected), 1.0, HAS_SOLIDS && bent ? 1 - backdrop_share(outset, direction) : 0.0);
     }
 
     // Says whether the path goes on.
@@ -136,16 +189,27 @@ struct Path
     bool meet_surface(Hit hit, int last_bounce, bool sky_shown)
     {
         let here = Interaction.hit_by(ray, hit);
-        let scatterer = Scatterer.at(here, -ray.direction);
+        let scatterer = Scatterer.within(media, here, -ray.direction, false);
         let seen = scatterer.appearance();
+        throughput *= media.transmittance(hit.distance - ray.near);
+        let solid = Solid(here.material(), scatterer.interior());
+        let is_solid = HAS_SOLIDS && solid.medium.is_solid();
+        let entering = here.side_of(-ray.direction) > 0;
+        var beyond = media;
+        if (is_solid)
+            beyond.cross(solid, entering);
+
         var goes_on = false;
-        if (HAS_CUT_OUTS && sampler.next().x >= seen.opacity)
+        if (HAS_CUT_OUTS && or(sampler.next().x >= seen.opacity, is_solid && media.hides(solid, entering)))
         {
             ray.near = hit.distance;
+            media = beyond;
             goes_on = true;
         }
         else
         {
+            dispersed = or(dispersed, is_solid && solid.medium.dispersion > 0);
+            bent = or(bent, is_solid);
             add_glow(throughput * seen.emitted * glow_share(here, hit));
             if (GUIDED && bounce == 0)
             {
@@ -156,8 +220,9 @@ struct Path
                 add_glow(throughput * max(stylised(here, scatterer), 0));
             else if (bounce <= last_bounce)
             {
-                gather_light(here, scatterer, seen.normal, or(sky_shown, reflected));
-                goes_on = scatter(here, scatterer);
+                let vertex = PathVertex(here, scatterer, seen.normal, TRANSMITS && max3(scatterer.clear_share()) > 0, beyond);
+                gather_light(vertex, sky_shown);
+                goes_on = scatter(vertex);
             }
         }
         return goes_on;
@@ -177,7 +242,7 @@ struct Path
             let incident = lights.scene.sample(i, world.centre + here.place, place);
             var visibility = float3(1);
             if (any(incident.irradiance > 0))
-                visibility = transmittance(toward_light(here, incident, false), effort);
+                visibility = transmittance(toward_light(here, incident, false), media, true, effort);
             direct += stride * scatterer.lit(incident, visibility);
         }
         effort += AROUND_SAMPLES + count / stride;
@@ -195,16 +260,19 @@ struct Path
 
     // Next-event estimation, with one sample of each kind of light.
     [mutating]
-    void gather_light(Interaction here, Scatterer scatterer, float3 normal, bool sky_behind)
+    void gather_light(PathVertex vertex, bool sky_shown)
     {
         let u = sampler.next();
         if (SKY_LEVELS > 0)
-            gather(here, scatterer, normal, pick_sky(u), sky_behind, SHADOWS_WAIT);
+        {
+            let sky = pick_sky(u);
+            gather(vertex, sky, sky_share(sky.direction, sky_shown), SHADOWS_WAIT);
+        }
         if (HAS_EMITTERS)
-            gather(here, scatterer, normal, pick_emitter(here.lifted(-ray.direction), u), true, SHADOWS_WAIT && SKY_LEVELS == 0);
+            gather(vertex, pick_emitter(vertex.here.lifted(-ray.direction), u), 1, SHADOWS_WAIT && SKY_LEVELS == 0);
         let place = MANY_LIGHTS ? sampler.next() : u;
         for (int group = 0; group < LIGHT_GROUPS; group++)
-            gather(here, scatterer, normal, pick_direct(group, world.centre + here.place, u, place));
+            gather(vertex, pick_direct(group, world.centre + vertex.here.place, u, place));
     }
 
     Ray toward_light(Interaction here, Incident incident, bool through)
@@ -217,26 +285,34 @@ struct Path
     }
 
     [mutating]
-    void gather(Interaction here, Scatterer scatterer, float3 normal, Incident incident)
+    void gather(PathVertex vertex, Incident incident)
     {
-        let toward = toward_light(here, incident, TRANSMITS && dot(normal, incident.direction) < 0);
-        let light = max(scatterer.eval(incident.direction).value, 0) * incident.irradiance;
-        add_unless_shadowed(light, toward, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
+        let through = vertex.is_through(incident.direction);
+        let toward = toward_light(vertex.here, incident, through);
+        var scattered = max(vertex.scatterer.eval(incident.direction).value, 0);
+        // If the path has scattered, light through clear glass was counted there, by a ray that passed it.
+        if (TRANSMITS && and(vertex.is_clear, diffused))
+            scattered = min(scattered, select(through, 0.0, DULLED_HIGHLIGHT));
+        let passes_glass = !and(vertex.is_clear, through);
+        add_unless_shadowed(scattered * incident.irradiance, toward, media_toward(vertex, through), passes_glass, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
     }
 
+    // Light from behind the surface counts by `share_behind`.
     [mutating]
-    void gather(Interaction here, Scatterer scatterer, float3 normal, LightSample picked, bool from_behind, bool waits)
+    void gather(PathVertex vertex, LightSample picked, float share_behind, bool waits)
     {
-        let through = TRANSMITS && dot(normal, picked.direction) < 0;
-        let scattered = scatterer.eval(picked.direction);
-        let counts = and(picked.density > 0, or(from_behind, !through));
-        let weight = select(counts, share_of(picked.density, scattered.density) / picked.density, 0.0);
-        let toward = Ray(leaving(here, through), picked.direction, 0, picked.distance);
-        add_unless_shadowed(max(scattered.value, 0) * picked.radiance * weight, toward, waits);
+        let through = vertex.is_through(picked.direction);
+        let scattered = vertex.scatterer.eval(picked.direction);
+        let share = select(through, share_behind, 1.0) * share_of(picked.density, scattered.density);
+        let weight = select(picked.density > 0, share / picked.density, 0.0);
+        let toward = Ray(leaving(vertex.here, through), picked.direction, 0, picked.distance);
+        add_unless_shadowed(max(scattered.value, 0) * picked.radiance * weight, toward, media_toward(vertex, through), false, waits);
     }
 
+    Media media_toward(PathVertex vertex, bool through) { return HAS_SOLIDS && through ? vertex.beyond : media; }
+
     [mutating]
-    void add_unless_shadowed(float3 light, Ray toward, bool waits)
+    void add_unless_shadowed(float3 light, Ray toward, Media within, bool passes_glass, bool waits)
     {
         if (waits)
         {
@@ -244,7 +320,7 @@ struct Path
             unshadowed = throughput * light;
         }
         else if (any(light > 0))
-            add(throughput * light * transmittance(toward, effort));
+            add(throughput * light * transmittance(toward, within, passes_glass, effort));
     }
 
     // A reflection starts on the side that the path came from, even if a bent normal sends it into the
@@ -252,16 +328,18 @@ struct Path
     float3 leaving(Interaction here, bool through) { return here.lifted(select(through, 1.0, -1.0) * ray.direction); }
 
     [mutating]
-    bool scatter(Interaction here, Scatterer scatterer)
+    bool scatter(PathVertex vertex)
     {
         let u = sampler.next();
         let choices = sampler.next();
-        let next = scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
+        let next = vertex.scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
         let through = next.lobe == LobeKind.Transmission;
-        ray = Ray(leaving(here, through), unit(next.direction), 0, FAR_AWAY);
+        ray = Ray(leaving(vertex.here, through), unit(next.direction), 0, FAR_AWAY);
         density = next.density;
         throughput *= max(next.weight, 0);
         reflected = or(reflected, !through);
+        diffused = or(diffused, !and(vertex.is_clear, through));
+        media = media_toward(vertex, through);
         bounce++;
 
         let strength = max3(throughput);

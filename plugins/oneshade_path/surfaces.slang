@@ -1,6 +1,7 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
 import oneshade;
 __exported import oneshade_path.world;
+__exported import oneshade_path.media;
 import oneshade_path.maps;
 
 extern struct Scatterer : IScatterer;
@@ -116,11 +117,19 @@ struct Appearance
     float3 albedo;
 };
 
+// Glass up to this roughness is clear: a lamp's light goes straight through it.
+static const float CLEAR_ROUGHNESS = 0.25;
+
 // The material at a point, whatever its type. Directions are in the world.
 interface IScatterer
 {
-    static This at(Interaction here, float3 to_eye);
+    // With `from_thinner`, a solid's boundary is seen from the side of the lower index, wherever the eye is.
+    static This within(Media media, Interaction here, float3 to_eye, bool from_thinner);
+    static This at(Interaction here, float3 to_eye) { return within(Media(0), here, to_eye, true); }
+
     Appearance appearance();
+    Medium interior();
+    float3 clear_share();  // Of light that goes straight through. It is 0 unless this is clear glass.
     BsdfValue eval(float3 direction);
     BsdfSample sample(float4 u);
 
@@ -134,19 +143,34 @@ struct ScattererOf<S : IShader> : IScatterer
     Shaded<S.Brdf.Bsdf> point;
     float opacity;
     bool glows;
+    Medium medium;
 
-    static This at(Interaction here, float3 to_eye)
+    static This within(Media media, Interaction here, float3 to_eye, bool from_thinner)
     {
-        let described = describe<S>(here, max(here.interpolated(COLOR_ROW, float4(1)), 0));
+        var described = describe<S>(here, max(here.interpolated(COLOR_ROW, float4(1)), 0));
+        let medium = described.interior();
+        if (HAS_SOLIDS && medium.is_solid())
+        {
+            let ratio = media.index_ratio(Solid(here.material(), medium), here.side_of(to_eye) > 0);
+            described.surface.index_ratio = from_thinner ? max(ratio, 1 / ratio) : ratio;
+        }
         let mode = HAS_CUT_OUTS ? here.header(0).yz != 0 : bool2(false);
         let opacity = described.surface.opacity;
         let covered = select(mode.x, step(described.alpha_cutoff, opacity), select(mode.y, saturate(opacity), 1.0));
-        return { shade(described, here.axes(to_eye), to_eye), covered, and(here.glows_toward(to_eye), !here.is_stylised()) };
+        return { shade(described, here.axes(to_eye), to_eye), covered, and(here.glows_toward(to_eye), !here.is_stylised()), medium };
     }
 
     Appearance appearance()
     {
         return { opacity, float(glows) * max(point.bsdf.emitted(), 0), point.frame.normal, point.surface.base_color };
+    }
+
+    Medium interior() { return medium; }
+
+    float3 clear_share()
+    {
+        let lobes = point.bsdf.lobes();
+        return lobes.transmission * float(and(lobes.specular_roughness <= CLEAR_ROUGHNESS, all(lobes.diffuse_transmission == 0)));
     }
 
     BsdfValue eval(float3 direction) { return point.bsdf.eval_pdf(point.frame.to_local(direction)); }
@@ -170,12 +194,16 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
     B b;
     bool first;
 
-    static This at(Interaction here, float3 to_eye)
+    static This within(Media media, Interaction here, float3 to_eye, bool from_thinner)
     {
-        return { A.at(here, to_eye), B.at(here, to_eye), here.shader() < split };
+        return { A.within(media, here, to_eye, from_thinner), B.within(media, here, to_eye, from_thinner), here.shader() < split };
     }
 
     Appearance appearance() { return first ? a.appearance() : b.appearance(); }
+
+    Medium interior() { return first ? a.interior() : b.interior(); }
+
+    float3 clear_share() { return first ? a.clear_share() : b.clear_share(); }
 
     BsdfValue eval(float3 direction) { return first ? a.eval(direction) : b.eval(direction); }
 
@@ -194,9 +222,13 @@ struct NoScatterer : IScatterer
 {
     float3 black;
 
-    static This at(Interaction here, float3 to_eye) { return { float3(0) }; }
+    static This within(Media media, Interaction here, float3 to_eye, bool from_thinner) { return { float3(0) }; }
 
     Appearance appearance() { return { 0, black, black, black }; }
+
+    Medium interior() { return Medium(); }
+
+    float3 clear_share() { return black; }
 
     BsdfValue eval(float3 direction) { return { black, 0 }; }
 

@@ -16,7 +16,7 @@ from oneshade.physics import Probe
 from oneshade.pipeline import bind
 from oneshade.scene import Material, Shading
 
-_LAYERS = ("anisotropy", "clearcoat", "sheen_color", "transmission")
+_LAYERS = ("anisotropy", "clearcoat", "sheen_color", "iridescence", "transmission", "diffuse_transmission")
 _EQUIVALENTS = Function("conversion.slang", "equivalents")
 
 

@@ -52,6 +52,23 @@ struct Pbr : IMaterial
     [Param(0, 0, 1)] [Mapped("a")] [Feature] float sheen_roughness;
 
     [Param(0, 0, 1)] [Mapped("r")] [Transmits] [Feature] float transmission;
+    [Param(0, 0, 1e6)] [Solid] [Feature] float thickness;
+    Map thickness_map;
+    [Color(1, 1, 1)] [Feature] float3 attenuation_color;
+    [Param(1, 0, 1e30)] [Feature] float attenuation_distance;
+    [Param(0, 0, 100)] [Feature] float dispersion;
+
+    [Param(0, 0, 1)] [Mapped("a")] [Transmits] [Feature] float diffuse_transmission;
+    [Color(1, 1, 1)] [Mapped("rgb")] [Feature] float3 diffuse_transmission_color;
+
+    [Param(0, 0, 1)] [Mapped("r")] [Feature] float iridescence;
+    [Param(1.3, 1, 10)] [Feature] float iridescence_ior;
+    [Param(400, 0, 1e4)] [Feature] float iridescence_thickness;
+    [Param(100, 0, 1e4)] [Feature] float iridescence_thickness_min;
+    Map iridescence_thickness_map;
+
+    static const float THINNEST = 1e-12;  // A solid stays one where its map is 0.
+    static const float MIRROR_IOR = 1000;  // In glTF, an index of 0 stands for infinity.
 
     void describe(inout Surface s)
     {
@@ -59,7 +76,7 @@ struct Pbr : IMaterial
         s.base_color = base_color;
         s.metallic = metallic;
         s.roughness = gloss_map.present ? 1 - gloss_map.texel.r : roughness;
-        s.ior = ior;
+        s.ior = select(ior > 0, ior, MIRROR_IOR);
         s.specular = specular;
         s.specular_color = specular_color;
 
@@ -80,7 +97,22 @@ struct Pbr : IMaterial
         s.clearcoat_normal = details.normal_of(clearcoat_normal_map, clearcoat_normal_scale);
         s.sheen_color = sheen_color;
         s.sheen_roughness = sheen_roughness;
+        s.iridescence = iridescence;
+        s.iridescence_ior = iridescence_ior;
+        s.iridescence_thickness = lerp(iridescence_thickness_min, iridescence_thickness, iridescence_thickness_map.or(1).g);
+
         s.transmission = transmission;
+        s.diffuse_transmission = diffuse_transmission;
+        s.diffuse_transmission_color = diffuse_transmission_color;
+        if (thickness > 0)
+        {
+            let here = max(thickness * thickness_map.or(1).g, THINNEST);
+            s.absorption = absorption_of(attenuation_color, attenuation_distance);
+            s.dispersion = dispersion;
+            // With no clear part, no ray is followed inside, so diffuse light is dimmed here.
+            s.thickness = select(transmission > 0, here, 0.0);
+            s.diffuse_transmission_color *= Medium.of(s).transmittance(here - s.thickness);
+        }
     }
 };
 

@@ -172,8 +172,8 @@ def test_optional_extensions_get_one_warning_if_they_would_show(model, load):
     model.json["extensionsUsed"] = ["KHR_xmp_json_ld", "KHR_materials_ior"]
     with warnings.catch_warnings(action="error"):
         load()
-    model.json["extensionsUsed"] += ["KHR_materials_iridescence", "ACME_glow"]
-    with pytest.warns(osh.OneshadeWarning, match="ACME_glow, KHR_materials_iridescence") as caught:
+    model.json["extensionsUsed"] += ["KHR_materials_subsurface", "ACME_glow"]
+    with pytest.warns(osh.OneshadeWarning, match="ACME_glow, KHR_materials_subsurface") as caught:
         load()
     assert len(caught) == 1
 

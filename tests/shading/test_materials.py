@@ -126,6 +126,7 @@ def test_pbr_with_every_map_renders_within_webgpus_limits():
     """The device layer refuses what a browser would. White maps must leave the picture as it was."""
     given = {"metallic": 0.5, "roughness": 0.4, "clearcoat": 0.5, "sheen_color": 0.2, "sheen_roughness": 0.5}
     given |= {"emissive": 0.1, "clearcoat_roughness": 0.2, "anisotropy": 0.5, "transmission": 0.2}
+    given |= {"iridescence": 0.5, "diffuse_transmission": 0.2}
     plain = osh.Material(alpha_mode="opaque", **given)
     neutral = {"normal_map": (0.5, 0.5, 1), "clearcoat_normal_map": (0.5, 0.5, 1)}
     neutral |= {"anisotropy_map": (1, 0.5, 1), "gloss_map": 0.6}

@@ -4,7 +4,7 @@ from oneshade.physics.checking import Checker, assert_physical, check
 from oneshade.physics.laws import LAWS, directions
 from oneshade.physics.plots import Curve, Curves, curves
 from oneshade.physics.probe import Probe
-from oneshade.physics.queries import Samples, albedo, brdf, brdf_pdf, sample_brdf
+from oneshade.physics.queries import Samples, albedo, brdf, brdf_pdf, bsdf, sample_brdf
 from oneshade.physics.results import Finding, Result
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "assert_physical",
     "brdf",
     "brdf_pdf",
+    "bsdf",
     "check",
     "curves",
     "directions",

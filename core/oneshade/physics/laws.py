@@ -23,6 +23,8 @@ LAWS = (
     "backends",
 )
 
+_FROM_INSIDE = ("finite", "non-negative", "reciprocity", "energy", "loss", "sampling")
+
 TOLERANCE = 0.01
 """Of reciprocity, of every integral that should be 1, and between backends."""
 
@@ -85,20 +87,41 @@ _VIEWS = directions([1, 0.7, 0.35, 0.1, 0.02], [0, 90, 30, 0, 60])
 
 
 class LawMeter:
-    """Measures how well one model keeps each law, on one backend."""
+    """Measures how well one model keeps each law, on one backend.
 
-    def __init__(self, tested: ModelUnderTest, backend: str | None) -> None:
-        self.tested, self.backend = tested, backend
+    Given `solids`, it measures only those points, with the eye inside.
+    """
+
+    def __init__(
+        self, tested: ModelUnderTest, backend: str | None, solids: Sequence[SweepPoint] = ()
+    ) -> None:
+        self.tested, self.backend, self._inside = tested, backend, bool(solids)
         self._sweep = Sweep(tested)
-        self.points = self._sweep.extremes()
+        self.points = list(solids) or self._sweep.extremes()
 
     def measure(self, law: str) -> Measurement:
         with np.errstate(all="ignore"):
             measure: Callable[[], Measurement] = getattr(self, f"_{law.replace('-', '_').replace(' ', '_')}")
-            return measure()
+            found = measure()
+        inside = self._from_inside if law in _FROM_INSIDE and found.holds else None
+        if inside and not (within := inside.measure(law)).holds:
+            return Measurement(False, within.value, f"from inside, {within.detail}")
+        return found
 
     def probe(self, points: Sequence[SweepPoint] | None = None, backend: str | None = None) -> Probe:
-        return Probe([point.bound for point in points or self.points], backend or self.backend)
+        return Probe(
+            [point.bound for point in points or self.points], backend or self.backend, inside=self._inside
+        )
+
+    @cached_property
+    def _solids(self) -> list[int]:
+        """The points at which light that crosses the surface is bent."""
+        return [index for index, ratio in enumerate(self._values.index_ratio[:, 0, 0]) if ratio != 1]
+
+    @cached_property
+    def _from_inside(self) -> "LawMeter | None":
+        solids = [] if self._inside else [self.points[index] for index in self._solids]
+        return LawMeter(self.tested, self.backend, solids) if solids else None
 
     @cached_property
     def facet_terms(self) -> Specialization | None:
@@ -148,11 +171,25 @@ class LawMeter:
 
     def _reciprocity(self) -> Measurement:
         forward, backward = np.split(self._values.reflected[:, :, 0] / _L[:, 2:], 2, axis=1)
+        reflected = self._symmetry(forward, backward, self.points, "f(v, l)")
+        if not (reflected.holds and self._from_inside):
+            return reflected
+        # Across a boundary, f over the square of the index on the eye's side is what is symmetric.
+        entering = (self._values.transmitted * self._values.index_ratio[..., None] ** 2)[self._solids]
+        forward, backward = (
+            np.split(values[:, :, 0] / _L[:, 2:], 2, axis=1)[half]
+            for half, values in enumerate((entering, self._from_inside._values.transmitted))
+        )
+        crossing = self._symmetry(forward, backward, self._from_inside.points, "with l inside, η² f(v, l)")
+        return max(reflected, crossing, key=lambda measurement: measurement.value)
+
+    @staticmethod
+    def _symmetry(forward: Array, backward: Array, points: Sequence[SweepPoint], name: str) -> Measurement:
         difference = _difference(forward, backward) * _ABOVE_HORIZON[: forward.shape[1]]
         s, q, channel = worst = _worst(difference)
         detail = (
-            f"f(v, l) is {brief(forward[s, q, channel])} and f(l, v) is {brief(backward[s, q, channel])} "
-            f"at {self._inputs(s, v=_V[q], l=_L[q])}"
+            f"{name} is {brief(forward[s, q, channel])} and f(l, v) is {brief(backward[s, q, channel])} "
+            f"at {_inputs(points[s], v=_V[q], l=_L[q])}"
         )
         return Measurement(not difference[worst] > TOLERANCE, float(difference[worst]), detail)
 
@@ -193,13 +230,19 @@ class LawMeter:
         s, q = worst = _worst(stretch)
         if stretch[worst] > TOLERANCE:
             return Measurement(False, 0, f"sample is no unit vector at {self._inputs(s, v=_V[q], u=_U[q])}")
-        missed = self._values.reflected.max(-1) * (self._values.density == 0)
+        values = self._values
+        missed = np.maximum(
+            values.reflected.max(-1) * (values.density == 0),
+            values.transmitted.max(-1) * (values.density_behind == 0),
+        )
         s, q, _ = worst = _worst(missed)
         if missed[worst] > TOLERANCE:
             detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {self._inputs(s, v=_V[q], l=_L[q])}"
             return Measurement(False, 0, detail)
         tests = []
-        for index, point in enumerate(self.points[:_SAMPLED_POINTS]):
+        ordinary = range(0 if self._inside else min(_SAMPLED_POINTS, len(self.points)))
+        for index in dict.fromkeys([*ordinary, *self._solids[:1], *self._solids[-1:]]):
+            point = self.points[index]
             for v in _VIEWS[[index % 2, 2 + index % 2]]:
                 p = _chi_squared_p(self.probe([point]), v, _COARSE)
                 # A density with sharp edges needs finer integrals before it is condemned.
@@ -257,16 +300,18 @@ def _difference(a: Array, b: Array) -> Array:
 
 
 def _chi_squared_p(probe: Probe, v: Array, fineness: int) -> float:
-    """The p-value of Pearson's test: do samples fall in the chart's cells as often as the density says?"""
+    """The p-value of Pearson's test: do samples fill the chart's cells on each side as the density says?"""
     from scipy.special import chdtrc
 
     across, down = _CELLS
-    drawn = probe.sample(v[None], np.random.default_rng(2).random((_SAMPLES, 3), np.float32))
-    places = np.nan_to_num(drawn.place[drawn.direction[..., 2] > 0])
+    drawn = probe.sample(v[None], np.random.default_rng(2).random((_SAMPLES, 4), np.float32))
+    kept = drawn.direction[..., 2] > 0
+    places = np.nan_to_num(drawn.place[kept])
     column, row = np.clip(places * _CELLS, 0, np.subtract(_CELLS, 1)).astype(int).T
-    observed = np.bincount(column * down + row, minlength=across * down)
-    density = probe.integrate(v[None], Grid(across * fineness, down, fineness)).density
-    expected = _SAMPLES * np.nan_to_num(density).reshape(across, fineness, down).sum(1, np.float64).ravel()
+    observed = np.bincount((drawn.through[kept] * across + column) * down + row, minlength=2 * across * down)
+    cells = probe.integrate(v[None], Grid(across * fineness, down, fineness))
+    density = np.nan_to_num([cells.density - cells.density_behind, cells.density_behind])
+    expected = _SAMPLES * density.reshape(2 * across, fineness, down).sum(1, np.float64).ravel()
 
     # Pearson's statistic needs a few expected in each cell, so rare ones are pooled. Samples below the
     # horizon are a cell too, whose expectation is a difference and so carries the error of the whole sum.

@@ -20,11 +20,12 @@ from oneshade_slang import Source
 Array = NDArray[Any]
 
 _EVALUATE = Function("evaluate.slang", "evaluate")
+_EVALUATE_EITHER_SIDE = Function("evaluate.slang", "evaluate_either_side")
 _SURVEY = Function("survey.slang", "survey")
 _FACET_AREAS = Function("facets.slang", "facet_areas")
 _SPECIMENS = Source("__exported import oneshade.specimen;")
 _ROW_BYTES = 16
-_REFLECT = np.nextafter(np.float32(1), np.float32(0))  # A sample's fourth number chooses the side.
+_REUSE = 4099  # A fourth uniform number is taken from the digits of the third that lie beyond this factor.
 
 
 class Operation(IntEnum):
@@ -55,6 +56,7 @@ class Survey(NamedTuple):
     """Arrays whose first axes are (set, query, cell). `place` is `direction` on the chart.
 
     A direction behind the surface is given as its mirror image in front, and `density` is that of either.
+    `density_behind` is its part behind the surface, and `through` says that a sample lies there.
     """
 
     reflected: Array
@@ -62,15 +64,22 @@ class Survey(NamedTuple):
     direction: Array
     density: Array
     place: Array
+    density_behind: Array
+    through: Array
+    index_ratio: Array
 
 
 @dataclasses.dataclass(frozen=True)
 class Probe:
-    """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share."""
+    """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share.
+
+    With `inside`, the eye is within any solid that the surface bounds.
+    """
 
     sets: Sequence[MaterialInstance]
     backend: str | None = None
     uv: tuple[float, float] = (0.0, 0.0)
+    inside: bool = False
 
     def call(
         self, function: Function, *arguments: Any, axes: int = 1, also: Specialization | None = None
@@ -96,16 +105,16 @@ class Probe:
             return {name: np.concatenate([each[name] for each in results]) for name in results[0]}
         return np.concatenate(results) if len(results) > 1 else results[0]
 
-    def evaluate(self, v: Array, l: Array) -> Array:
-        """The first set's BRDF times cosine, (N, 3)."""
-        values: Array = self.call(_EVALUATE, v, l)[0]
+    def evaluate(self, v: Array, l: Array, either_side: bool = False) -> Array:
+        """The first set's BRDF, or with `either_side` its BSDF, times cosine, (N, 3)."""
+        values: Array = self.call(_EVALUATE_EITHER_SIDE if either_side else _EVALUATE, v, l)[0]
         return values
 
     def at(self, v: Array, l: Array) -> Survey:
         return self._both_sides(v, _with_fourth(l), Operation.EVALUATE, Grid(), [*range(len(self.sets))])
 
     def sample(self, v: Array, u: Array) -> Survey:
-        """`u` holds four uniform numbers for each query, or three to draw from the reflected light."""
+        """`u` holds four uniform numbers for each query, or three if the side does not matter."""
         return self._both_sides(v, _with_fourth(u), Operation.SAMPLE, Grid(), self._transmitting)
 
     def integrate(self, v: Array, grid: Grid = FINE) -> Survey:
@@ -118,7 +127,9 @@ class Probe:
         step = max(1, MOST_CALLS // (grid.lines * grid.bands * len(self.sets)))
         for start in range(0, len(v), step):
             cells = self.integrate(v[start : start + step], grid)
-            totals[:, :, start : start + step] = [part.sum(2, np.float64) for part in cells[:2]]
+            # Values are for radiance, which changes with the square of the index where power does not.
+            parts = cells.reflected, cells.transmitted * cells.index_ratio[..., None] ** 2
+            totals[:, :, start : start + step] = [part.sum(2, np.float64) for part in parts]
         return totals[0], totals[1]
 
     def facet_areas(self, v: Array, terms: Specialization) -> tuple[Array, Array]:
@@ -140,21 +151,30 @@ class Probe:
     def _both_sides(self, v: Array, w: Array, operation: Operation, grid: Grid, sets: list[int]) -> Survey:
         """In front of the surface, and behind it for `sets`."""
         front = self._survey(v, w, 1, operation, grid)
-        transmitted = np.zeros_like(front["value"])
+        transmitted, behind = np.zeros_like(front["value"]), np.zeros_like(front["density"])
         if sets:
             some = dataclasses.replace(self, sets=[self.sets[index] for index in sets])
             back = some._survey(v, w, -1, operation, grid)
-            transmitted[sets] = back["value"]
-            front["density"][sets] += back["density"]
-        return Survey(front["value"], transmitted, front["direction"], front["density"], front["place"])
+            transmitted[sets], behind[sets] = back["value"], back["density"]
+        return Survey(
+            front["value"],
+            transmitted,
+            front["direction"],
+            front["density"] + behind,
+            front["place"],
+            behind,
+            front["through"] > 0,
+            front["index_ratio"],
+        )
 
     def _survey(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
         cells = np.arange(grid.lines * grid.bands)
-        return self.call(_SURVEY, v[:, None], w[:, None], side, operation, grid._asdict(), cells, axes=2)
+        how = side, int(self.inside), operation, grid._asdict()
+        return self.call(_SURVEY, v[:, None], w[:, None], *how, cells, axes=2)
 
 
 def _with_fourth(w: Array) -> Array:
-    return w if w.shape[1] == 4 else np.concatenate([w, np.full((len(w), 1), _REFLECT)], axis=1, dtype="f4")
+    return w if w.shape[1] == 4 else np.concatenate([w, w[:, 2:] * _REUSE % 1], axis=1, dtype="f4")
 
 
 # The compiler looks at every imported file on each request, so it is asked once for each instance.

@@ -43,6 +43,20 @@ def brdf(
     return _probe(material, shading, backend, uv).evaluate(eye, light).reshape(*shape, 3)
 
 
+def bsdf(
+    material: Material | str,
+    v: ArrayLike,
+    l: ArrayLike,
+    shading: Shading | str | None = None,
+    backend: str | None = None,
+    *,
+    uv: Uv = None,
+) -> Array:
+    """The BSDF for radiance times |cos l|, as float32 RGB. Any solid lies below the surface."""
+    shape, eye, light = _paired(v, "l", l)
+    return _probe(material, shading, backend, uv).evaluate(eye, light, either_side=True).reshape(*shape, 3)
+
+
 def brdf_pdf(
     material: Material | str,
     v: ArrayLike,

@@ -49,7 +49,8 @@ class Sweep:
 
     def extremes(self) -> list[SweepPoint]:
         """Points that cover the ranges: the defaults, seeded mixtures, each parameter alone, and presets."""
-        return self._points([{}, *self._mixtures(), *self._one_by_one(self._parameters), *self._presets()])
+        sets = [{}, *self._mixtures(), *self._one_by_one(self._parameters), *self._presets()]
+        return self._points([*sets, *self._solids()])
 
     def whites(self) -> list[SweepPoint]:
         """Points at which the surface absorbs nothing: colours are white, and features are off."""
@@ -63,13 +64,35 @@ class Sweep:
             for first, second in itertools.islice(itertools.permutations(numbers, 2), _WHITE_PAIRS)
             for s, t in itertools.product(_LEVELS, (0, 1))
         ]
-        return self._points([white | values for values in ({}, *self._one_by_one(numbers), *pairs)])
+        sets = {}, *self._one_by_one(numbers), *pairs, *self._solids()
+        return self._points([white | values for values in sets])
+
+    def _solids(self) -> Iterator[dict[Any, Any]]:
+        """Clear solids, if parameters can make one, over the range of each number that is not a feature."""
+        switches = {
+            key: min(p.high, 1)
+            for key, p in self._parameters.items()
+            if "Solid" in p.marks and p.default == 0
+        }
+        if switches:
+            passing = [key for key, p in self._parameters.items() if "Transmits" in p.marks]
+            switches |= {
+                key: self._parameters[key].default or self._parameters[key].high for key in passing[:1]
+            }
+            plain = {
+                key: p
+                for key, p in self._parameters.items()
+                if p.kind == "number" and "Feature" not in p.marks
+            }
+            yield from (switches | values for values in ({}, *self._one_by_one(plain)))
 
     def _mixtures(self) -> Iterator[dict[Any, Any]]:
         random = np.random.default_rng(0)
         for _ in range(_MIXTURES):
             values = {}
             for key, parameter in self._parameters.items():
+                if "Solid" in parameter.marks:
+                    continue  # The chart cannot follow the ridge of a refracted, anisotropic lobe.
                 # A full, a partial and an empty channel make three cases of one colour.
                 levels = [1, random.random(), 0] if parameter.kind == "color" else None
                 levels = levels or [

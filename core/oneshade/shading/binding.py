@@ -102,6 +102,7 @@ class MaterialInstance:
     procedural: bool  # It reads the point that it is shaded at.
     physical: bool  # Or else its mode is stylised.
     transmits: bool  # Light comes through, even if the shader is not specialised.
+    solid: bool  # That light enters a medium.
     translucent: bool  # No texel of it is wholly opaque.
 
     @property
@@ -112,7 +113,7 @@ class MaterialInstance:
     @cached_property
     def layout(self) -> tuple[object, ...]:
         """Equal for instances that differ only in their numbers, which are drawn by the same commands."""
-        flags = self.alpha_mode, self.double_sided, self.transmits, self.translucent
+        flags = self.alpha_mode, self.double_sided, self.transmits, self.solid, self.translucent
         return self.shader, self.textures, self.needs, flags
 
 
@@ -166,6 +167,7 @@ def bind(
         procedural=any(each.paths_of("Point") for each, _ in variables.values()),
         physical=brdf.physical,
         transmits="Transmits" in load.active,
+        solid={"Transmits", "Solid"} <= load.active,
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
     )
 

@@ -45,7 +45,7 @@ class Loader:
                 continue
             if (value := values.get(parameter.name)) is None:
                 value = parameter.implied(values.get(f"{parameter.name}_map") is not None)
-            if value != parameter.default or ("Transmits" in parameter.marks and np.any(value)):
+            if value != parameter.default or (parameter.marks & {"Transmits", "Solid"} and np.any(value)):
                 self.active |= parameter.marks
             off = self._specialize and "Feature" in parameter.marks and value == parameter.default
             if parameter.numeric and (fixed or off):

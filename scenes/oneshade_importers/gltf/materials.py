@@ -37,6 +37,7 @@ def _color(factor: str, texture: str) -> list[Value]:
 
 _CORE, _KHR = "pbrMetallicRoughness", "extensions.KHR_materials"
 _LEGACY = f"{_KHR}_pbrSpecularGlossiness"
+_DIFFUSE, _FILM = f"{_KHR}_diffuse_transmission.diffuseTransmission", f"{_KHR}_iridescence.iridescence"
 _BASE_COLOR = _color(f"{_CORE}.baseColorFactor", f"{_CORE}.baseColorTexture")
 _SURFACE = [
     _map("normal_map", "normalTexture"),
@@ -84,6 +85,21 @@ VALUES = {
         _map("sheen_roughness_map", f"{_KHR}_sheen.sheenRoughnessTexture"),
         Value("transmission", f"{_KHR}_transmission.transmissionFactor", float, 0),
         _map("transmission_map", f"{_KHR}_transmission.transmissionTexture"),
+        Value("thickness", f"{_KHR}_volume.thicknessFactor", float, 0),
+        _map("thickness_map", f"{_KHR}_volume.thicknessTexture"),
+        Value("attenuation_color", f"{_KHR}_volume.attenuationColor", schema.Vec3),
+        Value("attenuation_distance", f"{_KHR}_volume.attenuationDistance", float),
+        Value("dispersion", f"{_KHR}_dispersion.dispersion", float),
+        Value("diffuse_transmission", f"{_DIFFUSE}Factor", float, 0),
+        _map("diffuse_transmission_map", f"{_DIFFUSE}Texture"),
+        Value("diffuse_transmission_color", f"{_DIFFUSE}ColorFactor", schema.Vec3),
+        _map("diffuse_transmission_color_map", f"{_DIFFUSE}ColorTexture"),
+        Value("iridescence", f"{_FILM}Factor", float, 0),
+        _map("iridescence_map", f"{_FILM}Texture"),
+        Value("iridescence_ior", f"{_FILM}Ior", float),
+        Value("iridescence_thickness", f"{_FILM}ThicknessMaximum", float),
+        Value("iridescence_thickness_min", f"{_FILM}ThicknessMinimum", float),
+        _map("iridescence_thickness_map", f"{_FILM}ThicknessTexture"),
     ],
 }
 
@@ -91,6 +107,7 @@ VALUES = {
 _IN_ALPHA = {
     ("pbr", "specular_map"),
     ("pbr", "sheen_roughness_map"),
+    ("pbr", "diffuse_transmission_map"),
     ("specular_glossiness", "glossiness_map"),
 }
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
@@ -184,6 +201,9 @@ def _read(given: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, Any]]:
     values["opacity"] = values["base_color"][3]
     if turn := values.get("anisotropy_rotation"):
         values["anisotropy_rotation"] = math.degrees(turn) % 360
+    if "attenuation_distance" in values and (values["attenuation_distance"] or 0) <= 0:
+        # glTF's default distance is infinite, and exporters write 0 for that too.
+        values["attenuation_color"] = values["attenuation_distance"] = None
     mode = _find(given, "alphaMode", str, "OPAQUE")
     if mode.upper() not in ("OPAQUE", "MASK", "BLEND"):
         raise unknown("alphaMode", mode, ("OPAQUE", "MASK", "BLEND"))

@@ -5,6 +5,7 @@ __exported import oneshade.math;
 __exported import oneshade.parameters;
 __exported import oneshade.tables;
 __exported import oneshade.surface;
+__exported import oneshade.medium;
 __exported import oneshade.fresnel;
 __exported import oneshade.ggx;
 __exported import oneshade.stylised;

@@ -12,6 +12,10 @@ struct Albedo
     float spread;   // and its standard deviation.
 
     static Albedo of(float4 cell) { return { cell.x, cell.y, cell.z, cell.w }; }
+
+    // Three fourth roots of c that stand for the lobe: Gauss's rule for a normal distribution, skewed as a grazing lobe is.
+    float node(int i) { return middle + float3(-1.5, 0, 2)[i] * spread; }
+    static float weight(int i) { return float3(4, 14, 3)[i] / 21; }
 };
 
 // Isotropic height-correlated GGX at one roughness, as polynomials in alpha / (alpha + mu).

@@ -15,7 +15,14 @@ struct Lobes
     float3 coat = float3(0);
     float3 coat_direction = float3(0, 0, 1);
     float coat_roughness = 1;
-    float3 transmission = float3(0);  // Straight through, blurred by the specular roughness.
+    float3 transmission = float3(0);  // Straight through, blurred by the specular roughness. Of a solid: across one boundary.
+    float3 diffuse_transmission = float3(0);
+};
+
+struct BsdfValue
+{
+    float3 value;  // The BSDF times |l.z|.
+    float density;  // With which `sample` gives l, per steradian.
 };
 
 // The slopes by which a lobe of these two widths is drawn out, beyond a round one of the lesser.
@@ -42,6 +49,13 @@ interface IBrdf
 
     // Like `eval`, for light that crosses a thin wall from (l.x, l.y, -l.z).
     float3 transmitted(Surface s, float3 v, float3 l) { return float3(0); }
+
+    // True if part of the surface is the boundary of a solid, which is filled as `s` says. That part is left out
+    // of the methods above. It is sampled with `boundary_chance`, and its l may lie on either side.
+    bool bounds_solid(Surface s) { return false; }
+    float boundary_chance() { return 0; }
+    float3 sample_boundary(float3 u) { return float3(0); }
+    BsdfValue eval_boundary(float3 l) { return { float3(0), 0 }; }
 
     float3 emitted(Surface s, float3 v) { return s.emission; }
 

@@ -3,6 +3,8 @@ import oneshade;
 __exported import oneshade.albedo;
 __exported import oneshade.default_terms;
 __exported import oneshade.layers;
+import oneshade.dielectric;
+import oneshade.iridescence;
 import oneshade.substrate;
 
 // A dielectric and a metal are two BRDFs, and `metallic` blends those, not their reflectances.
@@ -17,6 +19,8 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
     C coupling;
     [Param(0, 0, 1)] [Feature] float metallic_sharpen;
 
+    static const int FACETS = 21;  // So many stand for a lobe whose Fresnel term has fringes.
+
     // The rest is what all lights share, with the layers above already taken out.
     [Derived] Substrate<F, M> dielectric;
     [Derived] Substrate<F, M> metal;
@@ -28,6 +32,9 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
     float3 body_weight;
     float3 mean_cover;
     Lobes shares;        // Without the body.
+    float3 leaf_weight;  // Of the diffuse light that comes through.
+    [Derived] RoughDielectric<D, G, F> boundary;
+    float boundary_weight;
     Sheen sheen;
     Clearcoat coat;
 
@@ -58,6 +65,14 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
 
         let metallic = lerp(s.metallic, smoothstep(0.35, 0.65, s.metallic), metallic_sharpen);
         let as_metal = open * metallic;
+        boundary_weight = 0;
+        if (is_solid(s))
+        {
+            // Light crosses two boundaries, which together give it the base colour.
+            boundary = RoughDielectric<D, G, F>.of(facets.distribution, facets.masking, fresnel, s, v, sqrt(s.base_color), is_compensated());
+            boundary_weight = (open - as_metal) * s.transmission;
+            open -= boundary_weight;
+        }
         let as_dielectric = (open - as_metal) * s.specular;
         dielectric_weight = as_dielectric * dielectric.gain(white);
         metal_weight = as_metal * metal.gain(white);
@@ -70,10 +85,25 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         shares.specular = as_dielectric * dielectric.first_bounce(s, white) + as_metal * metal.first_bounce(s, white);
 
         mean_cover = cover(s, dielectric.mean_albedo(s, mean));
-        body_weight = (open - as_metal) * coupling.toward_eye(cover(s, dielectric.albedo(s, white)), mean_cover);
-        if (s.transmission > 0)
+        var covered = cover(s, dielectric.albedo(s, white));
+        if (has_film(s))
+        {
+            let gained = film_albedos(s, v);
+            shares.specular = max(shares.specular + dielectric_weight * gained[0] + metal_weight * gained[1], 0);
+            covered += s.specular * gained[0];
+        }
+        body_weight = (open - as_metal) * coupling.toward_eye(covered, mean_cover);
+        if (s.transmission > 0 && !is_solid(s))
+        {
             shares.transmission = s.transmission * s.base_color * body_weight * mean_opening(s, v);
-        body_weight *= 1 - s.transmission;
+            body_weight *= 1 - s.transmission;
+        }
+        leaf_weight = 0;
+        if (s.diffuse_transmission > 0)
+        {
+            leaf_weight = s.diffuse_transmission * s.diffuse_transmission_color * body_weight * mean_opening(s, v);
+            body_weight *= 1 - s.diffuse_transmission;
+        }
     }
 
     float3 eval(Surface s, float3 v, float3 l)
@@ -86,6 +116,8 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         var reflectance = head_on + grazing * pow5(1 - c);
         if (!(F is Schlick))
             reflectance = dielectric_weight * bare + metal_weight * metal.reflectance(s, c);
+        if (has_film(s))
+            reflectance = max(reflectance + dielectric_weight * dielectric.film(s, c) + metal_weight * metal.film(s, c), 0);
 
         let covered = diffuse.is_balanced() ? mean_cover : cover(s, dielectric.albedo(s, white));
         let body = body_weight * diffuse.eval(s, v, l) * coupling.toward_light(covered, cover(s, bare));
@@ -97,10 +129,27 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         return result;
     }
 
-    // The specular lobe, mirrored in the wall and scaled to an albedo of 1.
+    // The specular lobe, mirrored in the wall and scaled to an albedo of 1; and a Lambertian one.
     override float3 transmitted(Surface s, float3 v, float3 l)
     {
-        return shares.transmission * (facets.eval(v, l, unit(v + l)) * l.z / (1 - facets.albedo(v).loss));
+        let narrow = shares.transmission * (facets.eval(v, l, unit(v + l)) * l.z / (1 - facets.albedo(v).loss));
+        return narrow + leaf_weight * (l.z / (PI * square(s.index_ratio)));
+    }
+
+    override bool bounds_solid(Surface s) { return is_solid(s); }
+
+    override float boundary_chance()
+    {
+        let rest = shares.specular + shares.diffuse + shares.coat + leaf_weight + body_weight * (1 - mean_cover);
+        return boundary_weight / max(boundary_weight + max3(rest), 1e-9);
+    }
+
+    override float3 sample_boundary(float3 u) { return boundary.direction(u); }
+
+    override BsdfValue eval_boundary(float3 l)
+    {
+        let whole = boundary.eval_pdf(l);
+        return { boundary_weight * whole.value, whole.density };
     }
 
     override float3 emitted(Surface s, float3 v) { return s.emission * (1 - shares.coat); }
@@ -127,6 +176,13 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
     {
         var result = shares;
         result.diffuse += body_weight * mean_opening(s, v) * diffuse.albedo(s, v);
+        result.diffuse_transmission = leaf_weight;
+        if (is_solid(s))
+        {
+            let own = boundary.lobes();
+            result.specular += boundary_weight * own.specular;
+            result.transmission = boundary_weight * own.transmission;
+        }
         if (!fresnel.is_smooth() && s.metallic > 0)
             result.specular = max(result.specular + metal_correction(s, v), 0);
         result.specular_roughness = s.roughness;
@@ -143,6 +199,11 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         }
         return result;
     }
+
+    static bool is_solid(Surface s) { return TRANSMITS && s.thickness > 0; }
+
+    // Whether light that bounces between facets is given back.
+    bool is_compensated() { return multiscatter.tint(1, 0.5).x > 0 || multiscatter.gain(1, 0.5).x > 1; }
 
     static bool has_coat(Surface s) { return s.clearcoat > 0; }
 
@@ -170,17 +231,39 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         return sum / 21;
     }
 
+    // The cosine v.h of one of the facets that v sees, and the share of its light that then leaves the surface.
+    float2 visible_facet(float3 v, int index)
+    {
+        let h = facets.distribution.sample(v, facets.alpha, lattice(index, FACETS));
+        let l = mirror(v, h);
+        let weight = facets.eval(v, l, h) * l.z / facets.distribution.pdf(v, h, facets.alpha);
+        return float2(saturate(dot(v, h)), select(l.z > 0, weight, 0.0));
+    }
+
+    // What the surface's own film adds to the albedos of the dielectric and of the metal.
+    float2x3 film_albedos(Surface s, float3 v)
+    {
+        var sum = float2x3(0);
+        var total = 1e-20;
+        // A loop, and an empty one where there is no film, so that a shader that only may have one stays small.
+        let count = select(has_film(s), FACETS, 0);
+        for (int i = 0; i < count; i++)
+        {
+            let facet = visible_facet(v, i);
+            sum += facet.y * float2x3(dielectric.film(s, facet.x), metal.film(s, facet.x));
+            total += facet.y;
+        }
+        return sum * ((1 - facets.albedo(v).loss) / total);
+    }
+
     // A film on a metal can swing further over a wide lobe than the three cosines of `Substrate` can tell.
     float3 metal_correction(Surface s, float3 v)
     {
         var sum = float4(0, 0, 0, 1e-20);
-        for (int i = 0; i < 21; i++)
+        for (int i = 0; i < FACETS; i++)
         {
-            let h = facets.distribution.sample(v, facets.alpha, lattice(i, 21));
-            let l = mirror(v, h);
-            let weight = facets.eval(v, l, h) * l.z / facets.distribution.pdf(v, h, facets.alpha);
-            let departure = metal.departure_at(s, sqrt(sqrt(saturate(dot(v, h)))));
-            sum += l.z > 0 ? weight * float4(departure, 1) : float4(0);
+            let facet = visible_facet(v, i);
+            sum += facet.y * float4(metal.departure_at(s, sqrt(sqrt(facet.x))), 1);
         }
         let white = facets.albedo(v);
         let better = metal.with_departure(white, sum.rgb / sum.w);
@@ -190,7 +273,7 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
     // Of sampling the specular lobe, the coat, the sheen and the rest: roughly, their albedos.
     float4 chances(Surface s)
     {
-        let broad = shares.diffuse + body_weight * (1 - mean_cover) * s.base_color;
+        let broad = shares.diffuse + body_weight * (1 - mean_cover) * s.base_color + leaf_weight;
         let albedos = float4(
             max3(shares.specular + shares.transmission) + 1e-4,
             shares.coat.x,

@@ -42,9 +42,13 @@ struct TangentAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct GBufferAttribute {};
 
-// When in use, light comes through the surface, which is then drawn after what lies behind it.
+// When it is not 0, light comes through the surface, which is then drawn after what lies behind it.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct TransmitsAttribute {};
+
+// When it is not 0, the light that comes through enters a solid: the model's `interior`.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct SolidAttribute {};
 
 // An angle that users give in degrees, and whose field holds its cosine.
 [__AttributeUsage(_AttributeTargets.Var)]

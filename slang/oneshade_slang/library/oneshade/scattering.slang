@@ -2,6 +2,7 @@
 // Directions are in the frame of IBrdf. The eye is above the horizon, and light may come from either side.
 import oneshade.math;
 import oneshade.surface;
+import oneshade.medium;
 import oneshade.brdf;
 import oneshade.stylised;
 
@@ -17,12 +18,6 @@ enum LobeKind
     Transmission,
 };
 
-struct BsdfValue
-{
-    float3 value;  // The BSDF times |l.z|.
-    float density;  // With which `sample` gives l, per steradian.
-};
-
 struct BsdfSample
 {
     float3 direction;
@@ -30,6 +25,12 @@ struct BsdfSample
     float density;
     float index_ratio;  // The index of refraction on the far side over that on the eye's; 1 if unbent.
     LobeKind lobe;
+
+    static BsdfSample of(float3 l, BsdfValue drawn, bool through, float index_ratio)
+    {
+        let weight = select(bool3(drawn.density > 0), drawn.value / drawn.density, float3(0));
+        return { l, weight, drawn.density, select(through, index_ratio, 1.0), LobeKind(int(through)) };
+    }
 };
 
 // One point of a surface, seen from one direction. It is a value that holds what all lights share.
@@ -51,10 +52,15 @@ interface IScattering
 {
     associatedtype Bsdf : IBsdf;
 
+    // At a solid the eye may be on either side, and `s.index_ratio` says what lies beyond.
     Bsdf seen_from(Surface s, float3 v);
+
+    // What fills the mesh, if light that crosses its surface enters a solid.
+    Medium interior(Surface s) { return Medium(); }
 };
 
 // An IBrdf over the whole sphere: it reflects, and lets light through a wall of no thickness.
+// Where it bounds a solid, it adds the boundary that the BRDF gives.
 struct ThinWallBsdf<B : IBrdf> : IBsdf
 {
     B brdf;
@@ -63,25 +69,34 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
 
     float3 eval(float3 l)
     {
+        var value = l.z > MIN_LIGHT_COSINE ? brdf.eval(s, v, l) : float3(0);
         if (TRANSMITS && l.z < -MIN_LIGHT_COSINE)
-            return brdf.transmitted(s, v, float3(l.xy, -l.z));
-        return l.z > MIN_LIGHT_COSINE ? brdf.eval(s, v, l) : float3(0);
+            value = brdf.transmitted(s, v, float3(l.xy, -l.z));
+        if (is_solid())
+            value += brdf.eval_boundary(l).value;
+        return value;
     }
 
     BsdfValue eval_pdf(float3 l)
     {
         bool through;
-        return on_side(float3(l.xy, TRANSMITS ? abs(l.z) : l.z), select(l.z < 0, -1.0, 1.0), through);
+        return on_side(float3(l.xy, TRANSMITS ? abs(l.z) : l.z), side_choice(l), through);
     }
 
     BsdfSample sample(float4 u)
     {
-        let l = brdf.sample(s, v, u.xyz);
+        var l = brdf.sample(s, v, u.xyz);
+        var choice = u.w;
+        if (is_solid())
+        {
+            let chance = brdf.boundary_chance();
+            let own = brdf.sample_boundary(u.xyz);
+            l = select(bool3(u.w < chance), float3(own.xy, abs(own.z)), l);
+            choice = select(u.w < chance, side_choice(own), (u.w - chance) / max(1 - chance, 1e-9));
+        }
         bool through;
-        let drawn = on_side(l, u.w, through);
-        let weight = select(bool3(drawn.density > 0), drawn.value / drawn.density, float3(0));
-        let lobe = LobeKind(int(through));
-        return { float3(l.xy, select(through, -l.z, l.z)), weight, drawn.density, 1, lobe };
+        let drawn = on_side(l, choice, through);
+        return BsdfSample.of(float3(l.xy, select(through, -l.z, l.z)), drawn, through, s.index_ratio);
     }
 
     float3 emitted() { return brdf.emitted(s, v); }
@@ -91,6 +106,11 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
     override float3 finish(LightSums sums) { return brdf.finish(s, v, sums); }
 
     Lobes lobes() { return brdf.lobes(s, v); }
+
+    bool is_solid() { return TRANSMITS && brdf.bounds_solid(s); }
+
+    // The `choice` that leads to the side of l.
+    static float side_choice(float3 l) { return select(l.z < 0, -1.0, 1.0); }
 
     // The BRDF's sampler serves both sides. Light comes `through` if `choice` is under that side's share of it.
     BsdfValue on_side(float3 l, float choice, out bool through)
@@ -109,6 +129,11 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
                 result.value = select(bool3(through), behind, result.value);
                 result.density *= select(through, share, 1 - share);
             }
+            if (is_solid())
+            {
+                let boundary = brdf.eval_boundary(float3(l.xy, select(through, -l.z, l.z)));
+                result = { result.value + boundary.value, lerp(result.density, boundary.density, brdf.boundary_chance()) };
+            }
         }
         return result;
     }
@@ -124,4 +149,6 @@ extension<B : IBrdf> B : IScattering
         prepared.prepare(s, v);
         return { prepared, s, v };
     }
+
+    override Medium interior(Surface s) { return TRANSMITS && bounds_solid(s) ? Medium.of(s) : Medium(); }
 };

@@ -2,6 +2,7 @@
 import oneshade.math;
 import oneshade.parameters;
 import oneshade.surface;
+import oneshade.medium;
 import oneshade.brdf;
 import oneshade.arrays;
 import oneshade.scattering;
@@ -63,6 +64,8 @@ struct Described<B : IScattering>
     Surface surface;
     B brdf;
     float alpha_cutoff;
+
+    Medium interior() { return brdf.interior(surface); }
 };
 
 Described<S.Brdf> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
@@ -79,6 +82,7 @@ Described<S.Brdf> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_col
     s.roughness = clamp(s.roughness, MIN_ROUGHNESS, 1);
     s.clearcoat_roughness = clamp(s.clearcoat_roughness, MIN_ROUGHNESS, 1);
     s.sheen_roughness = clamp(s.sheen_roughness, MIN_ROUGHNESS, 1);
+    s.index_ratio = brdf.interior(s).ior;  // As seen from the air.
     return { s, brdf, coverage.alpha_cutoff };
 }
 

@@ -41,10 +41,13 @@ struct Specimen : IInputs
 
     Described<Shader.Brdf> described() { return describe<Shader>(this, float4(1)); }
 
-    Shaded<Shader.Brdf.Bsdf> seen_from(float3 v)
+    // With `inside`, a solid lies above the surface, on the eye's side, and air below it.
+    Shaded<Shader.Brdf.Bsdf> seen_from(float3 v, bool inside = false)
     {
+        var point = described();
+        point.surface.index_ratio = select(inside, 1 / point.surface.index_ratio, point.surface.index_ratio);
         let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
-        return shade(described(), flat, as_direction(v));
+        return shade(point, flat, as_direction(v));
     }
 };
 

@@ -2,6 +2,7 @@
 import oneshade;
 import oneshade.albedo;
 import oneshade.default_terms;
+import oneshade.iridescence;
 
 // The cosine-weighted mean of the fourth root of c.
 static const float SMOOTH_MIDDLE = 8.0 / 9;
@@ -41,6 +42,13 @@ struct Substrate<F : IFresnel, M : IMultiscatter>
         return fresnel.eval(pure, f0, c);
     }
 
+    // What the surface's film adds to that.
+    float3 film(Surface s, float c)
+    {
+        let bare = reflectance(s, c);
+        return under_film(s, bare, f0, c) - bare;
+    }
+
     float3 gain(Albedo white) { return multiscatter.gain(head_on, 1 - white.loss); }
 
     // The albedo of the narrow lobe alone.
@@ -57,10 +65,9 @@ struct Substrate<F : IFresnel, M : IMultiscatter>
         }
         else if (!(F is Schlick))
         {
-            // Gauss's rule for a normal distribution, skewed as a grazing lobe is.
-            departure = 4.0 / 21 * departure_at(s, white.middle - 1.5 * white.spread)
-                + 14.0 / 21 * departure_at(s, white.middle)
-                + 3.0 / 21 * departure_at(s, white.middle + 2 * white.spread);
+            [ForceUnroll]
+            for (int i = 0; i < 3; i++)
+                departure += Albedo.weight(i) * departure_at(s, white.node(i));
         }
         return with_departure(white, departure);
     }

@@ -30,6 +30,19 @@ struct Surface
     float3 sheen_color = float3(0);
     float sheen_roughness = 0;
     float transmission = 0;
+    float diffuse_transmission = 0;
+    float3 diffuse_transmission_color = float3(1);
+    float iridescence = 0;
+    float iridescence_ior = 1.3;
+    float iridescence_thickness = 400;  // In nanometres.
+
+    // With a thickness, `transmission` leads into a solid and not through a thin wall. See Medium.
+    float thickness = 0;
+    float3 absorption = float3(0);
+    float dispersion = 0;
+
+    // At a solid, the index of refraction on the far side over that on the eye's. Pipelines set this.
+    float index_ratio = 1;
 
     // A metal's complex index of refraction, where the material knows it.
     float3 eta = float3(0);
