@@ -45,10 +45,11 @@ def running(*arguments, folder):
 
 
 @contextmanager
-def chromium():
+def chromium(webgl=False):
     with sync_playwright() as playwright:
         executable = find_executable(playwright.chromium.executable_path)
-        flags = ["--disable-gpu", "--disable-background-networking", "--no-proxy-server"]
+        drawing = "--enable-unsafe-swiftshader" if webgl else "--disable-gpu"
+        flags = [drawing, "--disable-background-networking", "--no-proxy-server"]
         browser = playwright.chromium.launch(executable_path=executable, args=flags)
         yield browser
         browser.close()

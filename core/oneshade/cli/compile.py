@@ -3,70 +3,107 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
+from oneshade import registry
 from oneshade.errors import Error, printable, unknown
-from oneshade.export import SUFFIXES, export
+from oneshade.export import LANGUAGES, PREFIX, SUFFIXES, export, export_function
 from oneshade.files import atomic, check_output
+from oneshade.options import parse_named
 from oneshade.scene import Image, Material, Shading
+
+_SUFFIXES = SUFFIXES | {language: f".{language}" for language in LANGUAGES}
+_LIGHTS = 8
 
 
 @click.command()
-@click.argument("material", metavar="MATERIAL[:KEY=VALUE,...]", default="pbr")
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: MATERIAL.wgsl]"
-)
-@click.option("--target", type=click.Choice(list(SUFFIXES)), help="[default: by the output's suffix]")
+@click.argument("model", metavar="MODEL[:KEY=VALUE,...]", default="pbr")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: MODEL.wgsl]")
+@click.option("--target", type=click.Choice(list(_SUFFIXES)), help="[default: by the output's suffix]")
+@click.option("--function", is_flag=True, help="Write the BRDF alone, as a function for your own shaders.")
+@click.option("--prefix", help=f"What starts each name that a function declares.  [default: {PREFIX}]")
 @click.option("--shading", metavar="MODE[:KEY=VALUE,...]", help="A mode in place of the material's own.")
 @click.option(
     "--map", "maps", metavar="NAME", multiple=True, help="A map that the engine will bind. Repeatable."
 )
-@click.option("--lights", default=8, show_default=True, help="The most lights that a draw can have.")
+@click.option("--lights", type=int, help=f"The most lights that a draw can have.  [default: {_LIGHTS}]")
 @click.option("--all-features", is_flag=True, help="Keep features that are off, such as clearcoat, as data.")
 @click.option("--backend", help="The device that integrates an albedo table, if one is needed.")
 def command(
-    material: str,
+    model: str,
     output: Path | None,
     target: str | None,
+    function: bool,
+    prefix: str | None,
     shading: str | None,
     maps: tuple[str, ...],
-    lights: int,
+    lights: int | None,
     all_features: bool,
     backend: str | None,
 ) -> None:
-    """Write a material and mode as a vertex and a fragment shader for another engine.
+    """Write a material or shading mode for another engine.
 
-    A JSON file beside the code gives its bindings, layouts, parameters and their values.
+    By default it is a vertex and a fragment shader, with a JSON file that gives their bindings, layouts and
+    parameters. With --function it is the BRDF alone, with a struct of its parameters.
     """
-    given = Material.parse(material)
-    output = output or Path(given.type + SUFFIXES[target or "wgsl"])
-    by_suffix = {suffix: each for each, suffix in SUFFIXES.items()}.get(output.suffix.lower())
-    if by_suffix is None:
-        raise unknown("shader suffix", output.suffix, SUFFIXES.values())
-    if target not in (None, by_suffix):
-        raise Error(f"--target {target} writes a {SUFFIXES[target or '']} file, but the output is {output}.")
-
+    material, mode = _model(model, shading)
+    output = output or Path(parse_named(model)[0] + _SUFFIXES[target or "wgsl"])
+    target = _target(output, target, function)
+    common: dict[str, Any] = {"name": output.stem, "specialize": not all_features, "backend": backend}
+    if function:
+        if maps or lights is not None:
+            raise Error(
+                "A function has no --map or --lights. Your shader reads maps, and calls it for each light."
+            )
+        files = export_function(material, target, mode, prefix=PREFIX if prefix is None else prefix, **common)
+        _write(output, {output.name + name[len(output.name) :]: data for name, data in files.items()})
+        return
+    if prefix is not None:
+        raise Error("--prefix goes with --function.")
     if printable(output.name) != output.name:
         raise Error(f"The name {output.name} goes into a JSON file, so it must be printable Unicode.")
-
-    description = _description_path(output, by_suffix)
-    chosen, mode = _with_maps(given, Shading.of(shading), maps)
-    files = export(
-        chosen,
-        by_suffix,
-        mode,
-        name=output.stem,
-        data_name=description.stem,
-        lights=lights,
-        specialize=not all_features,
-        backend=backend,
+    description = _description_path(output, target)
+    material, mode = _with_maps(material, mode, maps)
+    most = _LIGHTS if lights is None else lights
+    _write(
+        output,
+        export(material, target, mode, data_name=description.stem, lights=most, **common),
+        description.name,
     )
-    for file in files.keys() - {description.name}:  # Or a refusal would leave a mixed set.
+
+
+def _model(model: str, shading: str | None) -> tuple[Material, Shading | None]:
+    """A material under its own mode or `shading`, or else a mode on the standard material."""
+    name, _ = parse_named(model)
+    if name in registry.materials:
+        return Material.parse(model), Shading.of(shading)
+    if name not in registry.shading_modes:
+        raise registry.missing("material or mode", name, list({*registry.materials, *registry.shading_modes}))
+    if shading:
+        raise Error(f"'{name}' is a shading mode already. With --shading, name a material.")
+    return Material(), Shading.of(model)
+
+
+def _target(output: Path, asked: str | None, function: bool) -> str:
+    target = {suffix: each for each, suffix in _SUFFIXES.items()}.get(output.suffix.lower())
+    if target is None:
+        raise unknown("shader suffix", output.suffix, _SUFFIXES.values())
+    if asked not in (None, target):
+        raise Error(f"--target {asked} writes a {_SUFFIXES[asked or '']} file, but the output is {output}.")
+    if target not in (LANGUAGES if function else SUFFIXES):
+        raise Error(f"A {output.suffix} file is written only {'without' if function else 'with'} --function.")
+    return target
+
+
+def _write(output: Path, files: dict[str, bytes], description: str = "") -> None:
+    """Put files beside `output`. The `description` has been read, and may be replaced."""
+    for file in files.keys() - {description}:  # Or a refusal would leave a mixed set.
         check_output(output.with_name(file))
     for file, content in files.items():
-        with atomic(output.with_name(file), update=file == description.name) as scratch:
+        with atomic(output.with_name(file), update=file == description) as scratch:
             scratch.write_bytes(content)
         click.echo(printable(output.with_name(file)))
 

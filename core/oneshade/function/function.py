@@ -142,7 +142,6 @@ class Function:
             )
         paths = ([slot.path for slot in slots] for slots in (read, written))
         entry = call_shader(self.name, self._signature, self._passed(given), *paths)
-        variant = (device.workarounds + self._specialization).unit(self.source, ENTRY)
         return device.gpu.compile(
-            slang.Unit((self.source, entry), (ENTRY,), variant.modules, variant.exports)
+            (device.workarounds + self._specialization).unit(self.source, ENTRY, also=entry)
         )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from oneshade.shading.loading import Loader, literal
 from oneshade.shading.models import Model
+from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader, source
 from oneshade.shading.tables import TableSource, TableStore
 
@@ -65,7 +66,7 @@ def request_albedo(load: Loader, mode: Model, values: Mapping[str, Any], special
     own, prefix = Loader(specialize=False), path.removesuffix("table")
     lines = ["Microfacets<D, G> facets = {}"]
     for parameter in mode.own_parameters:
-        if parameter.kind != "map" and parameter.path.startswith(tuple(prefix + role for role in _ROLES)):
+        if parameter.kind != "map" and parameter.path.startswith(prefix) and shapes_albedo(parameter):
             given = values.get(parameter.name)
             expression = own.value(parameter, parameter.default if given is None else given)
             lines.append(f"facets.{parameter.path.removeprefix(prefix)} = {expression}")
@@ -74,6 +75,11 @@ def request_albedo(load: Loader, mode: Model, values: Mapping[str, Any], special
     facets = Specialization(loader("Terms", "IFacets", types, signature, [*lines, "return facets"]))
     facets += alias("Facets : IFacets", "Terms", modules, ["oneshade.integrate", "oneshade.default_terms"])
     load.tables.append((AlbedoRequest(facets, shape, tuple(map(tuple, own.rows)), tuple(own.tables)), place))
+
+
+def shapes_albedo(parameter: Parameter) -> bool:
+    """Whether a mode's parameter belongs to a term that its albedo table is made from."""
+    return any(step in _ROLES for step in parameter.path.split(".")[:-1])
 
 
 def _mean_weights(cosines: int, azimuths: int) -> NDArray[np.float64]:

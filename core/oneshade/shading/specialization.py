@@ -23,9 +23,14 @@ class Specialization:
     def __add__(self, other: Specialization) -> Specialization:
         return Specialization(self.text + other.text, tuple(dict.fromkeys(self.modules + other.modules)))
 
-    def unit(self, shader: Source, *entries: str) -> Unit:
-        """What to compile, for these entry points of `shader`."""
-        return Unit((shader,), entries, self.modules, (Source(self.text, "<specialization>"),))
+    def unit(self, shader: Source, *entries: str, also: Source | None = None) -> Unit:
+        """What to compile, for these entry points of `shader`, or of the text that is `also` joined to it."""
+        return Unit(
+            (shader, also) if also else (shader,),
+            entries,
+            self.modules,
+            (Source(self.text, "<specialization>"),),
+        )
 
 
 def constants(**values: bool | int) -> Specialization:

@@ -1,6 +1,14 @@
 // Tables of numbers that a material, mode, term, light or pass reads wherever it likes.
 // A field of one of these types is a parameter. It is plain data: where its texels are in the device's store.
 
+// Where the store is. An exported function has it in a texture.
+interface ITableWords
+{
+    static uint word(int index);
+};
+
+extern struct TableWords : ITableWords = table_store::BufferWords;
+
 // Names in here cannot clash with a plugin's own.
 namespace table_store
 {
@@ -12,8 +20,13 @@ namespace table_store
 
     ParameterBlock<TableStore> tables;
 
+    struct BufferWords : ITableWords
+    {
+        static uint word(int index) { return tables.table_words[index]; }
+    };
+
     // Software drivers pay for each word, so words are read one by one, and those that go unused are dropped.
-    uint word(int index) { return tables.table_words[index]; }
+    uint word(int index) { return TableWords.word(index); }
 
     float4 cell(int index)
     {

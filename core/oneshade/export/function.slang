@@ -1,0 +1,47 @@
+// A BRDF alone, for another engine to call. Python adds `exported_brdf`, which fills a `Given` from its
+// parameters, and an entry point that keeps it alive.
+
+extern struct Shader : IShader;
+extern static const int NUMBER_ROWS;
+extern static const bool HAS_TABLES;
+
+// GLSL ES has no storage buffers, so tables are in a texture, with four words to a texel.
+Texture2D<uint4> exported_tables;
+
+struct ExportedWords : ITableWords
+{
+    static uint word(int index)
+    {
+        if (HAS_TABLES)
+            return exported_tables.Load(array_texel(index >> 2))[index & 3];
+        return asuint(1.0);  // What a handle of zeros reads.
+    }
+};
+
+export struct TableWords : ITableWords = ExportedWords;
+
+struct NoModel : IBrdf
+{
+    float3 eval(Surface s, float3 v, float3 l) { return float3(0); }
+};
+
+struct Given : IInputs
+{
+    float4 rows[NUMBER_ROWS];
+    Point shaded;
+
+    float4 numbers(int row) { return rows[row]; }
+    Coordinates coordinates(int set) { return {}; }
+    float4 sample(int slot, Coordinates at) { return float4(1); }
+    float3 position() { return shaded.position; }
+    override Point point(int set) { return shaded; }
+
+    float3 scattered(float3 v, float3 l)
+    {
+        let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
+        let described = describe<Shader>(this, float4(1));
+        // WebGL lets structs nest only four deep, so the model is kept out of `Shaded`.
+        let point = shade(Described<NoModel>(described.surface, NoModel(), 0), flat, v);
+        return described.brdf.seen_from(point.surface, point.v).eval(point.frame.to_local(l));
+    }
+};

@@ -1,0 +1,45 @@
+"""The Slang that is added to export/function.slang: a BRDF as a function of plain numbers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade_slang import Source
+
+FUNCTION, ENTRY = "exported_brdf", "keep_alive"
+
+
+class Argument(NamedTuple):
+    """A float or vector that goes to `place`: an index in the flattened rows, or a field of `Given`."""
+
+    name: str
+    place: int | str
+    default: tuple[float, ...]
+    remark: str
+
+
+def exported_brdf(arguments: Sequence[Argument], numbers: NDArray[np.float32]) -> Source:
+    """`FUNCTION(arguments..., v, l)`. The `numbers` that no argument stands for are literals."""
+    words, lines = [str(number) for number in numbers.flat], ["Given given = {}"]
+    for index, (_, place, default, _) in enumerate(arguments):
+        if isinstance(place, str):
+            lines.append(f"given.{place} = argument{index}")
+        else:
+            words[place : place + len(default)] = (
+                f"argument{index}.{axis}" for axis in "xyzw"[: len(default)]
+            )
+    lines += [f"given.rows[{row}] = float4({', '.join(words[4 * row :][:4])})" for row in range(len(numbers))]
+    sizes = [len(argument.default) for argument in arguments]
+    parameters = "".join(
+        f"float{size if size > 1 else ''} argument{index}, " for index, size in enumerate(sizes)
+    )
+    passed = "".join(f"a.{'xyzw'[:size]}, " for size in sizes)
+    body = "".join(f"    {line};\n" for line in [*lines, "return given.scattered(v, l)"])
+    return Source(
+        f"float3 {FUNCTION}({parameters}float3 v, float3 l)\n{{\n{body}}}\n"
+        f'[shader("fragment")] float4 {ENTRY}(float4 a : TEXCOORD0) : SV_Target\n'
+        f"{{\n    return float4({FUNCTION}({passed}a.xyz, a.wzy), 1);\n}}\n",
+        "<exported function>",
+    )
