@@ -80,6 +80,13 @@ def test_a_reference_of_version_1_still_holds_what_it_has(drivers, tmp_path):
     report.save_html(tmp_path / "report.html")
 
 
+def test_radiance_that_version_1_clamped_stands_for_any_that_is_as_bright(tmp_path):
+    color = np.zeros((1, 3, 4), np.uint8)
+    np.savez(tmp_path / "case.npz", color=color, radiance=np.float32([[65504, 65504, 9]]))
+    saved = References(tmp_path).load("case", like={"color": color, "radiance": np.float32([[1e6, 5, 1e6]])})
+    assert saved["radiance"].tolist() == [[1e6, 65504, 9]]
+
+
 def test_a_new_reference_must_hold_the_whole_case(languages, tmp_path):
     first_scene = osh.CaseType("material/glow", lambda: material_sweep("glow"))
     assert Harness(languages, References(tmp_path, update=True)).run([first_scene]).passed

@@ -34,11 +34,11 @@ class References:
         One of version 1 may hold only the first of those scenes.
         """
         saved = self._read(case)
-        width = like["color"].shape[1]
-        shortest = width if saved.pop(_VERSION_KEY, None) else width // panels
-        for kept in range(shortest, width + 1, width // panels):
-            if _layout(saved) == _layout({name: image[:, :kept] for name, image in like.items()}):
-                return saved
+        width, is_current = like["color"].shape[1], saved.pop(_VERSION_KEY, None)
+        for kept in range(width if is_current else width // panels, width + 1, width // panels):
+            drawn = {name: image[:, :kept] for name, image in like.items()}
+            if _layout(saved) == _layout(drawn):
+                return saved if is_current else _unclamped(saved, drawn)
         raise Error("The saved reference has another size or other outputs. Update it if that is meant.")
 
     def save(self, case: str, picture: Picture) -> None:
@@ -59,6 +59,17 @@ class References:
 
     def _path(self, case: str) -> Path:
         return self.folder.expanduser() / f"{file_name(case)}.npz"
+
+
+def _unclamped(saved: Picture, drawn: Picture) -> Picture:
+    """A picture of version 1, in which the largest float16 stands for any radiance from there up."""
+    if "radiance" not in saved:
+        return saved
+    radiance, largest = saved["radiance"], np.finfo(np.float16).max
+    return {
+        **saved,
+        "radiance": np.where(radiance == largest, np.maximum(drawn["radiance"], radiance), radiance),
+    }
 
 
 def _layout(picture: Picture) -> dict[str, object]:
