@@ -29,7 +29,7 @@ void store(int2 pixel, int effort, float4 normal, float4 albedo, float depth, ui
 void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
 {
     let camera : Camera = outputs.camera;
-    fetch_panels();
+    begin_tracing(camera);
     let pixel = pixel_in_tile(outputs.meter.place(group), (int(camera.size.x) + TILE - 1) / TILE, int(lane.x));
     if (any(float2(pixel) >= camera.size) || !outputs.meter.admits(group))
         return;

@@ -27,6 +27,7 @@ from oneshade_path.bvh import flag
 from oneshade_path.materials import Traits
 
 MOST_TRIANGLES = 8_000_000
+_NAMED_ROWS = ("normal", "tangent", "color", "uv0", "attributes0", "object_position")
 
 
 class Geometry:
@@ -88,7 +89,7 @@ class Geometry:
             "vertices": self.vertices,
         }
         self.specialization = constants(
-            **{f"{name.upper()}_ROW": self._row(name) for name in ("normal", "tangent", "color", "uv0")},
+            **{f"{name.upper()}_ROW": self._row(name) for name in _NAMED_ROWS},
             VERTEX_ROWS=len(self._rows),
             PANELS=len(large),
             PANEL_SLOTS=max(len(large), 1),
@@ -128,6 +129,8 @@ class _Part:
         self.indices, self.rows = mesh.indices, needs.streams(mesh)
         uvs = [self.rows.pop(f"uv{index}", mesh.positions[:, :2] * 0) for index in range(len(needs.uv_sets))]
         self.rows |= {f"uv{index}": np.hstack(uvs[index : index + 2]) for index in range(0, len(uvs), 2)}
+        if needs.object_position:
+            self.rows["object_position"] = mesh.positions
 
     def table(self, names: Sequence[str]) -> NDArray[np.float32]:
         """Zeros stand for a normal or tangent that the mesh does not have, and ones for a colour."""

@@ -16,6 +16,8 @@ extern static const int NORMAL_ROW;
 extern static const int TANGENT_ROW;
 extern static const int COLOR_ROW;
 extern static const int UV0_ROW;
+extern static const int ATTRIBUTES0_ROW;
+extern static const int OBJECT_POSITION_ROW;
 
 // Rounding leaves a point up to this share of its triangle's coordinates from the plane (as pbrt's gamma(7),
 // with room for the transform before it).
@@ -29,6 +31,7 @@ struct Interaction : IInputs
     int3 corners;
     float3 place;
     float3 normal;  // The triangle's own, toward its front.
+    float3 heading;  // Of the ray that found it, or else zero.
 
     __init(int record, Triangle triangle, float3 weights)
     {
@@ -37,13 +40,16 @@ struct Interaction : IInputs
         corners = int3(world.corners.Load(array_texel(record)).xyz);
         place = triangle.at(weights);
         normal = unit(triangle.perpendicular());
+        heading = 0;
     }
 
     static Interaction hit_by(Ray ray, Hit hit)
     {
         let triangle = triangle_at(hit.record);
         let weights = abs(triangle.weights(ray.origin, ray.across())) + 1e-36;
-        return Interaction(hit.record, triangle, weights / dot(weights, 1));
+        var here = Interaction(hit.record, triangle, weights / dot(weights, 1));
+        here.heading = ray.direction;
+        return here;
     }
 
     float4 corner(int index, int row) { return world.vertices[corners[index] * VERTEX_ROWS + row]; }
@@ -72,6 +78,34 @@ struct Interaction : IInputs
     float4 sample(int slot, Coordinates at) { return world.maps.sample(header(1 + slot), at.uv); }
 
     float3 position() { return world.world_centre + place; }
+
+    override float mesh_attribute(int index, float otherwise) { return interpolated(ATTRIBUTES0_ROW + index / 4, float4(0))[index % 4]; }
+
+    // As in pbrt-v4, a pixel is as wide here as if the camera saw this place directly, so paths carry no differentials.
+    override Point point(int set)
+    {
+        let offset = world.centre - viewer.eye + place;
+        let depth = abs(viewer.depth_of(offset));
+        let corner = viewer.offset_at(float2(0), depth);
+        let across = change_along(viewer.offset_at(float2(1, 0), depth) - corner, set);
+        let down = change_along(viewer.offset_at(float2(0, 1), depth) - corner, set);
+        let footprint = Footprint(across.position + down.position, across.uv + down.uv, across.object_position + down.object_position);
+        return { position(), coordinates(set).uv, object_position(), axes(-heading).normal, viewer.pixel_of(offset), footprint };
+    }
+
+    float3 object_position() { return interpolated(OBJECT_POSITION_ROW, float4(0)).xyz; }
+
+    // How the point changes if its ray is moved by `shift`.
+    Footprint change_along(float3 shift, int set)
+    {
+        let cosine = dot(heading, normal);
+        let step = select(bool3(cosine != 0), shift - heading * (dot(shift, normal) / cosine), float3(0));
+        let area = dot(cross(triangle.b - triangle.a, triangle.c - triangle.a), normal);
+        let turned = cross(step, normal) / select(area != 0, area, 1.0);
+        var change = this;  // Attributes are linear in the weights.
+        change.weights = float3(dot(turned, triangle.c - triangle.b), dot(turned, triangle.a - triangle.c), dot(turned, triangle.b - triangle.a));
+        return { abs(step), abs(change.coordinates(set).uv), abs(change.object_position()) };
+    }
 
     float side_of(float3 toward) { return select(dot(normal, toward) < 0, -1.0, 1.0); }
 

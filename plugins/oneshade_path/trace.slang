@@ -23,7 +23,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
 {
     let job = film.job[0];
     let camera : Camera = film.camera;
-    fetch_panels();
+    begin_tracing(camera);
     let tile = film.meter.place(group);
     let pixel = pixel_in_tile(tile, job.tiles_across, int(lane.x));
     let slot = (tile % BUFFER_TILES) * TILE * TILE + int(lane.x);

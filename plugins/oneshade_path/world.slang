@@ -26,8 +26,14 @@ ParameterBlock<World> world;
 
 static Panel panels[PANEL_SLOTS];
 
+static Camera viewer = {};  // For a Point's pixel and footprint.
+
 // Call this first. Inside a branch or a loop, llvmpipe gathers each uniform lane by lane.
-void fetch_panels() { panels = world.panels; }
+void begin_tracing(Camera camera)
+{
+    panels = world.panels;
+    viewer = camera;
+}
 
 Triangle triangle_at(int record) { return load_record(world.records, record).triangle(); }
 

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Arrays, Image, Scene
+from oneshade.scene import Arrays, Image, Scene, Topology
 from oneshade_importers import mtl, plain
 from oneshade_importers.folder import Folder, read
 from oneshade_importers.ply_elements import Element, parse
 from oneshade_importers.polygons import Array, triangulate
+
+_STANDARD = re.compile(r"n?[xyz]|[stuvrgba]|texture_[uv]|(diffuse_)?(red|green|blue|alpha)")
+_MOST_ATTRIBUTES = 8  # A file of Gaussian splats has dozens, for millions of points.
+_ALL = slice(None)
 
 
 def load(path: Path, folder: Folder) -> Scene:
@@ -37,7 +41,8 @@ def scene_of(elements: dict[str, Element], name: str, texture: Callable[[], Imag
         raise Error("It has no vertices with x, y and z.")
     with np.errstate(all="ignore"):
         positions, placement = plain.centred(stored)
-        arrays = _arrays(positions, elements)
+        arrays, picked = _arrays(positions, elements)
+        arrays = arrays._replace(attributes=_attributes(elements["vertex"], picked))
     material = plain.PlainMaterials().of(arrays)
     if arrays.uvs and texture:
         arrays = arrays._replace(colors=None)  # Scanners store the same colours in both.
@@ -46,7 +51,8 @@ def scene_of(elements: dict[str, Element], name: str, texture: Callable[[], Imag
     return scene
 
 
-def _arrays(positions: Array, elements: dict[str, Element]) -> Arrays:
+def _arrays(positions: Array, elements: dict[str, Element]) -> tuple[Arrays, Array | slice]:
+    """The mesh, and which of the file's vertices it has."""
     vertices = elements["vertex"]
     normals, colors = _columns(vertices, "nx ny nz"), _colors(vertices)
     if "tristrips" in elements:
@@ -56,7 +62,8 @@ def _arrays(positions: Array, elements: dict[str, Element]) -> Arrays:
     )
     if faces is None:
         edges = _columns(elements.get("edge", {}), "vertex1 vertex2")
-        return plain.arrays(positions, edges, normals, None, colors, "points" if edges is None else "lines")
+        topology: Topology = "points" if edges is None else "lines"
+        return plain.arrays(positions, edges, normals, None, colors, topology), _ALL
     uvs = _columns(vertices, "s t", "u v", "texture_u texture_v")
     corners, sizes = next((faces[name] for name in faces if name.startswith("vertex_ind")), (positions, None))
     if sizes is None:
@@ -64,21 +71,26 @@ def _arrays(positions: Array, elements: dict[str, Element]) -> Arrays:
     face_colors, texcoord = _colors(faces) if colors is None else None, faces.get("texcoord")
     shared = face_colors is None and texcoord is None
     if shared and (sizes == 3).all():
-        return plain.arrays(positions, corners.reshape(-1, 3), normals, uvs, colors)
+        return plain.arrays(positions, corners.reshape(-1, 3), normals, uvs, colors), _ALL
     plain.check_range(corners, len(positions), "vertices")
     corners = corners.astype(np.uint32)
     rows, face = triangulate(positions, corners, sizes)
     if shared:
-        return plain.arrays(positions, corners[rows], normals, uvs, colors)
+        return plain.arrays(positions, corners[rows], normals, uvs, colors), _ALL
     picked = corners[rows.ravel()]
     normals, uvs, colors = (None if each is None else each[picked] for each in (normals, uvs, colors))
     if texcoord is not None and len(texcoord.values):
         if len(texcoord.values) != 2 * len(corners):
             raise Error("Its faces' texcoord lists must have two numbers for each corner.")
         uvs = texcoord.values.reshape(-1, 2)[rows.ravel()]
-    return plain.arrays(
-        positions[picked], None, normals, uvs, colors if face_colors is None else face_colors[face.repeat(3)]
-    )
+    colors = colors if face_colors is None else face_colors[face.repeat(3)]
+    return plain.arrays(positions[picked], None, normals, uvs, colors), picked
+
+
+def _attributes(vertices: Element, picked: Array | slice) -> dict[str, Array]:
+    """The first few properties that mean nothing to a viewer, such as a scan's `confidence`."""
+    names = [name for name in vertices if not _STANDARD.fullmatch(name) and vertices[name].sizes is None]
+    return {name: vertices[name].values[picked, None].astype(np.float32) for name in names[:_MOST_ATTRIBUTES]}
 
 
 def _columns(element: Element, *spellings: str) -> Any:

@@ -91,6 +91,7 @@ class MeshPass:
         solid = geometry.topology == "triangles"
         variant += constants(
             **{f"HAS_{name.upper()}": name in geometry.buffers for name in list(STREAMS)[2:]},
+            HAS_OBJECT_POSITION=material.needs.object_position,
             NUMBER_ROWS=len(material.numbers),
             TRIANGLES=solid,
             DOUBLE_SIDED=solid and material.double_sided,
@@ -107,7 +108,8 @@ class MeshPass:
             return Specialization()
         wanted = len(batch.material.instance.numbers) + self.own_rows
         # A stream gives a varying, and the slot stands for the id. The facing takes one more.
-        varyings, primitives = len(batch.geometry.buffers) + 1, inputs.scene.batches.draws.primitives
+        varyings = len(batch.geometry.buffers) + 1 + batch.material.instance.needs.object_position
+        primitives = inputs.scene.batches.draws.primitives
         return inputs.workarounds.carried_rows(wanted, varyings, primitives, width * height)
 
     def _pipeline(self, batch: Batch) -> tuple[RasterPipeline, list[str]]:

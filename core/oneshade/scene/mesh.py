@@ -1,8 +1,9 @@
 """Geometry."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -37,6 +38,7 @@ class Arrays(NamedTuple):
     uvs: tuple[Floats, ...] = ()
     colors: Floats | None = None
     topology: Topology = "triangles"
+    attributes: Mapping[str, Floats] | None = None
 
 
 class BadMesh(Error):
@@ -51,6 +53,7 @@ class Mesh(ReadOnlyArrays):
     Front faces wind counter-clockwise. Without `normals`, triangles are flat-shaded and lines and
     points are unlit. `uvs` is one (N, 2) array or a list of them, with v = 0 at an image's top.
     `tangents` carry the handedness in w. `colors` are linear, and multiply the base colour.
+    `attributes` are your own, by name: one to four numbers for each vertex, which a material can read.
 
     `positions` are float32. If that would blur those given, as it does map coordinates, then `recentred`
     holds the same mesh about a nearer origin, with that origin, and is what is drawn.
@@ -75,6 +78,7 @@ class Mesh(ReadOnlyArrays):
         uvs: ArrayLike | Sequence[ArrayLike] | None = None,
         colors: ArrayLike | None = None,
         topology: Topology = "triangles",
+        attributes: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         if topology not in CORNERS:
             raise unknown("topology", topology, CORNERS)
@@ -99,9 +103,15 @@ class Mesh(ReadOnlyArrays):
             uvs=tuple(attribute("uvs", each, 2) for each in sets),
             colors=rgba,
             topology=topology,
+            attributes=_attributes(attributes, count),
         )
         if getattr(positions, "dtype", None) != np.float32:
             self._recentre(positions)
+
+    @property
+    def attributes(self) -> Mapping[str, Floats]:
+        """Each is an array with a row for each vertex."""
+        return MappingProxyType(self.__dict__.get("attributes") or {})
 
     def _recentre(self, positions: ArrayLike) -> None:
         if too_far(self.positions, self.indices):
@@ -238,9 +248,7 @@ def _bounds_if_sound(batch: list[Arrays]) -> Floats:
     sizes = np.array([each.indices.size for each in batch])
     indices, firsts = np.concatenate([each.indices for each in batch], None), sizes.cumsum() - sizes
     positions, starts = np.concatenate([each.positions for each in batch]), counts.cumsum() - counts
-    others = [
-        a for each in batch for a in (each.normals, each.tangents, each.colors, *each.uvs) if a is not None
-    ]
+    others = [array for each in batch for array in _optional(each) if array is not None]
     in_range = (np.maximum.reduceat(indices, firsts) < counts).all()
     if not (in_range and _finite(np.concatenate([positions, *others], None))):
         return np.empty((0, 2, 3))
@@ -251,6 +259,11 @@ def _bounds_if_sound(batch: list[Arrays]) -> Floats:
     bounds = np.stack([np.minimum.reduceat(positions, starts), np.maximum.reduceat(positions, starts)], 1)
     bounds.flags.writeable = False
     return bounds
+
+
+def _optional(arrays: Arrays) -> tuple[Floats | None, ...]:
+    named = arrays.attributes.values() if arrays.attributes else ()
+    return arrays.normals, arrays.tangents, arrays.colors, *arrays.uvs, *named
 
 
 def _finite(array: Floats | None) -> bool:
@@ -265,15 +278,26 @@ def _mended(arrays: Arrays) -> Arrays:
         tangents=arrays.tangents if normals is not None and _finite(arrays.tangents) else None,
         uvs=tuple(uv if _finite(uv) else np.nan_to_num(uv, posinf=0, neginf=0) for uv in arrays.uvs),
         colors=colors if colors is None or _finite(colors) else np.nan_to_num(colors, posinf=1, neginf=0),
+        attributes={name: np.nan_to_num(each) for name, each in (arrays.attributes or {}).items()},
     )
 
 
 def _locked(arrays: Arrays) -> Arrays:
-    for array in (*arrays[:4], *arrays.uvs, arrays.colors):
+    for array in (arrays.positions, arrays.indices, *_optional(arrays)):
         while isinstance(array, np.ndarray):  # With what it is a view of, or it would be copied.
             array.setflags(write=False)
             array = array.base
     return arrays
+
+
+def _attributes(given: Mapping[str, ArrayLike] | None, vertices: int) -> dict[str, Floats]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise Error("attributes must map names to arrays, as in {'wear': values}.")
+    shapes = (vertices,), *((vertices, width) for width in range(1, 5))
+    arrays = {name: frozen(f"The attribute '{name}'", given[name], np.float32, *shapes) for name in given}
+    return {name: array[:, None] if array.ndim == 1 else array for name, array in arrays.items()}
 
 
 def _indices(given: ArrayLike | None, vertices: int, corners: int) -> NDArray[np.uint32]:

@@ -103,7 +103,8 @@ def _split(mesh: Mesh, vertices: Array, indices: Array, tangents: Array) -> Mesh
 
     uvs = tuple(map(picked, mesh.uvs))
     arrays = Arrays(picked(mesh.positions), indices, picked(mesh.normals), tangents, uvs, picked(mesh.colors))
-    return Mesh(**arrays._asdict())
+    named = {name: picked(attribute) for name, attribute in mesh.attributes.items()}
+    return Mesh(**arrays._replace(attributes=named)._asdict())
 
 
 def _dot(a: Array, b: Array) -> Array:

@@ -33,7 +33,8 @@ class ReadOnlyArrays:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for value in state.values():
-            for each in value if isinstance(value, tuple) else (value,):
+            held = tuple(value.values()) if isinstance(value, dict) else value
+            for each in held if isinstance(held, tuple) else (held,):
                 if isinstance(each, np.ndarray):
                     each.flags.writeable = False
         self.__dict__.update(state)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from oneshade.scene import Material, Mesh, Shading, Texture
 from oneshade.scene.material import AlphaMode
 from oneshade.shading.albedo import request_albedo
+from oneshade.shading.attributes import AttributeField, attribute_streams
 from oneshade.shading.loading import Loader
 from oneshade.shading.models import Model, coverage_model
 from oneshade.shading.parameters import Parameter
@@ -70,6 +71,8 @@ class VertexNeeds(NamedTuple):
     uv_sets: tuple[int, ...] = ()
     directional: bool = False
     tangent_set: int | None = None
+    attributes: tuple[AttributeField, ...] = ()
+    object_position: bool = False
 
     def prepared(self, mesh: Mesh) -> Mesh:
         return mesh if self.tangent_set is None else mesh.with_tangents(self.tangent_set)
@@ -83,6 +86,7 @@ class VertexNeeds(NamedTuple):
             "color": mesh.colors,
         }
         streams |= {f"uv{index}": mesh.uvs[uv] for index, uv in enumerate(self.uv_sets) if uv < len(mesh.uvs)}
+        streams |= attribute_streams(mesh, self.attributes)
         return {name: array for name, array in streams.items() if array is not None}
 
 
@@ -99,7 +103,7 @@ class MaterialInstance:
     needs: VertexNeeds
     alpha_mode: AlphaMode
     double_sided: bool
-    procedural: bool  # It reads the point that it is shaded at.
+    procedural: bool  # It reads the point that it is shaded at, or the mesh's attributes there.
     physical: bool  # Or else its mode is stylised.
     transmits: bool  # Light comes through, even if the shader is not specialised.
     solid: bool  # That light enters a medium.
@@ -160,11 +164,15 @@ def bind(
         textures=tuple(load.textures),
         places=tuple(load.places),
         needs=VertexNeeds(
-            tuple(load.uv_sets), mode is None or chosen is not None or bool(along), tangent_set
+            uv_sets=tuple(load.uv_sets),
+            directional=mode is None or chosen is not None or bool(along),
+            tangent_set=tangent_set,
+            attributes=tuple(load.attributes),
+            object_position=model.may_read_object_position or brdf.may_read_object_position,
         ),
         alpha_mode=alpha_mode,
         double_sided=bool(material.double_sided),
-        procedural=any(each.paths_of("Point") for each, _ in variables.values()),
+        procedural=bool(load.attributes) or any(each.paths_of("Point") for each, _ in variables.values()),
         physical=brdf.physical,
         transmits="Transmits" in load.active,
         solid={"Transmits", "Solid"} <= load.active,

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from oneshade.errors import ShaderError
 from oneshade.scene import Texture
+from oneshade.shading.attributes import MOST_NUMBERS, AttributeField, attribute_fields
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.tables import TableSource
@@ -27,6 +29,7 @@ class Loader:
         self.textures: list[Texture] = []
         self.tables: list[tuple[TableSource, int]] = []
         self.uv_sets: list[int] = []
+        self.attributes: list[AttributeField] = []
         self.places: list[tuple[Parameter, int]] = []
         self.active: set[str] = set()  # The marks of the numbers that are in use.
         self._specialize = specialize
@@ -40,6 +43,8 @@ class Loader:
         self.assignments.append(f"{variable} = {{}}")
         for path in model.paths_of("Point"):
             self.assignments.append(f"{variable}.{path} = inputs.point({self._uv_set(0)})")
+        for path, field in attribute_fields(model):
+            self.assignments.append(f"{variable}.{path} = {self._attribute(field)}")
         for parameter in model.own_parameters:
             if parameter.kind == "map":
                 continue
@@ -119,6 +124,16 @@ class Loader:
             self._texels[key] = name = f"texel{len(self._texels)}"
             self.assignments.append(f"let {name} = inputs.sample({self.textures.index(slot)}, {coordinates})")
         return self._texels[key]
+
+    def _attribute(self, field: AttributeField) -> str:
+        if field not in self.attributes:
+            self.attributes.append(field)
+        start = sum(each.size for each in self.attributes[: self.attributes.index(field)])
+        if start + field.size > MOST_NUMBERS:
+            names = ", ".join(each.name for each in self.attributes)
+            raise ShaderError(f"The [MeshAttribute] fields {names} have more than {MOST_NUMBERS} numbers.")
+        reads = (f"inputs.mesh_attribute({start + n}, {field.otherwise!r})" for n in range(field.size))
+        return f"float{field.size if field.size > 1 else ''}({', '.join(reads)})"
 
     def _uv_set(self, of_mesh: int) -> int:
         if of_mesh not in self.uv_sets:

@@ -105,6 +105,12 @@ class Model:
         """The fields that have a given Slang type."""
         return [path for path, each in self.fields.items() if each.type_name == type_name]
 
+    @cached_property
+    def may_read_object_position(self) -> bool:
+        """False where it is sure not to: it has no `Point`, or its source names neither that nor a module."""
+        words = re.compile(r"object_position|import|include")
+        return bool(self.paths_of("Point")) and any(words.search(module.text) for module in self.modules)
+
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Validate parameter values, and replace presets by the values that they stand for."""
         values: dict[str, Any] = {}

@@ -1,5 +1,6 @@
 """Primitives, posed and turned into lists of triangles, lines or points."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -90,6 +91,7 @@ class Geometry:
             _uv_sets(values),
             values.get("COLOR_0"),
             _TOPOLOGIES[primitive.mode],
+            {name[1:].lower(): array for name, array in values.items() if name[:1] == "_"},
         )
 
     def _stored(self, primitive: schema.Primitive, skinned: bool) -> tuple[dict[str, Array], Array | None]:
@@ -116,6 +118,12 @@ class Geometry:
                 raise Error(f"{name} cannot have {array.shape[1]} components.")
             if len(array) != count:
                 raise Error(f"{name} has {len(array)} elements, but POSITION has {count}.")
+        for name, index in primitive.attributes.items():
+            if name[:1] == "_":  # An application's own. A viewer draws the mesh whatever is wrong with it.
+                with contextlib.suppress(Error):
+                    array = unpacked[name] if name in unpacked else self._accessors.raw(index)
+                    if len(array) == count and array.shape[1] <= 4:
+                        stored[name] = array
         return stored, order
 
     def _morph(

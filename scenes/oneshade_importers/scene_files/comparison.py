@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from oneshade.render import Options, Pass
-from oneshade.scene import Image, Light, Material, Mesh, Node, Scene, Shading
+from oneshade.scene import Arrays, Image, Light, Material, Mesh, Node, Scene, Shading
 from oneshade_importers.scene_files.fixtures import NOT_SAVED
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
-_MESH_PARTS = ("positions", "indices", "normals", "tangents", "uvs", "colors", "topology", "recentred")
+_MESH_PARTS = (*Arrays._fields, "recentred")
 # A camera is stored as an eye and a target, so its pose comes back rounded.
 _ROUNDING = 1e-9
 

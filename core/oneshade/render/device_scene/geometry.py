@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, Gpu, Usage, VertexFormat, VertexLayout
+from oneshade.errors import Error
 from oneshade.scene import Mesh
 from oneshade.shading.binding import VertexNeeds
 
@@ -22,6 +23,8 @@ STREAMS = {
         ("uv0", VertexFormat.FLOAT2, 8),
         ("uv1", VertexFormat.FLOAT2, 8),
         ("uv2", VertexFormat.FLOAT2, 8),
+        ("attributes0", VertexFormat.FLOAT4, 16),
+        ("attributes1", VertexFormat.FLOAT4, 16),
     )
 }
 MOST_UV_SETS = 3
@@ -33,6 +36,11 @@ class Geometry:
 
     def __init__(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
         each = [needs.streams(mesh) for mesh in meshes]
+        if len(each[0]) >= LIMITS.vertex_buffers:  # The slot takes one more.
+            raise Error(
+                f"A material reads more of a mesh than a device can supply: {', '.join(each[0])}. "
+                "Use fewer UV sets or attributes."
+            )
         sizes = np.array([len(mesh.positions) for mesh in meshes])
         self.topology = meshes[0].topology
         self.buffers = {
@@ -66,6 +74,7 @@ def _piece(mesh: Mesh, indices: NDArray[np.uint32]) -> Mesh:
     return mesh.replace(
         **{name: array[used] for name, array in attributes.items() if array is not None},
         uvs=[uv[used] for uv in mesh.uvs],
+        attributes={name: array[used] for name, array in mesh.attributes.items()},
         indices=np.cumsum(used, dtype=np.uint32)[indices] - 1,
     )
 

@@ -31,6 +31,13 @@ struct Camera
         return float4(scale * across + shift * w + float2(skew * across.y, 0), depth_map.x * depth + depth_map.y, w);
     }
 
+    // Where in the picture a point is. One behind the camera is taken as if it were as far in front.
+    float2 pixel_of(float3 offset)
+    {
+        let clip = project(offset);
+        return (float2(0.5, -0.5) * clip.xy / max(abs(clip.w), 1e-18) + 0.5) * size;
+    }
+
     // The point that is seen at `pixel`, at a given depth. Pixel centres are at halves, from the top left.
     float3 offset_at(float2 pixel, float depth)
     {

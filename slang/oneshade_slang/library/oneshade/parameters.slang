@@ -54,6 +54,10 @@ struct SolidAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct CosineAttribute {};
 
+// A float or vector that is read from the mesh's attribute of the same name. It is `otherwise` on a mesh with none.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct MeshAttributeAttribute { float otherwise; };
+
 // On a texture binding: it meets a sampler, where others are only loaded.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct FilteredAttribute {};
@@ -71,9 +75,21 @@ struct Map
     float4 or(float4 fallback) { return present ? texel : fallback; }
 };
 
+// How much each of a Point's coordinates changes over one pixel: its change across plus its change down, as in fwidth.
+struct Footprint
+{
+    float3 position;
+    float2 uv;
+    float3 object_position;
+};
+
 // A field of this type is told where it is being shaded, for procedural patterns.
 struct Point
 {
     float3 position;  // In the world.
     float2 uv;
+    float3 object_position;  // In the mesh's own frame, so a pattern moves with its object.
+    float3 normal;  // The mesh's, in the world, on the side that is seen.
+    float2 pixel;  // From the top left of the picture. Centres are at halves.
+    Footprint footprint;
 };

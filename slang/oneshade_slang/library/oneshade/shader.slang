@@ -37,7 +37,15 @@ interface IInputs : IRows
     float4 sample(int slot, Coordinates at);
     float3 position();
 
-    Point point(int set) { return { position(), coordinates(set).uv }; }
+    // These two defaults are for a flat specimen, with no mesh and no camera.
+    Point point(int set)
+    {
+        let sharp = Footprint(float3(0), float2(0), float3(0));
+        return { position(), coordinates(set).uv, position(), float3(0, 0, 1), float2(0), sharp };
+    }
+
+    // One of the numbers that the material's [MeshAttribute] fields have, counted in order.
+    float mesh_attribute(int index, float otherwise) { return otherwise; }
 
     // Where several shaders are merged into one: the number of this material's.
     int shader() { return 0; }

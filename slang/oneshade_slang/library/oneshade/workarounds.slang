@@ -36,6 +36,16 @@ uint packed_color(float3 color)
     return bytes.r | (bytes.g << 8) | (bytes.b << 16) | 0xff000000;
 }
 
+// fwidth from each pixel's own neighbours, where a driver may choose one pair for four pixels. Slang has no WGSL for it.
+float3 fine_width(float3 value)
+{
+    __target_switch
+    {
+    case wgsl: __intrinsic_asm "fwidthFine";
+    default: return abs(ddx_fine(value)) + abs(ddy_fine(value));
+    }
+}
+
 // For the compiler's sake: Slang 2026.12 fails on two Conditionals of one type whose `extern` flags are equal,
 // unless that type has been written with a literal too.
 export struct LiteralConditionals

@@ -67,6 +67,19 @@ struct Fragment : IInputs
 
     float3 position() { return objects.camera.position + varyings.offset; }
 
+    override Point point(int set)
+    {
+        let uv = coordinates(set).uv;
+        let own = or(varyings.object_position, float3(0));
+        let footprint = Footprint(fine_width(varyings.offset), fine_width(float3(uv, 0)).xy, fine_width(own));
+        return { position(), uv, own, axes().normal, varyings.clip.xy, footprint };
+    }
+
+    override float mesh_attribute(int index, float otherwise)
+    {
+        return (index < 4 ? or(varyings.attributes0, float4(0)) : or(varyings.attributes1, float4(0)))[index % 4];
+    }
+
     float3 to_eye() { return camera().to_eye(varyings.offset); }
 
     Described<Shader.Brdf> described() { return describe<Shader>(this, max(or(varyings.color, float4(1)), 0)); }

@@ -9,6 +9,9 @@ extern static const bool HAS_COLOR = false;
 extern static const bool HAS_UV0 = false;
 extern static const bool HAS_UV1 = false;
 extern static const bool HAS_UV2 = false;
+extern static const bool HAS_ATTRIBUTES0 = false;
+extern static const bool HAS_ATTRIBUTES1 = false;
+extern static const bool HAS_OBJECT_POSITION = false;
 extern static const bool HAS_IDS = false;  // A pass sets this one itself.
 
 struct Objects
@@ -30,6 +33,8 @@ struct VertexInput
     Conditional<float2, HAS_UV0> uv0;
     Conditional<float2, HAS_UV1> uv1;
     Conditional<float2, HAS_UV2> uv2;
+    Conditional<float4, HAS_ATTRIBUTES0> attributes0;
+    Conditional<float4, HAS_ATTRIBUTES1> attributes1;
 };
 
 struct Varyings
@@ -42,6 +47,9 @@ struct Varyings
     Conditional<float2, HAS_UV0> uv0;
     Conditional<float2, HAS_UV1> uv1;
     Conditional<float2, HAS_UV2> uv2;
+    Conditional<float4, HAS_ATTRIBUTES0> attributes0;
+    Conditional<float4, HAS_ATTRIBUTES1> attributes1;
+    Conditional<float3, HAS_OBJECT_POSITION> object_position;
     nointerpolation Conditional<uint, HAS_IDS> id;
 
     // WGSL has no arrays or structs of varyings.
@@ -91,6 +99,9 @@ Varyings mesh_vertex(VertexInput input, uint instance)
     output.uv0 = input.uv0;
     output.uv1 = input.uv1;
     output.uv2 = input.uv2;
+    output.attributes0 = input.attributes0;
+    output.attributes1 = input.attributes1;
+    output.object_position = input.position;
     output.id = HAS_IDS ? uint(objects.ids[slot]) : 0;
     return output;
 }
