@@ -24,6 +24,9 @@ struct WornPaint : IMaterial
 
     float bare() { return max(smoothstep(0.4, 0.6, wear), flakes()); }
 
+    // An output of its own: where the paint is worn, and where it has flakes.
+    float4 damage(Surface s) { return float4(wear, flakes(), 0, 1); }
+
     void describe(inout Surface s)
     {
         s.base_color = lerp(paint, metal, bare());
@@ -36,4 +39,4 @@ struct WornPaint : IMaterial
 
 @osh.hookimpl
 def oneshade_materials():
-    return [osh.MaterialType("worn_paint", WORN_PAINT, summary="Flaked paint over metal.")]
+    return [osh.MaterialType("worn_paint", WORN_PAINT, outputs=["damage"], summary="Flaked paint.")]

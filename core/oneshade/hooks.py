@@ -65,10 +65,18 @@ class SlangType:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MaterialType(SlangType):
-    """An `IMaterial`. It is shaded by the mode `shading`, with `options`, or by itself as an `IBrdf`."""
+    """An `IMaterial`. It is shaded by the mode `shading`, with `options`, or by itself as an `IBrdf`.
+
+    Each of its `outputs` names a method, `float4 NAME(Surface s)`, and the image that this fills.
+    """
 
     shading: str | None = "cook_torrance"
     options: Mapping[str, Any] = field(default_factory=dict)
+    outputs: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.outputs, str):
+            object.__setattr__(self, "outputs", (self.outputs,))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,14 +99,29 @@ class LightType(SlangType):
     """An `ILight`, which has a `position` or a `direction`, or an `IAmbientLight`, which has neither."""
 
 
+@dataclass(frozen=True)
+class PassStep:
+    """One more `struct` of a pass's source, which runs before the pass's own.
+
+    It `writes` an image that the pass's later steps can read, or if it only fills buffers, None. `size` is
+    that of the image, or of the grid that it runs over: in pixels, or as a share of the frame's.
+    """
+
+    struct: str
+    writes: str | None = None
+    size: tuple[int, int] | float = 1.0
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PassType(SlangType):
     """An `IPixelPass` or `IComputePass`: it reads the images that its fields name, and `writes` one.
 
-    A pass that takes several draws gives `step`, which turns the pass as declared into the one to run.
+    The steps `before` it run first, in order. A pass that needs more than those can say gives `step`, which
+    turns the pass as declared into the one to run.
     """
 
     writes: str = "radiance"
+    before: Sequence[PassStep] = ()
     step: Callable[[FrameInputs, Any], Step] | None = None
 
 

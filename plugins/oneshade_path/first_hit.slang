@@ -6,22 +6,26 @@ import oneshade_path.surfaces;
 struct Outputs
 {
     ConstantBuffer<Camera> camera;
-    [format("rgba32f")] WTexture2D<float4> normal;
-    [format("rgba16f")] WTexture2D<float4> albedo;
-    [format("r32f")] WTexture2D<float> depth;
+    [format("rgba32f")] WTexture2D<float4> output0;
+    [format("rgba32f")] WTexture2D<float4> output1;
+    [format("rgba32f")] WTexture2D<float4> output2;
     [format("r32ui")] WTexture2D<uint> object_id;
     Meter meter;
 };
 
 ParameterBlock<Outputs> outputs;
 
-void store(int2 pixel, int effort, float4 normal, float4 albedo, float depth, uint object_id)
+void store(int2 pixel, int effort, Seen seen, bool found)
 {
     outputs.meter.spend(effort);
-    outputs.normal.Store(pixel, normal);
-    outputs.albedo.Store(pixel, albedo);
-    outputs.depth.Store(pixel, depth);
-    outputs.object_id.Store(pixel, object_id);
+    if (WRITES_OUTPUT0)
+        outputs.output0.Store(pixel, found ? Output0.of(seen) : float4(0));
+    if (WRITES_OUTPUT1)
+        outputs.output1.Store(pixel, found ? Output1.of(seen) : float4(0));
+    if (WRITES_OUTPUT2)
+        outputs.output2.Store(pixel, found ? Output2.of(seen) : float4(0));
+    if (WRITES_OBJECT_ID)
+        outputs.object_id.Store(pixel, seen.object_id);
 }
 
 [shader("compute")]
@@ -41,13 +45,12 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
         let hit = hits.first;
         effort += hits.visited - 1;
         if (or(hit.record < 0, effort >= MOST_VISITS))
-            return store(pixel, effort, float4(0), float4(0), 0, 0);
+            return store(pixel, effort, Seen(Surface(), float3(0), 0, 0), false);
         effort += SURFACE_EFFORT;
         let here = Interaction.hit_by(ray, hit);
-        let seen = Scatterer.at(here, -ray.direction).appearance();
-        let depth = depth_of(camera, ray, hit);
-        if (seen.opacity >= 0.5)  // As in the raster pipelines, half opaque is enough.
-            return store(pixel, effort, float4(seen.normal, 1), float4(seen.albedo, 1), depth, here.triangle.object_id);
+        let scatterer = Scatterer.at(here, -ray.direction);
+        if (scatterer.appearance().opacity >= 0.5)  // As in the raster pipelines, half opaque is enough.
+            return store(pixel, effort, scatterer.seen(here, depth_of(camera, ray, hit)), true);
         ray.near = hit.distance;
     }
 }

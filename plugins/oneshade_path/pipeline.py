@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneshade.device import Buffer, BufferRange, Gpu, ReadBuffer, Usage
+from oneshade.device import Buffer, BufferRange, Format, Gpu, ReadBuffer, Usage
 from oneshade.pipeline import (
-    GEOMETRY_OUTPUTS,
     FrameInputs,
     ImageSpec,
+    OutputGroup,
     Resources,
     Run,
     Specialization,
@@ -18,6 +18,7 @@ from oneshade.pipeline import (
     Task,
     constant,
     display_steps,
+    output_groups,
     remembered,
     source,
 )
@@ -44,9 +45,17 @@ class World(NamedTuple):
     def values(self) -> dict[str, Any]:
         return self.geometry.values | self.materials.values
 
-    def run(self, run: Run, jobs: Jobs, shader: str, groups: int, **blocks: Mapping[str, Any]) -> None:
+    def run(
+        self,
+        run: Run,
+        jobs: Jobs,
+        shader: str,
+        groups: int,
+        variant: Specialization,
+        **blocks: Mapping[str, Any],
+    ) -> None:
         """Run a shader whose one block of its own has a `Meter`."""
-        unit = self.specialization.unit(source(__file__, shader), "compute")
+        unit = (self.specialization + variant).unit(source(__file__, shader), "compute")
         metered = {name: {**block, **jobs.values} for name, block in blocks.items()}
         dispatch = self.inputs.shaders.dispatch(unit, (1, 1), world=self.values, **metered)
         deque(jobs.run(run, dispatch, range(groups)), 0)
@@ -69,17 +78,34 @@ class PathTracer:
                 inputs, run, world.specialization + variant, world=world.values, lights=lights
             )
 
-        def first_hit(read: Resources, written: Resources, run: Run) -> None:
-            outputs, tiles = {"camera": inputs.shaders.camera, **written}, tile_count(inputs.options.size)
-            world.run(run, self._first_hit_jobs(inputs.gpu), "first_hit.slang", tiles, outputs=outputs)
-
         yield Task("hierarchy", geometry.build, (), {"path.vertices": geometry.vertices}, version="built")
-        images = {name: ImageSpec(format, storage=True) for name, format in GEOMETRY_OUTPUTS.items()}
         # Before the paths, so that a picture which is shown or stopped early has these whole.
-        yield Task("first hit", first_hit, ("path.vertices",), images)
+        yield from (self._first_hit(world, group) for group in output_groups(inputs.wanted))
         yield Task("trace", trace, ("path.vertices",), film.buffers)
         yield film.develop_step(inputs)
         yield from display_steps(inputs)
+
+    def _first_hit(self, world: World, group: OutputGroup) -> Task:
+        """Writes a group's outputs. The shader's slots that those leave over get an image of one texel."""
+        inputs, floats = world.inputs, [name for name in group.formats if name != "object_id"]
+        slots = {f"output{slot}": f"path.unused{slot}" for slot in range(3)} | {"object_id": "path.unused"}
+        slots |= {f"output{slot}": name for slot, name in enumerate(floats)}
+        slots |= {"object_id": "object_id"} if "object_id" in group.formats else {}
+
+        def work(read: Resources, written: Resources, run: Run) -> None:
+            outputs = {slot: written[name] for slot, name in slots.items()} | {
+                "camera": inputs.shaders.camera
+            }
+            jobs, tiles = self._first_hit_jobs(inputs.gpu), tile_count(inputs.options.size)
+            world.run(run, jobs, "first_hit.slang", tiles, group.specialization, outputs=outputs)
+
+        def spec(slot: str, name: str) -> ImageSpec:
+            format = Format.R32U if slot == "object_id" else Format.RGBA32F
+            return ImageSpec(format, None if name in group.formats else (1, 1), storage=True)
+
+        return Task(
+            "first hit", work, ("path.vertices",), {name: spec(slot, name) for slot, name in slots.items()}
+        )
 
     @remembered
     def _materials(self, layout: object, *, inputs: FrameInputs) -> MergedMaterials:
@@ -107,6 +133,8 @@ class PathTracer:
         results = Buffer(8 * geometry.count, Usage.STORAGE, label="survey")
         groups = -(-geometry.count // constant("SURVEY_GROUP", source(__file__, "survey.slang")))
         survey = {"count": geometry.count, "results": results}
-        world.run(run, Jobs(world.inputs.gpu, "survey"), "survey.slang", groups, survey=survey)
+        world.run(
+            run, Jobs(world.inputs.gpu, "survey"), "survey.slang", groups, Specialization(), survey=survey
+        )
         read = run([ReadBuffer("results", BufferRange(results, 0, results.size))])
         return Emitters(world.inputs.gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))

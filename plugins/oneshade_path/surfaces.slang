@@ -1,5 +1,6 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
 import oneshade;
+__exported import oneshade.scene.outputs;
 __exported import oneshade_path.world;
 __exported import oneshade_path.media;
 import oneshade_path.maps;
@@ -164,6 +165,7 @@ interface IScatterer
     Appearance appearance();
     Medium interior();
     float3 clear_share();  // Of light that goes straight through. It is 0 unless this is clear glass.
+    Seen seen(Interaction here, float depth);
     BsdfValue eval(float3 direction);
     BsdfSample sample(float4 u);
 
@@ -207,6 +209,11 @@ struct ScattererOf<S : IShader> : IScatterer
         return lobes.transmission * float(and(lobes.specular_roughness <= CLEAR_ROUGHNESS, all(lobes.diffuse_transmission == 0)));
     }
 
+    Seen seen(Interaction here, float depth)
+    {
+        return { point.surface, point.frame.normal, depth, here.triangle.object_id, own_output<S>(here, point.surface) };
+    }
+
     BsdfValue eval(float3 direction) { return point.bsdf.eval_pdf(point.frame.to_local(direction)); }
 
     BsdfSample sample(float4 u)
@@ -239,6 +246,8 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
 
     float3 clear_share() { return first ? a.clear_share() : b.clear_share(); }
 
+    Seen seen(Interaction here, float depth) { return first ? a.seen(here, depth) : b.seen(here, depth); }
+
     BsdfValue eval(float3 direction) { return first ? a.eval(direction) : b.eval(direction); }
 
     BsdfSample sample(float4 u) { return first ? a.sample(u) : b.sample(u); }
@@ -263,6 +272,8 @@ struct NoScatterer : IScatterer
     Medium interior() { return Medium(); }
 
     float3 clear_share() { return black; }
+
+    Seen seen(Interaction here, float depth) { return { Surface(), black, 0, 0, float4(0) }; }
 
     BsdfValue eval(float3 direction) { return { black, 0 }; }
 

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from oneshade.device import Attachment, Command, Draw, Format, RenderPass
-from oneshade.pipeline import Batch, FrameInputs, ImageSpec, MeshPass, Resources, Step, constants, source
+from oneshade.pipeline import (
+    Batch,
+    FrameInputs,
+    ImageSpec,
+    MeshPass,
+    OutputGroup,
+    Resources,
+    Step,
+    constants,
+    source,
+)
 from oneshade_raster.lighting import CARRIED_LIGHT_ROWS, Lighting
 from oneshade_raster.order import DrawOrder
 from oneshade_raster.targets import Targets
@@ -14,7 +24,7 @@ def forward_pass(
     lighting: Lighting, targets: Targets, behind: Mapping[str, Any] | None = None, **flags: bool
 ) -> MeshPass:
     """Draws lit surfaces. Those that transmit need what is `behind` them; `flags` are forward.slang's."""
-    own = constants(TRANSMITS=behind is not None, HAS_IDS="object_id" in targets.geometry, **flags)
+    own = constants(TRANSMITS=behind is not None, HAS_IDS="object_id" in targets.geometry.formats, **flags)
     return MeshPass(
         targets.inputs,
         source(__file__, "forward.slang"),
@@ -42,12 +52,12 @@ def opaque_step(order: DrawOrder, lighting: Lighting, targets: Targets) -> Step:
     return Step("opaque", encode, lighting.reads, writes, key=(order, lighting.key))
 
 
-def geometry_step(inputs: FrameInputs, order: DrawOrder, names: tuple[str, ...]) -> Step:
+def geometry_step(inputs: FrameInputs, order: DrawOrder, group: OutputGroup) -> Step:
     """Writes the outputs that anti-aliasing and blending must not mix, from the centre of each pixel."""
-    targets = Targets(inputs, None, names, 1)
+    targets = Targets(inputs, None, group, 1)
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        variant = targets.specialization + constants(HAS_IDS="object_id" in names)
+        variant = targets.specialization + constants(HAS_IDS="object_id" in group.formats)
         meshes = MeshPass(inputs, source(__file__, "geometry.slang"), targets.color_targets(), variant)
         draws = meshes.draws([*order.opaque, *reversed(order.transparent)])
         yield RenderPass(

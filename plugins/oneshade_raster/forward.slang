@@ -66,6 +66,6 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
 
     let opacity = BLENDED && !ONLY_OPAQUE ? saturate(point.surface.opacity) : 1;
     var targets = lit(radiance, opacity, camera.exposure, coverage);
-    targets.set_geometry(point.frame.normal, point.surface.base_color, depth, or(varyings.id, 0u));
+    targets.set_geometry(Seen(point.surface, point.frame.normal, depth, or(varyings.id, 0u)));
     return targets;
 }

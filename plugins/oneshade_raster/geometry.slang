@@ -11,10 +11,11 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
     let here = Fragment(varyings, front);
     let described = here.described();
     let normal = here.axes().shading_frame(described.surface).normal;
+    let own = own_output<Shader>(here, described.surface);
     if (is_hole(described))
         discard;
 
     Targets targets;
-    targets.set_geometry(normal, described.surface.base_color, here.camera().depth_of(varyings.offset), or(varyings.id, 0u));
+    targets.set_geometry(Seen(described.surface, normal, here.camera().depth_of(varyings.offset), or(varyings.id, 0u), own));
     return targets;
 }

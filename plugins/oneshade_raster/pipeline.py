@@ -1,14 +1,15 @@
 """The rasteriser: which steps a frame takes, forward or deferred."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from oneshade.pipeline import GEOMETRY_OUTPUTS, Encoding, FrameInputs, Step, Task, display_steps
+from oneshade.device import LIMITS, Format
+from oneshade.pipeline import Encoding, FrameInputs, OutputGroup, Step, Task, display_steps, output_groups
 from oneshade_raster.deferred.steps import DeferredFrame
 from oneshade_raster.deferred.variants import VariantSorter, is_worth_deferring
 from oneshade_raster.forward import geometry_step, opaque_step
 from oneshade_raster.lighting import LightingSync
 from oneshade_raster.order import DrawSorter
-from oneshade_raster.targets import Targets
+from oneshade_raster.targets import NO_GEOMETRY, Targets
 from oneshade_raster.transparency import transparent_steps
 
 
@@ -21,17 +22,15 @@ class Rasterizer:
 
     def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
         order, wanted = self._sorter.sort(inputs), inputs.wanted
-        geometry = tuple([name for name in GEOMETRY_OUTPUTS if name in wanted])
-        if len(geometry) == len(wanted):
-            yield geometry_step(inputs, order, geometry)
+        groups = output_groups(wanted)
+        if sum([len(group.formats) for group in groups]) == len(wanted - {"velocity"}):
+            yield from (geometry_step(inputs, order, group) for group in groups)
             return
 
         lighting = self._lighting.update(inputs)
         yield from lighting.steps
         encoding = _cheapest_encoding(inputs, bool(order.transparent))
-        # With one sample and one layer, most geometry outputs can be drawn together with the light.
-        together = encoding in (Encoding.COLOR, Encoding.RADIANCE) and "normal" not in geometry
-        targets = Targets(inputs, encoding, geometry if together else (), inputs.options.antialias)
+        targets = Targets(inputs, encoding, _drawn_with_light(groups, encoding), inputs.options.antialias)
         variants = None if self._deferred is False else self._variants.sort(inputs.scene)
         if variants and (self._deferred or "gbuffer.key" in wanted or is_worth_deferring(inputs, variants)):
             deferred = DeferredFrame(inputs, order, lighting, variants, targets)
@@ -39,11 +38,19 @@ class Rasterizer:
             targets = deferred.targets
         else:
             yield opaque_step(order, lighting, targets)
-        if geometry and not targets.geometry:
-            yield geometry_step(inputs, order, geometry)
+        yield from (geometry_step(inputs, order, group) for group in groups if group is not targets.geometry)
         if order.transparent:
             yield from transparent_steps(order, lighting, targets)
         yield from display_steps(inputs, targets.encoding or encoding)
+
+
+def _drawn_with_light(groups: Sequence[OutputGroup], encoding: Encoding) -> OutputGroup:
+    """With one sample and one layer, a lone group can be drawn with the light if there is room for both."""
+    if len(groups) != 1 or groups[0].own or encoding not in (Encoding.COLOR, Encoding.RADIANCE):
+        return NO_GEOMETRY
+    size = sum([format.texel_bytes for format in (Format.RGBA32F, *groups[0].formats.values())])
+    exact = "normal" not in groups[0].formats  # A G-buffer would round it.
+    return groups[0] if size <= LIMITS.color_bytes_per_sample and exact else NO_GEOMETRY
 
 
 def _cheapest_encoding(inputs: FrameInputs, blends: bool) -> Encoding:

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 from oneshade.color import to_srgb
 from oneshade.device import Attachment, ColorTarget, Format
 from oneshade.pipeline import (
-    GEOMETRY_OUTPUTS,
     Encoding,
     FrameInputs,
     ImageSpec,
+    OutputGroup,
     Resources,
     Specialization,
     alias,
@@ -23,6 +23,7 @@ _FORMATS = {
     Encoding.SAMPLES: Format.RGBA16F,
     Encoding.WIDE_SAMPLES: Format.RGBA16F,
 }
+NO_GEOMETRY = OutputGroup({}, Specialization())
 
 
 class Targets(NamedTuple):
@@ -30,12 +31,12 @@ class Targets(NamedTuple):
 
     inputs: FrameInputs
     encoding: Encoding | None
-    geometry: tuple[str, ...]
+    geometry: OutputGroup
     samples: int
 
     @property
     def formats(self) -> dict[str, Format]:
-        geometry = {name: GEOMETRY_OUTPUTS[name] for name in self.geometry}
+        geometry = self.geometry.formats
         if self.encoding is None:
             return geometry
         return (
@@ -49,10 +50,8 @@ class Targets(NamedTuple):
 
     @property
     def specialization(self) -> Specialization:
-        names = [self.encoding.name] if self.encoding else []
-        variant = constants(
-            PACKED_COLOR=self._packs, **{f"WRITES_{name.upper()}": True for name in (*names, *self.geometry)}
-        )
+        light = {f"WRITES_{self.encoding.name}": True} if self.encoding else {}
+        variant = self.geometry.specialization + constants(PACKED_COLOR=self._packs, **light)
         variant += constants(
             WRITES_FLOATS=self.encoding not in (None, Encoding.DISPLAYED) and not self._packs
         )

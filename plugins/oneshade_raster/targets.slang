@@ -1,6 +1,7 @@
 // What a raster pass writes, in the order of its attachments: light in one encoding, then geometry.
 import oneshade;
 import oneshade.workarounds;
+__exported import oneshade.scene.outputs;
 
 extern static const bool WRITES_COLOR = false;
 extern static const bool WRITES_DISPLAYED = false;
@@ -8,10 +9,6 @@ extern static const bool WRITES_RADIANCE = false;
 extern static const bool WRITES_SAMPLES = false;
 extern static const bool WRITES_WIDE_SAMPLES = false;
 extern static const bool WRITES_FLOATS = false;  // Any of those, but for a packed or a displayed colour.
-extern static const bool WRITES_NORMAL = false;
-extern static const bool WRITES_ALBEDO = false;
-extern static const bool WRITES_DEPTH = false;
-extern static const bool WRITES_OBJECT_ID = false;
 
 struct NoTonemap : ITonemap
 {
@@ -26,18 +23,18 @@ struct Targets
     Conditional<uint4, WRITES_DISPLAYED> displayed;
     Conditional<float4, WRITES_FLOATS> light;
     Conditional<float4, WRITES_WIDE_SAMPLES> excess;
-    Conditional<float4, WRITES_NORMAL> normal;
-    Conditional<float4, WRITES_ALBEDO> albedo;
-    Conditional<float, WRITES_DEPTH> depth;
+    Conditional<float4, WRITES_OUTPUT0> output0;
+    Conditional<float4, WRITES_OUTPUT1> output1;
+    Conditional<float4, WRITES_OUTPUT2> output2;
     Conditional<uint, WRITES_OBJECT_ID> object_id;
 
     [mutating]
-    void set_geometry(float3 normal, float3 albedo, float depth, uint object_id)
+    void set_geometry(Seen seen)
     {
-        this.normal = float4(normal, 1);
-        this.albedo = float4(albedo, 1);
-        this.depth = depth;
-        this.object_id = object_id;
+        output0 = Output0.of(seen);
+        output1 = Output1.of(seen);
+        output2 = Output2.of(seen);
+        object_id = seen.object_id;
     }
 };
 
@@ -57,6 +54,6 @@ Targets lit(float3 radiance, float opacity, float exposure, float coverage = 1)
     else
         targets.light = opacity * float4(WRITES_SAMPLES ? clamp(exposed, 0, MAX_HALF) : wide.fine, coverage);
     targets.excess = opacity * float4(wide.excess, coverage);
-    targets.set_geometry(float3(0), float3(0), 0, 0);
+    targets.set_geometry(Seen(Surface(), float3(0), 0, 0));
     return targets;
 }

@@ -14,6 +14,8 @@ Answer = Mapping[str, ArrayLike]
 
 SIDE = 64
 PAINT, GOLD = np.array([0.8, 0.5, 0.2]), np.array([1.0, 0.77, 0.34])
+_FINISH: dict[str, Any] = {"roughness": 0.25, "metallic": 0.75}
+_GEOMETRY = ("depth", "normal", "albedo", "object_id", "velocity", *_FINISH)
 _LAMP = np.array([0.2, 0.3, 1.0])
 _ROUGHNESSES = (0.2, 0.35, 0.6, 1.0)
 
@@ -59,7 +61,7 @@ def cases() -> list[osh.CaseType]:
             "answer/geometry",
             geometry,
             "A floor in perspective",
-            covers=("output/depth", "output/normal", "output/albedo", "output/object_id"),
+            covers=tuple(f"output/{name}" for name in _GEOMETRY),
             answer=geometry_answer,
         ),
         osh.CaseType("answer/shadow", shadow, "A card's shadow falls where it should", answer=shadow_answer),
@@ -145,14 +147,21 @@ def geometry() -> osh.Scene:
     scene = osh.Scene(
         camera=osh.Camera.look_at((0, 1, 0), (0, 0, -1), yfov=53.13010235)
     )  # tan(yfov / 2) = 1/2.
-    scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=PAINT))
-    scene.options = {"size": (SIDE, SIDE), "outputs": ("depth", "normal", "albedo", "object_id")}
+    scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=PAINT, **_FINISH))
+    scene.options = {"size": (SIDE, SIDE), "outputs": _GEOMETRY}
     return scene
 
 
 def geometry_answer() -> Answer:
     depth = np.sqrt(2) / (1 - _wall_points()[..., 1] / 2)
-    return {"depth": depth, "normal": [[[0, 1, 0]]], "albedo": [[PAINT]], "object_id": 1}
+    return {
+        "depth": depth,
+        "normal": [[[0, 1, 0]]],
+        "albedo": [[PAINT]],
+        "object_id": 1,
+        "velocity": 0,
+        **_FINISH,
+    }
 
 
 def shadow() -> osh.Scene:

@@ -109,7 +109,12 @@ class BatchService:
         return osh.load(source, **self._settings.load | ({"found_in": found_in} if confine else {}))
 
     def _render(self, placer: CameraPlacer, task: Task, outcome: Outcome) -> None:
-        frames = self.renderer.render_views(placer.scene, map(placer.camera, task.pictures.values()))
+        def cameras() -> Iterator[osh.Camera]:
+            for view in task.pictures.values():
+                self.renderer.forget()  # A picture must not depend on which one this worker drew before it.
+                yield placer.camera(view)
+
+        frames = self.renderer.render_views(placer.scene, cameras())
         # The device draws the next frames while this one is encoded.
         for file, frame in zip(task.pictures, frames, strict=True):
             with self._writing(file, task, outcome) as scratch:

@@ -29,7 +29,7 @@ _RENDER_OPTIONS = (
         "--tonemap", metavar="NAME", help="neutral, aces, agx, reinhard or none.  [default: neutral]"
     ),
     click.option("--background", help="transparent, environment, white, '#336699', or linear R,G,B."),
-    click.option("--outputs", metavar="NAME,...", help="color, radiance, depth, normal, albedo, object_id."),
+    click.option("--outputs", metavar="NAME,...", help="Such as color, radiance, depth, normal, object_id."),
 )
 
 _SCENE_OPTIONS = (

@@ -3,7 +3,8 @@
 from oneshade.render.frame import Frame
 from oneshade.render.graph import Step
 from oneshade.render.inputs import Pipeline
-from oneshade.render.options import LARGEST_SIDE, OUTPUTS, Options, checked, option_names
+from oneshade.render.options import LARGEST_SIDE, Options, checked, option_names
+from oneshade.render.outputs import OUTPUTS
 from oneshade.render.passes import Pass
 from oneshade.render.progress import Interrupted
 from oneshade.render.renderer import Renderer

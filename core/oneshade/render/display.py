@@ -10,14 +10,6 @@ from oneshade.render.graph import ImageSpec, Resources, Step
 from oneshade.render.inputs import FrameInputs
 from oneshade.shading.specialization import source
 
-GEOMETRY_OUTPUTS = {
-    "normal": Format.RGBA32F,
-    "albedo": Format.RGBA16F,
-    "depth": Format.R32F,
-    "object_id": Format.R32U,
-}
-"""The outputs that come from the centre of each pixel, with their usual formats."""
-
 _SAMPLES = {1: "OneSample", 4: "FourSamples"}
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath, atomic
+from oneshade.render.outputs import OUTPUTS
 from oneshade.scene import Camera
 
 # The output that each kind of file needs; an .npz takes whatever there is.
@@ -43,7 +44,10 @@ class Frame:
     depth: NDArray[np.float32]
     normal: NDArray[np.float32]
     albedo: NDArray[np.float32]
+    roughness: NDArray[np.float32]
+    metallic: NDArray[np.float32]
     object_id: NDArray[np.uint32]
+    velocity: NDArray[np.float32]
 
     def __init__(
         self,
@@ -69,7 +73,7 @@ class Frame:
         return np.asarray(self._coverage)
 
     def __getattr__(self, name: str) -> Any:
-        if name in self.__dict__.get("outputs", ()) or name in Frame.__annotations__:
+        if name in self.__dict__.get("outputs", ()) or name in OUTPUTS:
             return self._output(name)
         raise AttributeError(f"A frame has no attribute '{name}'.")
 
@@ -167,10 +171,10 @@ def outputs_for(path: StrPath, asked: Sequence[str] = (), usual: Sequence[str] =
 
 
 def _as_output(name: str, image: NDArray[Any]) -> NDArray[Any]:
-    if name in ("radiance", "normal", "albedo"):
-        return np.ascontiguousarray(image[..., :3], np.float32)
     if name == "color" and image.dtype == np.uint32:  # Four bytes, packed by the shader.
         return image.view(np.uint8)
     if name == "color" and image.dtype != np.uint8:  # A compute pass chose a float format.
         return np.asarray(image.clip(0, 1) * 255 + 0.5, np.uint8)
-    return image[..., 0] if image.shape[2] == 1 or name == "depth" else image
+    if name in OUTPUTS and image.dtype.kind == "f":
+        image = np.ascontiguousarray(image[..., : OUTPUTS[name].channels], np.float32)
+    return image[..., 0] if image.shape[2] == 1 else image

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from oneshade.render.caching import Cache
     from oneshade.render.device_scene import SceneData
     from oneshade.render.graph import Step, Task
+    from oneshade.render.history import History
     from oneshade.render.options import Options
     from oneshade.render.shaders import Shaders
     from oneshade.render.workarounds import Workarounds
@@ -26,7 +27,8 @@ class FrameInputs(NamedTuple):
     options: Options
     scene: SceneData
     camera: Camera  # Placed from the scene's origin on the device, as its instances and lights are.
-    passes: tuple[Step, ...] = ()  # Those that the user has turned on. They run after the pipeline's steps.
+    history: History
+    passes: tuple[Step, ...] = ()  # The user's, and any for `velocity`. They run after the pipeline's steps.
 
     @property
     def wanted(self) -> frozenset[str]:

@@ -10,10 +10,10 @@ from oneshade import registry
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.hooks import PipelineOption
+from oneshade.render.outputs import OUTPUTS, material_outputs
 from oneshade.render.passes import Pass
 from oneshade.scene import Shading, values
 
-OUTPUTS = ("color", "radiance", "depth", "normal", "albedo", "object_id")
 LARGEST_SIDE = 8192
 
 
@@ -52,8 +52,8 @@ class Options:
     def __post_init__(self) -> None:
         valid = {*OUTPUTS, *(each.type.writes for each in self.passes)}
         for name in self.outputs:
-            if name not in valid:
-                raise unknown("output", name, valid)
+            if name not in valid and name not in material_outputs():
+                raise unknown("output", name, {*valid, *material_outputs()})
 
     @property
     def backdrop(self) -> tuple[float, float, float, float]:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from oneshade import registry
-from oneshade.device import Command, Format
 from oneshade.errors import Error, ShaderError
 from oneshade.hooks import PassType
 from oneshade.options import parse_named
-from oneshade.render.graph import ImageSpec, Resources, Step
+from oneshade.render.graph import Step
 from oneshade.render.inputs import FrameInputs
+from oneshade.render.pass_plan import plan_of
 from oneshade.shading.models import Model, model_of
-
-_IMAGE_TYPES = ("Image", "IdImage", "Texture2D")
 
 
 class Pass:
@@ -51,32 +48,16 @@ class Pass:
 
     @property
     def reads(self) -> tuple[str, ...]:
-        return tuple(field.name for field in self.model.struct.fields if field.type_name in _IMAGE_TYPES)
+        return plan_of(self.model).reads
 
     def step(self, inputs: FrameInputs) -> Step:
         return self.type.step(inputs, self) if self.type.step else self.simple_step(inputs)
 
     def simple_step(self, inputs: FrameInputs) -> Step:
-        """The step that runs the pass's struct once for each pixel."""
-        model, writes, shaders = self.model, self.type.writes, inputs.shaders
-        if any(parameter.kind == "map" for parameter in model.own_parameters):
+        """The step that runs the pass's structs, each once for each pixel."""
+        if any(parameter.kind == "map" for parameter in self.model.own_parameters):
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
-        storage = [field.name for field in model.struct.fields if field.type_name == "WTexture2D"]
-        if len(storage) > 1:
-            raise ShaderError(
-                f"The pass '{self.name}' has {len(storage)} WTexture2D fields; it writes one image."
-            )
-
-        def encode(read: Resources, written: Resources) -> Iterator[Command]:
-            values = {**self.values, **read, **dict.fromkeys(storage, written[writes])}
-            run = shaders.compute_pass if storage else shaders.pixel_pass
-            yield run(self.name, model.slang_type, model.modules, values, written[writes])
-
-        if not storage:
-            return Step(self.name, encode, self.reads, {writes: None})
-        program = shaders.compute_pipeline(shaders.pass_unit(model.slang_type, model.modules, True)).program
-        stored = next(b.format for group in program.groups for b in group.bindings if b.name == storage[0])
-        return Step(self.name, encode, self.reads, {writes: ImageSpec(Format(str(stored)), storage=True)})
+        return plan_of(self.model).step(inputs, self.values)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pass) and (self.name, self.parameters) == (other.name, other.parameters)

@@ -20,10 +20,12 @@ from oneshade.render.device_scene import DeviceScene
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.executor import Execution, Executor, GraphResources
 from oneshade.render.frame import Frame
+from oneshade.render.history import History, Moment
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.options import Options, checked, option_names
 from oneshade.render.progress import complete
 from oneshade.render.shaders import Shaders
+from oneshade.render.velocity import velocity_step
 from oneshade.render.view import clip_planes, pack_camera
 from oneshade.render.workarounds import Workarounds
 from oneshade.scene import Camera, Node, Scene, transform
@@ -49,6 +51,7 @@ class _Resident:
             shared.gpu, shared.workarounds, shared.cache, shared.textures, shared.shaders.tables
         )
         self._executor = Executor(shared.gpu, shared.resources)
+        self.history: History | None = None
 
     def begin(self, scene: Scene, options: Options, camera: Camera) -> Execution:
         """Bring the scene and the camera to the device, and plan the frame."""
@@ -63,11 +66,14 @@ class _Resident:
             shared.shaders.camera, pack_camera(camera, options.size, planes, options.exposure, origin)
         )
 
+        self.history = History(Moment(camera, data.instances), self.history)
         inputs = FrameInputs(
-            shared.gpu, shared.workarounds, shared.shaders, shared.cache, options, data, camera
+            shared.gpu, shared.workarounds, shared.shaders, shared.cache, options, data, camera, self.history
         )
         if options.passes:
             inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))
+        if "velocity" in inputs.wanted:
+            inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
         plugins = registry.revision()
         steps = [*self._pipeline(options.pipeline, plugins).steps(inputs), *inputs.passes]
         key = self._recorded(options), data.structure, shared.shaders.tables.values, plugins
@@ -162,6 +168,12 @@ class Renderer:
                 yield self._so_far(pending)
                 due = time.monotonic() + every
         yield self._so_far(pending)
+
+    def forget(self) -> None:
+        """Make the next frame a first one, as after a cut: it has no velocity, and passes have no past."""
+        with self._turn():
+            for resident in self._resident.values():
+                resident.history = None
 
     def close(self) -> None:
         """Free the device now, instead of when the renderer is dropped."""

@@ -107,13 +107,17 @@ class Shaders:
         return RenderPass(name, (Attachment(view),), (Draw(pipeline, bindings, 3),))
 
     def compute_pass(
-        self, name: str, struct: str, modules: tuple[Source, ...], values: Mapping[str, Any], extent: Texture
+        self,
+        name: str,
+        struct: str,
+        modules: tuple[Source, ...],
+        values: Mapping[str, Any],
+        extent: Texture | tuple[int, int],
     ) -> ComputePass:
-        """Run the `IComputePass` called `struct` once for each pixel of `extent`."""
+        """Run the `IComputePass` called `struct` once for each pixel of `extent`, an image or a size."""
         unit = self.pass_unit(struct, modules, compute=True)
-        return ComputePass(
-            name, (self.dispatch(unit, extent.size, **self._pass_blocks(values, extent.size)),)
-        )
+        size = extent.size if isinstance(extent, Texture) else extent
+        return ComputePass(name, (self.dispatch(unit, size, **self._pass_blocks(values, size)),))
 
     def pass_unit(self, struct: str, modules: tuple[Source, ...], compute: bool = False) -> Unit:
         """The shader that runs a pass once for each pixel."""

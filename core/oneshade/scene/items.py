@@ -57,8 +57,10 @@ class Items:
 
     def placements(self) -> tuple[Floats, np.ndarray]:
         """Each item's world matrix, and whether its node is shown. One that is not finite is an error."""
-        world, shown = self._table.world()
-        world, shown = world[self.node_id - 1], shown[self.node_id - 1]
+        return self._placed(*self._table.world())
+
+    def _placed(self, nodes: Floats, nodes_shown: np.ndarray) -> tuple[Floats, np.ndarray]:
+        world, shown = nodes[self.node_id - 1], nodes_shown[self.node_id - 1]
         if self._instances is not None:
             world[self._instanced] = world[self._instanced] @ self._instances
         if self._origins is not None:
@@ -72,7 +74,8 @@ class Items:
     def poses(self) -> "Poses":
         """Where the items are now: the same object until something moves, or is hidden or shown."""
         if self._poses is None or self._poses[0] != self._table.poses:
-            self._poses = self._table.poses, Poses(*self.placements(), *self._shapes)
+            nodes, shown = self._table.world()
+            self._poses = self._table.poses, Poses(nodes, *self._placed(nodes, shown), *self._shapes)
         return self._poses[1]
 
     def bounds(self) -> Floats:
@@ -124,16 +127,22 @@ class Poses:
     """Each item's (4, 4) `world` matrix, with what follows from it.
 
     An item is `visible` unless its node is hidden or it is scaled to nothing, and `mirrored` if its
-    transform turns its triangles inside out.
+    transform turns its triangles inside out. `nodes` has each node's world matrix, at its id less 1.
     """
 
     def __init__(
-        self, world: Floats, shown: np.ndarray, centres: Floats, radii: Floats, solid: np.ndarray
+        self,
+        nodes: Floats,
+        world: Floats,
+        shown: np.ndarray,
+        centres: Floats,
+        radii: Floats,
+        solid: np.ndarray,
     ) -> None:
         (a, b, c), (d, e, f), (g, h, i) = world[:, :3, :3].transpose(1, 2, 0)
         determinant = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
         self.world, self.visible, self.mirrored = world, shown, determinant < 0
-        self._centres, self._radii = centres, radii
+        self.nodes, self._centres, self._radii = nodes, centres, radii
         if not determinant.all():  # A triangle that is flattened along one axis can still be seen.
             flat = np.flatnonzero(determinant == 0)
             linear = world[flat, :3, :3]

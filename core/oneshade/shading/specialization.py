@@ -92,6 +92,13 @@ def maps_struct(samplers: Sequence[int], own: int, *, mips: bool = True, loose: 
     return f"{before}struct MaterialMaps : IMaps\n{{\n{within}{sample}}};\n"
 
 
+def own_method(name: str, method: str, materials: Iterable[str]) -> Specialization:
+    """An `IOwnMethod` that calls `method` on a material of one of these types."""
+    calls = "".join(f" if (let own = material as {each}) return own.{method}(s);" for each in materials)
+    call = f"static float4 call<M : IMaterial>(M material, Surface s) {{{calls} return float4(0); }}"
+    return Specialization(f"struct {name} : IOwnMethod {{ {call} }};\n")
+
+
 def shielded(struct: str, paths: Iterable[str]) -> Specialization:
     """Make a pass an `IShielded`, whose zero goes to the fields at `paths`."""
     body = "".join(f" {path} += zero;" for path in paths)

@@ -114,7 +114,7 @@ Targets shaded(Packed texel, Rays rays)
     let depth = camera.linear_depth(texel.z());
     let radiance = radiance_of(lighting, point, rays.start + depth * rays.step, axes.normal, camera.axes(), rays);
     var targets = lit(radiance, 1, rays.camera.w);
-    targets.set_geometry(point.frame.normal, point.surface.base_color, depth, texel.object_id());
+    targets.set_geometry(Seen(point.surface, point.frame.normal, depth, texel.object_id()));
     return targets;
 }
 

@@ -24,7 +24,7 @@ from oneshade_raster.deferred.variants import INDEX_BITS, Variants
 from oneshade_raster.forward import opaque_draws
 from oneshade_raster.lighting import Lighting
 from oneshade_raster.order import DrawOrder
-from oneshade_raster.targets import Targets
+from oneshade_raster.targets import NO_GEOMETRY, Targets
 
 
 class DeferredFrame:
@@ -50,8 +50,8 @@ class DeferredFrame:
         # Large tiles waste less along their diagonals, and small ones less around edges.
         self._tile = 32 if self._resolves else 16
         self.targets = offered._replace(encoding=Encoding.RESOLVED) if self._resolves else offered
-        if "object_id" in offered.geometry and not self._holds_ids():
-            self.targets = offered._replace(geometry=())
+        if "object_id" in offered.geometry.formats and not self._holds_ids():
+            self.targets = offered._replace(geometry=NO_GEOMETRY)
 
     def steps(self) -> Iterator[Step]:
         layout, targets, (width, height) = self._layout, self.targets, self._inputs.options.size

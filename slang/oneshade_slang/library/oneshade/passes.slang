@@ -1,6 +1,18 @@
 // What a pass is written against. Its Image fields are read from the frame, by their names.
 import oneshade.camera;
 
+// On an Image: it holds the image called `name` as this pass left it in the last frame, and zeros in the first.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct PreviousAttribute { string name; };
+
+// On a RWStructuredBuffer: it has so many elements, which are zeros as the pass starts. Its steps share it by name.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct LengthAttribute { int count; };
+
+// Beside [Length]: it keeps its contents from frame to frame.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct LastingAttribute {};
+
 // An image of the frame. Reads beyond its edge give the nearest pixel.
 struct Image
 {
@@ -51,7 +63,7 @@ interface IPixelPass
     float4 shade(Pixel p);
 };
 
-// Runs once for each pixel, and stores wherever it likes in its WTexture2D field.
+// Runs once for each pixel, and stores wherever it likes in its WTexture2D field and its buffers.
 interface IComputePass
 {
     void run(Pixel p);
