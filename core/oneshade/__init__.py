@@ -26,8 +26,8 @@ _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
     "function": "Function",
-    "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialType PassStep PassType "
-    "PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
+    "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialImporterType MaterialType "
+    "PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",
     "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
     "registry": "register unregister",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from oneshade.conformance import Measure, Pair
     from oneshade.device import Adapter, Device, Gpu
     from oneshade.pipeline import FrameInputs, Pipeline, Step
-    from oneshade.scene import Scene
+    from oneshade.scene import Material, Scene
     from oneshade_slang import Source
 
 hookspec = pluggy.HookspecMarker("oneshade")
@@ -207,6 +207,16 @@ class ImporterType:
 
 
 @dataclass(frozen=True)
+class MaterialImporterType:
+    """Reads a material from files with one of `suffixes` (lower case, with the dot): `load(path)`."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    load: Callable[[Path], Material]
+    summary: str = ""
+
+
+@dataclass(frozen=True)
 class CommandType:
     """A subcommand of `oneshade`. `load` is called only when it runs."""
 
@@ -264,6 +274,11 @@ class Hooks:
     @hookspec
     def oneshade_importers(self) -> Iterable[ImporterType]:
         """Return file readers."""
+        return ()
+
+    @hookspec
+    def oneshade_material_importers(self) -> Iterable[MaterialImporterType]:
+        """Return readers of material files, for `osh.Material.load`."""
         return ()
 
     @hookspec

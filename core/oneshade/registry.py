@@ -168,6 +168,7 @@ backends = Catalog("backend", "oneshade_backends", hooks.BackendType)
 scenes = Catalog("scene", "oneshade_scenes", hooks.SceneType)
 cases = Catalog("case", "oneshade_cases", hooks.CaseType)
 importers = Catalog("importer", "oneshade_importers", hooks.ImporterType)
+material_importers = Catalog("material importer", "oneshade_material_importers", hooks.MaterialImporterType)
 commands = Catalog("command", "oneshade_commands", hooks.CommandType)
 
 

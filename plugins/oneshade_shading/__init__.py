@@ -3,6 +3,9 @@
 from typing import Any
 
 from oneshade.hooks import LightType, MaterialType, ShadingType, TermType, hookimpl
+from oneshade_shading.measured import MEASURED
+from oneshade_shading.measured import oneshade_cases as oneshade_cases
+from oneshade_shading.measured import oneshade_material_importers as oneshade_material_importers
 
 # At 650, 550 and 450 nm, from refractiveindex.info (CC0): Johnson and Christy 1972 and 1974, Rakić 1995.
 METALS = {
@@ -52,6 +55,7 @@ def oneshade_materials() -> list[MaterialType]:
             presets={"metal": METALS},
         ),
         _material("unlit", "A colour that no light changes.", struct="UnlitMaterial", shading="unlit"),
+        MEASURED,
     ]
 
 

@@ -39,7 +39,15 @@ def sunlit(material):
 
 @pytest.mark.parametrize(
     ("name", "lines"),
-    [("checker", 25), ("minnaert", 15), ("spherical_gaussian", 15), ("vignette", 12), ("mosaic", 25)],
+    [
+        ("checker", 25),
+        ("minnaert", 15),
+        ("spherical_gaussian", 15),
+        ("vignette", 12),
+        ("mosaic", 25),
+        ("ramp", 25),
+        ("grade", 35),
+    ],
 )
 def test_an_example_is_short_and_names_no_plumbing(name, lines):
     text = (EXAMPLES / f"{name}.py").read_text()
@@ -140,3 +148,19 @@ def test_a_heightfield_is_loaded_and_seen_at_its_heights(plugin, render, tmp_pat
     (tmp_path / "words.heights").write_text("high low")
     with pytest.raises(osh.Error, match=r"words\.heights.*not a grid of numbers"):
         osh.load(tmp_path / "words.heights")
+
+
+def test_a_ramp_is_read_by_the_cosine_of_the_light(plugin, render):
+    plugin(EXAMPLES / "ramp.py")
+    frame = render(sunlit(osh.Material()), osh.Shading("ramp", ramp=[(1, 0, 0.2), (0, 1, 0.4)]))
+    assert frame.radiance[8, 8] == pytest.approx(np.array([0.5, 0.5, 0.3]) * 0.5 / np.pi, rel=2e-3)
+
+
+def test_a_grade_maps_displayed_colours_through_its_lut(plugin, backend):
+    plugin(EXAMPLES / "grade.py")
+    blue, green, red = np.indices((2, 2, 2))
+    scene = wall(osh.Material("unlit", base_color=(0.7, 0.2, 0.05)))
+    with osh.Renderer(backend, size=(8, 8)) as renderer:
+        r, g, b, _ = renderer.render(scene).color[4, 4].astype(int)
+        renderer.passes = [osh.Pass("grade", lut=np.stack([green, 1 - blue, red], -1))]
+        assert renderer.render(scene).color[4, 4] == pytest.approx([g, 255 - b, r, 255], abs=1)

@@ -33,7 +33,7 @@ def command(names: tuple[str, ...], backends: tuple[str, ...], json_file: Path |
 
     NAME is a registered name, KIND/NAME as in fresnel/schlick, or a mode or material with options,
     such as cook_torrance:distribution=beckmann,masking=kelemen or conductor:metal=gold.
-    With none, everything is checked.
+    It may also be a material's file, such as a measured .bsdf. With none, everything is checked.
     """
     checker = Checker(names, backends)
     if json_file:

@@ -23,6 +23,7 @@ CATALOGS: Mapping[str, registry.Catalog[Any]] = {
     "backends": registry.backends,
     "scenes": registry.scenes,
     "importers": registry.importers,
+    "material_importers": registry.material_importers,
 }
 
 
@@ -47,7 +48,7 @@ def _table(title: str, *columns: str) -> Table:
 
 
 def _catalog(kind: str) -> Table:
-    table, catalog = _table(kind.capitalize(), "Name", "Plugin", "Summary"), CATALOGS[kind]
+    table, catalog = _table(kind.replace("_", " ").capitalize(), "Name", "Plugin", "Summary"), CATALOGS[kind]
     for name, offered in catalog.items():
         suffixes = " ".join(getattr(offered, "suffixes", ()))
         table.add_row(
@@ -90,6 +91,8 @@ def _described(parameter: Parameter) -> tuple[str, str]:
     if parameter.kind == "map":
         channels = f" (channel {parameter.channels})" if len(parameter.channels) == 1 else ""
         return "", f"{'a colour' if 'Srgb' in parameter.marks else 'a data'} image{channels}"
+    if parameter.kind == "table":
+        return "", f"a {parameter.dimensions}D table{' of colours' if 'Srgb' in parameter.marks else ''}"
     default = parameter.default if isinstance(parameter.default, tuple) else (parameter.default,)
     return ", ".join(
         f"{n:g}" for n in default

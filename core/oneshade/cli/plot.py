@@ -12,6 +12,7 @@ from oneshade.options import parse_named
 from oneshade.physics import plots
 from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.scene import Material, Shading
+from oneshade.scene.material_files import file_named
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 # On a white dielectric, the body makes up for all that these terms do to the highlight.
@@ -37,6 +38,7 @@ def command(
 
     MODEL is a mode, a material or a term, with options if any: cook_torrance:multiscatter=none,
     conductor:metal=gold, burley. Where names clash, write KIND/NAME, as in material/blinn_phong.
+    It may also be a material's file, such as a measured .bsdf.
     """
     if output.suffix.lower() not in _SUFFIXES:
         raise unknown("plot format", output.suffix, _SUFFIXES)
@@ -60,6 +62,8 @@ def command(
 
 
 def _resolved(model: str) -> Material | Shading:
+    if file_named(model):
+        return Material.parse(model)
     name, options = parse_named(model)
     known = [
         *(("mode", each) for each in registry.shading_modes),

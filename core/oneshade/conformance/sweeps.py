@@ -31,12 +31,14 @@ from oneshade.scene import (
     Mesh,
     Scene,
     Shading,
+    Table,
     Texture,
     transform,
 )
 from oneshade.shading.models import Model
 
 _MIXTURES = 8
+_TABLE_SIDES = (11, 7, 5)
 _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
 
 
@@ -69,7 +71,7 @@ def automatic_cases() -> Iterator[CaseType]:
 def material_sweep(name: str) -> list[Scene]:
     """Charts of a material's parameters: in the studio, and then under lamps with every map that it takes."""
     model = Material(name).model
-    plain = [Material(name, **values) for values in _settings(model)]
+    plain = [Material(name, **_tables(model) | values) for values in _settings(model)]
     scenes = [chart(plain, specialize=not _has_features(model))]
     if maps := _maps(model):
         scenes.append(
@@ -82,6 +84,7 @@ def mode_sweep(shading: Shading | str) -> Scene:
     """A chart of a mode: six roughnesses of paint and of metal, then each of its own parameters varied."""
     mode = Shading.of(shading)
     assert mode
+    mode = Shading(mode.name, **_tables(mode.model) | mode.options)
     settings = _settings(mode.model)
     if maps := _maps(mode.model):
         settings += [values | maps for values in settings[-2:]]
@@ -104,6 +107,7 @@ def mode_sweep(shading: Shading | str) -> Scene:
 def light_sweep(name: str) -> list[Scene]:
     """A ball on a floor under one light, which stands above it if it can, and casts a shadow."""
     usual = {"position": (0.5, 1.5, 0.75), "direction": (-0.3, -1, -0.45), "shadows": True}
+    usual |= _tables(Light(name).model)
     light = Light(name, **{key: value for key, value in usual.items() if key in Light(name).names})
     scene = Scene(camera=Camera.orthographic((0, 4, 0), up=(0, 0, -1), height=4), lights=[light])
     scene.add(Mesh.plane(4), Material(STANDARD_MATERIAL))
@@ -123,7 +127,7 @@ def pass_sweep(name: str, **options: Any) -> list[Scene]:
     default = Pass(name)
     outputs = ("color", "radiance", default.type.writes)
     return [
-        still_life(passes=[Pass(name, **values)], outputs=outputs, **options)
+        still_life(passes=[Pass(name, **_tables(default.model) | values)], outputs=outputs, **options)
         for values in _settings(default.model, mixtures=0)
     ]
 
@@ -192,7 +196,8 @@ def _light_scenes(name: str) -> list[Scene]:
 
 def _pass_scenes(name: str) -> list[Scene]:
     sweeps = pass_sweep(name)
-    stepped = [Pass(name, **values) for values in steps(own_numbers(Pass(name).model))]
+    model = Pass(name).model
+    stepped = [Pass(name, **_tables(model) | values) for values in steps(own_numbers(model))]
     return sweeps + [still_life(passes=[each], outputs=sweeps[0].options["outputs"]) for each in stepped]
 
 
@@ -213,6 +218,16 @@ def _maps(model: Model) -> dict[str, Texture]:
     """One float16 image as every map."""
     names = [parameter.name for parameter in model.own_parameters if parameter.kind == "map"]
     return dict.fromkeys(names, Texture(wave_image(), srgb=False))
+
+
+def _tables(model: Model) -> dict[str, Any]:
+    """Smooth colours for each table that has no default. Its sides differ, so mixed-up axes would show."""
+    tables = {}
+    for each in model.own_parameters:
+        if each.kind == "table" and each.default == Table.white(each.dimensions):
+            *places, channel = np.indices((*_TABLE_SIDES[: each.dimensions], 4))
+            tables[each.name] = Table(0.55 + 0.35 * np.sin(sum(places) / 2 + 2 * channel))
+    return tables
 
 
 def wave_image(side: int = 16, cycles: int = 2, phase: float = 0) -> Any:

@@ -126,8 +126,8 @@ class Checker:
             detail = loss.detail if worst.holds else f"{worst.detail}; {loss.detail}"
             return Finding(law, "failed", loss.value if worst.holds else worst.value, detail)
         reason = tested.owner.breaks.get(law) if tested.owner else None
-        # Backends that share a driver may hide a difference that is real.
-        if worst.holds and reason is not None and law != "backends":
+        # Backends that share a driver may hide a difference that is real. Other tables may break a law too.
+        if worst.holds and reason is not None and law != "backends" and not tested.reads_tables:
             return Finding(law, "failed", worst.value, f"declared broken, but holds: {worst.detail}", reason)
         if worst.holds:
             return Finding(law, "holds", worst.value, worst.detail)

@@ -10,6 +10,7 @@ from oneshade.errors import Error
 from oneshade.hooks import ShadingType, SlangType, TermType
 from oneshade.options import parse_named
 from oneshade.scene import Material, Shading
+from oneshade.scene.material_files import file_named
 from oneshade.shading.models import Model
 
 STANDARD_MATERIAL = "pbr"
@@ -47,6 +48,11 @@ class ModelUnderTest:
     def mode(self) -> Model | None:
         return self.shading.model if self.shading else None
 
+    @property
+    def reads_tables(self) -> bool:
+        models = [self.material.model, *([self.mode] if self.mode else [])]
+        return any(parameter.kind == "table" for model in models for parameter in model.own_parameters)
+
 
 @dataclass(frozen=True)
 class CheckItem:
@@ -76,6 +82,8 @@ def all_items() -> Iterator[CheckItem]:
 
 def items_named(what: str | Material | Shading) -> list[CheckItem]:
     """The items that go by a name. `KIND/NAME` picks one; `NAME:key=value,...` is a mode or material."""
+    if isinstance(what, str) and file_named(what):
+        return items_named(Material.parse(what))
     if isinstance(what, str) and ":" in what:
         name, given = parse_named(what)
         if name.startswith("material/") or (

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
-from oneshade.scene import Material, Shading
+from oneshade.scene import Material, Shading, Table
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.parameters import Parameter
 
@@ -145,6 +145,8 @@ def _as_data(parameter: Parameter, value: Any) -> Any:
 
 def brief(value: Any) -> str:
     """A number or a vector as short text."""
+    if isinstance(value, Table):
+        return repr(value)
     return f"({', '.join(map(brief, value))})" if np.ndim(value) else f"{value + 0:.4g}"
 
 

@@ -1,12 +1,14 @@
 """Materials and shading modes, as users hold them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
 from oneshade.options import parse_named
+from oneshade.scene.material_files import file_named, read_material
 from oneshade.scene.relief import Relief, takes_relief
 from oneshade.scene.values import Tracked
 from oneshade.shading.models import Model, material_model, shading_model
@@ -66,6 +68,7 @@ class Material(Tracked):
     shading: Shading | None
     alpha_mode: AlphaMode | None
     double_sided: bool
+    path: Path | None  # Set by `load`.
     _values: dict[str, Any]
     _relief: Relief
 
@@ -80,16 +83,26 @@ class Material(Tracked):
         double_sided: bool = False,
         **parameters: Any,
     ) -> None:
-        self.__dict__.update(type=type, _values={}, _relief=Relief())
+        self.__dict__.update(type=type, path=None, _values={}, _relief=Relief())
         self.update(
             name=name, shading=shading, alpha_mode=alpha_mode, double_sided=double_sided, **parameters
         )
 
     @classmethod
     def parse(cls, text: str) -> "Material":
-        """From `"type:key=value,..."`, as it is typed on the command line."""
+        """From `"type:key=value,..."` or `"FILE:key=value,..."`, as it is typed on the command line."""
+        if file := file_named(text):
+            return cls.load(file[0], **parse_named(f"FILE{file[1]}")[1])
         name, parameters = parse_named(text)
         return cls(name, **parameters)
+
+    @classmethod
+    def load(cls, path: StrPath, /, **parameters: Any) -> "Material":
+        """Read a material's file, such as an RGL `.bsdf` or a MERL `.binary`. `parameters` change it."""
+        read, absolute = read_material(path)
+        material = read.copy(**{"name": read.name or absolute.stem} | parameters)
+        material.__dict__["path"] = absolute
+        return material
 
     @property
     def model(self) -> Model:

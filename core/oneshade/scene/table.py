@@ -3,8 +3,10 @@
 import hashlib
 import io
 import os
-from functools import cached_property
+import reprlib
+from functools import cache, cached_property
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -30,8 +32,15 @@ class Table(ReadOnlyArrays):
     def __init__(self, values: ArrayLike, name: str = "A table") -> None:
         shapes = [(None,) * (dimensions + 1) for dimensions in _AXES]
         self.values: NDArray[np.float32] = frozen(name, values, np.float32, *shapes)
+        self.path: Path | None = None  # If it is a file's, read as its parameter reads one.
         if not self.values.size or self.values.shape[-1] > 4:
             raise Error(f"{name} must have 1 to 4 channels and no empty axis, not shape {self.values.shape}.")
+
+    @staticmethod
+    @cache
+    def white(dimensions: int) -> "Table":
+        """One texel of ones, which stands in where no values are given."""
+        return Table(np.ones((1,) * (dimensions + 1)))
 
     @classmethod
     def of(cls, value: Any, dimensions: int, name: str, srgb: bool = False) -> "Table":
@@ -41,22 +50,18 @@ class Table(ReadOnlyArrays):
         """
         if isinstance(value, Table) and len(value.size) == dimensions:
             return value
-        if isinstance(value, Texture):
-            value, srgb = value.image, srgb if value.srgb is None else value.srgb
-        if isinstance(value, str | os.PathLike):
-            value = _load_array(value) if Path(value).suffix.lower() == ".npy" else Image.load(value)
-        if isinstance(value, Image):
-            return cls(_unfolded(_as_floats(value.pixels, srgb), dimensions, name), name)
-        try:
-            array = np.asarray(value)
-        except ValueError as error:
-            raise Error(f"{name} must be an array of numbers: {error}") from error
-        if array.dtype.kind not in "biuf":
-            raise Error(f"{name} must be an array of numbers, an image or a path, not {value!r:.60}.")
-        if array.ndim not in (dimensions, dimensions + 1):
-            axes = _AXES[dimensions]
-            raise Error(f"{name} must have shape ({axes}) or ({axes}, 1 to 4), not {array.shape}.")
-        return cls(_as_floats(array[..., None] if array.ndim == dimensions else array, srgb), name)
+        if isinstance(value, Texture) and value.srgb not in (None, srgb):
+            return cls(_unfolded(_as_floats(value.image.pixels, not srgb), dimensions, name), name)
+        if isinstance(value, str | os.PathLike) and Path(value).suffix.lower() == ".npy":
+            table = cls(_with_channels(_load_array(value), dimensions, f"{name} ({value})", srgb), name)
+            table.path = Path(value).expanduser().absolute()
+        elif isinstance(value, str | os.PathLike | Image | Texture):
+            image = (value if isinstance(value, Texture) else Texture(value)).image
+            table = cls(_unfolded(_as_floats(image.pixels, srgb), dimensions, name), name)
+            table.path = image.path
+        else:
+            table = cls(_with_channels(value, dimensions, name, srgb), name)
+        return table
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -80,8 +85,14 @@ class Table(ReadOnlyArrays):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype, copy=copy)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without `key`, so that a table pickles alike before and after it is used."""
+        return {"values": self.values, "path": self.path}
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Table) and self.key == other.key
+        if not isinstance(other, Table) or self.values.shape != other.values.shape:
+            return False
+        return self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -94,10 +105,23 @@ def _load_array(path: str | os.PathLike[str]) -> NDArray[Any]:
     try:
         inputs.admit(Path(path).expanduser())
         return np.lib.format.read_array(io.BytesIO(Path(path).expanduser().read_bytes()), allow_pickle=False)
-    except (OSError, ValueError, MemoryError) as error:
+    except (OSError, ValueError, MemoryError, OverflowError, SyntaxError, TokenError, TypeError) as error:
         raise Error(
             f"Cannot read the table {os.fspath(path)}: {getattr(error, 'strerror', error)}."
         ) from error
+
+
+def _with_channels(value: Any, dimensions: int, name: str, srgb: bool) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise Error(f"{name} must be an array of numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise Error(f"{name} must be an array of numbers, an image or a path, not {reprlib.repr(value)}.")
+    if array.ndim not in (dimensions, dimensions + 1):
+        axes = _AXES[dimensions]
+        raise Error(f"{name} must have shape ({axes}) or ({axes}, 1 to 4), not {array.shape}.")
+    return _as_floats(array[..., None] if array.ndim == dimensions else array, srgb)
 
 
 def _as_floats(array: NDArray[Any], srgb: bool) -> NDArray[Any]:

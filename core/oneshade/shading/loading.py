@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import ShaderError
-from oneshade.scene import Texture
+from oneshade.scene import Table, Texture
 from oneshade.shading.attributes import MOST_NUMBERS, AttributeField, attribute_fields
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
@@ -55,6 +55,8 @@ class Loader:
             off = self._specialize and "Feature" in parameter.marks and value == parameter.default
             if parameter.numeric and (fixed or off):
                 expression = literal(parameter.stored(parameter.default))
+            elif off and value == Table.white(parameter.dimensions):
+                expression = f"Table{parameter.dimensions}D(0, 1)"  # The store's first cell.
             else:
                 expression = self.value(parameter, value)
                 self.places.append((parameter, self.end - parameter.size))

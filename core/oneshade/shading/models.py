@@ -7,10 +7,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import oneshade_slang as slang
-from oneshade import registry
+from oneshade import inputs, registry
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
 from oneshade.shading.parameters import Parameter, fields_of, parameters_of
@@ -83,7 +84,11 @@ class Model:
             for name, value in part.tables.items():
                 if name not in tables:
                     raise unknown(f"table of '{part.name}':", name, tables)
-                defaults[name] = tables[name].checked(value)
+                is_file = isinstance(value, str | Path)
+                with inputs.unconfined():
+                    defaults[name] = tables[name].checked(
+                        Path(part.origin[0]).parent / value if is_file else value
+                    )
         return tuple(dataclasses.replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
 
     @cached_property

@@ -85,13 +85,17 @@ def fields_of(struct: Struct, prefix: str = "") -> Iterator[tuple[str, Field]]:
 
 def parameters_of(struct: Struct) -> Iterator[Parameter]:
     """A struct's parameters. Fields with no attribute are its own working storage."""
+    from oneshade.scene import Table
+
     for path, field in fields_of(struct):
         marks = frozenset(field.attributes)
         if field.type_name == "Map":
             yield Parameter(field.name, path, "map", None, marks=marks)
         elif field.type_name in TABLE_DIMENSIONS and "Derived" not in marks:
             dimensions = TABLE_DIMENSIONS[field.type_name]
-            yield Parameter(field.name, path, "table", _white(dimensions), marks=marks, dimensions=dimensions)
+            yield Parameter(
+                field.name, path, "table", Table.white(dimensions), marks=marks, dimensions=dimensions
+            )
         elif marks & {"Param", "Param3", "Color"}:
             parameter = _numeric(path, field, f"{struct.name}.{path}")
             yield parameter
@@ -103,12 +107,6 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
                     )
                 srgb = {"Srgb"} if parameter.kind == "color" else set()
                 yield Parameter(f"{field.name}_map", path, "map", None, channels=channels, marks=marks | srgb)
-
-
-def _white(dimensions: int) -> Any:
-    from oneshade.scene import Table
-
-    return Table(np.ones((1,) * (dimensions + 1)))
 
 
 def _numeric(path: str, field: Field, where: str) -> Parameter:

@@ -34,10 +34,13 @@ _LIGHT_CLASSES: dict[str, Callable[..., Light]] = {
 NOT_SAVED = ("progress", "timed", "specialize")  # Options about how a program runs, not about the picture.
 
 
-def lights(table: Any, repeats: Repeats) -> Iterator[Light]:
+def lights(table: Any, repeats: Repeats, materials: Materials) -> Iterator[Light]:
     name = choice(typed(table, dict), "type", registry.lights)
     kind, names = _LIGHT_CLASSES.get(name, partial(Light, name)), Light(name).names
     own = {key: value for key, value in keyed(table, (*names, "type", "repeat")).items() if key in names}
+    model = Light(name).model
+    tables = {p.name: own[p.name] for p in model.own_parameters if p.kind == "table" and p.name in own}
+    own |= materials.parameters(model, tables)
     for copy in repeats.copies(table):
         values = own | keyed(copy.values, names)
         get(values, "shadows", bool, False)

@@ -1,16 +1,18 @@
 """Materials, textures and shading modes from their tables."""
 
 import inspect
+import math
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set
-from oneshade.shading import Model, material_model
+from oneshade.shading import Model, Parameter, material_model
 from oneshade_importers import limits
 from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, typed
 
@@ -19,13 +21,15 @@ SETTINGS = {"name": str, "alpha_mode": str, "double_sided": bool}
 
 
 class Materials:
-    """The file's `[materials]`. Every image is read once."""
+    """The file's `[materials]`. Every file that they name is read once."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._named: dict[str, Material] = {}
         self._images: dict[Path, Image] = {}
         self._sets: dict[Path, Table] = {}
+        self._loaded: dict[Path, Material] = {}
+        self._tables: dict[object, osh.Table] = {}
         self._pixels = 0
 
     def define(self, tables: Any) -> None:
@@ -37,9 +41,11 @@ class Materials:
         """A material by its name, or from its table."""
         if not isinstance(value, str):
             table = typed(value, dict)
-            with at("type"):
-                base = Material(typed(table.get("type", "pbr"), str))
-            return self.edited(base, {key: each for key, each in table.items() if key != "type"})
+            origin = "file" if "file" in table and "type" not in table else "type"
+            with at(origin):
+                given = typed(table.get(origin, "pbr"), str)
+                base = self._from_file(given) if origin == "file" else Material(given)
+            return self.edited(base, {key: each for key, each in table.items() if key != origin})
         if value not in self._named:
             raise unknown("material", value, self._named)
         return self._named[value]
@@ -79,21 +85,45 @@ class Materials:
         return values
 
     def parameter(self, model: Model, key: str, value: Any) -> Any:
-        """`false` takes a map away, and a colour may be sRGB "#rrggbb"."""
+        """`false` takes a map or a table away, and a colour may be sRGB "#rrggbb"."""
         parameter = model.parameters.get(key)
         if key == "height_map" or (parameter and parameter.kind == "map"):
             return None if value is False else self._texture(value)
         if parameter is None:
             return value
+        if parameter.kind == "table":
+            return None if value is False else self._table(parameter, value)
         return parameter.checked(color(value) if parameter.kind == "color" else value)
 
     def image(self, value: Any) -> Image:
-        path = locate(self._folder, value)
-        if path not in self._images:
-            if not os.path.isfile(path):  # noqa: PTH113  Never raises. A pipe or a device would never end.
-                raise Error(f"There is no file {path}.")
+        if (path := self._file(value)) not in self._images:
             self._images[path] = self._counted(Image.load(path))
         return self._images[path]
+
+    def _file(self, value: Any) -> Path:
+        path = locate(self._folder, value)
+        if not os.path.isfile(path):  # noqa: PTH113  Never raises. A pipe or a device would never end.
+            raise Error(f"There is no file {path}.")
+        return path
+
+    def _from_file(self, value: str) -> Material:
+        if (path := self._file(value)) not in self._loaded:
+            self._loaded[path] = Material.load(path)
+            for each in self._loaded[path].parameters.values():
+                if isinstance(each, osh.Table):
+                    self._count(math.prod(each.size))
+        return self._loaded[path]
+
+    def _table(self, parameter: Parameter, value: Any) -> Any:
+        """From nested lists of numbers, a `.npy` file, or an image that is given as a map is."""
+        if not isinstance(value, str | dict):
+            return parameter.checked(value)
+        is_array = isinstance(value, str) and value.lower().endswith(".npy")
+        source = self._file(value) if is_array else self._texture(value)
+        if (key := (source, parameter.dimensions, "Srgb" in parameter.marks)) not in self._tables:
+            self._tables[key] = parameter.checked(source)
+            self._count(math.prod(self._tables[key].size))
+        return self._tables[key]
 
     def _texture(self, value: Any) -> Texture:
         table = {"file": value} if isinstance(value, str) else keyed(value, ("file", *TEXTURE_KEYS))
@@ -115,9 +145,12 @@ class Materials:
         }
 
     def _counted(self, image: Image) -> Image:
-        self._pixels += image.size[0] * image.size[1]
-        limits.check(self._pixels, limits.IMAGE_PIXELS, "pixels in its images")
+        self._count(math.prod(image.size))
         return image
+
+    def _count(self, pixels: int) -> None:
+        self._pixels += pixels
+        limits.check(self._pixels, limits.IMAGE_PIXELS, "pixels in its images")
 
 
 def typed_table(value: Any) -> tuple[str, Table]:

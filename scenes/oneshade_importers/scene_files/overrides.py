@@ -59,10 +59,10 @@ def apply(value: Any, scene: Scene, materials: Materials) -> None:
 
 
 def _changed(old: Material, change: Any, materials: Materials) -> Material:
-    """A name or a table with a `type` replaces a material. Any other table edits it."""
+    """A name or a table with a `type` or a `file` replaces a material. Any other table edits it."""
     if isinstance(change, str):
         return materials.of(change)
-    if "type" in typed(change, dict):
+    if typed(change, dict).keys() & {"type", "file"}:
         return materials.of({"name": old.name} | change)
     return materials.edited(old, change)
 

@@ -93,7 +93,7 @@ def _build(document: Table, folder: Path, totals: Totals, load_model: Any) -> Sc
         scene.lights = []
         for index, table in enumerate(entries(document["lights"])):
             with at("lights"), at(index):
-                scene.lights += fixtures.lights(table, totals.repeats)
+                scene.lights += fixtures.lights(table, totals.repeats, materials)
     if "environment" in document:
         with at("environment"):
             scene.environment = fixtures.environment(document["environment"], materials)

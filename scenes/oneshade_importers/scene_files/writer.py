@@ -4,22 +4,25 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tomli_w
 
+import oneshade as osh
 from oneshade import images, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath, atomic
 from oneshade.render import Options, checked
-from oneshade.scene import Environment, Image, Light, Material, Node, Scene, Shading, Texture
+from oneshade.scene import Environment, Image, Material, Node, Scene, Shading, Texture
 from oneshade_importers.scene_files import comparison, fixtures, reader
 from oneshade_importers.scene_files.materials import TEXTURE_KEYS
 from oneshade_importers.scene_files.overrides import Index, materials_of
 from oneshade_importers.scene_files.tables import VERSION, Table, parse
+
+_MOST_LISTED = 64  # Numbers of a table that are written in the scene file itself.
 
 
 def save(
@@ -29,8 +32,8 @@ def save(
 
     `source` is what the scene was loaded from: a path, a built-in scene's name, or one table of
     `objects`, such as `{"shape": "sphere"}`. An edit that a file cannot hold, such as a new mesh or a
-    removed node, raises an `Error`, and nothing is written. Images that have no file go to a folder beside
-    this one.
+    removed node, raises an `Error`, and nothing is written. Images and large tables that have no file
+    go to a folder beside this one.
     """
     target = Path(path).expanduser().absolute()
     writer, options = _Writer(target), checked({**scene.options, **(options or {})})
@@ -83,7 +86,7 @@ class _Writer:
     def edits(self, original: Scene, scene: Scene, options: Mapping[str, Any]) -> Table:
         return {
             "overrides": self._overrides(original, scene),
-            "lights": [_light(light) for light in scene.lights],
+            "lights": [{"type": light.type} | self._table(light.parameters) for light in scene.lights],
             "camera": _camera(scene, options.get("size") or Options.size),
             "environment": self._environment(scene.environment),
             "render": self._options(dict.fromkeys(original.options) | dict(options)),
@@ -121,8 +124,11 @@ class _Writer:
     def _changes(self, old: Material, new: Material) -> Table:
         """The edits from one material to another, or the whole of the other if edits cannot say it."""
         whole = old.type != new.type or (old.alpha_mode and not new.alpha_mode)
-        old = Material(new.type, name=old.name) if whole else old
-        table: Table = {"type": new.type} if whole else {}
+        table: Table = {}
+        if new.path and new.path.is_file() and (whole or new.path != old.path):
+            old, table = Material.load(new.path, name=old.name), {"file": self._relative(new.path)}
+        elif whole:
+            old, table = Material(new.type, name=old.name), {"type": new.type}
         for key in (*comparison.MATERIAL_SETTINGS, *new.model.parameters):
             if not comparison.same(getattr(old, key), value := getattr(new, key)):
                 table[key] = self._value(value)
@@ -162,25 +168,42 @@ class _Writer:
                 key: getattr(value, key) for key in TEXTURE_KEYS if getattr(value, key) != getattr(plain, key)
             }
             return {"file": self._file(value.image)} | {key: self._value(each) for key, each in given.items()}
+        if isinstance(value, osh.Table):
+            return self._numbers(value)
         return False if value is None else value
+
+    def _numbers(self, table: osh.Table) -> Any:
+        """The file that a table came from, or its values if they are few, or a new file of them."""
+        if table.path is not None:
+            return self._relative(table.path)
+        if table.values.size <= _MOST_LISTED:
+            return table.values.tolist()
+        with self._beside(table.key.encode(), "npy") as (path, scratch), scratch.open("wb") as file:
+            np.save(file, table.values)
+        return self._relative(path)
 
     def _file(self, image: Image) -> str:
         if image.path is not None:
             return self._relative(image.path)
-        digest = hashlib.sha256(
-            repr((image.size, image.has_alpha)).encode() + image.pixels.tobytes()
-        ).hexdigest()
+        contents = repr((image.size, image.has_alpha)).encode() + image.pixels.tobytes()
         suffix = "exr" if image.pixels.dtype.kind == "f" else "png"
-        path = self._target.with_name(f"{self._target.stem}-images") / f"{digest[:16]}.{suffix}"
         pixels = image.pixels if image.has_alpha else image.pixels[..., :3]
-        if not os.path.lexists(path):
-            self._new_images.append(path)
-        with atomic(path, update=True) as scratch:  # Its name is a digest of what it holds.
+        with self._beside(contents, suffix) as (path, scratch):
             if suffix == "exr":
                 images.write_exr(scratch, {"RGBA"[: pixels.shape[2]]: pixels})
             else:
                 scratch.write_bytes(images.encode_png(pixels))
         return self._relative(path)
+
+    @contextmanager
+    def _beside(self, contents: bytes, suffix: str) -> Iterator[tuple[Path, Path]]:
+        """The path of a new file, which is named by a digest of what it holds, and where to write it."""
+        name = f"{hashlib.sha256(contents).hexdigest()[:16]}.{suffix}"
+        path = self._target.with_name(f"{self._target.stem}-images") / name
+        if not os.path.lexists(path):
+            self._new_images.append(path)
+        with atomic(path, update=True) as scratch:
+            yield path, scratch
 
     def _relative(self, path: Path) -> str:
         """From the real folder, since `..` does not lead back out of a link."""
@@ -189,10 +212,6 @@ class _Writer:
             return Path(os.path.relpath(real, self._target.parent.resolve())).as_posix()
         except ValueError:  # On another drive.
             return real.as_posix()
-
-
-def _light(light: Light) -> Table:
-    return {"type": light.type} | {key: value for key, value in light.parameters.items() if value is not None}
 
 
 def _camera(scene: Scene, size: tuple[int, int]) -> Table:

@@ -222,9 +222,10 @@ class LightSync:
 def _kind(model: Model, features: tuple[Parameter, ...]) -> _Kind:
     """The kind of the lights that have just these `features` on."""
     load = Loader(specialize=True)
-    load.load_numbers(
-        "light", model, {p.name: (math.nan,) * p.size if p.size > 1 else math.nan for p in features}
-    )
+    # Any values but the defaults, which would be compiled in.
+    tables = {p.name: Table(np.zeros((1,) * p.size)) for p in model.own_parameters if p.kind == "table"}
+    numbers = {p.name: (math.nan,) * p.size if p.size > 1 else math.nan for p in features}
+    load.load_numbers("light", model, tables | numbers)
     if len(load.rows) > _MOST_ROWS:
         raise ShaderError(f"The light '{model.type.name}' has more than {_MOST_ROWS} rows of four numbers.")
     return _Kind(model, tuple(load.assignments), tuple(load.places), len(load.rows))

@@ -1,0 +1,56 @@
+"""Materials from files, which plugins read."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oneshade import inputs, registry
+from oneshade.errors import Error
+from oneshade.files import StrPath
+from oneshade.hooks import MaterialImporterType
+
+if TYPE_CHECKING:
+    from oneshade.scene.material import Material
+
+_LARGEST_FILE = 256 << 20
+# A path, whose only colon may follow a drive's letter, and then any parameters.
+_TYPED_FILE = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]+)(:.*)?", re.DOTALL)
+
+
+def file_named(text: str) -> tuple[str, str] | None:
+    """The path and the rest of `"FILE"` or `"FILE:key=value,..."`. None if the text names no file."""
+    if Path(text).suffix.lower() in _importers() and os.path.isfile(text):  # noqa: PTH113  Never raises.
+        return text, ""
+    found = _TYPED_FILE.fullmatch(text)
+    if not found or found[1] in registry.materials or not (suffix := Path(found[1]).suffix.lower()):
+        return None
+    return (found[1], found[2] or "") if suffix in _importers() or os.path.isfile(found[1]) else None  # noqa: PTH113
+
+
+def read_material(source: StrPath) -> tuple[Material, Path]:
+    """What the importer of a file's suffix makes of it, and the file's absolute path."""
+    if not isinstance(source, str | os.PathLike):
+        raise Error(f"A material is loaded from a path, not from a {type(source).__name__}.")
+    path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise Error(f"There is no file {os.fspath(source)}.")
+    try:
+        inputs.admit(path)
+        if (suffix := path.suffix.lower()) not in (importers := _importers()):
+            raise registry.missing("type of material file", suffix, list(importers))
+        if path.stat().st_size > _LARGEST_FILE:
+            raise Error(f"A material's file may have at most {_LARGEST_FILE >> 20} MiB.")
+        return importers[suffix].load(path), path.absolute()
+    except Error as error:
+        error.args = (f"Cannot load {os.fspath(source)}. {error}",)
+        raise
+    except (OSError, MemoryError) as error:
+        reason = getattr(error, "strerror", "There is not enough memory")
+        raise Error(f"Cannot load {os.fspath(source)}. {reason}.") from error
+
+
+def _importers() -> dict[str, MaterialImporterType]:
+    return {suffix: each for each in registry.material_importers.values() for suffix in each.suffixes}
