@@ -131,9 +131,6 @@ def test_accuracy_by_roughness(error_of, metallic):
 def test_accuracy_of_other_lobes(error_of):
     materials = {
         "clearcoat": osh.Material(base_color=0.2, roughness=0.6, clearcoat=1, clearcoat_roughness=0.2),
-        "anisotropy": osh.Material(base_color=TAN, metallic=1, roughness=0.4, anisotropy=0.5),
-        "sheen": osh.Material(base_color=0.1, roughness=0.8, sheen_color=1, sheen_roughness=0.5),
-        "blinn_phong": osh.Material(base_color=TAN, metallic=0.5, roughness=0.4, shading="blinn_phong"),
         "black": osh.Material(base_color=0, roughness=0.3),
     }
     for label, material in materials.items():

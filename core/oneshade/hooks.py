@@ -40,6 +40,7 @@ class SlangType:
     `breaks` maps each physical law that the model is known to break to the reason. `lossless`
     says whether a white surface must return all light; multiscatter and coupling terms must by default.
     A stylised mode, which overrides `lit` or `finish`, says that it is not `physical`.
+    `exact_lobes` says that a BRDF has `lobes` of its own, which saves compiling a kernel to find that out.
     """
 
     name: str
@@ -52,6 +53,7 @@ class SlangType:
     breaks: Mapping[str, str] = field(default_factory=dict)
     lossless: bool | None = None
     physical: bool = True
+    exact_lobes: bool = False
     origin: tuple[str, int] = field(default_factory=caller, repr=False)
 
     @property
@@ -154,12 +156,16 @@ class PipelineOption:
 
 @dataclass(frozen=True)
 class PipelineType:
-    """A way to turn a scene into a frame. `create` is called for each scene that a renderer draws."""
+    """A way to turn a scene into a frame. `create` is called for each scene that a renderer draws.
+
+    With `lobe_tables`, materials whose `lobes` are approximate get tables for light from all around.
+    """
 
     name: str
     create: Callable[[Gpu], Pipeline]
     summary: str = ""
     options: Mapping[str, PipelineOption] = field(default_factory=dict)
+    lobe_tables: bool = False
 
 
 @dataclass(frozen=True)

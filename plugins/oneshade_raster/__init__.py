@@ -18,12 +18,14 @@ _CHANNELS = (
 
 @hookimpl
 def oneshade_pipelines() -> list[PipelineType]:
+    kinds = [
+        ("auto", None, "Forward or deferred, to suit the scene"),
+        ("forward", False, "Shades surfaces as it draws them"),
+        ("deferred", True, "Draws a G-buffer, then shades each visible surface once"),
+    ]
     return [
-        PipelineType("auto", partial(_rasterizer, None), "Forward or deferred, to suit the scene"),
-        PipelineType("forward", partial(_rasterizer, False), "Shades surfaces as it draws them"),
-        PipelineType(
-            "deferred", partial(_rasterizer, True), "Draws a G-buffer, then shades each visible surface once"
-        ),
+        PipelineType(name, partial(_rasterizer, deferred), summary, lobe_tables=True)
+        for name, deferred, summary in kinds
     ]
 
 

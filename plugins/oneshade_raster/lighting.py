@@ -76,7 +76,8 @@ class LightingSync:
         )
         maps = self._shadow_maps(inputs.scene.lights.casters > 0)
         shadows, steps = maps.update(inputs) if maps else (None, [])
-        lighting = self._lighting(layout, self._direct.update(inputs), shadows, shown, inputs=inputs)
+        direct, lobe_tables = self._direct.update(inputs), inputs.scene.materials.layout.lobe_tables
+        lighting = self._lighting(layout, direct, shadows, shown, lobe_tables, inputs=inputs)
         return lighting._replace(steps=(*lighting.steps, *steps)) if steps else lighting
 
     @remembered
@@ -85,17 +86,27 @@ class LightingSync:
 
     @remembered
     def _lighting(
-        self, layout: Any, direct: DirectLighting, shadows: object, sky_size: Any, *, inputs: FrameInputs
+        self,
+        layout: Any,
+        direct: DirectLighting,
+        shadows: object,
+        sky_size: Any,
+        lobe_tables: Texture | None,
+        *,
+        inputs: FrameInputs,
     ) -> Lighting:
         atlas = layout.image and Atlas.of(inputs, layout.image)
         values = {
             "lights": layout.values,
             "direct": direct.values | {"shadows": shadows},
             "atlas": atlas and atlas.values,
+            "lobe_tables": lobe_tables,
         }
         own = constants(
             ATLAS_WIDTH=ATLAS_WIDTH, CARRIED_LIGHT_ROWS=CARRIED_LIGHT_ROWS, HAS_AMBIENT=layout.has_ambient
         )
+        if atlas and lobe_tables:
+            own += constants(KEY_LIGHTS=atlas.find_key_lights(inputs, layout.image))
         sky = layout.image.texture(inputs.gpu, inputs.cache, sky_size) if sky_size else None
         steps = (atlas.task(inputs, layout.image),) if atlas else ()
         return Lighting(layout.specialization + direct.specialization + own, values, direct.fixed, sky, steps)

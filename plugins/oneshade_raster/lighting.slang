@@ -12,11 +12,12 @@ struct Lighting
     DirectLighting direct;
     SceneLights lights;
     Atlas atlas;
+    Texture2D<uint4> lobe_tables;
 };
 
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
 float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows)
 {
-    let ambient = AmbientLighting(lighting.lights, lighting.atlas).reflected(point);
+    let ambient = AmbientLighting(lighting.lights, lighting.atlas, lighting.lobe_tables).reflected(point);
     return point.finish(lighting.direct.scattered(lighting.lights, point, position, normal, rows), ambient, camera);
 }

@@ -26,6 +26,10 @@ def _material(name: str, summary: str, **rest: Any) -> MaterialType:
     return MaterialType(name, "materials.slang", summary=summary, **rest)
 
 
+def _matte(name: str, summary: str, **rest: Any) -> ShadingType:
+    return ShadingType(name, "modes.slang", summary=summary, exact_lobes=True, **rest)
+
+
 def _term(role: str, name: str, summary: str, source: str = "terms.slang", **rest: Any) -> TermType:
     return TermType(name, source, role=role, summary=summary, **rest)
 
@@ -76,15 +80,16 @@ def oneshade_shading_modes() -> list[ShadingType]:
             },
             breaks={"reciprocity": "Clearcoat, sheen and transmission are weighted toward the eye alone."},
             lossless=True,
+            exact_lobes=True,
         ),
-        ShadingType("lambert", "modes.slang", summary="Matte, in the base colour.", lossless=True),
-        ShadingType("unlit", "modes.slang", summary="The base colour and emission, whatever the light."),
+        _matte("lambert", "Matte, in the base colour.", lossless=True),
+        _matte("unlit", "The base colour and emission, whatever the light."),
         ShadingType("phong", "phong.slang", summary="A normalised highlight about the mirror direction."),
         ShadingType("blinn_phong", "phong.slang", summary="A normalised highlight about the half vector."),
         ShadingType(
             "ashikhmin_shirley", "phong.slang", summary="Anisotropic Phong, with its own diffuse term."
         ),
-        ShadingType("legacy_lambert", "modes.slang", summary="Fixed-function Lambert.", breaks=_TOO_BRIGHT),
+        _matte("legacy_lambert", "Fixed-function Lambert.", breaks=_TOO_BRIGHT),
         ShadingType("legacy_phong", "phong.slang", summary="Fixed-function Phong.", breaks=_LEGACY),
         ShadingType(
             "legacy_blinn_phong", "phong.slang", summary="Fixed-function Blinn-Phong.", breaks=_LEGACY

@@ -39,7 +39,7 @@ struct Pbr : IMaterial
     [Param(1, 0, 1)] [Mapped("a")] [Feature] float specular;
     [Color(1, 1, 1)] [Unbounded] [Mapped("rgb")] [Feature] float3 specular_color;
 
-    [Param(0, 0, 1)] [Tangent] [Feature] float anisotropy;
+    [Param(0, 0, 1)] [Tangent] [Reshapes] [Feature] float anisotropy;
     [Param(0, -1e4, 1e4)] [Feature] float anisotropy_rotation;
     [Tangent] Map anisotropy_map;
 
@@ -48,7 +48,7 @@ struct Pbr : IMaterial
     [Tangent] Map clearcoat_normal_map;
     [Param(1, -100, 100)] [Feature] float clearcoat_normal_scale;
 
-    [Color(0, 0, 0)] [Mapped("rgb")] [Feature] float3 sheen_color;
+    [Color(0, 0, 0)] [Mapped("rgb")] [Reshapes] [Feature] float3 sheen_color;
     [Param(0, 0, 1)] [Mapped("a")] [Feature] float sheen_roughness;
 
     [Param(0, 0, 1)] [Mapped("r")] [Transmits] [Feature] float transmission;
@@ -182,7 +182,7 @@ struct ConductorMaterial : IMaterial
     [Param3(2.911, 2.950, 2.584, 0.01, 20)] float3 eta;
     [Param3(3.089, 2.932, 2.767, 0, 20)] float3 k;
     [Param(0.3, 0, 1)] [Mapped("g")] [GBuffer] float roughness;
-    [Param(0, 0, 1)] [Tangent] [Feature] float anisotropy;
+    [Param(0, 0, 1)] [Tangent] [Reshapes] [Feature] float anisotropy;
     Details details;
 
     void describe(inout Surface s)

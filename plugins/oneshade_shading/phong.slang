@@ -105,6 +105,7 @@ Lobes highlighted_lobes(float3 v, float3 body, float3 highlight, float2 blinn_ex
     result.specular_roughness = max(min(roughness.x, roughness.y), MIN_ROUGHNESS);
     result.specular_direction = dominant_direction(v, float2(square(result.specular_roughness)));
     result.specular_smear = smear_of(roughness * roughness);
+    result.approximate = true;  // These highlights have none of GGX's long tail.
     return result;
 }
 

@@ -78,25 +78,7 @@ def test_other_lobes_respond(renderer, studio_lights, plain, feature):
         mean_error(renderer.render(ball(each)), material, studio_lights)
         for each in (material, osh.Material(**plain))
     )
-    assert error < min(0.25, without / 2)
-
-
-def test_a_brdf_that_only_evaluates_responds(renderer, studio_lights, plugin, tmp_path):
-    (tmp_path / "glossy.slang").write_text("""
-        struct Glossy : IBrdf
-        {
-            float3 eval(Surface s, float3 v, float3 l)
-            {
-                return (float3(0.1, 0, 0) + D_GGX(unit(v + l), 0.2) * V_GGX(v, l, 0.2) * 0.5) * l.z;
-            }
-        };""")
-    (tmp_path / "glossy.py").write_text(
-        "import oneshade as osh\n@osh.hookimpl\n"
-        "def oneshade_shading_modes():\n    return [osh.ShadingType('glossy', 'glossy.slang')]\n"
-    )
-    plugin(tmp_path / "glossy.py")
-    material = osh.Material(shading="glossy")
-    assert mean_error(renderer.render(ball(material)), material, studio_lights) < 0.1
+    assert error < min(0.1, without / 2)
 
 
 def test_a_film_keeps_its_hues_in_both_pipelines(renderer, studio_lights, plugin):

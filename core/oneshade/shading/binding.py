@@ -32,6 +32,7 @@ class Shader:
     brdf: str
     assignments: tuple[str, ...]
     modules: tuple[Source, ...]
+    definitions: Specialization = dataclasses.field(default_factory=Specialization)  # Of its lobe table.
 
     def declaration(self, name: str = "Shader") -> str:
         signature = (
@@ -43,7 +44,8 @@ class Shader:
     @cached_property
     def specialization(self) -> Specialization:
         """Defines `extern struct Shader : IShader`."""
-        return Specialization(self.declaration("Loader")) + alias("Shader : IShader", "Loader", self.modules)
+        declared = Specialization(self.declaration("Loader"))
+        return declared + alias("Shader : IShader", "Loader", self.modules) + self.definitions
 
     def merged(self, numbers: Sequence[int]) -> "Shader":
         """One shader for those declared as `Shader0` and so on, which share this one's types.
@@ -108,6 +110,7 @@ class MaterialInstance:
     transmits: bool  # Light comes through, even if the shader is not specialised.
     solid: bool  # That light enters a medium.
     translucent: bool  # No texel of it is wholly opaque.
+    exact_lobes: bool  # Its BRDF is known to need no lobe table.
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -177,6 +180,7 @@ def bind(
         transmits="Transmits" in load.active,
         solid={"Transmits", "Solid"} <= load.active,
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
+        exact_lobes=brdf.type.exact_lobes and not (specialize and "Reshapes" in load.active),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 CELL_BYTES = 16
 _MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
 _SPARE_CELLS = 1 << 19  # Past this many, tables that nothing uses give up their place.
+_KEPT_KERNELS = 16  # So that a driver need not compile one again at each move of a slider.
 # The first cell, which is all that a handle of zeros can read.
 WHITE = np.ones((1, 4), np.float32)
 
@@ -71,6 +73,7 @@ class TableStore:
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
+        self._pipeline = functools.lru_cache(_KEPT_KERNELS)(ComputePipeline)
         self._entries: dict[object, _Entry] = {}  # The most recently used is last.
         self.values: Mapping[str, Buffer] = {TABLE_WORDS: gpu.buffer(WHITE, Usage.STORAGE, "tables")}
 
@@ -92,12 +95,12 @@ class TableStore:
         )
 
     def integrate(
-        self, unit: Unit, rows: ArrayLike, count: int, tables: TablePlaces = ()
+        self, unit: Unit, rows: ArrayLike, count: int, tables: TablePlaces = (), each: int = 1
     ) -> NDArray[np.float32]:
-        """The (count, 4) results of a kernel that fills a table. They are kept in the disk cache.
+        """The (count * each, 4) results of a kernel that fills a table. They are kept in the disk cache.
 
-        Its entry point `compute` runs once for each. Its block `integration` has `given`, a buffer of the
-        float4 `rows`, and `cells`, which it writes. `tables` are those that the rows point to.
+        Its entry point `compute` runs `count` times. Its block `integration` has `given`, a buffer of the
+        float4 `rows`, and `cells`, of which it writes `each`. `tables` are those that the rows point to.
         """
         gpu, numbers = self.gpu, np.array(rows, np.float32)
         program = gpu.compile(unit)
@@ -107,13 +110,13 @@ class TableStore:
             threads = program.entries["compute"].threads[0]
             groups = math.ceil(count / threads)
             given = gpu.buffer(self._filled(numbers, tables, numbers), Usage.STORAGE)
-            cells = Buffer(groups * threads * CELL_BYTES, Usage.STORAGE)
+            cells = Buffer(groups * threads * each * CELL_BYTES, Usage.STORAGE)
             blocks = {"integration": {"given": given, "cells": cells}, "tables": self.values}
-            dispatch = Dispatch(ComputePipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
-            reading = ReadBuffer("cells", BufferRange(cells, 0, count * CELL_BYTES))
+            dispatch = Dispatch(self._pipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
+            reading = ReadBuffer("cells", BufferRange(cells, 0, count * each * CELL_BYTES))
             data = gpu.run([ComputePass("table", (dispatch,)), reading]).arrays["cells"].tobytes()
             cache.store(key, data)
-        return np.frombuffer(data, np.float32).reshape(count, 4)
+        return np.frombuffer(data, np.float32).reshape(count * each, 4)
 
     def contents(self) -> bytes:
         """All that the buffer holds, up to the end of its last table."""

@@ -1,6 +1,8 @@
 // Light from all around, by the split sum (Karis 2013): a prefiltered environment, and the ambient lights.
 import oneshade;
 import oneshade.scene.lights;
+import oneshade.scene.lobe_table;
+import oneshade_raster.ambient.key_lights;
 import oneshade_raster.ambient.octahedral;
 import oneshade_raster.ambient.taps;
 
@@ -12,6 +14,7 @@ struct AtlasLevels
 {
     // At even steps of the square root of roughness: the first texel and the width of a map, then of the next.
     float4 each[ROUGHNESS_STEPS + 1];
+    KeyLights keys;
 };
 
 // An environment at every roughness, as octahedral maps laid end to end. A texel has a cell's four corners.
@@ -40,6 +43,7 @@ struct AmbientLighting
 {
     SceneLights lights;
     Atlas atlas;
+    Texture2D<uint4> lobe_tables;
 
     // The mean radiance over a GGX lobe around a direction in the world, of any length.
     // A `diffuse` lobe has a roughness of 1, and gives the irradiance over PI.
@@ -55,48 +59,75 @@ struct AmbientLighting
         return sum;
     }
 
-    float4 weighted(Tap tap, Frame frame)
+    Gathered gathered(float3 direction, float roughness, bool diffuse = false)
     {
-        return tap.weight * float4(radiance(frame.to_world(tap.direction), tap.roughness), 1);
+        var found = Gathered.of(radiance(direction, roughness, diffuse));
+        if (CORRECTS_KEYS)
+            found.count_keys(atlas.levels.keys, unit(unturned(direction, lights.numbers.turn)), roughness);
+        return found;
     }
 
-    float3 smeared(Lobes lobes, Frame frame, float3 v)
+    Gathered gathered(Tap tap, Frame frame) { return gathered(frame.to_world(tap.direction), tap.roughness); }
+
+    Gathered smeared(Lobes lobes, Frame frame, float3 v)
     {
         let smear = Smear(lobes, v);
-        var sum = float4(0);
+        var sum = Gathered.of(0);
+        var weights = 0.0;
         [ForceUnroll]
         for (int i = 0; i < SMEAR_ROUNDS * TAPS; i++)
         {
             // Taps take turns at each place in a round, so that each one's slopes centre on zero.
-            let tap = tap_of(lobes, v, (i + 2 * (i / TAPS)) % TAPS);
-            sum += weighted(smear.tilted(smear.blurred(tap), i), frame);
+            let tap = smear.tilted(smear.blurred(tap_of(lobes, v, (i + 2 * (i / TAPS)) % TAPS)), i);
+            sum.add(tap.weight, gathered(tap, frame));
+            weights += tap.weight;
         }
-        return sum.rgb / sum.w;
+        var mean = Gathered.of(0);
+        mean.add(1 / weights, sum);
+        return mean;
     }
 
-    float3 specular(Lobes lobes, Frame frame, float3 v)
+    Gathered specular(Lobes lobes, Frame frame, float3 v)
     {
         if (any(lobes.specular_smear != 0))
             return smeared(lobes, frame, v);
-        var sum = float3(0);
+        var sum = Gathered.of(0);
         [ForceUnroll]
         for (int i = 0; i < TAPS; i++)
-            sum += weighted(tap_of(lobes, v, i), frame).rgb;
+            sum.add(TAP_WEIGHT[i], gathered(tap_of(lobes, v, i), frame));
         return sum;
     }
 
     // Tests of a lobe fold away in a shader whose material has none.
+    Gathered by_lobes(Lobes lobes, Frame frame, float3 v)
+    {
+        let broad = cosine_share(lobes, v);
+        var sum = Gathered.of(0);
+        sum.add(lobes.diffuse + broad * lobes.specular, gathered(frame.normal, 1, true));
+        if (any(lobes.specular != 0))
+            sum.add((1 - broad) * lobes.specular, specular(lobes, frame, v));
+        if (any(lobes.coat != 0))
+            sum.add(lobes.coat, gathered(frame.to_world(lobes.coat_direction), lobes.coat_roughness));
+        return sum;
+    }
+
+    Gathered by_table(LobeMixture mixture, Frame frame)
+    {
+        var sum = Gathered.of(0);
+        sum.add(mixture.albedo(lobe_tables, LOBE_TAPS), gathered(frame.normal, 1, true));
+        [ForceUnroll]
+        for (int i = 0; i < LOBE_TAPS; i++)
+            sum.add(mixture.albedo(lobe_tables, i), gathered(mixture.tap(lobe_tables, i), frame));
+        return sum;
+    }
+
     float3 reflected<B : IBsdf>(Shaded<B> point)
     {
         if (!HAS_ENVIRONMENT_IMAGE && !HAS_AMBIENT)
             return float3(0);
-        let lobes = point.bsdf.lobes();
-        let broad = cosine_share(lobes, point.v);
-        var sum = (lobes.diffuse + broad * lobes.specular) * radiance(point.frame.normal, 1, true);
-        if (any(lobes.specular != 0))
-            sum += (1 - broad) * lobes.specular * specular(lobes, point.frame, point.v);
-        if (any(lobes.coat != 0))
-            sum += lobes.coat * radiance(point.frame.to_world(lobes.coat_direction), lobes.coat_roughness);
-        return point.surface.occlusion * sum;
+        let sum = LOBE_TAPS > 0
+            ? by_table(LobeMixture(point.lobe_table, point.surface, point.v), point.frame)
+            : by_lobes(point.bsdf.lobes(), point.frame, point.v);
+        return point.surface.occlusion * (CORRECTS_KEYS ? sum.corrected(atlas.levels.keys, lights, point) : sum.radiance);
     }
 };

@@ -25,6 +25,7 @@ from oneshade.pipeline import (
     resized,
     source,
 )
+from oneshade_raster.ambient.key_lights import KEY_ROWS, MOST_KEY_LIGHTS, SEARCH_WIDTH, key_lights
 
 ATLAS_WIDTH = 512
 
@@ -59,15 +60,25 @@ class Atlas(NamedTuple):
         def allocate() -> Atlas:
             places = list(zip(starts, sides, strict=True))
             places = [places[0]] * (levels - len(places)) + places + [places[-1]]
-            pairs = inputs.gpu.buffer(
-                np.array([a + b for a, b in itertools.pairwise(places)], np.float32), Usage.UNIFORM
-            )
+            rows = [a + b for a, b in itertools.pairwise(places)]
+            pairs = inputs.gpu.buffer(np.array(rows + [(0,) * 4] * KEY_ROWS, np.float32), Usage.UNIFORM)
             cells = Texture(
                 (ATLAS_WIDTH, math.ceil(end / ATLAS_WIDTH)), Format.RGBA32U, label="prefiltered environment"
             )
             return cls({"levels": pairs, "cells": cells}, chains, finest)
 
         return inputs.cache.get("atlas", allocate, source=image, size=16 * end)
+
+    def find_key_lights(self, inputs: FrameInputs, environment: EnvironmentImage) -> int:
+        """Put the image's key lights after the levels, once, and say how many there are."""
+
+        def find() -> int:
+            found, levels = key_lights(_flux(environment, SEARCH_WIDTH)), self.values["levels"]
+            rows = np.pad(found, ((0, 0), (0, MOST_KEY_LIGHTS - found.shape[1])))
+            inputs.gpu.write(levels, np.ascontiguousarray(rows), levels.size - rows.nbytes)
+            return int(found.shape[1])
+
+        return inputs.cache.get("key lights", find, source=self.values["cells"])
 
     def task(self, inputs: FrameInputs, environment: EnvironmentImage) -> Task:
         """Fills it, once."""

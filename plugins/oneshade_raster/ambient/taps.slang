@@ -4,19 +4,13 @@
 // the normal. One round lobe in its place is 20% off on a rough metal; these three, with a share of the
 // cosine lobe that diffuse light needs anyway, are within 5%. benchmarks/fit_taps.py finds the numbers.
 import oneshade;
+import oneshade.scene.lobe_table;
 
 static const int TAPS = 3;
 static const float4 TAP_LEAN[TAPS] = { {2.3, 0.17, -3.2, -0.05}, {0.25, -0.58, -1.75, 0.13}, {-1.6, -0.66, 0.81, 0.75} };
 static const float4 TAP_WIDTH[TAPS] = { {0.41, -0.47, 0.53, -0.27}, {0.58, -1.1, 0.15, 0.49}, {-0.07, -0.62, -0.17, 0.31} };
 static const float TAP_WEIGHT[TAPS] = { 0.26, 0.42, 0.32 };
 static const float4 COSINE_SHARE = { 0.25, 0.18, 0.81, -0.1 };
-
-struct Tap
-{
-    float3 direction;  // Of any length.
-    float roughness;
-    float weight;
-};
 
 float4 tap_terms(Lobes lobes, float3 v)
 {

@@ -57,7 +57,7 @@ class DeviceScene:
         self, gpu: Gpu, workarounds: Workarounds, cache: Cache, textures: Textures, tables: TableStore
     ) -> None:
         self._cache = cache
-        self._materials = MaterialSync(gpu, tables)
+        self._materials = MaterialSync(gpu, tables, cache)
         self._lights = LightSync(gpu, cache, tables)
         self._batches = BatchSync(gpu, workarounds, textures)
 
@@ -72,12 +72,15 @@ class DeviceScene:
         if not (scene.lights or environment):
             environment = self._cache.get("studio", Environment.studio)
         # While `Tracked.latest` stays, no material or light was edited, and none is looked at.
+        lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Tracked.latest)
+        around = lights.layout.has_ambient or lights.layout.image is not None
+        lobe_tables = around and registry.pipelines.find(options.pipeline).lobe_tables
         return self._data(
             self._instances(items, poses, origin),
             self._materials.sync(
-                items.materials, options.shading, options.specialize, plugins, Tracked.latest
+                items.materials, options.shading, options.specialize, lobe_tables, plugins, Tracked.latest
             ),
-            self._lights.sync(list(scene.lights), environment, origin, plugins, Tracked.latest),
+            lights,
         )
 
     @remembered

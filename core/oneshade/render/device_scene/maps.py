@@ -17,7 +17,7 @@ from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.specialization import maps_struct
 
 # Of WebGPU's 16 textures and 16 samplers to a stage, the rest are left for lighting.
-_OWN_TEXTURES = 8
+_OWN_TEXTURES = 7
 _MOST_SAMPLERS = 10
 _LARGEST_HALF = 65504
 _WRAPS: dict[str, Any] = {"repeat": "repeat", "mirror": "mirror-repeat", "clamp": "clamp-to-edge"}

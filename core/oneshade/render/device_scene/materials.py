@@ -7,7 +7,8 @@ import numpy as np
 
 from oneshade.device import LIMITS, Buffer, BufferRange, Gpu, Texture, Usage
 from oneshade.render.arrays import upload
-from oneshade.render.caching import remembered
+from oneshade.render.caching import Cache, remembered
+from oneshade.render.device_scene.lobe_tables import LobeTables
 from oneshade.scene import Material, Shading
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.tables import TableStore
@@ -18,11 +19,15 @@ _ALIGNED_ROWS = LIMITS.binding_alignment // _ROW_BYTES
 
 @dataclass(frozen=True, eq=False)
 class MaterialLayout:
-    """Where materials' numbers are: `rows` for each, as `Vectors` in `table` and as uniforms in `buffer`."""
+    """Where materials' numbers are: `rows` for each, as `Vectors` in `table` and as uniforms in `buffer`.
+
+    `lobe_tables` holds the cells of any lobe tables. It is set if any material's `lobes` are approximate.
+    """
 
     rows: int
     table: Texture
     buffer: Buffer
+    lobe_tables: Texture | None
 
     def uniforms(self, material: int) -> BufferRange:
         return BufferRange(self.buffer, material * self.rows * _ROW_BYTES, self.rows * _ROW_BYTES)
@@ -39,8 +44,9 @@ class Materials:
 class MaterialSync:
     """Keeps a scene's `Materials` up to date."""
 
-    def __init__(self, gpu: Gpu, tables: TableStore) -> None:
+    def __init__(self, gpu: Gpu, tables: TableStore, cache: Cache) -> None:
         self._gpu, self._tables = gpu, tables
+        self._lobes = LobeTables(tables, cache)
         self._known: dict[object, MaterialInstance] = {}
 
     @remembered
@@ -49,14 +55,21 @@ class MaterialSync:
         materials: Sequence[Material],
         shading: Shading | None,
         specialize: bool,
+        lobe_tables: bool,
         plugins: int,
         edits: int,
     ) -> Materials:
-        return self._bound([(each, each.revision) for each in materials], shading, specialize, plugins)
+        revisions = [(each, each.revision) for each in materials]
+        return self._bound(revisions, shading, specialize, lobe_tables, plugins)
 
     @remembered
     def _bound(
-        self, revisions: list[tuple[Material, int]], shading: Shading | None, specialize: bool, plugins: int
+        self,
+        revisions: list[tuple[Material, int]],
+        shading: Shading | None,
+        specialize: bool,
+        lobe_tables: bool,
+        plugins: int,
     ) -> Materials:
         keys = {(*each, shading, specialize, plugins): each[0] for each in revisions}
         self._known = {
@@ -64,7 +77,8 @@ class MaterialSync:
             for key, material in keys.items()
         }
         instances = list(self._known.values())
-        layout = self._layout([each.layout for each in instances], instances=instances)
+        instances, cells = self._lobes.added_to(instances, plugins) if lobe_tables else (instances, None)
+        layout = self._layout([each.layout for each in instances], cells, instances=instances)
         numbers = np.zeros((len(instances), layout.rows, 4), np.float32)
         for rows, instance in zip(numbers, instances, strict=True):
             rows[: len(instance.numbers)] = self._tables.numbers(instance)
@@ -73,8 +87,12 @@ class MaterialSync:
         return Materials(instances, layout)
 
     @remembered
-    def _layout(self, layouts: object, *, instances: Sequence[MaterialInstance]) -> MaterialLayout:
+    def _layout(
+        self, layouts: object, cells: Texture | None, *, instances: Sequence[MaterialInstance]
+    ) -> MaterialLayout:
         rows = -(-max((len(each.numbers) for each in instances), default=1) // _ALIGNED_ROWS) * _ALIGNED_ROWS
         count = max(len(instances), 1) * rows
         table = upload(self._gpu, np.zeros((count, 4), np.float32), "materials")
-        return MaterialLayout(rows, table, Buffer(count * _ROW_BYTES, Usage.UNIFORM, label="materials"))
+        return MaterialLayout(
+            rows, table, Buffer(count * _ROW_BYTES, Usage.UNIFORM, label="materials"), cells
+        )

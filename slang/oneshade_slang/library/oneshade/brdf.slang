@@ -17,6 +17,9 @@ struct Lobes
     float coat_roughness = 1;
     float3 transmission = float3(0);  // Straight through, blurred by the specular roughness. Of a solid: across one boundary.
     float3 diffuse_transmission = float3(0);
+
+    // The diffuse and specular lobes are a poor likeness of `eval`, so a table is fitted to that instead.
+    bool approximate = false;
 };
 
 struct BsdfValue
@@ -66,7 +69,8 @@ interface IBrdf
     Lobes lobes(Surface s, float3 v) { return integrated_lobes(this, s, v); }
 };
 
-// The lobes of any BRDF, from `eval` alone: a constant, and the GGX lobe most like what is left.
+// The lobes of any BRDF, from `eval` alone: a constant, and the GGX lobe most like what is left. It is slow,
+// and runs only where no lobe table can: in an exported shader, or if a map or a pattern changes `eval` itself.
 Lobes integrated_lobes<B : IBrdf>(B brdf, Surface s, float3 v)
 {
     // Highlights are faintest to the side of the view, where half vectors tilt furthest.
@@ -105,5 +109,6 @@ Lobes integrated_lobes<B : IBrdf>(B brdf, Surface s, float3 v)
     result.specular = max(excess, 0);
     result.specular_direction = dominant_direction(v, float2(alpha));
     result.specular_roughness = sqrt(alpha);
+    result.approximate = true;
     return result;
 }

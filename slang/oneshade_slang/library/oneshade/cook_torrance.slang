@@ -186,6 +186,7 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         if (!fresnel.is_smooth() && s.metallic > 0)
             result.specular = max(result.specular + metal_correction(s, v), 0);
         result.specular_roughness = s.roughness;
+        result.approximate = has_sheen(s) || s.anisotropy > 0;
         if (!(D is Ggx) || s.anisotropy > 0)
         {
             result.specular_roughness = sqrt(min(facets.alpha.x, facets.alpha.y));

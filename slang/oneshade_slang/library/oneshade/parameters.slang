@@ -50,6 +50,10 @@ struct TransmitsAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct SolidAttribute {};
 
+// When in use, a mode's own `lobes` may be approximate, even if the mode is offered with `exact_lobes`.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct ReshapesAttribute {};
+
 // An angle that users give in degrees, and whose field holds its cosine.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct CosineAttribute {};

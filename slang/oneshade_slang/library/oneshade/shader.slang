@@ -13,6 +13,7 @@ struct Coverage
 {
     [Param(1, 0, 1)] [Mapped("a")] [GBuffer] float opacity;
     [Param(0.5, 0, 1)] float alpha_cutoff;
+    float lobe_table;  // Where its lobe table starts, if a pipeline has made one.
 };
 
 // Texture coordinates, and how they change to the next pixel in x and in y.
@@ -72,6 +73,7 @@ struct Described<B : IScattering>
     Surface surface;
     B brdf;
     float alpha_cutoff;
+    int lobe_table = 0;
 
     Medium interior() { return brdf.interior(surface); }
 };
@@ -91,7 +93,7 @@ Described<S.Brdf> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_col
     s.clearcoat_roughness = clamp(s.clearcoat_roughness, MIN_ROUGHNESS, 1);
     s.sheen_roughness = clamp(s.sheen_roughness, MIN_ROUGHNESS, 1);
     s.index_ratio = brdf.interior(s).ior;  // As seen from the air.
-    return { s, brdf, coverage.alpha_cutoff };
+    return { s, brdf, coverage.alpha_cutoff, int(coverage.lobe_table) };
 }
 
 // Interpolated and mapped normals can face away from the eye. The view is then lifted to this cosine.
@@ -104,6 +106,7 @@ struct Shaded<B : IBsdf>
     B bsdf;
     Frame frame;
     float3 v;
+    int lobe_table = 0;
 
     // The radiance toward the eye, per unit of irradiance from a direction in the world.
     float3 scattered(float3 to_light) { return bsdf.eval(frame.to_local(to_light)); }
@@ -158,5 +161,5 @@ Shaded<B.Bsdf> shade<B : IScattering>(Described<B> point, TangentSpace axes, flo
         s.clearcoat_normal = float3(0, 0, 1);
     var v = frame.to_local(to_eye);
     v.z = max(abs(v.z), MIN_VIEW_COSINE);
-    return { s, point.brdf.seen_from(s, v), frame, v };
+    return { s, point.brdf.seen_from(s, v), frame, v, point.lobe_table };
 }

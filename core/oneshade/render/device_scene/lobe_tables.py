@@ -1,0 +1,152 @@
+"""Lobe tables on the device, for the materials whose own `lobes` are only approximate."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device import Format, Texture
+from oneshade.render.arrays import array_size
+from oneshade.render.caching import Cache, remembered
+from oneshade.render.device_scene.environment import packed_radiance
+from oneshade.shading.binding import MaterialInstance, Shader
+from oneshade.shading.lobes import LobeFit, fit_lobes, survey_of
+from oneshade.shading.specialization import Specialization, constant, constants
+from oneshade.shading.tables import TableStore
+from oneshade_slang import Source
+
+# An isotropic table's views and roughnesses, alone and together. Steps between them do not show.
+_FINE, _FINE_BY_ROUGHNESS = (512, 1), (192, 96)
+_MANY = 16  # Past so many materials that differ only in colour, roughness and metallic, one table serves all.
+_MOST_TEXELS = 1 << 22  # Materials whose tables do not fit are lit by their `lobes`.
+_FORMAT = Source("__exported import oneshade.scene.lobe_table;")
+
+
+class Table(NamedTuple):
+    """What a material with approximate lobes gets. It has no `words` if no table can cover it."""
+
+    definitions: Specialization = constants(APPROXIMATE_LOBES=True)
+    words: bytes = b""
+
+
+class LobeTables:
+    """One scene's lobe tables. They are in a texture of their own, and not with other tables in a buffer,
+    because a software driver takes seven times as long to read a word from that."""
+
+    def __init__(self, store: TableStore, cache: Cache) -> None:
+        self._store, self._cache = store, cache
+        self._known: dict[Hashable, Table | None] = {}
+
+    def added_to(
+        self, instances: Sequence[MaterialInstance], plugins: int
+    ) -> tuple[list[MaterialInstance], Texture | None]:
+        """The instances with their tables, and the texture that holds those, if any lobes are approximate."""
+        unsure = {each: _generalized(each) for each in instances if not each.exact_lobes}
+        alike = Counter(map(_identity, unsure.values()))
+        known, self._known = self._known, {}
+        starts: dict[bytes, int] = {}
+        changed, end = {}, 0
+        for instance, general in unsure.items():
+            shared = alike[_identity(general)] > _MANY
+            fitted = general if shared else instance
+            key = "lobe table", _identity(fitted), shared, plugins
+            if key not in self._known:
+                self._known[key] = known[key] if key in known else self._table(key, fitted, shared)
+            if (table := self._known[key]) is None:
+                continue
+            if table.words not in starts and end + len(table.words) // 16 <= _MOST_TEXELS:
+                starts[table.words], end = end, end + len(table.words) // 16
+            changed[instance] = _with_table(
+                instance, table if table.words in starts else Table(), starts.get(table.words, 0)
+            )
+        texture = self._uploaded(tuple(starts), self._texture(array_size(end))) if changed else None
+        return [changed.get(each, each) for each in instances], texture
+
+    def _table(self, key: Hashable, instance: MaterialInstance, shared: bool) -> Table | None:
+        survey = self._cache.get((key, "survey"), lambda: survey_of(instance, self._store, shared))
+        if not survey.approximate:
+            return None
+        if survey.irregular or instance.transmits:
+            return Table()
+        fit = self._cache.get(key, lambda: fit_lobes(instance, survey, self._store))
+        fit = fit if survey.anisotropic else _refined(fit)
+        return Table(Table().definitions + fit.shape.specialization, _packed(fit))
+
+    @remembered
+    def _texture(self, size: tuple[int, int]) -> Texture:
+        return Texture(size, Format.RGBA32U, label="lobe tables")
+
+    @remembered
+    def _uploaded(self, tables: tuple[bytes, ...], texture: Texture) -> Texture:
+        width, height = texture.size
+        words = np.frombuffer(b"".join(tables).ljust(16 * width * height, b"\0"), np.uint32)
+        self._store.gpu.write_texture(texture, words.reshape(height, width, 4))
+        return texture
+
+
+def _identity(instance: MaterialInstance) -> Hashable:
+    """Equal for instances that reflect alike, whatever their maps hold."""
+    return instance.shader, instance.numbers.tobytes(), tuple(source.key for source, _ in instance.tables)
+
+
+def _generalized(instance: MaterialInstance) -> MaterialInstance:
+    """With the numbers that set only colour, roughness, metallic and the like at their defaults."""
+    numbers = instance.numbers.copy()
+    for parameter, place in instance.places:
+        if (
+            parameter.kind != "map"
+            and "GBuffer" in parameter.marks
+            and instance.shader.material != instance.shader.brdf
+        ):
+            numbers.flat[place : place + parameter.size] = parameter.stored(parameter.default)
+    return dataclasses.replace(instance, numbers=numbers)
+
+
+def _with_table(instance: MaterialInstance, table: Table, start: int) -> MaterialInstance:
+    """An instance whose shaders read `table`. Where that starts is a new last row of its numbers."""
+    line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
+
+    def reading(shader: Shader) -> Shader:
+        return dataclasses.replace(
+            shader, assignments=(*shader.assignments, line), definitions=table.definitions
+        )
+
+    numbers = np.concatenate([instance.numbers, [[start, 0, 0, 0]]], dtype=np.float32)
+    return dataclasses.replace(
+        instance, shader=reading(instance.shader), unmapped=reading(instance.unmapped), numbers=numbers
+    )
+
+
+def _refined(fit: LobeFit) -> LobeFit:
+    """An isotropic fit, interpolated at many more views and roughnesses."""
+    views, roughnesses = _FINE if fit.shape.roughnesses == 1 else _FINE_BY_ROUGHNESS
+    down, across = _interpolation(fit.shape.roughnesses, roughnesses), _interpolation(fit.shape.views, views)
+
+    def interpolated(nodes: NDArray[np.float32]) -> NDArray[np.float32]:
+        rows = np.tensordot(down, nodes, 1).reshape(roughnesses, fit.shape.views, -1)
+        return (across @ rows).reshape(roughnesses, 1, views, *nodes.shape[3:])
+
+    shape = fit.shape._replace(views=views, roughnesses=roughnesses)
+    return LobeFit(shape, interpolated(fit.taps), interpolated(fit.albedos))
+
+
+def _interpolation(nodes: int, count: int) -> NDArray[np.float32]:
+    """The matrix that takes values at `nodes` even steps to values at `count`."""
+    places = np.linspace(0, nodes - 1, count, dtype=np.float32)
+    return np.maximum(1 - abs(places[:, None] - np.arange(nodes, dtype=np.float32)), 0)
+
+
+def _packed(fit: LobeFit) -> bytes:
+    """The cells, as `LobeMixture` reads them."""
+    bits = constant("LOBE_OFFSET_BITS", _FORMAT)
+    offsets = np.clip(fit.taps[..., :2] / constant("LOBE_WIDEST_OFFSET", _FORMAT), -1, 1)
+    middle, steps = (1 << bits - 1) - 1, 1 << 32 - 2 * bits
+    stored = np.rint(np.copysign(np.sqrt(abs(offsets)), offsets) * middle + middle).astype(np.uint32)
+    roots = np.rint(fit.taps[..., 2] * steps).clip(0, steps - 1).astype(np.uint32)
+    taps = stored[..., 0] | stored[..., 1] << bits | roots << 2 * bits
+    albedos = packed_radiance(fit.albedos, constant("LOBE_WEIGHT_UNIT", _FORMAT)).reshape(*taps.shape[:3], -1)
+    spare = -(taps.shape[3] + albedos.shape[3]) % 4
+    return np.concatenate([taps, albedos, np.zeros_like(albedos[..., :spare])], 3).tobytes()

@@ -1,0 +1,149 @@
+// A BRDF as a mixture of the round lobes that an environment is prefiltered with, read from a table over the view.
+// core/oneshade/shading/lobes.slang fits the mixtures, and device_scene/lobe_tables.py packs them.
+import oneshade;
+import oneshade.environment;
+
+// Python defines these for a material whose `lobes` are only approximate.
+extern static const bool APPROXIMATE_LOBES = false;
+extern static const int LOBE_TAPS = 0;  // Beside the cosine lobe. With none, there is no table.
+extern static const int LOBE_VIEWS = 1;
+extern static const int LOBE_AZIMUTHS = 1;  // With one, the BRDF is isotropic. With more, the last is the first again.
+extern static const int LOBE_ROUGHNESSES = 1;
+extern static const int LOBE_BASES = 2;  // Black and white; with 4, of a dielectric and then of a metal.
+
+static const int LOBE_OFFSET_BITS = 11;
+static const int LOBE_WIDEST_OFFSET = 2;
+static const int LOBE_WEIGHT_UNIT = 256;
+
+// One look-up of a prefiltered environment.
+struct Tap
+{
+    float3 direction;  // Of any length.
+    float roughness;
+    float weight;
+};
+
+// An environment is prefiltered with GGX seen head on, times the cosine (Karis 2013).
+struct RoundLobe
+{
+    float alpha2;
+    float scale;  // Which makes its integral 1.
+
+    __init(float alpha)
+    {
+        // The integral loses its digits as alpha nears 1, where the lobe is a cosine.
+        alpha2 = min(alpha * alpha, 0.98);
+        let rest = 1 - alpha2;
+        scale = alpha2 * square(rest) / (4 * PI * (rest - 2 * alpha2 * log((1 + alpha2) / (2 * alpha2))));
+    }
+
+    // These take the haversine of an angle from the axis, (1 - cos) / 2, which keeps its digits when small.
+    float falloff(float haversine) { return 1 / (alpha2 + (1 - alpha2) * haversine); }
+
+    float density(float haversine) { return scale * max(1 - 2 * haversine, 0) * square(falloff(haversine)); }
+};
+
+float haversine_between(float3 a, float3 b) { return 0.25 * dot(a - b, a - b); }
+
+// The unit disc is the upper hemisphere, and the rest of the plane is the lower.
+float2 stereographic(float3 w) { return w.xy / max(1 + w.z, 1e-6); }
+
+float3 from_stereographic(float2 p) { return float3(2 * p, 1 - dot(p, p)); }  // Not of unit length.
+
+// A table's axes go from 0 to 1: the view's distance from the normal in that disc, its azimuth, and this.
+float roughness_place(float roughness) { return (sqrt(roughness) - sqrt(MIN_ROUGHNESS)) / (1 - sqrt(MIN_ROUGHNESS)); }
+
+float roughness_at(float place) { return square(lerp(sqrt(MIN_ROUGHNESS), 1, place)); }
+
+// The mixture at one point. A cell has a word for each tap's place and width, then for each tap's weights in
+// every basis, then for the cosine lobe's. A software driver pays for each texel, so an isotropic table is
+// fine enough that the nearest cell will do. An anisotropic one is coarse, and blends a simplex of cells.
+struct LobeMixture
+{
+    static const bool ISOTROPIC = LOBE_AZIMUTHS == 1;
+    static const int CORNERS = ISOTROPIC ? 1 : LOBE_ROUGHNESSES == 1 ? 3 : 4;
+    static const int CELL_TEXELS = (LOBE_TAPS + (LOBE_TAPS + 1) * LOBE_BASES + 3) / 4;
+
+    int4 starts;
+    float4 shares;
+    float2 mirror;   // Taps are placed from here.
+    float2 heading;  // The table's x axis. In an isotropic one that is the view's azimuth.
+    float3 base_color;
+    float metallic;
+
+    __init(int start, Surface s, float3 v)
+    {
+        let view = stereographic(v);
+        let slant = length(view);
+        let counts = float3(LOBE_VIEWS, LOBE_AZIMUTHS, LOBE_ROUGHNESSES);
+        let strides = CELL_TEXELS * float3(1, counts.x, counts.x * counts.y);
+        let azimuth = ISOTROPIC ? 0 : 0.5 + atan2_turns(v.y, v.x);
+        let position = saturate(float3(slant, azimuth, roughness_place(s.roughness))) * (counts - 1);
+        let first = ISOTROPIC ? floor(position + 0.5) : floor(max(min(position, counts - 2), 0));
+
+        // A simplex's corners are reached by a step along each axis, the one with the largest share first.
+        let t = position - first;
+        let most = max3(t);
+        let least = -max3(-t);
+        let middle = dot(t, 1) - most - least;
+        let first_step = select(t.x >= most, strides.x, select(t.y >= most, strides.y, strides.z));
+        let last_step = select(t.z <= least, strides.z, select(t.y <= least, strides.y, strides.x));
+        let steps = float4(0, first_step, dot(strides, 1) - last_step, dot(strides, 1));
+        starts = start + int4(dot(first, strides) + steps);
+        shares = ISOTROPIC ? float4(1, 0, 0, 0) : float4(1 - most, most - middle, middle - least, least);
+
+        mirror = -view;
+        heading = ISOTROPIC ? unit(float3(v.x + 1e-12, v.y, 0)).xy : float2(1, 0);
+        base_color = s.base_color;
+        metallic = s.metallic;
+    }
+
+    uint word(Texture2D<uint4> cells, int corner, int index)
+    {
+        return cells.Load(array_texel(starts[corner] + index / 4))[index % 4];
+    }
+
+    // Offsets are stored as signed square roots, so that a sharp reflection stays where it belongs.
+    Tap tap(Texture2D<uint4> cells, int index)
+    {
+        let mask = (1 << LOBE_OFFSET_BITS) - 1;
+        var offset = float2(0);
+        var root = 0.0;
+        [ForceUnroll]
+        for (int corner = 0; corner < CORNERS; corner++)
+        {
+            let bits = word(cells, corner, index);
+            let stored = float2((int2(bits) >> int2(0, LOBE_OFFSET_BITS) & mask) - mask / 2);
+            offset += shares[corner] * stored * abs(stored);
+            root += shares[corner] * float(int(bits >> 2 * LOBE_OFFSET_BITS));
+        }
+        offset *= LOBE_WIDEST_OFFSET / square(mask / 2);
+        let place = mirror + offset.x * heading + offset.y * float2(-heading.y, heading.x);
+        return { from_stereographic(place), square(root / (1 << 32 - 2 * LOBE_OFFSET_BITS)), 1 };
+    }
+
+    // A tap's albedo. That of the cosine lobe comes after the last.
+    float3 albedo(Texture2D<uint4> cells, int index)
+    {
+        var sum = float3(0);
+        [ForceUnroll]
+        for (int basis = 0; basis < LOBE_BASES; basis++)
+        {
+            let kind = LOBE_WEIGHT_UNIT * (LOBE_BASES == 2 ? 1 : basis < 2 ? 1 - metallic : metallic);
+            var weight = float3(0);
+            [ForceUnroll]
+            for (int corner = 0; corner < CORNERS; corner++)
+                weight += unpacked(word(cells, corner, LOBE_TAPS + index * LOBE_BASES + basis), shares[corner]);
+            sum += weight * (kind * (basis % 2 == 0 ? 1 - base_color : base_color) / float3(MANTISSAS / 511));
+        }
+        return sum;
+    }
+
+    // Three 9-bit mantissas and an exponent, as in `blend_packed`. The mantissas are not shifted down.
+    static const int3 MANTISSAS = { 511, 511 << 9, 511 << 18 };
+
+    static float3 unpacked(uint bits, float share)
+    {
+        return float3(int(bits) & MANTISSAS) * (share * asfloat((118 - (bits >> 27)) << 23));
+    }
+};
