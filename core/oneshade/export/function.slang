@@ -20,11 +20,6 @@ struct ExportedWords : ITableWords
 
 export struct TableWords : ITableWords = ExportedWords;
 
-struct NoModel : IBrdf
-{
-    float3 eval(Surface s, float3 v, float3 l) { return float3(0); }
-};
-
 struct Given : IInputs
 {
     float4 rows[NUMBER_ROWS];
@@ -41,7 +36,7 @@ struct Given : IInputs
         let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
         let described = describe<Shader>(this, float4(1));
         // WebGL lets structs nest only four deep, so the model is kept out of `Shaded`.
-        let point = shade(Described<NoModel>(described.surface, NoModel(), 0), flat, v);
+        let point = Facing(described.surface, flat, v);
         return described.brdf.seen_from(point.surface, point.v).eval(point.frame.to_local(l));
     }
 };

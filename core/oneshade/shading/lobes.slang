@@ -54,7 +54,7 @@ struct AnyPoint : IInputs
     }
 };
 
-Described<Shader.Brdf> described(uint seed, uint zero)
+Described<Shader> described(uint seed, uint zero)
 {
     var point = describe<Shader>(AnyPoint(seed + zero, zero), float4(1));
     point.surface.clearcoat_normal = float3(0, 0, 1);

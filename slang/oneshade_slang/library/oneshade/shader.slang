@@ -67,18 +67,19 @@ interface IShader
     static void load<I : IInputs>(I inputs, out Material material, out Coverage coverage, out Brdf brdf);
 };
 
-// A point's surface and model, before they are turned toward a viewer.
-struct Described<B : IScattering>
+// A point's surface and model, before they are turned toward a viewer. It is generic in the shader, since
+// Slang can mistake two models for one if they differ only in a type argument that is not a field's.
+struct Described<S : IShader>
 {
     Surface surface;
-    B brdf;
+    S.Brdf brdf;
     float alpha_cutoff;
     int lobe_table = 0;
 
     Medium interior() { return brdf.interior(surface); }
 };
 
-Described<S.Brdf> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
+Described<S> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
 {
     S.Material material;
     Coverage coverage;
@@ -151,15 +152,28 @@ struct TangentSpace
     }
 };
 
-Shaded<B.Bsdf> shade<B : IScattering>(Described<B> point, TangentSpace axes, float3 to_eye)
+// A surface and the direction to the eye, in the surface's own frame.
+struct Facing
 {
-    let frame = axes.shading_frame(point.surface);
-    var s = point.surface;
-    if (any(s.normal != s.clearcoat_normal))
-        s.clearcoat_normal = frame.to_local(unit(axes.to_world(s.clearcoat_normal)));
-    else
-        s.clearcoat_normal = float3(0, 0, 1);
-    var v = frame.to_local(to_eye);
-    v.z = max(abs(v.z), MIN_VIEW_COSINE);
-    return { s, point.brdf.seen_from(s, v), frame, v, point.lobe_table };
+    Surface surface;
+    Frame frame;
+    float3 v;
+
+    __init(Surface s, TangentSpace axes, float3 to_eye)
+    {
+        frame = axes.shading_frame(s);
+        surface = s;
+        if (any(s.normal != s.clearcoat_normal))
+            surface.clearcoat_normal = frame.to_local(unit(axes.to_world(s.clearcoat_normal)));
+        else
+            surface.clearcoat_normal = float3(0, 0, 1);
+        v = frame.to_local(to_eye);
+        v.z = max(abs(v.z), MIN_VIEW_COSINE);
+    }
+};
+
+Shaded<S.Brdf.Bsdf> shade<S : IShader>(Described<S> point, TangentSpace axes, float3 to_eye)
+{
+    let seen = Facing(point.surface, axes, to_eye);
+    return { seen.surface, point.brdf.seen_from(seen.surface, seen.v), seen.frame, seen.v, point.lobe_table };
 }

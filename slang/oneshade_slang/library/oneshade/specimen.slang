@@ -39,7 +39,7 @@ struct Specimen : IInputs
     float4 sample(int slot, Coordinates at) { return specimens.maps.sample(slot, at.uv); }
     float3 position() { return float3(0); }
 
-    Described<Shader.Brdf> described() { return describe<Shader>(this, float4(1)); }
+    Described<Shader> described() { return describe<Shader>(this, float4(1)); }
 
     // With `inside`, a solid lies above the surface, on the eye's side, and air below it.
     Shaded<Shader.Brdf.Bsdf> seen_from(float3 v, bool inside = false)

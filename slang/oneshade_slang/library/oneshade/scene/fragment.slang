@@ -82,7 +82,7 @@ struct Fragment : IInputs
 
     float3 to_eye() { return camera().to_eye(varyings.offset); }
 
-    Described<Shader.Brdf> described() { return describe<Shader>(this, max(or(varyings.color, float4(1)), 0)); }
+    Described<Shader> described() { return describe<Shader>(this, max(or(varyings.color, float4(1)), 0)); }
 
     // The triangle's own normal, on the side that is seen.
     float3 facing()
@@ -101,7 +101,7 @@ struct Fragment : IInputs
 };
 
 // Whether a point is cut out, where only one surface can count. Of a blended one, half opaque is enough.
-bool is_hole<B : IScattering>(Described<B> point)
+bool is_hole<S : IShader>(Described<S> point)
 {
     if (MASKED)
         return point.surface.opacity < point.alpha_cutoff;
