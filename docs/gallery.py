@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 import oneshade as osh
 import oneshade_shading
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 TILE, COLUMNS, LINE = 128, 9, 22
 RED, COPPER = (0.6, 0.04, 0.03), (0.95, 0.64, 0.54)
 
@@ -68,20 +69,51 @@ def rows():
     yield terms("diffuse", "coupling")
 
 
+def spheres(tiles):
+    scene = osh.load("sphere")
+    with osh.Renderer(size=(TILE, TILE)) as renderer:
+        for name, material in tiles:
+            scene.set_material(material)
+            yield name, renderer.render(scene).color
+
+
+def examples():
+    for name in ("toon", "gooch", "matcap", "worn_paint", "auto_exposure", "accumulate"):
+        osh.register(EXAMPLES / f"{name}.py")
+    ring = osh.Mesh.torus(0.8, 0.45)
+    ring = ring.replace(attributes={"wear": ring.normals[:, 1].clip(0) ** 16})
+    materials = {mode: PAINT.copy(shading=mode) for mode in ("toon", "gooch", "matcap")}
+    with osh.Renderer(size=(TILE, TILE)) as renderer:
+        for name, material in (materials | {"worn_paint": osh.Material("worn_paint", spacing=0.3)}).items():
+            scene = osh.Scene()
+            scene.add(ring, material, osh.transform(rotation=(35, 0, 15)))
+            yield name, renderer.render(scene).color
+
+        scene.environment = osh.Environment.studio(0.03)
+        yield "in dim light", renderer.render(scene).color
+        renderer.passes = ["auto_exposure"]
+        yield "auto_exposure", renderer.render(scene).color
+
+        box = osh.load("cornell_box")
+        renderer.configure(pipeline="path", samples=1, passes=["accumulate:frames=64"])
+        frames = [renderer.render(box).color for renderer.seed in range(64)]
+        yield "one path a pixel", frames[0]
+        yield "accumulate, 64 frames", frames[-1]
+
+
 def main():
-    scene, table = osh.load("sphere"), list(rows())
+    table = [(title, list(spheres(tiles))) for title, tiles in rows()]
+    table.append(("plugins in examples/", list(examples())))
     height = TILE + 2 * LINE
     sheet = Image.new("RGB", (COLUMNS * TILE, len(table) * height), (34, 36, 40))
     pen, small, large = ImageDraw.Draw(sheet), ImageFont.load_default(11), ImageFont.load_default(15)
-    with osh.Renderer(size=(TILE, TILE)) as renderer:
-        for row, (title, tiles) in enumerate(table):
-            top = row * height + LINE
-            pen.text((8, top), title, "white", large, "ld")
-            for column, (name, material) in enumerate(tiles):
-                scene.set_material(material)
-                picture = Image.fromarray(renderer.render(scene).color)
-                sheet.paste(picture, (column * TILE, top), picture)
-                pen.text(((column + 0.5) * TILE, top + TILE - 4), name, "lightgrey", small, "ma")
+    for row, (title, tiles) in enumerate(table):
+        top = row * height + LINE
+        pen.text((8, top), title, "white", large, "ld")
+        for column, (name, pixels) in enumerate(tiles):
+            picture = Image.fromarray(pixels)
+            sheet.paste(picture, (column * TILE, top), picture)
+            pen.text(((column + 0.5) * TILE, top + TILE), name, "lightgrey", small, "ma")
     sheet.save(Path(__file__).parent / "images" / "models.png", optimize=True)
 
 
