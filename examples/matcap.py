@@ -9,7 +9,7 @@ MATCAP = """
 struct Matcap : IBrdf
 {
     [Srgb] Table2D ball;  // It fills its picture.
-    [Param(1, 0, 1)] float tint;  // How much the material's base colour counts.
+    [Param(0, 0, 1)] float tint;  // How much the material's base colour counts.
 
     float3 eval(Surface s, float3 v, float3 l) { return float3(0); }
 
@@ -18,7 +18,8 @@ struct Matcap : IBrdf
     {
         let key = 0.5 + 0.5 * dot(n, unit(float3(-1, 1.3, 1)));
         let rim = pow5(1 - n.z) * saturate(0.4 + n.x);
-        return 0.03 + key * key * key + 0.9 * pow(saturate(dot(n, unit(float3(-1, 1.3, 3)))), 60) + 1.5 * rim;
+        let gloss = pow(saturate(dot(n, unit(float3(-1, 1.3, 3)))), 60);
+        return float3(0.6, 0.24, 0.12) * (0.05 + key * key * key) + 0.4 * gloss + float3(0.4, 0.6, 1) * rim;
     }
 
     override float3 finish(Surface s, float3 v, LightSums sums)

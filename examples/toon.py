@@ -1,6 +1,6 @@
 """Cel shading: flat bands of light, hard highlights, and ink where a surface turns away.
 
-oneshade render torus --plugin examples/toon.py --shading toon:step=1 -o toon.png
+oneshade render torus --plugin examples/toon.py --shading toon:ink=0.3 -o toon.png
 """
 
 import oneshade as osh
@@ -8,7 +8,7 @@ import oneshade as osh
 TOON = """
 struct Toon : IBrdf
 {
-    [Param(1, 0.5, 3)] float step;  // From one band to the next, in stops.
+    [Param(0.6, 0.25, 3)] float step;  // From one band to the next, in stops.
     [Param(0.28, 0, 0.5)] float ink;  // The view cosine below which the surface is inked.
     [Param(0.1, 0, 1)] float shade;  // The share of a lamp that is left where it does not reach.
 

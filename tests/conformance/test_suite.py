@@ -1,9 +1,12 @@
 """The pixel suite, on Vulkan and wgpu on lavapipe and on SwiftShader, and in a browser."""
 
+from pathlib import Path
+
 import pytest
 
+import oneshade as osh
 from oneshade import registry
-from oneshade.conformance import all_cases
+from oneshade.conformance import all_cases, chart
 from oneshade.render import OUTPUTS
 from oneshade.testing import assert_conforms
 
@@ -15,6 +18,8 @@ FIVE = (
     "browser:swiftshader",
 )
 CASES = all_cases()
+EXAMPLES = Path(__file__).parents[2] / "examples"
+MODES, PASSES = ("toon", "gooch", "matcap"), ("auto_exposure", "accumulate")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -38,3 +43,13 @@ def test_everything_registered_is_covered():
     }.items():
         wanted |= {f"{kind}/{name}" for name in catalog}
     assert wanted <= {name for case in CASES for name in (case.name, *case.covers)}
+
+
+def test_the_stylised_and_temporal_examples_are_short_and_agree(plugin):
+    for name in (*MODES, *PASSES, "worn_paint"):
+        assert len((EXAMPLES / f"{name}.py").read_text().splitlines()) < 60
+        plugin(EXAMPLES / f"{name}.py")
+    materials = [osh.Material(base_color=(0.6, 0.2, 0.1), roughness=0.4, shading=mode) for mode in MODES]
+    scene = chart([*materials, osh.Material("worn_paint", spacing=4, shading="lambert")], passes=PASSES)
+    scene.environment = None  # Its shaders would take most of the time.
+    assert_conforms(scene, backends=FIVE)

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,6 +123,18 @@ def test_another_engine_draws_what_the_renderer_draws(tmp_path, output, mode):
     with osh.Renderer("webgpu", size=(SIZE, SIZE), antialias=1, outputs=["radiance"]) as renderer:
         expected = renderer.render(scene).radiance
     assert expected.min() > 0
+    np.testing.assert_allclose(draw(tmp_path, reflection)[..., :3], expected, rtol=0.01)
+
+
+def test_another_engine_draws_a_pattern_in_object_space_under_a_stylised_mode(plugin, tmp_path):
+    for name in ("worn_paint", "gooch"):
+        plugin(Path(__file__).parents[2] / "examples" / f"{name}.py")
+    reflection = compiled(tmp_path, "a.wgsl", "worn_paint:spacing=0.8", "--shading", "gooch")
+    material = osh.Material("worn_paint", spacing=0.8, shading="gooch")
+    scene = wall(material, 2, lights=[osh.PointLight((0.3, 0.2, 1), intensity=2)])
+    scene.nodes["wall"].transform = osh.transform((0.5, 0, 0), rotation=(90, 0, 0), scale=2)
+    with osh.Renderer("webgpu", size=(SIZE, SIZE), antialias=1, outputs=["radiance"]) as renderer:
+        expected = renderer.render(scene).radiance
     np.testing.assert_allclose(draw(tmp_path, reflection)[..., :3], expected, rtol=0.01)
 
 

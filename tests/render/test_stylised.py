@@ -1,5 +1,6 @@
 """Modes that see each light and rework the sums, in every pipeline."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 import oneshade as osh
 from oneshade.physics import check
 from stills import UPRIGHT, wall
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 # Red is the height of the light, green its visibility, and blue the square of the light from around.
 PROBE = """
@@ -54,3 +57,21 @@ def test_check_holds_a_stylised_mode_only_to_finite_values(plugin):
     (result,) = check("probe", backends=["vulkan"])
     assert result.passed
     assert list(result.findings) == ["finite"]
+
+
+def test_the_examples_follow_their_formulas(plugin, render):
+    for name in ("toon", "gooch", "matcap"):
+        plugin(EXAMPLES / f"{name}.py")
+    ball = np.dstack([*np.meshgrid(*[(np.arange(8) + 0.5) / 8] * 2), np.zeros((8, 8))])
+    modes = (
+        osh.Shading("toon", step=1),
+        osh.Shading("gooch", cool=0, warm=1),
+        osh.Shading("matcap", ball=ball),
+    )
+    scene = wall(osh.Material(base_color=0.5, roughness=1), environment=osh.Environment.uniform((0.3,) * 3))
+    scene.nodes[0].transform = osh.transform(rotation=(60, 0, 0))  # Its normal is 30 degrees above the view.
+    scene.lights.append(osh.DirectionalLight((0, 0, 1), intensity=np.pi))  # From behind.
+    toon, gooch, matcap = (render(scene, size=(4, 4), shading=mode).radiance[1, 1] for mode in modes)
+    np.testing.assert_allclose(toon, 0.5 * (0.25 + 0.1), rtol=0.01)  # The nearest stop, and the shade.
+    np.testing.assert_allclose(gooch, 0.05 + 1.2 * (0.5 - 0.75**0.5 / 2) ** 2, rtol=0.01)
+    np.testing.assert_allclose(matcap, (0.5, 0.5 - 0.495 / 2, 0), atol=1e-4)

@@ -72,7 +72,8 @@ def material_sweep(name: str) -> list[Scene]:
     """Charts of a material's parameters: in the studio, and then under lamps with every map that it takes."""
     model = Material(name).model
     plain = [Material(name, **_tables(model) | values) for values in _settings(model)]
-    scenes = [chart(plain, specialize=not _has_features(model))]
+    outputs = ("color", "radiance", *registry.materials.find(name).outputs)
+    scenes = [chart(plain, specialize=not _has_features(model), outputs=outputs)]
     if maps := _maps(model):
         scenes.append(
             without_environment(chart([material.copy(**maps) for material in plain], **scenes[0].options))

@@ -77,15 +77,32 @@ Varyings vertex_main(VertexInput input)
     return output;
 }
 
+// A place in the object's own frame, by Cramer's rule. That spares other materials a varying.
+float3 unplaced(float3 place, float3x4 transform)
+{
+    let axes = transpose(transform);
+    let adjugate = float3x3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+    return mul(adjugate, place - axes[3]) / dot(axes[0], adjugate[0]);
+}
+
 struct Inputs : IInputs
 {
     float3 place;
     float4 uv;
+    float3 normal;
+    float2 pixel;
 
     float4 numbers(int row) { return material.rows[row]; }
     Coordinates coordinates(int set) { return { set == SECOND_UV_SET ? uv.zw : uv.xy, float2(0), float2(0) }; }
     float4 sample(int slot, Coordinates at) { Maps maps; return maps.sample(slot, at.uv); }
     float3 position() { return place; }
+
+    override Point point(int set)
+    {
+        let uv = coordinates(set).uv;
+        let own = unplaced(place, float3x4(object.world_from_object));
+        return { place, uv, own, normal, pixel, Footprint(fwidth(place), fwidth(uv), fwidth(own)) };
+    }
 };
 
 // The row for clip x leads to the camera's right, and that for w away from its back.
@@ -100,13 +117,13 @@ Frame camera_axes()
 [shader("fragment")]
 float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
 {
-    let described = describe<Shader>(Inputs(input.position, input.uv), float4(1));
-    if (MASKED && described.surface.opacity < described.alpha_cutoff)
-        discard;
-
     let normal = unit(input.normal);
     let tangent = input.tangent.w == 0 ? float4(world_up_tangent(normal), 1) : input.tangent;
     let axes = TangentSpace.of(normal, tangent, DOUBLE_SIDED && !front ? -1.0 : 1.0);
+    let described = describe<Shader>(Inputs(input.position, input.uv, axes.normal, input.clip.xy), float4(1));
+    if (MASKED && described.surface.opacity < described.alpha_cutoff)
+        discard;
+
     let point = shade(described, axes, unit(view.eye.xyz - view.eye.w * input.position));
 
     let lobes = point.bsdf.lobes();
