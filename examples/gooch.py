@@ -12,6 +12,7 @@ struct Gooch : IBrdf
     [Color(0.45, 0.35, 0.02)] float3 warm;
 
     float3 eval(Surface s, float3 v, float3 l) { return float3(0); }
+    override Lobes lobes(Surface s, float3 v) { return Lobes(); }
 
     // How warm one light makes the surface, its highlight, and 1.
     static float3 tone(Surface s, float3 v, float3 l, float visibility)
@@ -39,4 +40,5 @@ struct Gooch : IBrdf
 
 @osh.hookimpl
 def oneshade_shading_modes():
-    return [osh.ShadingType("gooch", GOOCH, physical=False, summary="Cool to warm, for illustration.")]
+    summary = "Cool to warm, for illustration."
+    return [osh.ShadingType("gooch", GOOCH, physical=False, exact_lobes=True, summary=summary)]

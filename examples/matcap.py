@@ -12,6 +12,7 @@ struct Matcap : IBrdf
     [Param(0, 0, 1)] float tint;  // How much the material's base colour counts.
 
     float3 eval(Surface s, float3 v, float3 l) { return float3(0); }
+    override Lobes lobes(Surface s, float3 v) { return Lobes(); }
 
     // A ball of waxed clay, for when no picture is given.
     static float3 clay(float3 n)
@@ -35,4 +36,5 @@ struct Matcap : IBrdf
 
 @osh.hookimpl
 def oneshade_shading_modes():
-    return [osh.ShadingType("matcap", MATCAP, physical=False, summary="Colours from a picture of a ball.")]
+    summary = "Colours from a picture of a ball."
+    return [osh.ShadingType("matcap", MATCAP, physical=False, exact_lobes=True, summary=summary)]

@@ -18,6 +18,14 @@ struct Toon : IBrdf
     // This is what reflects the environment.
     float3 eval(Surface s, float3 v, float3 l) { return s.base_color * l.z / PI; }
 
+    // Exactly so, since bands would magnify the small errors of a fitted table.
+    override Lobes lobes(Surface s, float3 v)
+    {
+        var matte = Lobes();
+        matte.diffuse = s.base_color;
+        return matte;
+    }
+
     // A lamp is either on or off, and its highlight is a spot.
     override float3 lit(Surface s, float3 v, LocalLight light)
     {
@@ -41,4 +49,4 @@ struct Toon : IBrdf
 
 @osh.hookimpl
 def oneshade_shading_modes():
-    return [osh.ShadingType("toon", TOON, physical=False, summary="Cel shading, with an inked rim.")]
+    return [osh.ShadingType("toon", TOON, physical=False, exact_lobes=True, summary="Cel shading.")]

@@ -26,8 +26,8 @@ struct Probe : IBrdf {
 """
 
 
-def offer(plugin, **declared):
-    mode = osh.ShadingType("probe", PROBE, **declared)
+def offer(plugin, source=PROBE, **declared):
+    mode = osh.ShadingType("probe", source, **declared)
     plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [mode])))
 
 
@@ -57,6 +57,12 @@ def test_check_holds_a_stylised_mode_only_to_finite_values(plugin):
     (result,) = check("probe", backends=["vulkan"])
     assert result.passed
     assert list(result.findings) == ["finite"]
+
+
+def test_check_finds_a_hook_that_fails_below_the_horizon(plugin):
+    offer(plugin, PROBE.replace("(1 + light.direction.z)", "sqrt(light.direction.z)"), physical=False)
+    (result,) = check("probe", backends=["vulkan"])
+    assert "lit or finish, in the open, is nan" in result.failures[0]
 
 
 def test_the_examples_follow_their_formulas(plugin, render):

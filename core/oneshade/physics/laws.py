@@ -1,6 +1,7 @@
 """Each law, as a measurement of the worst case over a sweep."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -148,8 +149,15 @@ class LawMeter:
             "pdf at a sample": (samples.density, drawn),
         }
 
+    def _stylised_outputs(self) -> Iterator[tuple[str, tuple[Array, Array]]]:
+        """The same for `lit` and `finish`, which also meet lights below the horizon and in shadow."""
+        if not self.points[0].bound.physical:
+            for l, (place, open) in itertools.product((_L, -_L), {"the open": 1, "shadow": 0}.items()):
+                values = self.probe().finished(_V, l, open)
+                yield f"lit or finish, in {place},", (values, np.broadcast_to(l, values.shape))
+
     def _finite(self) -> Measurement:
-        for method, (values, l) in self._outputs().items():
+        for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs()):
             if len(bad := np.argwhere(~np.isfinite(values))):
                 s, q, _ = bad[0]
                 detail = f"{method} is {values[tuple(bad[0])]} at {self._inputs(s, v=_V[q], l=l[s, q])}"

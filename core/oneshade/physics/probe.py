@@ -23,6 +23,7 @@ _EVALUATE = Function("evaluate.slang", "evaluate")
 _EVALUATE_EITHER_SIDE = Function("evaluate.slang", "evaluate_either_side")
 _SURVEY = Function("survey.slang", "survey")
 _FACET_AREAS = Function("facets.slang", "facet_areas")
+_FINISHED = Function("stylised.slang", "finished")
 _SPECIMENS = Source("__exported import oneshade.specimen;")
 _ROW_BYTES = 16
 _REUSE = 4099  # A fourth uniform number is taken from the digits of the third that lie beyond this factor.
@@ -108,6 +109,11 @@ class Probe:
     def evaluate(self, v: Array, l: Array, either_side: bool = False) -> Array:
         """The first set's BRDF, or with `either_side` its BSDF, times cosine, (N, 3)."""
         values: Array = self.call(_EVALUATE_EITHER_SIDE if either_side else _EVALUATE, v, l)[0]
+        return values
+
+    def finished(self, v: Array, l: Array, open: float) -> Array:
+        """What a stylised mode makes of a light from l, which is in shadow if `open` is 0. (sets, N, 3)."""
+        values: Array = self.call(_FINISHED, v, l, open)
         return values
 
     def at(self, v: Array, l: Array) -> Survey:
