@@ -51,11 +51,15 @@ class Field(msgspec.Struct, frozen=True):
 
 
 class Struct(msgspec.Struct, frozen=True, cache_hash=True):
-    """The memory layout of a Slang struct. `size` includes the padding at its end."""
+    """The memory layout of a Slang struct. `size` includes the padding at its end.
+
+    From `reflect`, `globals` names the shader parameters that its modules declare beside it.
+    """
 
     name: str
     size: int
     fields: tuple[Field, ...]
+    globals: tuple[str, ...] = ()
 
 
 class Value(msgspec.Struct, frozen=True, cache_hash=True):

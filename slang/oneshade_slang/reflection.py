@@ -42,7 +42,9 @@ def groups(layout: ProgramLayout, target: CompileTarget) -> tuple[Group, ...]:
 def reflected_struct(layout: ProgramLayout) -> Struct:
     scope = layout.globals().type()
     fields = (scope if scope.kind() == Kind.STRUCT else scope.element()).fields()
-    return _layout(next(field for field in fields if field.name() == REFLECTED).type().element())
+    struct = _layout(next(field for field in fields if field.name() == REFLECTED).type().element())
+    own = [f.name() for f in fields if f.name() != REFLECTED and "TableStore" not in f.type().full_name()]
+    return Struct(struct.name, struct.size, struct.fields, tuple(own))
 
 
 def _groups(name: str, block: Type, index: int | None) -> Iterator[Group]:

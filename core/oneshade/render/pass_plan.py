@@ -2,15 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from oneshade.device import Buffer, Command, Format, Texture, Usage
-from oneshade.errors import ShaderError
+from oneshade.errors import GraphError, ShaderError, choices
 from oneshade.hooks import PassStep, PassType
 from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Spec, Step
 from oneshade.render.inputs import FrameInputs
 from oneshade.render.shaders import Shaders
+from oneshade.shading.mistakes import implements, mistake, require
 from oneshade.shading.models import Model
 from oneshade.shading.specialization import source
 from oneshade_slang import Binding, Field
@@ -68,6 +69,8 @@ class PassPlan:
             for field in stage.model.struct.fields:
                 if field.type_name.endswith("StructuredBuffer") and field.name not in self._buffers:
                     raise self._mistake(stage.model, field, "is a buffer with no [Length(count)] in any step")
+        for stage in () if model.type.step else self._stages:
+            self._check(stage, [parameter.path for parameter in model.own_parameters])
 
     def _add(self, model: Model, declared: PassStep, target: str | None) -> None:
         fields = model.struct.fields
@@ -95,7 +98,35 @@ class PassPlan:
             self._latest[declared.writes] = target
 
     def _mistake(self, model: Model, field: Field, what: str) -> ShaderError:
-        return ShaderError(f"In the pass '{self._name}', {model.slang_type}.{field.name} {what}.")
+        return mistake(model, f"{model.slang_type}.{field.name} {what}.", field.name)
+
+    def _check(self, stage: _Stage, parameters: Collection[str]) -> None:
+        """Refuse a struct that is the wrong kind of pass, or has a field that nothing would fill."""
+        model = stage.model
+        if stage.is_compute:
+            require(model, "IComputePass", why="With a WTexture2D field, " if stage.storage else "")
+        elif not implements(model, "IPixelPass") and implements(model, "IComputePass"):
+            field_text = '[format("rgba32f")] WTexture2D<float4> result;'
+            raise mistake(model, f"{model.slang_type} has no image to store in. Add a field `{field_text}`.")
+        else:
+            require(model, "IPixelPass")
+        for field in model.struct.fields:
+            if field.scalar and field.name not in parameters:
+                advice = "Give it [Param(default, low, high)], or make it `static const`"
+                raise self._mistake(model, field, f"is not a parameter, so nothing sets it. {advice}")
+            if field.type_name.startswith("Sampler"):
+                raise self._mistake(model, field, "is a sampler. An Image or a table needs none to `sample`")
+            if (field.name, field.type_name) == ("object_id", "Image"):
+                raise self._mistake(model, field, "holds whole numbers. Write `IdImage object_id;`")
+
+    def check_inputs(self, written: Collection[str], valid: Collection[str]) -> None:
+        """Refuse a field that reads an image which is not `written`, and list those that are `valid`."""
+        for stage in self._stages:
+            for field, name in stage.images.items():
+                if name in self.reads and name not in written:
+                    advice = f"{choices(name, valid)} An image of your own is a `Table2D {field};`."
+                    text = f"'{self._name}' reads '{name}', but no pass writes it. {advice}"
+                    raise GraphError(*mistake(stage.model, text, field).args)
 
     def step(self, inputs: FrameInputs, parameters: Mapping[str, Any]) -> Step:
         name, shaders, upkeep = self._name, inputs.shaders, (source(__file__, "upkeep.slang"),)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from oneshade import registry
 from oneshade.errors import Error, ShaderError
 from oneshade.hooks import PassType
 from oneshade.options import parse_named
-from oneshade.render.graph import Step
+from oneshade.render.graph import Step, Task
 from oneshade.render.inputs import FrameInputs
+from oneshade.render.outputs import OUTPUTS, material_outputs
 from oneshade.render.pass_plan import plan_of
 from oneshade.shading.models import Model, model_of
 
@@ -67,3 +69,11 @@ class Pass:
 
     def __repr__(self) -> str:
         return f"Pass({self.name!r}{''.join(f', {k}={v!r}' for k, v in self.parameters.items())})"
+
+
+def check_inputs(passes: Sequence[Pass], steps: Iterable[Step | Task]) -> None:
+    """Refuse a pass that reads what none of a frame's steps writes, in the names that its author knows."""
+    written = {name for step in steps for name in step.writes}
+    valid = {*OUTPUTS, *material_outputs(), *(each.type.writes for each in passes)}
+    for each in passes:
+        plan_of(each.model).check_inputs(written | valid, valid)

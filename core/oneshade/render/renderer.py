@@ -14,7 +14,7 @@ import numpy as np
 
 from oneshade import registry
 from oneshade.device import Adapter, Gpu, Submission
-from oneshade.errors import Error, enough_memory
+from oneshade.errors import Error, GraphError, enough_memory
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import DeviceScene
 from oneshade.render.device_scene.maps import Textures
@@ -23,6 +23,7 @@ from oneshade.render.frame import Frame
 from oneshade.render.history import History, Moment
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.options import Options, checked, option_names
+from oneshade.render.passes import check_inputs
 from oneshade.render.progress import complete
 from oneshade.render.shaders import Shaders
 from oneshade.render.velocity import velocity_step
@@ -77,7 +78,11 @@ class _Resident:
         plugins = registry.revision()
         steps = [*self._pipeline(options.pipeline, plugins).steps(inputs), *inputs.passes]
         key = self._recorded(options), data.structure, shared.shaders.tables.values, plugins
-        return self._executor.begin(steps, options, key)
+        try:
+            return self._executor.begin(steps, options, key)
+        except GraphError:
+            check_inputs(options.passes, steps)
+            raise
 
     @remembered
     def framing(self, poses: object, size: tuple[int, int], *, scene: Scene) -> Camera:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from oneshade.scene.material import AlphaMode
 from oneshade.shading.albedo import request_albedo
 from oneshade.shading.attributes import AttributeField, attribute_streams
 from oneshade.shading.loading import Loader
+from oneshade.shading.mistakes import require
 from oneshade.shading.models import Model, coverage_model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader
@@ -145,6 +146,7 @@ def bind(
     if not maps:
         variables = {name: (each, _without_maps(values)) for name, (each, values) in variables.items()}
 
+    _check_interfaces(model, mode.model if mode else None)
     load = Loader(specialize)
     for name, (each, values) in variables.items():
         load.load_numbers(name, each, values, fixed=name == "coverage" and alpha_mode == "opaque")
@@ -182,6 +184,12 @@ def bind(
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
         exact_lobes=brdf.type.exact_lobes and not (specialize and "Reshapes" in load.active),
     )
+
+
+@lru_cache(maxsize=1024)
+def _check_interfaces(material: Model, mode: Model | None) -> None:
+    require(material, "IMaterial")
+    require(mode or material, "IScattering", "IBrdf", why="" if mode else "With shading=None, ")
 
 
 def _own_shading(model: Model) -> Shading | None:

@@ -14,7 +14,8 @@ import oneshade_slang as slang
 from oneshade import inputs, registry
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
-from oneshade.shading.parameters import Parameter, fields_of, parameters_of
+from oneshade.shading import mistakes
+from oneshade.shading.parameters import Parameter, ParameterError, fields_of, parameters_of
 from oneshade.shading.specialization import constant, source
 
 
@@ -70,14 +71,20 @@ class Model:
     @cached_property
     def struct(self) -> slang.Struct:
         try:
-            return slang.reflect(self.slang_type, self.modules)
+            struct = slang.reflect(self.slang_type, self.modules)
         except slang.CompileError as error:
-            raise ShaderError(f"The {self.kind} '{self.type.name}' does not compile.\n{error}") from error
+            raise mistakes.not_compiled(self, error) from error
+        if not getattr(self.type, "step", None):  # Such a pass binds what it likes.
+            mistakes.check_declarations(self, struct)
+        return struct
 
     @cached_property
     def own_parameters(self) -> tuple[Parameter, ...]:
         """One for each field. Terms that share a parameter's name share its value."""
-        parameters = tuple(parameters_of(self.struct))
+        try:
+            parameters = tuple(parameters_of(self.struct))
+        except ParameterError as error:
+            raise mistakes.mistake(self, str(error), error.field) from None
         tables = {parameter.name: parameter for parameter in parameters if parameter.kind == "table"}
         defaults = {}
         for part in self.parts:

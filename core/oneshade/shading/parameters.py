@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
 
 
+class ParameterError(ShaderError):
+    """The attributes of the field called `field` make no parameter."""
+
+    def __init__(self, field: str, text: str) -> None:
+        super().__init__(text)
+        self.field = field
+
+
 @dataclass(frozen=True)
 class Parameter:
     """A value that users can set, and the field at `path` that it goes to.
@@ -102,8 +110,9 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
             if "Mapped" in marks:
                 channels = str(field.attributes["Mapped"][0])
                 if len(channels) != parameter.size or set(channels) - set("rgba"):
-                    raise ShaderError(
-                        f"[Mapped] on {struct.name}.{path} needs {parameter.size} of r, g, b and a."
+                    raise ParameterError(
+                        field.name,
+                        f"[Mapped] on {struct.name}.{path} needs {parameter.size} of r, g, b and a.",
                     )
                 srgb = {"Srgb"} if parameter.kind == "color" else set()
                 yield Parameter(f"{field.name}_map", path, "map", None, channels=channels, marks=marks | srgb)
@@ -111,14 +120,16 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
 
 def _numeric(path: str, field: Field, where: str) -> Parameter:
     if field.scalar != "float" or len(field.shape) > 1 or field.count is not None:
-        raise ShaderError(f"The parameter {where} must be a float or a vector of floats.")
+        raise ParameterError(field.name, f"The parameter {where} must be a float or a vector of floats.")
     marks, size = frozenset(field.attributes), field.shape[0] if field.shape else 1
     numbers = {
         name: [float(n) for n in field.attributes[name]] for name in marks & {"Param", "Param3", "Color"}
     }
     *default, low, high = numbers.get("Param") or numbers.get("Param3") or [*numbers["Color"], 0.0, 1.0]
     if len(default) not in (1, size):
-        raise ShaderError(f"The parameter {where} has a default of three numbers, but is not a float3.")
+        raise ParameterError(
+            field.name, f"The parameter {where} has a default of three numbers, but is not a float3."
+        )
     if "Color" in marks and "Unbounded" in marks:
         high = 1e9
     kind: Any = "number" if size == 1 else "color" if "Color" in marks else "vector"
@@ -127,5 +138,7 @@ def _numeric(path: str, field: Field, where: str) -> Parameter:
     try:
         parameter.checked(value)
     except Error as error:
-        raise ShaderError(f"The default of {where} is outside its own range: {error}") from error
+        raise ParameterError(
+            field.name, f"The default of {where} is outside its own range: {error}"
+        ) from error
     return parameter

@@ -18,6 +18,7 @@ from oneshade.render.device_scene.environment import EnvironmentImage
 from oneshade.scene import Environment, Light, Table
 from oneshade.scene.values import Vec3
 from oneshade.shading.loading import Loader
+from oneshade.shading.mistakes import require
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader
@@ -221,6 +222,10 @@ class LightSync:
 @functools.lru_cache(maxsize=256)
 def _kind(model: Model, features: tuple[Parameter, ...]) -> _Kind:
     """The kind of the lights that have just these `features` on."""
+    if model.parameters.keys() & {"position", "direction"}:
+        require(model, "ILight")
+    else:
+        require(model, "IAmbientLight", why="With no parameter called position or direction, ")
     load = Loader(specialize=True)
     # Any values but the defaults, which would be compiled in.
     tables = {p.name: Table(np.zeros((1,) * p.size)) for p in model.own_parameters if p.kind == "table"}

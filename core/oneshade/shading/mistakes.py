@@ -1,0 +1,124 @@
+"""Mistakes in a plugin's Slang that would otherwise show in generated code, told at the author's line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import oneshade_slang as slang
+from oneshade.errors import ShaderError
+from oneshade.shading.parameters import TABLE_DIMENSIONS, fields_of
+
+if TYPE_CHECKING:
+    from oneshade.shading.models import Model
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_UNMET = re.compile(r"type argument '(\w+)' does not conform to the required interface '(\w+)'")
+_RESOURCE = re.compile("Texture|Sampler|Buffer")
+_USE_A_TABLE = "Write a field `Table2D {0};` and `{0}.sample(uv)`, and give it an array or an image."
+
+
+def mistake(model: Model, text: str, name: str | None = None) -> ShaderError:
+    """An error at the declaration of a field or a global called `name`, or else at that of the struct."""
+    struct = model.type.struct_name
+    found = (name and _declaration(model.modules, struct, name)) or _struct(model.modules, struct)
+    return _error(model, text, found)
+
+
+def not_compiled(model: Model, error: slang.CompileError) -> ShaderError:
+    """The compiler's complaint, restated if it is about the struct's name and not its source."""
+    for part in model.parts if str(error).startswith("<type ") else ():
+        if f"undefined identifier '{part.struct_name}'" in str(error):
+            names = [name for each in part.modules() for name in re.findall(r"\bstruct\s+(\w+)", _code(each))]
+            advice = f'Rename its struct, or give struct="{names[-1]}".' if names else "Declare one."
+            text = f"'{part.name}' has no struct {part.struct_name}. {advice}"
+            return _error(model, text, _struct(part.modules(), names[-1]) if names else None)
+        if (unmet := _UNMET.search(str(error))) and unmet[1] == part.struct_name:
+            return _error(model, _unmet(unmet[1], unmet[2]), _struct(part.modules(), unmet[1]))
+    return ShaderError(f"The {model.kind} '{model.type.name}' does not compile.\n{error}")
+
+
+def check_declarations(model: Model, struct: slang.Struct) -> None:
+    """Refuse what nothing would give a value: globals, and resources outside a pass."""
+    for name in struct.globals:
+        if found := _declaration(model.modules, None, name):
+            advice = (
+                _USE_A_TABLE.format(name)
+                if _RESOURCE.search(_line(*found)[1].partition(name)[0])
+                else "Make it `static const`, or a field of the struct with [Param(default, low, high)]."
+            )
+            raise _error(model, f"'{name}' is a global, which nothing sets. {advice}", found)
+    for path, field in fields_of(struct):
+        if field.type_name in TABLE_DIMENSIONS and field.count is not None:
+            raise mistake(model, f"'{path}' is an array of tables. Give each its own field.", field.name)
+        is_resource = field.type_name in ("Image", "IdImage") or (
+            not field.struct and _RESOURCE.search(field.type_name)
+        )
+        if is_resource and model.kind != "pass":
+            text = f"'{path}' has the type {field.type_name}, which a {model.kind} cannot hold."
+            raise mistake(model, f"{text} {_USE_A_TABLE.format(field.name)}", field.name)
+
+
+def implements(model: Model, *interfaces: str) -> bool:
+    """Whether a model is the first of `interfaces`. The others are known to imply that one."""
+    found = _struct(model.modules, model.type.struct_name)
+    if not found or {*re.findall(r"\w+", _code(found[0])[found[1] :].partition("{")[0])} & {*interfaces}:
+        return True  # The usual cases, which need no compiler.
+    probe = slang.Source(f"struct OneshadeImplements<T : {interfaces[0]}> {{ uint unused; }};")
+    try:
+        slang.reflect(f"OneshadeImplements<{model.slang_type}>", (*model.modules, probe))
+    except slang.CompileError:
+        return False
+    return True
+
+
+def require(model: Model, *interfaces: str, why: str = "") -> None:
+    """Refuse a model that is not the first of `interfaces`, and advise the last."""
+    if not implements(model, *interfaces):
+        raise mistake(model, f"{why}{_unmet(model.type.struct_name, interfaces[-1])}")
+
+
+def _unmet(struct: str, interface: str) -> str:
+    return f"{struct} must be an {interface}. Name that after it, as in `struct {struct} : {interface}`."
+
+
+def _error(model: Model, text: str, found: tuple[slang.Source, int] | None) -> ShaderError:
+    (file, line), excerpt = model.type.origin, ""
+    if found:
+        file, (line, excerpt) = found[0].file, _line(*found)
+    place = f"{file}:{line}: error: {text}\n    {excerpt}".rstrip()
+    return ShaderError(f"The {model.kind} '{model.type.name}' has a mistake.\n{place}")
+
+
+def _line(source: slang.Source, offset: int) -> tuple[int, str]:
+    """The number and the text of the line that holds a character."""
+    index = source.text.count("\n", 0, offset)
+    return source.line + index, source.text.split("\n")[index].strip()
+
+
+def _code(source: slang.Source) -> str:
+    """The text, with spaces in place of comments."""
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
+
+
+def _struct(modules: Iterable[slang.Source], name: str) -> tuple[slang.Source, int] | None:
+    for module in modules:
+        if found := re.search(rf"\bstruct\s+{re.escape(name)}\b", _code(module)):
+            return module, found.start()
+    return None
+
+
+def _declaration(
+    modules: Iterable[slang.Source], struct: str | None, name: str
+) -> tuple[slang.Source, int] | None:
+    """Where a field is declared, in `struct` if it is there. With no struct, where a global is."""
+    pattern = re.compile(rf"(?<=[\w>,])\s+({re.escape(name)})\s*[\[;,=:{{]")
+    places: list[tuple[bool, int, slang.Source, int]] = []
+    for module in modules:
+        code, own = _code(module), _struct([module], struct or "")
+        for found in pattern.finditer(code):
+            depth = code.count("{", 0, found.start()) - code.count("}", 0, found.start())
+            if depth == (1 if struct else 0):
+                places.append((not own or found.start() < own[1], len(places), module, found.start(1)))
+    return min(places)[2:] if places else None
