@@ -106,3 +106,7 @@ def test_threads_get_their_own_answers(backend):
 def test_bad_input_is_named(call, message):
     with pytest.raises(osh.Error, match=message):
         call()
+
+
+def test_the_browser_integrates_a_step_at_a_time_to_the_same_albedo():
+    np.testing.assert_allclose(osh.albedo(matte(), (1, 0, 1), backend="browser"), COLOR, rtol=2e-3)

@@ -51,7 +51,7 @@ class SharedDevice:
         self.lock = threading.RLock()
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
-        self.workarounds = Workarounds.of(self.gpu.adapter).specialization
+        self.workarounds = Workarounds.of(self.gpu.adapter)
         self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")
         self._pipeline = functools.lru_cache(256)(ComputePipeline)
         self._recording = functools.lru_cache(64)(self._record)

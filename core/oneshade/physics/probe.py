@@ -176,7 +176,16 @@ class Probe:
     def _survey(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
         cells = np.arange(grid.lines * grid.bands)
         how = side, int(self.inside), operation, grid._asdict()
-        return self.call(_SURVEY, v[:, None], w[:, None], *how, cells, axes=2)
+        with borrow(self.backend) as device:
+            first_steps = range(grid.steps if device.workarounds.avoid_loops else 1)
+        parts = (
+            self.call(_SURVEY, v[:, None], w[:, None], *how, cells, step, axes=2) for step in first_steps
+        )
+        total = next(parts)
+        for part in parts:
+            total["value"] += part["value"]
+            total["density"] += part["density"]
+        return total
 
 
 def _with_fourth(w: Array) -> Array:

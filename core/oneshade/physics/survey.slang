@@ -1,6 +1,7 @@
 // All that can be asked of a BSDF, in one function that calls each of its methods once, since compiling is
 // most of what a check costs. A single direction is an integral of one step.
 import oneshade.specimen;
+import oneshade.workarounds;
 import chart;
 
 enum Operation
@@ -29,7 +30,8 @@ Chart chart_of(float3 v, bool behind, float index_ratio)
 
 // `w` is the direction l, or the uniform numbers to draw it from. A direction is always given as its image on
 // the eye's side of the surface, and is measured there if `side` is 1, or behind if it is -1.
-Surveyed survey(Specimen specimen, float3 v, float4 w, float side, int inside, Operation operation, Grid grid, int cell)
+Surveyed survey(
+    Specimen specimen, float3 v, float4 w, float side, int inside, Operation operation, Grid grid, int cell, int first_step)
 {
     let point = specimen.seen_from(v, inside != 0);
     let index_ratio = point.surface.index_ratio;
@@ -52,7 +54,7 @@ Surveyed survey(Specimen specimen, float3 v, float4 w, float side, int inside, O
     let offset = select(index_ratio != 1, lattice(cell / grid.bands, 1).x, 0.5);
     var value = float3(0);
     var density = 0.0;
-    for (int step = 0; step < grid.steps; step++)
+    for (int step = first_step; step < grid.steps; step++)
     {
         var weight = 1.0;
         if (operation == Operation.Integrate)
@@ -67,6 +69,8 @@ Surveyed survey(Specimen specimen, float3 v, float4 w, float side, int inside, O
             value += weight * here.value;
             density += weight * here.density;
         }
+        if (AVOID_LOOPS)
+            break;
     }
     return { value, density, point.frame.to_world(l), chart.locate(unit(chart.v + l)), float(behind), index_ratio };
 }

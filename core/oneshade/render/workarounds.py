@@ -36,6 +36,9 @@ class Workarounds:
     defer_dense: bool = False
     """A software driver shades whole blocks of pixels, and wastes most of each on a small triangle."""
 
+    avoid_loops: bool = False
+    """SwiftShader can take many minutes to compile a loop that holds a whole BSDF."""
+
     @classmethod
     def of(cls, adapter: Adapter) -> "Workarounds":
         lavapipe = "llvmpipe" in adapter.name
@@ -45,11 +48,12 @@ class Workarounds:
             packed_color=lavapipe,
             keep_heap=lavapipe,
             defer_dense=adapter.kind == "software",
+            avoid_loops="swiftshader" in adapter.name.casefold(),
         )
 
     @property
     def specialization(self) -> Specialization:
-        return constants(OPAQUE_ZERO=self.opaque_zero)
+        return constants(OPAQUE_ZERO=self.opaque_zero, AVOID_LOOPS=self.avoid_loops)
 
     def carried_rows(self, wanted: int, varyings: int, primitives: int, pixels: int) -> Specialization:
         """Carry the camera's rows and up to `wanted` more, beside other `varyings`."""

@@ -8,6 +8,9 @@
 extern static const bool OPAQUE_ZERO = false;
 extern static const bool PACKED_COLOR = false;
 
+// A loop around an osh.Function or a probe's BSDF then stops after one turn, and Python makes up for the rest.
+extern static const bool AVOID_LOOPS = false;
+
 // How many rows of uniforms reach a fragment as flat varyings. The camera's come first.
 extern static const int CARRIED_ROWS = 0;
 static const int MOST_CARRIED_ROWS = 10;
