@@ -57,7 +57,8 @@ struct DirectLighting
     LightGrid grid;
     ShadowMaps shadows;
 
-    float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, R rows)
+    // Light from behind is scaled by `far_side`, for the rest of its way through a solid.
+    float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, float3 far_side, R rows)
     {
         var sum = float3(0);
         if (HAS_GRID)
@@ -70,7 +71,7 @@ struct DirectLighting
                 let light = FIXED_LIGHTS + grid.lists[member];
                 let incident = GridKinds.incident(lights.kind(light), lights.rows(light), position);
                 let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
-                sum += from(incident, point, shadowed, light, FAR_AWAY <= incident.distance, position, normal);
+                sum += from(incident, point, shadowed, light, FAR_AWAY <= incident.distance, position, normal, far_side);
                 if (++member >= end)
                     break;
             }
@@ -79,17 +80,19 @@ struct DirectLighting
         for (int light = 0; light < FIXED_LIGHTS; light++)
         {
             let incident = FixedKinds.incident(light, FixedLight<R>(fixed, rows, light), position);
-            sum += from(incident, point, light < SHADOWS, light, (FIXED_DISTANT >> light & 1) != 0, position, normal);
+            sum += from(incident, point, light < SHADOWS, light, (FIXED_DISTANT >> light & 1) != 0, position, normal, far_side);
         }
         return sum;
     }
 
-    float3 from<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal)
+    float3 from<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side)
     {
         var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
         if (SHADOWS > 0 && shadowed)
             visibility = shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
+        if (behind)
+            visibility *= far_side;
         return point.lit(incident.direction, incident.irradiance, visibility);
     }
 };

@@ -1,6 +1,7 @@
 // Shades a surface as it is drawn.
 import oneshade.scene.fragment;
 import oneshade_raster.lighting;
+import oneshade_raster.refraction;
 import oneshade_raster.targets;
 import oneshade_raster.transmission;
 
@@ -35,6 +36,22 @@ extension Varyings : IFixedRows
     }
 };
 
+// The share of light that is left after one way through a solid.
+float3 unabsorbed<B : IBsdf>(Body body, Shaded<B> point) { return body.medium.transmittance(body.passage(point.frame.normal, 0).length); }
+
+// The far boundary of a ball or a slab meets a ray at the same angle as the near one.
+Transmitted through_solid<B : IBsdf>(Body body, Shaded<B> point, Lobes lobes, Camera camera)
+{
+    let around = forward.lighting.around();
+    let left = unabsorbed(body, point);
+    var through = forward.behind.beyond(body, point.frame.normal, lobes.specular_roughness, around, camera);
+    // All that is reflected inside is taken to leave by the front.
+    let echo = lobes.specular * left;
+    let mirrored = around.radiance(point.frame.to_world(lobes.specular_direction), lobes.specular_roughness);
+    through.radiance += echo / max(1 - echo, 1e-3) * mirrored;
+    return through.scaled(lobes.transmission * lobes.transmission * left);
+}
+
 [shader("vertex")]
 Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID)
 {
@@ -49,20 +66,32 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
     let here = Fragment(varyings, front);
     let described = here.described();
     let axes = here.axes();
+    let body = Body.behind(here, described.interior(), axes.normal);
     let opaque = described.surface.opacity >= NEARLY_OPAQUE;
     if ((MASKED && is_hole(described)) || (ONLY_OPAQUE && !opaque) || (SKIPS_OPAQUE && opaque))
         discard;
 
     let camera = here.camera();
     let point = shade(described, axes, here.to_eye());
+    var far_side = float3(1);
+    if (SOLID)
+        far_side = point.bsdf.lobes().transmission * unabsorbed(body, point) * square(point.surface.index_ratio);
     var radiance = point.surface.base_color + point.surface.emission;  // As glTF says of lines without normals.
     if (TRIANGLES || HAS_NORMAL)
-        radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, camera.axes(), varyings);
+        radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, camera.axes(), varyings, far_side);
 
     let depth = camera.depth_of(varyings.offset);
     var coverage = 1.0;
     if (TRANSMITS)
-        coverage = forward.behind.transmit(radiance, point.bsdf.lobes().transmission, point.surface.roughness, camera, varyings.clip.xy, depth);
+    {
+        let lobes = point.bsdf.lobes();
+        Transmitted through;
+        if (SOLID)
+            through = through_solid(body, point, lobes, camera);
+        else
+            through = forward.behind.seen_at(varyings.clip.xy / camera.size, point.surface.roughness, camera, depth).scaled(lobes.transmission);
+        coverage = through.add_to(radiance, camera.exposure);
+    }
 
     let opacity = BLENDED && !ONLY_OPAQUE ? saturate(point.surface.opacity) : 1;
     var targets = lit(radiance, opacity, camera.exposure, coverage);

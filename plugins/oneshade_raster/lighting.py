@@ -89,7 +89,7 @@ class LightingSync:
         self,
         layout: Any,
         direct: DirectLighting,
-        shadows: object,
+        shadows: Any,
         sky_size: Any,
         lobe_tables: Texture | None,
         *,
@@ -107,6 +107,7 @@ class LightingSync:
         )
         if atlas and lobe_tables:
             own += constants(KEY_LIGHTS=atlas.find_key_lights(inputs, layout.image))
+        own += constants(HAS_TINTS=bool(shadows and shadows["tints"]))
         sky = layout.image.texture(inputs.gpu, inputs.cache, sky_size) if sky_size else None
         steps = (atlas.task(inputs, layout.image),) if atlas else ()
         return Lighting(layout.specialization + direct.specialization + own, values, direct.fixed, sky, steps)

@@ -1,7 +1,7 @@
 // All the light in a scene, for the forward and the deferred shader.
 import oneshade;
 __exported import oneshade_raster.direct;
-import oneshade_raster.ambient.ambient;
+__exported import oneshade_raster.ambient.ambient;
 
 // The first rows of each fixed light may be carried as varyings. This is where one of those is in `fixed`.
 extern static const int CARRIED_LIGHT_ROWS;
@@ -13,11 +13,19 @@ struct Lighting
     SceneLights lights;
     Atlas atlas;
     Texture2D<uint4> lobe_tables;
+
+    AmbientLighting around() { return AmbientLighting(lights, atlas, lobe_tables); }
 };
 
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
-float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows)
+float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, float3 far_side = float3(1))
 {
-    let ambient = AmbientLighting(lighting.lights, lighting.atlas, lighting.lobe_tables).reflected(point);
-    return point.finish(lighting.direct.scattered(lighting.lights, point, position, normal, rows), ambient, camera);
+    var ambient = lighting.around().reflected(point);
+    if (TRANSMITS)
+    {
+        let share = point.surface.occlusion * point.bsdf.lobes().diffuse_transmission;
+        if (any(share != 0))
+            ambient += share * lighting.around().radiance(-point.frame.normal, 1, true);
+    }
+    return point.finish(lighting.direct.scattered(lighting.lights, point, position, normal, far_side, rows), ambient, camera);
 }

@@ -1,12 +1,43 @@
-// Light through a thin wall, as in KHR_materials_transmission.
+// What shows through a thin wall or a solid, found in a copy of the picture.
 import oneshade;
+import oneshade_raster.ambient.ambient;
+import oneshade_raster.refraction;
 import oneshade_raster.targets;
+
+static const int MARCH_STEPS = 8;
+static const float NEARBY = 1.0 / 16;  // Of the picture's height.
+static const float MARGIN = 0.1;  // Of half the picture. Over this, beyond its edge, the environment takes over.
 
 // In pixels, how far a lobe with this standard deviation spreads between two depths.
 float blur_between(Camera camera, float angle, float near, float far)
 {
     return angle * max(far - near, 0) * 0.5 * camera.scale.y * camera.size.y / lerp(1, far, camera.perspective);
 }
+
+// The uv of a point in clip space, and its z.
+float3 in_picture(float4 clip) { return float3(0.5, -0.5, 1) * clip.xyz / max(clip.w, 1e-20) + float3(0.5, 0.5, 0); }
+
+// What comes through a surface. All three are scaled by what it lets pass.
+struct Transmitted
+{
+    float3 radiance;
+    float3 open;  // The share for which nothing is behind,
+    float3 backdrop;  // and the exposed colour that is to show there.
+
+    Transmitted scaled(float3 share) { return { share * radiance, share * open, backdrop }; }
+
+    // Adds it to the light of the surface itself. Returns how much of the pixel that covers.
+    float add_to(inout float3 own, float exposure)
+    {
+        // Where nothing is behind, alpha lets through what all channels share, and the tint is painted.
+        // A highlight covers as much as it is bright, or it would vanish with the glass.
+        own += radiance;
+        let clear = min(open.r, min(open.g, open.b));
+        let coverage = max(1 - clear, saturate(exposure * max3(own)));
+        own += (open - clear) * backdrop / exposure;
+        return coverage;
+    }
+};
 
 // What was drawn before, with mips. Layer 0 is behind.slang's, and the others are its light's images.
 struct Behind
@@ -26,27 +57,93 @@ struct Behind
         return sum / 4;
     }
 
-    // Adds what shows through to the `radiance` of the surface itself. Returns how much of the pixel that covers.
-    float transmit(inout float3 radiance, float3 share, float roughness, Camera camera, float2 pixel, float depth)
+    // The picture about `uv`, from a surface at `depth`. Light comes at least `way` metres from there.
+    Transmitted seen_at(float2 uv, float roughness, Camera camera, float depth, float way = 0)
     {
         // Half of GGX's lobe lies within 2 alpha, and half of a Gaussian within 1.18 deviations.
         let alpha = max(square(roughness) - square(MIN_ROUGHNESS), 0);
         let angle = 1.7 * alpha / (1 + alpha);
-        let uv = pixel / camera.size;
         let coarse = log2(max(blur_between(camera, angle, depth, 1.5 * depth), 4));
         let beyond = layers.SampleLevel(filter, float3(uv, 0), coarse);
-        let blur = blur_between(camera, angle, depth, square(beyond.a) * camera.far);
+        let blur = blur_between(camera, angle, depth, max(square(beyond.a) * camera.far, depth + way));
         var seen = blurred(uv, 1, blur, camera.size);
         if (WRITES_WIDE_SAMPLES)
             seen.rgb = WideLight(seen.rgb, blurred(uv, 2, blur, camera.size).rgb).sum();
+        return { seen.rgb / camera.exposure, float3(saturate(1 - seen.a)), beyond.rgb };
+    }
 
-        // Where nothing is behind, alpha lets through what all channels share, and the tint is painted.
-        // A highlight covers as much as it is bright, or it would vanish with the glass.
-        let open = share * saturate(1 - seen.a);
-        radiance += share * seen.rgb / camera.exposure;
-        let clear = min(open.r, min(open.g, open.b));
-        let coverage = max(1 - clear, saturate(camera.exposure * max3(radiance)));
-        radiance += (open - clear) * beyond.rgb / camera.exposure;
-        return coverage;
+    // The z of what is drawn at `uv`. Nothing is further than any ray goes.
+    float z_at(float2 uv, Camera camera)
+    {
+        let root = layers.SampleLevel(filter, float3(uv, 0), 2).a;
+        return in_picture(camera.project(-camera.back * (camera.far * square(root) * select(root > 1.5, 1e4, 1.0)))).z;
+    }
+
+    // How far a ray goes from the solid until it meets what is drawn, or is well out of the picture.
+    // It is negative for something within the solid. Steps are even in the picture, where z is linear.
+    float distance_along(Passage ray, float3 entry, Camera camera)
+    {
+        let start = camera.project(ray.exit);
+        var reach = camera.far * lerp(1, 1000, camera.perspective);
+        let end = camera.project(ray.exit + reach * ray.direction);
+        let room = max((1 + MARGIN) * start.w - float4(start.xy, -start.xy), 0);
+        let excess = max(float4(end.xy, -end.xy) - (1 + MARGIN) * end.w, 0);
+        let shares = select(excess > 0, room / (room + excess), float4(1));
+        let share = min(min(shares.x, shares.y), min(shares.z, shares.w));
+        let last = lerp(start, end, share);
+        reach *= share;
+
+        let entry_z = in_picture(camera.project(entry)).z;
+        let first = in_picture(start);
+        let whole = in_picture(last) - first;
+        var scene_z = min(z_at(first.xy, camera), entry_z);
+        let within = (scene_z - first.z) / max(entry_z - first.z, 1e-20);
+        var gap = first.z - scene_z;
+        var along = select(gap > 0, 1.0, 0.0);
+        for (int i = 1; i <= MARCH_STEPS; i++)
+        {
+            let here = first + whole * (float(i) / MARCH_STEPS);
+            let z = z_at(here.xy, camera);
+            scene_z = select(z > entry_z, scene_z, z);  // What stands before the solid hides what the ray meets.
+            let next_gap = here.z - scene_z;
+            along = select(and(along == 1, next_gap <= 0), (i - 1 + gap / max(gap - next_gap, 1e-20)) / MARCH_STEPS, along);
+            gap = next_gap;
+        }
+        return select(within > 0, -within * ray.length, reach * along * start.w / max(lerp(last.w, start.w, along), 1e-20));
+    }
+
+    // What a ray finds at that distance.
+    Transmitted met_by(Passage ray, float distance, Body body, float roughness, AmbientLighting around, Camera camera)
+    {
+        let point = ray.exit + distance * select(bool3(distance < 0), unit(ray.exit - body.entry), ray.direction);
+        let uv = in_picture(camera.project(point)).xy;
+        let inside = 1 - smoothstep(1, 1 + MARGIN, 2 * max(abs(uv.x - 0.5), abs(uv.y - 0.5)));
+        var seen = seen_at(saturate(uv), roughness, camera, camera.depth_of(body.entry), ray.length + distance).scaled(inside);
+        let empty = 1 - inside + seen.open;
+        seen.open = empty * backdrop_share(body.view, ray.direction) * inside;
+        seen.radiance += (empty - seen.open) * around.radiance(ray.direction, roughness);
+        return seen;
+    }
+
+    // What reaches the far side of a solid.
+    Transmitted beyond(Body body, float3 normal, float roughness, AmbientLighting around, Camera camera)
+    {
+        let ray = body.passage(normal, 0);
+        let spread = roughness * sqrt(body.spread());
+        // A march jumps at silhouettes, which frosted glass must not show. It takes the mean depth nearby.
+        let uv = in_picture(camera.project(body.entry)).xy;
+        let nearby = square(layers.SampleLevel(filter, float3(uv, 0), log2(camera.size.y * NEARBY)).a) * camera.far;
+        let smooth = max(min(nearby, camera.far) - camera.depth_of(ray.exit), 0);
+        let distance = lerp(distance_along(ray, body.entry, camera), smooth, smoothstep(0.08, 0.2, spread));
+        var seen = met_by(ray, distance, body, spread, around, camera);
+        let others = select(body.medium.dispersion > 0, 2, 0);
+        for (int i = 0; i < others; i++)
+        {
+            let own = met_by(body.passage(normal, 2 * i - 1), distance, body, spread, around, camera);
+            let channel = int3(0, 1, 2) == 2 * i;
+            seen.radiance = select(channel, own.radiance, seen.radiance);
+            seen.open = select(channel, own.open, seen.open);
+        }
+        return seen;
     }
 };

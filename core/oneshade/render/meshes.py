@@ -78,7 +78,14 @@ class MeshPass:
         material, geometry = batch.material.instance, batch.geometry
         kind = geometry.topology, material.double_sided, batch.mirrored
         return (
-            (*kind, material.shader, batch.material.maps, material.alpha_mode, *geometry.buffers)
+            (
+                *kind,
+                material.shader,
+                batch.material.maps,
+                material.alpha_mode,
+                material.solid,
+                *geometry.buffers,
+            )
             if self.materials
             else kind
         )
@@ -95,6 +102,7 @@ class MeshPass:
             NUMBER_ROWS=len(material.numbers),
             TRIANGLES=solid,
             DOUBLE_SIDED=solid and material.double_sided,
+            SOLID=material.solid,
             MASKED=material.alpha_mode == "mask",
             BLENDED=material.alpha_mode == "blend",
         )
@@ -108,7 +116,8 @@ class MeshPass:
             return Specialization()
         wanted = len(batch.material.instance.numbers) + self.own_rows
         # A stream gives a varying, and the slot stands for the id. The facing takes one more.
-        varyings = len(batch.geometry.buffers) + 1 + batch.material.instance.needs.object_position
+        material = batch.material.instance
+        varyings = len(batch.geometry.buffers) + 1 + material.needs.object_position + material.solid
         primitives = inputs.scene.batches.draws.primitives
         return inputs.workarounds.carried_rows(wanted, varyings, primitives, width * height)
 

@@ -1,5 +1,6 @@
 // Draws the depth of what stops light only in places.
 import oneshade.scene.fragment;
+import oneshade_raster.shadows.glass;
 
 [shader("vertex")]
 Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return mesh_vertex(input, instance); }
@@ -7,7 +8,9 @@ Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return
 [shader("fragment")]
 void fragment(Varyings varyings, bool front : SV_IsFrontFace)
 {
-    let described = Fragment(varyings, front).described();
-    if (is_hole(described) || described.surface.transmission * (1 - described.surface.metallic) > 0.5)
+    let here = Fragment(varyings, front);
+    let described = here.described();
+    let share = straight_share(here, described, here.axes());
+    if (is_hole(described) || max3(share) >= LEAST_SHARE)
         discard;
 }

@@ -13,7 +13,9 @@ from oneshade.device import (
     Attachment,
     Buffer,
     BufferRange,
+    ColorTarget,
     Command,
+    DepthState,
     Format,
     RenderPass,
     Texture,
@@ -30,6 +32,7 @@ from oneshade.pipeline import (
     Resources,
     Step,
     camera_dtype,
+    constants,
     in_view,
     pack_camera,
     reflect,
@@ -79,7 +82,8 @@ class ShadowMaps:
                 if view.parallel and view.drawn.any()
                 for window in finer_windows(view, sight, side, windows.shape[1] - 1)
             ]
-        self._allocate(side, sum(views[index].faces for index, _ in maps))
+        tinted = any(each.transmits for each in inputs.scene.materials.instances)
+        self._allocate(side, sum(views[index].faces for index, _ in maps), tinted)
 
         # Only cut-outs depend on a material's numbers.
         materials = None if self._casters(batches.draws)[1] else inputs.scene.materials
@@ -112,14 +116,19 @@ class ShadowMaps:
         }
         return [self._views[key] for key in keys]
 
-    def _allocate(self, side: int, layers: int) -> None:
+    def _allocate(self, side: int, layers: int, tinted: bool) -> None:
         maps = self._values.get("maps")
-        if not (maps and maps.size[0] == side and layers <= maps.layers):
+        if not (
+            maps and maps.size[0] == side and layers <= maps.layers and tinted == bool(self._values["tints"])
+        ):
             usage = Usage.SAMPLED | Usage.ATTACHMENT
             self._windows = {}
             self._values = {
                 "numbers": Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="shadows"),
                 "maps": Texture((side, side), Format.DEPTH32F, usage, layers, label="shadow maps"),
+                "tints": Texture((side, side), Format.RGBA16F, usage, layers, label="shadow tints")
+                if tinted
+                else None,
                 "cameras": Buffer(layers * LIMITS.binding_alignment, Usage.UNIFORM, label="shadow cameras"),
             }
 
@@ -127,7 +136,7 @@ class ShadowMaps:
         self, inputs: FrameInputs, view: View, window: Window, materials: object, first: int
     ) -> tuple[list[Step], Any]:
         """The steps that draw a window's layers, and the `depth_map` of their cameras."""
-        maps, steps = self._values["maps"], []
+        maps, tints, steps = self._values["maps"], self._values["tints"], []
         for layer, camera in enumerate(view.cameras(window), first):
             packed = pack_camera(camera, maps.size, view.planes, origin=inputs.scene.instances.origin)
             place = BufferRange(
@@ -139,7 +148,8 @@ class ShadowMaps:
             version = (view, window, materials) if casters else "empty"
             encode = functools.partial(_depth_pass, inputs, casters, place, layer)
             name = f"shadow map {layer}"
-            steps.append(Step(name, encode, (), {name: maps}, key=casters, version=version))
+            writes = {name: maps} | ({f"shadow tint {layer}": tints} if tints else {})
+            steps.append(Step(name, encode, (), writes, key=casters, version=version))
         return steps, packed["depth_map"][0]
 
     def _seen(self, batches: Batches, view: View, camera: Camera, size: tuple[int, int]) -> list[Batch]:
@@ -162,11 +172,26 @@ def _depth_pass(
     written: Resources,
 ) -> Iterator[Command]:
     """Both sides of a triangle cast a shadow, as they do in the path tracer."""
-    blocks, (maps,) = {"objects": {"camera": camera}}, written.values()
+    blocks, (maps, *tints) = {"objects": {"camera": camera}}, written.values()
     solid = MeshPass(inputs, source(__file__, "solid.slang"), blocks=blocks, materials=False, cull="none")
-    cut_out = MeshPass(inputs, source(__file__, "cut_out.slang"), blocks=blocks, cull="none")
-    draws = tuple([(solid if _is_solid(batch) else cut_out).draw(batch) for batch in batches])
-    yield RenderPass("shadow", (), draws, Attachment(maps.level(0, layer)))
+    cut_out = {
+        transmits: MeshPass(
+            inputs, source(__file__, "cut_out.slang"), (), constants(TRANSMITS=transmits), blocks, cull="none"
+        )
+        for transmits in (False, True)
+    }
+    draws = [
+        (solid if _is_solid(each) else cut_out[each.material.instance.transmits]).draw(each)
+        for each in batches
+    ]
+    yield RenderPass("shadow", (), tuple(draws), Attachment(maps.level(0, layer)))
+    for image in tints:
+        sums, depth = (ColorTarget(image.format, "add"),), DepthState(write=False)
+        tint = MeshPass(inputs, source(__file__, "tint.slang"), sums, blocks=blocks, depth=depth, cull="none")
+        glass = tint.draws([batch for batch in batches if batch.material.instance.transmits])
+        yield RenderPass(
+            "shadow", (Attachment(image.level(0, layer)),), glass, Attachment(maps.level(0, layer), None)
+        )
 
 
 def _slack(inputs: FrameInputs) -> tuple[float, ...]:

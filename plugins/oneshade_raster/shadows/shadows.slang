@@ -1,5 +1,7 @@
 // How much of a light reaches a point. Maps are the layers of a depth texture, in which nearer is greater.
+import oneshade;
 
+extern static const bool HAS_TINTS = false;  // Glass casts shadows.
 static const int MOST_SHADOWS = 32;
 static const int WINDOWS = 5;  // For each light, from coarse to fine.
 
@@ -51,6 +53,21 @@ struct ShadowMaps
 {
     ConstantBuffer<ShadowNumbers> numbers;
     DepthTexture2DArray maps;
+    Texture2DArray tints;  // The optical depth of the glass before what `maps` holds.
+
+    float3 tint(float2 place, int layer)
+    {
+        let first = floor(place - 0.5);
+        var sum = float3(0);
+        [ForceUnroll]
+        for (int i = 0; i < 4; i++)
+        {
+            let texel = first + float2(i & 1, i >> 1);
+            let weights = 1 - abs(place - 0.5 - texel);
+            sum += weights.x * weights.y * tints.Load(int4(int2(texel), layer, 0)).rgb;
+        }
+        return exp(-sum);
+    }
 
     // The share of 3x3 texels that are no nearer than z, under a quadratic B-spline. It is blended here
     // because comparison samplers round their weights, and each driver differently.
@@ -69,7 +86,7 @@ struct ShadowMaps
         return sum;
     }
 
-    float unshadowed_share(int index, bool parallel, float3 position, float3 normal)
+    float3 unshadowed_share(int index, bool parallel, float3 position, float3 normal)
     {
         let shadow = numbers.shadows[index];
         let axes = float3x3(shadow.right, shadow.down, cross(shadow.right, shadow.down));
@@ -97,7 +114,11 @@ struct ShadowMaps
 
         // Maps are fitted around all that can cast a shadow, so what they leave out is lit.
         let inside = clamp(place, 1.5, side - 1.5);
-        let open = share_open(inside, int(window.layer + (parallel ? 0 : shadow.cube * face)), z);
+        let layer = int(window.layer + (parallel ? 0 : shadow.cube * face));
+        var open = float3(share_open(inside, layer, z));
+        // Glass itself is not tinted: it may lie before the rest of what the map sums.
+        if (HAS_TINTS && !TRANSMITS)
+            open *= tint(inside, layer);
         return all(place == inside) && (parallel || lifted.z > 0) ? open : 1;
     }
 };

@@ -56,4 +56,5 @@ export struct LiteralConditionals
     Conditional<float2, true> a; Conditional<float3, true> b; Conditional<float4, true> c;
     Conditional<float2, false> d; Conditional<float3, false> e; Conditional<float4, false> f;
     Conditional<uint, true> g; Conditional<uint4, true> h; Conditional<uint, false> i; Conditional<uint4, false> j;
+    Conditional<float, true> k; Conditional<float, false> l;
 };

@@ -12,6 +12,7 @@ extern static const bool HAS_UV2 = false;
 extern static const bool HAS_ATTRIBUTES0 = false;
 extern static const bool HAS_ATTRIBUTES1 = false;
 extern static const bool HAS_OBJECT_POSITION = false;
+extern static const bool SOLID = false;  // The material has an interior.
 extern static const bool HAS_IDS = false;  // A pass sets this one itself.
 
 struct Objects
@@ -51,6 +52,7 @@ struct Varyings
     Conditional<float4, HAS_ATTRIBUTES1> attributes1;
     Conditional<float3, HAS_OBJECT_POSITION> object_position;
     nointerpolation Conditional<uint, HAS_IDS> id;
+    Conditional<float, SOLID> scale;  // From the mesh's units to metres, along the normal.
 
     // WGSL has no arrays or structs of varyings.
     nointerpolation Conditional<float4, CARRIES_0> row0;
@@ -88,7 +90,8 @@ Varyings mesh_vertex(VertexInput input, uint instance)
 {
     let slot = int(input.slot + instance);
     let own = Vertex(input.position, or(input.normal, float3(0)), or(input.tangent, float4(0)));
-    let vertex = placed(own, transform_at(objects.transforms, slot), objects.camera.eye);
+    let transform = transform_at(objects.transforms, slot);
+    let vertex = placed(own, transform, objects.camera.eye);
 
     Varyings output;
     output.clip = objects.camera.project(vertex.position);
@@ -103,5 +106,7 @@ Varyings mesh_vertex(VertexInput input, uint instance)
     output.attributes1 = input.attributes1;
     output.object_position = input.position;
     output.id = HAS_IDS ? uint(objects.ids[slot]) : 0;
+    let linear = float3x3(transform);
+    output.scale = HAS_NORMAL ? length(mul(linear, own.normal)) : pow(abs(determinant(linear)), 1.0 / 3);
     return output;
 }
