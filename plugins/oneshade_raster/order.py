@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.pipeline import Batch, Batches, DrawList, FrameInputs, in_view, remembered
+from oneshade.scene import Items
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,10 @@ class DrawOrder:
     opaque: list[Batch]
     transparent: list[Batch]
     transparent_indices: NDArray[np.intp]
+    transparent_slots: NDArray[np.intp]
+    transparent_radii: NDArray[
+        Any
+    ]  # Of a ball around each, about the middle of its box, in its mesh's units.
 
 
 class DrawSorter:
@@ -36,7 +41,12 @@ class DrawSorter:
             # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
             nearness = centres @ back + glass[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
-        return self._order(batches.draws, opaque[seen[opaque]].tobytes(), transparent.tobytes())
+        return self._order(
+            batches.draws,
+            opaque[seen[opaque]].tobytes(),
+            transparent.tobytes(),
+            items=inputs.scene.instances.items,
+        )
 
     @remembered
     def _kinds(self, draws: DrawList) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -52,8 +62,20 @@ class DrawSorter:
         return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
 
     @remembered
-    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes) -> DrawOrder:
+    def _radii(self, draws: DrawList, *, items: Items) -> NDArray[Any]:
+        """For each batch that is transparent, and so has one mesh."""
+        radii, known = np.zeros(len(draws.batches)), {}
+        for index in self._kinds(draws)[1].tolist():
+            mesh = items.mesh[draws.items[draws.batches[index].first_slot]]
+            if mesh not in known:
+                points = items.meshes[mesh].positions
+                known[mesh] = np.linalg.norm(points - (points.min(0) + points.max(0)) / 2, axis=1).max()
+            radii[index] = known[mesh]
+        return radii
+
+    @remembered
+    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes, *, items: Items) -> DrawOrder:
         first, second = (np.frombuffer(each, np.intp) for each in (opaque, transparent))
-        return DrawOrder(
-            [draws.batches[i] for i in first.tolist()], [draws.batches[i] for i in second.tolist()], second
-        )
+        solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (first, second))
+        slots = np.array([batch.first_slot for batch in clear], np.intp)
+        return DrawOrder(solid, clear, second, slots, self._radii(draws, items=items)[second])

@@ -127,9 +127,11 @@ def _copy_points(inputs: FrameInputs, order: DrawOrder) -> tuple[int, ...]:
         return ()
     points: list[int] = []
     start = max(glass.index(True), len(glass) - _MOST_COMPARED)
-    overlaps = np.tril(
-        _overlaps(inputs.scene.batches.boxes.take(order.transparent_indices[start:]), inputs.camera), -1
-    )
+    batches, chosen = inputs.scene.batches, order.transparent_indices[start:]
+    boxes, items = batches.boxes.take(chosen), batches.draws.items[order.transparent_slots[start:]]
+    stretch = np.linalg.norm(inputs.scene.instances.poses.world[items, :3, :3], 2, axis=(1, 2))
+    balls = _balls_overlap(boxes.centres, stretch * order.transparent_radii[start:], inputs.camera)
+    overlaps = np.tril(balls & _boxes_overlap(boxes, inputs.camera), -1)
     # From the front, since the nearest layers matter most. `covered` is what this layer's glass lies over.
     covered, rearmost = np.zeros(len(overlaps), bool), start
     for index in reversed(range(len(overlaps))):
@@ -142,7 +144,18 @@ def _copy_points(inputs: FrameInputs, order: DrawOrder) -> tuple[int, ...]:
     return glass.index(True), *reversed(points)
 
 
-def _overlaps(boxes: Boxes, camera: Camera) -> Any:
+def _balls_overlap(centres: Any, radii: Any, camera: Camera) -> Any:
+    """For each pair of balls, whether they meet in the picture."""
+    centres = (centres - camera.pose[:3, 3]) @ camera.pose[:3, :3]
+    if camera.lens.orthographic:
+        return np.linalg.norm(centres[:, None, :2] - centres[:, :2], axis=2) < radii[:, None] + radii
+    distances = np.maximum(np.linalg.norm(centres, axis=1), 1e-30)
+    angles = np.where(radii < distances, np.arcsin(np.minimum(radii / distances, 1)), np.pi)
+    toward = centres / distances[:, None]
+    return np.arccos(np.clip(toward @ toward.T, -1, 1)) < angles[:, None] + angles
+
+
+def _boxes_overlap(boxes: Boxes, camera: Camera) -> Any:
     """For each pair of boxes, whether the rectangles around them in the picture meet."""
     turn = camera.pose[:3, :3]
     centres, radii = (boxes.centres - camera.pose[:3, 3]) @ turn, boxes.radii @ abs(turn)
