@@ -118,10 +118,10 @@ struct Behind
         let point = ray.exit + distance * select(bool3(distance < 0), unit(ray.exit - body.entry), ray.direction);
         let uv = in_picture(camera.project(point)).xy;
         let inside = 1 - smoothstep(1, 1 + MARGIN, 2 * max(abs(uv.x - 0.5), abs(uv.y - 0.5)));
-        var seen = seen_at(saturate(uv), roughness, camera, camera.depth_of(body.entry), ray.length + distance).scaled(inside);
-        let empty = 1 - inside + seen.open;
-        seen.open = empty * backdrop_share(body.view, ray.direction) * inside;
-        seen.radiance += (empty - seen.open) * around.radiance(ray.direction, roughness);
+        var seen = seen_at(saturate(uv), roughness, camera, camera.depth_of(body.entry), ray.length + distance);
+        let unseen = 1 - inside * (1 - seen.open);
+        seen.open *= backdrop_share(body.view, ray.direction);
+        seen.radiance = inside * seen.radiance + (unseen - seen.open) * around.radiance(ray.direction, roughness);
         return seen;
     }
 

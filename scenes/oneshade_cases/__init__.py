@@ -5,6 +5,6 @@ from oneshade.hooks import CaseType, hookimpl
 
 @hookimpl
 def oneshade_cases() -> list[CaseType]:
-    from oneshade_cases import answers, features, models, paths, textures
+    from oneshade_cases import answers, features, glass, models, paths, textures
 
-    return [case for module in (answers, features, models, paths, textures) for case in module.cases()]
+    return [case for module in (answers, features, glass, models, paths, textures) for case in module.cases()]

@@ -69,7 +69,7 @@ def cases() -> list[osh.CaseType]:
 
 
 def lights() -> osh.Scene:
-    scene = _stripes([osh.Material(shading="lambert", base_color=PAINT)])
+    scene = stripes([osh.Material(shading="lambert", base_color=PAINT)])
     scene.lights += [
         osh.PointLight((-0.5, 0.5, 0.6), (1, 0.5, 0.25), 0.8, range=2),
         osh.SpotLight((0.4, -0.3, 1), (0, 0, -1), (0.25, 0.5, 1), 2, inner_angle=15, outer_angle=35),
@@ -92,8 +92,8 @@ def lights_answer() -> Answer:
 
 def ggx() -> list[osh.Scene]:
     gold = osh.Material(shading="cook_torrance:multiscatter=none", base_color=GOLD, metallic=1)
-    wide = _stripes(gold.copy(roughness=roughness) for roughness in _ROUGHNESSES)
-    narrow = _stripes([gold.copy(roughness=0.045)])
+    wide = stripes(gold.copy(roughness=roughness) for roughness in _ROUGHNESSES)
+    narrow = stripes([gold.copy(roughness=0.045)])
     wide.lights.append(osh.PointLight(tuple(_LAMP)))
     narrow.lights.append(osh.PointLight((0, 0, 100)))
     return [wide, narrow]
@@ -112,7 +112,7 @@ def ggx_answer() -> Answer:
 
 def blinn_phong() -> osh.Scene:
     plastic = osh.Material("blinn_phong", base_color=PAINT, specular=0.3)
-    scene = _stripes(plastic.copy(shininess=shininess) for shininess in (128, 2048, 32, 4))
+    scene = stripes(plastic.copy(shininess=shininess) for shininess in (128, 2048, 32, 4))
     scene.lights.append(osh.PointLight(tuple(_LAMP)))
     return scene
 
@@ -131,7 +131,7 @@ def furnace() -> osh.Scene:
 
 
 def display() -> osh.Scene:
-    scene = _stripes([osh.Material("unlit", base_color_map=_ramps())], tonemap="none")
+    scene = stripes([osh.Material("unlit", base_color_map=_ramps())], tonemap="none")
     veil = osh.Material("unlit", base_color=(0, 0, 1), opacity=0.25)
     scene.add(osh.Mesh.plane(1), veil, osh.transform((0.5, -0.5, 0.1), (90, 0, 0)))
     return scene
@@ -153,7 +153,7 @@ def geometry() -> osh.Scene:
 
 
 def geometry_answer() -> Answer:
-    depth = np.sqrt(2) / (1 - _wall_points()[..., 1] / 2)
+    depth = np.sqrt(2) / (1 - wall_points()[..., 1] / 2)
     return {
         "depth": depth,
         "normal": [[[0, 1, 0]]],
@@ -166,22 +166,22 @@ def geometry_answer() -> Answer:
 
 def shadow() -> osh.Scene:
     matte = osh.Material(shading="lambert", base_color=PAINT)
-    scene = _stripes([matte])
+    scene = stripes([matte])
     scene.add(osh.Mesh.plane(0.5), matte, osh.transform((-0.5, 0.25, 1), (90, 0, 0)))
     scene.lights.append(osh.DirectionalLight((0.6, 0, -0.8), intensity=3, shadows=True))
     return scene
 
 
 def shadow_answer() -> Answer:
-    shaded = np.abs(_wall_points()[..., :2] - (-0.5 + 0.6 / 0.8, 0.25)).max(axis=-1, keepdims=True) < 0.25
+    shaded = np.abs(wall_points()[..., :2] - (-0.5 + 0.6 / 0.8, 0.25)).max(axis=-1, keepdims=True) < 0.25
     return {"radiance": PAINT / np.pi * 3 * 0.8 * ~shaded}
 
 
-def _stripes(materials: Iterable[osh.Material], **options: Any) -> osh.Scene:
+def stripes(materials: Iterable[osh.Material], **options: Any) -> osh.Scene:
     """A wall of 2 m by 2 m that fills the picture, with each material below the last."""
-    scene, stripes = osh.Scene(camera=osh.Camera.orthographic((0, 0, 2), height=2)), list(materials)
-    height = 2 / len(stripes)
-    for index, material in enumerate(stripes):
+    scene, rows = osh.Scene(camera=osh.Camera.orthographic((0, 0, 2), height=2)), list(materials)
+    height = 2 / len(rows)
+    for index, material in enumerate(rows):
         scene.add(
             osh.Mesh.plane((2, height)),
             material,
@@ -191,14 +191,14 @@ def _stripes(materials: Iterable[osh.Material], **options: Any) -> osh.Scene:
     return scene
 
 
-def _wall_points() -> Any:
+def wall_points() -> Any:
     row, column = (np.indices((SIDE, SIDE)) + 0.5) * 2 / SIDE
     return np.dstack([column - 1, 1 - row, np.zeros_like(row)])
 
 
 def _toward(lamp: ArrayLike) -> tuple[Any, Any]:
     """From each pixel's point of the wall: the direction and the distance."""
-    offset = np.asarray(lamp) - _wall_points()
+    offset = np.asarray(lamp) - wall_points()
     distance = np.linalg.norm(offset, axis=-1, keepdims=True)
     return offset / distance, distance
 

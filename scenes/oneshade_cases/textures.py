@@ -16,6 +16,8 @@ _FEATURES: dict[str, Any] = {
     "clearcoat_roughness": 0.5,
     "sheen_color": 0.3,
     "transmission": 0.3,
+    "diffuse_transmission": 0.1,
+    "iridescence": 0.3,
 }
 
 

@@ -51,6 +51,23 @@ def quarters(model, sampler=NEAREST, **info):
             {"anisotropy": 0.5, "anisotropy_rotation": 90},
         ),
         ("transmission", {"transmissionFactor": 0.75}, {"transmission": 0.75}),
+        (
+            "volume",
+            {"thicknessFactor": 2, "attenuationColor": [1, 0.5, 0], "attenuationDistance": 0.25},
+            {"thickness": 2, "attenuation_color": (1, 0.5, 0), "attenuation_distance": 0.25},
+        ),
+        ("volume", {"attenuationColor": [1, 0.5, 0]}, {"attenuation_color": (1, 1, 1)}),  # Infinitely far.
+        ("dispersion", {"dispersion": 0.5}, {"dispersion": 0.5}),
+        (
+            "iridescence",
+            {"iridescenceFactor": 1, "iridescenceThicknessMinimum": 50, "iridescenceThicknessMaximum": 90},
+            {"iridescence": 1, "iridescence_thickness_min": 50, "iridescence_thickness": 90},
+        ),
+        (
+            "diffuse_transmission",
+            {"diffuseTransmissionFactor": 0.5, "diffuseTransmissionColorFactor": [1, 0, 0]},
+            {"diffuse_transmission": 0.5, "diffuse_transmission_color": (1, 0, 0)},
+        ),
         ("unlit", {}, {"type": "unlit"}),
         (
             "pbrSpecularGlossiness",

@@ -146,7 +146,7 @@ def test_masks_cut_shadows_from_either_side(render, facing):
 
 
 def test_glass_lets_light_through(render):
-    assert shadow_of(render, screened(osh.Material(transmission=1))) == [1, 1]
+    assert shadow_of(render, screened(osh.Material(transmission=1, specular=0))) == [1, 1]
 
 
 def test_an_edge_is_filtered_and_in_its_place(render):

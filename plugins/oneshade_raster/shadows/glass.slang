@@ -5,7 +5,7 @@ import oneshade_raster.refraction;
 
 static const float LEAST_SHARE = 0.02;  // What passes less in every channel is drawn in the depth map.
 
-float3 straight_share(Fragment here, Described<Shader.Brdf> described, TangentSpace axes)
+float3 straight_share(Fragment here, Described<Shader> described, TangentSpace axes)
 {
     if (!TRANSMITS)
         return float3(0);
