@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from oneshade_slang import binding, files, old_wgsl, reflection, signatures, stages, vector_loops
+from oneshade_slang import binding, files, negation, old_wgsl, reflection, signatures, stages, vector_loops
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
@@ -144,7 +144,7 @@ class _Session:
         code = old_wgsl.code(linked) if self.old and request.target == "wgsl" else linked.code(request.target)
         if request.target == "wgsl":
             code = _UNUSED_STRUCT.sub(b"", code)
-            code = vector_loops.unrolled(code)
+            code = negation.bracketed(vector_loops.unrolled(code))
         if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
             groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
         entries = stages.entries(layout, request.target, code)
