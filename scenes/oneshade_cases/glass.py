@@ -139,7 +139,7 @@ def leaf() -> osh.Scene:
 
 
 def leaf_answer() -> Answer:
-    return {"radiance": 0.5 * _LEAF * (2 * 0.8 / np.pi + 0.2) + 0.5 * 0.2}
+    return {"radiance": np.full((SIDE, SIDE, 3), 0.5 * _LEAF * (2 * 0.8 / np.pi + 0.2) + 0.5 * 0.2)}
 
 
 def furnace() -> osh.Scene:

@@ -123,6 +123,8 @@ class Bindings(Resource):
 
 def stages(binding: Binding) -> tuple[Stage, ...]:
     """The stages that see a binding. Vertex shaders never write, and see only textures marked `[Vertex]`."""
+    if "VertexOnly" in binding.attributes:
+        return ("vertex",)
     readable = binding.kind in ("uniform", "storage") or "Vertex" in binding.attributes
     return ("vertex", "fragment", "compute") if readable else ("fragment", "compute")
 

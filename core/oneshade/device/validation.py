@@ -20,6 +20,7 @@ from oneshade.device.resources import (
     Usage,
     VertexLayout,
     is_filtered,
+    stages,
 )
 from oneshade.errors import Error, choices
 from oneshade_slang import Binding, Entry, Program
@@ -192,8 +193,9 @@ def _check_bound_format(subject: str, binding: Binding, texture: Texture) -> Non
 
 def _check_groups(subject: str, program: Program) -> None:
     at_most(subject, "parameter blocks", max((g.index + 1 for g in program.groups), default=0), LIMITS.groups)
-    # The fragment and compute stages see every binding.
-    count = Counter(binding.kind for group in program.groups for binding in group.bindings)
+    count: Counter[str] = Counter()  # In the stage that sees the most of each kind.
+    for stage in ("vertex", "fragment"):
+        count |= Counter(b.kind for group in program.groups for b in group.bindings if stage in stages(b))
     at_most(subject, "textures", count["texture"] + count["depth_texture"], LIMITS.textures)
     at_most(subject, "samplers", count["sampler"] + count["comparison_sampler"], LIMITS.samplers)
     at_most(subject, "storage buffers", count["storage"] + count["rw_storage"], LIMITS.storage_buffers)

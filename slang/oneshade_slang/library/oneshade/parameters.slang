@@ -70,6 +70,10 @@ struct FilteredAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct VertexAttribute {};
 
+// The same, if no other stage does. It then takes none of the fragment stage's 16 textures.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct VertexOnlyAttribute {};
+
 // An image parameter, already sampled at this point.
 struct Map
 {

@@ -18,8 +18,8 @@ extern static const bool HAS_IDS = false;  // A pass sets this one itself.
 struct Objects
 {
     ConstantBuffer<Camera> camera;
-    [Vertex] Vectors transforms;
-    [Vertex] Integers ids;
+    [VertexOnly] Vectors transforms;
+    [VertexOnly] Integers ids;
 };
 
 ParameterBlock<Objects> objects;
