@@ -120,6 +120,7 @@ def _toolchain() -> tuple[str, ...]:
     """All that decides a result besides its sources: the compiler, and our code that sets its options."""
     ours = (
         "binding.py",
+        "negation.py",
         "old_wgsl.py",
         "program.py",
         "reflection.py",
