@@ -101,9 +101,27 @@ def examples():
         yield "accumulate, 64 frames", frames[-1]
 
 
+def table_examples():
+    for name in ("ramp", "grade"):
+        osh.register(EXAMPLES / f"{name}.py")
+    scene = osh.load("sphere")
+    scene.set_material(osh.Material(base_color=(0.8, 0.6, 0.5)))
+    scene.environment = osh.Environment.studio(0.1)
+    scene.lights = [osh.DirectionalLight((1, -0.5, -0.4), intensity=3)]
+    with osh.Renderer(size=(TILE, TILE)) as renderer:
+        for renderer.shading in ("lambert", "ramp"):
+            yield renderer.shading.name, renderer.render(scene).color
+        renderer.shading, scene = None, osh.load("sphere")
+        scene.set_material(osh.Material(base_color=0.6, metallic=1, roughness=0.45))
+        yield "not graded", renderer.render(scene).color
+        renderer.passes = ["grade"]
+        yield "grade", renderer.render(scene).color
+
+
 def main():
     table = [(title, list(spheres(tiles))) for title, tiles in rows()]
     table.append(("plugins in examples/", list(examples())))
+    table.append(("plugins in examples/ that read tables", list(table_examples())))
     height = TILE + 2 * LINE
     sheet = Image.new("RGB", (COLUMNS * TILE, len(table) * height), (34, 36, 40))
     pen, small, large = ImageDraw.Draw(sheet), ImageFont.load_default(11), ImageFont.load_default(15)
