@@ -72,7 +72,7 @@ struct PathVertex
     bool is_clear;
     Media beyond;
 
-    bool is_through(float3 direction) { return TRANSMITS && dot(normal, direction) < 0; }
+    bool is_through(float3 direction) { return TRANSMITS && and(dot(normal, direction) < 0, !scatterer.overhangs(direction)); }
 };
 
 struct Path

@@ -164,6 +164,7 @@ interface IScatterer
 
     Appearance appearance();
     Medium interior();
+    bool overhangs(float3 direction);
     float3 clear_share();  // Of light that goes straight through. It is 0 unless this is clear glass.
     Seen seen(Interaction here, float depth);
     BsdfValue eval(float3 direction);
@@ -202,6 +203,8 @@ struct ScattererOf<S : IShader> : IScatterer
     }
 
     Medium interior() { return medium; }
+
+    bool overhangs(float3 direction) { return point.bsdf.overhangs(point.frame.to_local(direction)); }
 
     float3 clear_share()
     {
@@ -242,6 +245,8 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
 
     Appearance appearance() { return first ? a.appearance() : b.appearance(); }
 
+    bool overhangs(float3 direction) { return first ? a.overhangs(direction) : b.overhangs(direction); }
+
     Medium interior() { return first ? a.interior() : b.interior(); }
 
     float3 clear_share() { return first ? a.clear_share() : b.clear_share(); }
@@ -268,6 +273,8 @@ struct NoScatterer : IScatterer
     static This within(Media media, Interaction here, float3 to_eye, bool from_thinner) { return { float3(0) }; }
 
     Appearance appearance() { return { 0, black, black, black }; }
+
+    bool overhangs(float3 direction) { return false; }
 
     Medium interior() { return Medium(); }
 

@@ -16,7 +16,7 @@ from oneshade.cli.tables import plain_console
 from oneshade.files import atomic, check_output
 from oneshade.physics import LAWS, Checker, Finding, Result
 
-_HEADINGS = ("finite", ">= 0", "recip.", "energy", "norm.", "furnace", "sampler", "backends")
+_HEADINGS = ("finite", ">= 0", "recip.", "energy", "norm.", "furnace", "sampler", "env.", "backends")
 _STYLES = {"holds": "green", "declared": "yellow", "failed": "bold red"}
 
 

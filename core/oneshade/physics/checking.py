@@ -7,9 +7,10 @@ from oneshade import registry
 from oneshade.device.selection import select
 from oneshade.errors import DeviceError, Error, ShaderError, choices
 from oneshade.physics.checklist import FACET_LAWS, CheckItem, ModelUnderTest, all_items, items_named
-from oneshade.physics.laws import LAWS, LawMeter, Measurement
+from oneshade.physics.laws import LAWS, LIMITS, LawMeter, Measurement
 from oneshade.physics.portability import BROWSER, ShaderValidator, available_backends, with_locations
 from oneshade.physics.results import Finding, Result
+from oneshade.physics.sweep import brief
 from oneshade.scene import Material, Shading
 
 Checkable = str | Material | Shading
@@ -96,6 +97,8 @@ class Checker:
                 raise Error(f"breaks= names the unknown law '{law}'. {choices(law, LAWS)}")
         meter = LawMeter(tested, self.backends[0])
         for law in LAWS[:-1] if all(part.physical for part in tested.parts) else _STYLISED_LAWS:
+            if law == "environment" and not ((tested.lit or law in declared) and meter.lit_points):
+                continue
             if law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
                 yield self._judged(tested, meter, law, meter.measure(law))
             elif law in declared:
@@ -124,6 +127,7 @@ class Checker:
         # A declared gain does not excuse a loss that the model claims not to have.
         if law == "energy" and tested.lossless and not (loss := meter.measure("loss")).holds:
             detail = loss.detail if worst.holds else f"{worst.detail}; {loss.detail}"
+            detail += f". The limit is {LIMITS['loss']}."
             return Finding(law, "failed", loss.value if worst.holds else worst.value, detail)
         reason = tested.owner.breaks.get(law) if tested.owner else None
         # Backends that share a driver may hide a difference that is real. Other tables may break a law too.
@@ -132,9 +136,13 @@ class Checker:
         if worst.holds:
             return Finding(law, "holds", worst.value, worst.detail)
         reason = self._declared_by_another_part(tested, law) if reason is None else reason
-        return Finding(
-            law, "failed" if reason is None else "declared", worst.value, worst.detail, reason or ""
-        )
+        if reason is not None:
+            return Finding(law, "declared", worst.value, worst.detail, reason)
+        simplest = meter.narrowed(law, worst)
+        detail = simplest.detail + (f". The limit is {LIMITS[law]}" if law in LIMITS else "")
+        if brief(simplest.value) != brief(worst.value):
+            detail += f", and the worst found is {brief(worst.value)}"
+        return Finding(law, "failed", worst.value, f"{detail}.")
 
     def _declared_by_another_part(self, tested: ModelUnderTest, law: str) -> str | None:
         """The reason that another part of the shader gives for breaking a law, if any does."""

@@ -49,6 +49,11 @@ class ModelUnderTest:
         return self.shading.model if self.shading else None
 
     @property
+    def lit(self) -> bool:
+        """Whether its environment lighting is its own, and not that of a mode which is checked by itself."""
+        return self.owner is None or self.shading is None or isinstance(self.owner, ShadingType)
+
+    @property
     def reads_tables(self) -> bool:
         models = [self.material.model, *([self.mode] if self.mode else [])]
         return any(parameter.kind == "table" for model in models for parameter in model.own_parameters)

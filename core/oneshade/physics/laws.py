@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
+from oneshade.physics.environment import drawn_and_integrated
 from oneshade.physics.probe import QUICK, Array, Grid, Probe, Survey
 from oneshade.physics.sweep import Sweep, SweepPoint, brief
 from oneshade.shading.facets import facet_terms
@@ -21,6 +22,7 @@ LAWS = (
     "normalisation",
     "weak furnace",
     "sampling",
+    "environment",
     "backends",
 )
 
@@ -32,10 +34,26 @@ TOLERANCE = 0.01
 SIGNIFICANCE = 1e-6
 """Below this p-value a sampler does not follow its density. Seeds are fixed, so a verdict repeats."""
 
+ENVIRONMENT_TOLERANCE = 0.15
+"""Of the mean difference between a model's environment lighting and the integral of its `eval`."""
+
 _ROUNDING = 1e-5  # How far below zero float32 may stray.
 _DIM = 1e-3  # Of 1 plus the brightest channel. Less is lost in rounding, so tails do not decide.
 _LEAST_COSINE = 0.01  # Nearer the horizon the view is lifted, and dividing by the cosine magnifies rounding.
 _ONE_OUTLIER_IN = 20  # Between backends, this few values may differ where a branch falls the other way.
+
+LIMITS = {
+    "non-negative": f"at least {-_ROUNDING:g}",
+    "reciprocity": f"a difference of {TOLERANCE:.0%}",
+    "energy": f"an albedo of {1 + TOLERANCE:g}",
+    "loss": f"an albedo of at least {1 - TOLERANCE:g}",
+    "normalisation": f"1 ± {TOLERANCE:g}",
+    "weak furnace": f"1 ± {TOLERANCE:g}",
+    "sampling": f"a p of at least {SIGNIFICANCE:g}",
+    "environment": f"{ENVIRONMENT_TOLERANCE:.0%}",
+    "backends": f"{TOLERANCE:.0%}",
+}
+"""What each law allows, in the words of a failure."""
 
 # The chi-squared test: how many samples, at how many points of the sweep, fall into which cells.
 _SAMPLES, _SAMPLED_POINTS, _CELLS = 1 << 15, 6, (32, 24)
@@ -51,6 +69,7 @@ class Measurement:
     holds: bool
     value: float
     detail: str
+    point: SweepPoint | None = None
 
 
 def directions(cosines: Sequence[float] | Array, azimuths: Sequence[float] | Array | float) -> Array:
@@ -85,20 +104,27 @@ _ABOVE_HORIZON = np.minimum(_V, _L)[:, 2:] >= _LEAST_COSINE
 _U = np.random.default_rng(1).random((len(_V), 3))
 _U[::4] = np.round(_U[::4]) * (1 - 2**-24)
 _VIEWS = directions([1, 0.7, 0.35, 0.1, 0.02], [0, 90, 30, 0, 60])
+_LIT_VIEWS = directions([0.97, 0.8, 0.6, 0.35], [20, 90, 200, 310])
+_DIM_SURFACE = 0.01  # Of radiance, where white has about 0.25. Errors in less do not show.
 
 
 class LawMeter:
     """Measures how well one model keeps each law, on one backend.
 
-    Given `solids`, it measures only those points, with the eye inside.
+    Given `points`, it measures only those. With `inside`, the eye is within the solid that each bounds.
     """
 
     def __init__(
-        self, tested: ModelUnderTest, backend: str | None, solids: Sequence[SweepPoint] = ()
+        self,
+        tested: ModelUnderTest,
+        backend: str | None,
+        points: Sequence[SweepPoint] = (),
+        inside: bool = False,
     ) -> None:
-        self.tested, self.backend, self._inside = tested, backend, bool(solids)
+        self.tested, self.backend, self._inside = tested, backend, inside
         self._sweep = Sweep(tested)
-        self.points = list(solids) or self._sweep.extremes()
+        self._given = list(points)
+        self.points = self._given or self._sweep.extremes()
 
     def measure(self, law: str) -> Measurement:
         with np.errstate(all="ignore"):
@@ -106,13 +132,31 @@ class LawMeter:
             found = measure()
         inside = self._from_inside if law in _FROM_INSIDE and found.holds else None
         if inside and not (within := inside.measure(law)).holds:
-            return Measurement(False, within.value, f"from inside, {within.detail}")
+            return Measurement(False, within.value, f"from inside, {within.detail}", within.point)
         return found
 
-    def probe(self, points: Sequence[SweepPoint] | None = None, backend: str | None = None) -> Probe:
-        return Probe(
-            [point.bound for point in points or self.points], backend or self.backend, inside=self._inside
-        )
+    def narrowed(self, law: str, failure: Measurement) -> Measurement:
+        """A failure that names only the parameters without which the law would hold."""
+        for key in list(failure.point.values) if failure.point else ():
+            assert failure.point
+            simpler = LawMeter(self.tested, self.backend, [self._sweep.without(failure.point, key)]).measure(
+                law
+            )
+            failure = failure if simpler.holds else simpler
+        return failure
+
+    def probe(
+        self, points: Sequence[SweepPoint] | None = None, backend: str | None = None, upright: bool = True
+    ) -> Probe:
+        """Laws are those of the BRDF in its own frame. Only what it returns in all follows tilted normals."""
+        sets = [point.bound for point in points or self.points]
+        return Probe(sets, backend or self.backend, inside=self._inside, upright=upright)
+
+    @cached_property
+    def lit_points(self) -> list[SweepPoint]:
+        """Those that an environment can be tried on: they are the same all over, and let no light through."""
+        points = self._given or self._sweep.plain()
+        return [each for each in points if not (each.bound.procedural or each.bound.transmits)]
 
     @cached_property
     def _solids(self) -> list[int]:
@@ -122,7 +166,7 @@ class LawMeter:
     @cached_property
     def _from_inside(self) -> "LawMeter | None":
         solids = [] if self._inside else [self.points[index] for index in self._solids]
-        return LawMeter(self.tested, self.backend, solids) if solids else None
+        return LawMeter(self.tested, self.backend, solids, inside=True) if solids else None
 
     @cached_property
     def facet_terms(self) -> Specialization | None:
@@ -161,10 +205,11 @@ class LawMeter:
             if len(bad := np.argwhere(~np.isfinite(values))):
                 s, q, _ = bad[0]
                 detail = f"{method} is {values[tuple(bad[0])]} at {self._inputs(s, v=_V[q], l=l[s, q])}"
-                return Measurement(False, float(values[tuple(bad[0])]), detail)
+                return Measurement(False, float(values[tuple(bad[0])]), detail, self.points[s])
         if len(bad := np.argwhere(~np.isfinite(self._samples.direction))):
             s, q = bad[0, :2]
-            return Measurement(False, np.nan, f"sample is not finite at {self._inputs(s, v=_V[q], u=_U[q])}")
+            detail = f"sample is not finite at {self._inputs(s, v=_V[q], u=_U[q])}"
+            return Measurement(False, np.nan, detail, self.points[s])
         largest = float(self._values.reflected.max())
         return Measurement(True, largest, f"eval is at most {brief(largest)}")
 
@@ -174,7 +219,7 @@ class LawMeter:
             s, q, channel = _worst(-values)
             least = float(values[s, q, channel])
             detail = f"{method} is {brief(least)} at {self._inputs(s, v=_V[q], l=l[s, q])}"
-            worst.append(Measurement(not least < -_ROUNDING, least, detail))
+            worst.append(Measurement(not least < -_ROUNDING, least, detail, self.points[s]))
         return min(worst, key=lambda measurement: (measurement.holds, measurement.value))
 
     def _reciprocity(self) -> Measurement:
@@ -199,17 +244,17 @@ class LawMeter:
             f"{name} is {brief(forward[s, q, channel])} and f(l, v) is {brief(backward[s, q, channel])} "
             f"at {_inputs(points[s], v=_V[q], l=_L[q])}"
         )
-        return Measurement(not difference[worst] > TOLERANCE, float(difference[worst]), detail)
+        return Measurement(not difference[worst] > TOLERANCE, float(difference[worst]), detail, points[s])
 
     def _energy(self) -> Measurement:
-        total = sum(self.probe().albedo(_VIEWS, QUICK), np.zeros(3))
+        total = sum(self.probe(upright=False).albedo(_VIEWS, QUICK), np.zeros(3))
         s, q, _ = worst = _worst(total)
         detail = f"albedo is {brief(total[worst])} at {self._inputs(s, v=_VIEWS[q])}"
-        return Measurement(not total[worst] > 1 + TOLERANCE, float(total[worst]), detail)
+        return Measurement(not total[worst] > 1 + TOLERANCE, float(total[worst]), detail, self.points[s])
 
     def _loss(self) -> Measurement:
         whites, views = self._sweep.whites(), _VIEWS[:-1]
-        total = sum(self.probe(whites).albedo(views, QUICK), np.zeros(3))
+        total = sum(self.probe(whites, upright=False).albedo(views, QUICK), np.zeros(3))
         s, q, _ = worst = _worst(-total)
         detail = (
             f"albedo of a white surface is only {brief(total[worst])} at {_inputs(whites[s], v=views[q])}"
@@ -230,14 +275,17 @@ class LawMeter:
     def _unity(self, integrals: Array, formula: str) -> Measurement:
         s, q = worst = _worst(np.nan_to_num(abs(integrals - 1), nan=np.inf))
         detail = f"{formula} is {brief(integrals[worst])} at {self._inputs(s, v=_VIEWS[q])}"
-        return Measurement(bool(abs(integrals[worst] - 1) <= TOLERANCE), float(integrals[worst]), detail)
+        return Measurement(
+            bool(abs(integrals[worst] - 1) <= TOLERANCE), float(integrals[worst]), detail, self.points[s]
+        )
 
     def _sampling(self) -> Measurement:
         drawn = self._samples.direction[:, :, 0]
         stretch = abs(np.linalg.norm(drawn, axis=-1) - 1) * (drawn[..., 2] > 0)
         s, q = worst = _worst(stretch)
         if stretch[worst] > TOLERANCE:
-            return Measurement(False, 0, f"sample is no unit vector at {self._inputs(s, v=_V[q], u=_U[q])}")
+            detail = f"sample is no unit vector at {self._inputs(s, v=_V[q], u=_U[q])}"
+            return Measurement(False, 0, detail, self.points[s])
         values = self._values
         missed = np.maximum(
             values.reflected.max(-1) * (values.density == 0),
@@ -246,20 +294,34 @@ class LawMeter:
         s, q, _ = worst = _worst(missed)
         if missed[worst] > TOLERANCE:
             detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {self._inputs(s, v=_V[q], l=_L[q])}"
-            return Measurement(False, 0, detail)
+            return Measurement(False, 0, detail, self.points[s])
         tests = []
         ordinary = range(0 if self._inside else min(_SAMPLED_POINTS, len(self.points)))
         for index in dict.fromkeys([*ordinary, *self._solids[:1], *self._solids[-1:]]):
             point = self.points[index]
-            for v in _VIEWS[[index % 2, 2 + index % 2]]:
+            for v in _VIEWS[:-1] if self._given and not self._inside else _VIEWS[[index % 2, 2 + index % 2]]:
                 p = _chi_squared_p(self.probe([point]), v, _COARSE)
                 # A density with sharp edges needs finer integrals before it is condemned.
                 p = p if p >= SIGNIFICANCE else _chi_squared_p(self.probe([point]), v, _FINE)
                 detail = f"chi-squared p is {p:.2g} for sample against pdf at {_inputs(point, v=v)}"
-                tests.append(Measurement(p >= SIGNIFICANCE, p, detail))
+                tests.append(Measurement(p >= SIGNIFICANCE, p, detail, point))
                 if not tests[-1].holds:
                     return tests[-1]
         return min(tests, key=lambda test: test.value)
+
+    def _environment(self) -> Measurement:
+        points = self.lit_points
+        drawn, integrated = drawn_and_integrated(points, self.probe(points, upright=False), _LIT_VIEWS)
+        apart = np.nan_to_num(abs(drawn - integrated), nan=np.inf).mean((2, 3))
+        errors = apart.mean(1) / (integrated.mean((1, 2, 3)) + _DIM_SURFACE)
+        (s,) = _worst(errors)
+        q = apart[s].argmax()
+        detail = (
+            f"an environment lights it {errors[s]:.0%} off the integral of eval, with a mean of "
+            f"{brief(drawn[s, q].mean())} for {brief(integrated[s, q].mean())} "
+            f"at {_inputs(points[s], v=_LIT_VIEWS[q])}"
+        )
+        return Measurement(not errors[s] > ENVIRONMENT_TOLERANCE, float(errors[s]), detail, points[s])
 
     def against(self, other: str) -> Measurement:
         """Measure how far another backend's values are from this one's."""

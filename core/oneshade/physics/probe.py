@@ -74,13 +74,15 @@ class Survey(NamedTuple):
 class Probe:
     """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share.
 
-    With `inside`, the eye is within any solid that the surface bounds.
+    With `inside`, the eye is within any solid that the surface bounds. With `upright`, a survey sets aside
+    the normals that the material gives, so that its directions are in the BRDF's own frame.
     """
 
     sets: Sequence[MaterialInstance]
     backend: str | None = None
     uv: tuple[float, float] = (0.0, 0.0)
     inside: bool = False
+    upright: bool = False
 
     def call(
         self, function: Function, *arguments: Any, axes: int = 1, also: Specialization | None = None
@@ -175,9 +177,10 @@ class Probe:
 
     def _survey(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
         cells = np.arange(grid.lines * grid.bands)
-        how = side, int(self.inside), operation, grid._asdict()
+        how = side, int(self.inside), int(self.upright), operation, grid._asdict()
+        charts = 2 if operation == Operation.INTEGRATE and side > 0 and not self.upright else 1  # At most.
         with borrow(self.backend) as device:
-            first_steps = range(grid.steps if device.workarounds.avoid_loops else 1)
+            first_steps = range(charts * grid.steps if device.workarounds.avoid_loops else 1)
         parts = (
             self.call(_SURVEY, v[:, None], w[:, None], *how, cells, step, axes=2) for step in first_steps
         )

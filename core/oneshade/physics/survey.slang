@@ -28,12 +28,21 @@ Chart chart_of(float3 v, bool behind, float index_ratio)
     return Chart(select(bool3(behind && index_ratio != 1), float3(across, sqrt(1 - dot(across, across))), v), false);
 }
 
+// Of the light from l, the shares that the base's chart and a tilted coat's integrate. Each has its own peak.
+float2 chart_shares(float3 v, float3 l, float3 coat_normal)
+{
+    let h = unit(v + l);
+    let away = float2(dot(h - coat_normal, h - coat_normal), dot(h.xy, h.xy));
+    let claims = away * away * max(float2(l.z, dot(l, coat_normal)), 0);
+    return claims / (claims.x + claims.y + 1e-30);
+}
+
 // `w` is the direction l, or the uniform numbers to draw it from. A direction is always given as its image on
 // the eye's side of the surface, and is measured there if `side` is 1, or behind if it is -1.
 Surveyed survey(
-    Specimen specimen, float3 v, float4 w, float side, int inside, Operation operation, Grid grid, int cell, int first_step)
+    Specimen specimen, float3 v, float4 w, float side, int inside, int upright, Operation operation, Grid grid, int cell, int first_step)
 {
-    let point = specimen.seen_from(v, inside != 0);
+    let point = specimen.seen_from(v, inside != 0, upright != 0);
     let index_ratio = point.surface.index_ratio;
 
     var l = point.frame.to_local(as_direction(w.xyz));
@@ -48,24 +57,42 @@ Surveyed survey(
 
     float azimuth_rate;
     let heading = chart.heading((cell / grid.bands + 0.5) / grid.lines, azimuth_rate);
+
+    // A coat with a normal of its own has its highlight elsewhere, and so a second chart.
+    let coat_normal = point.surface.clearcoat_normal;
+    let tilted = point.surface.clearcoat > 0 && coat_normal.z < 1 && and(operation == Operation.Integrate, side > 0);
+    let coat = Frame.around(coat_normal, select(bool3(abs(coat_normal.x) < 0.9), float3(1, 0, 0), float3(0, 1, 0)));
+    let over_coat = coat.to_local(point.v);
+    let coat_chart = Chart(float3(over_coat.xy, max(abs(over_coat.z), MIN_VIEW_COSINE)), false);
+    float coat_rate;
+    let coat_heading = coat_chart.heading((cell / grid.bands + 0.5) / grid.lines, coat_rate);
+
     let points = grid.bands * grid.steps;
     let first = cell % grid.bands * grid.steps;
     // A refracted lobe can end in a step, so lines are staggered to keep it from falling alike in all.
     let offset = select(index_ratio != 1, lattice(cell / grid.bands, 1).x, 0.5);
     var value = float3(0);
     var density = 0.0;
-    for (int step = first_step; step < grid.steps; step++)
+    let steps = select(tilted, 2, 1) * grid.steps;
+    for (int step = first_step; step < steps; step++)
     {
         var weight = 1.0;
         if (operation == Operation.Integrate)
         {
-            let h = chart.half_vector(heading, (first + step + offset) / points, weight);
-            l = reflect(-chart.v, h);
-            weight *= 4 * dot(chart.v, h) * azimuth_rate / (grid.lines * points);
+            let second = tilted && step >= grid.steps;
+            let own = Chart(select(bool3(second), coat_chart.v, chart.v), false);
+            let along = first + select(second, step - grid.steps, step) + offset;
+            let h = own.half_vector(select(bool2(second), coat_heading, heading), along / points, weight);
+            l = reflect(-own.v, h);
+            weight *= 4 * dot(own.v, h) * select(second, coat_rate, azimuth_rate) / (grid.lines * points);
+            l = select(bool3(second), coat.to_world(l), l);
+            let shares = chart_shares(point.v, l, coat_normal);
+            weight *= select(tilted, select(second, shares.y, shares.x), 1.0);
         }
-        if (v.z > 0 && l.z > 0)
+        let toward = float3(l.xy, side * l.z);
+        if (and(v.z > 0, select(point.bsdf.overhangs(toward), side > 0, l.z > 0)))
         {
-            let here = point.bsdf.eval_pdf(float3(l.xy, side * l.z));
+            let here = point.bsdf.eval_pdf(toward);
             value += weight * here.value;
             density += weight * here.density;
         }

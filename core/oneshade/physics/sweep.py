@@ -2,19 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
-from oneshade.scene import Material, Shading, Table
+from oneshade.scene import Material, Shading, Table, Texture
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.parameters import Parameter
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)
 _MIXTURES = 24
+_PLAIN_MIXTURES = 9
 _WHITE_PAIRS = 6  # Ordered pairs of parameters that are varied together on a white surface.
 _MANY_PARAMETERS = 12  # From this many, features are tried only at their ends.
 _WIDE_RANGE = 20
@@ -22,10 +23,15 @@ _WIDE_RANGE = 20
 
 @dataclass(frozen=True)
 class SweepPoint:
-    """One set of parameter values, bound to the shader, and its description for a report."""
+    """One set of parameter values, bound to the shader. `values` has those that are not at their defaults."""
 
     bound: MaterialInstance
-    description: str
+    values: Mapping[tuple[str, str], Any]
+    drawable: Callable[[], Material]  # Makes an opaque material with these values, and no maps.
+
+    @property
+    def description(self) -> str:
+        return ", ".join(f"{name}={brief(value)}" for (_, name), value in self.values.items())
 
 
 class Sweep:
@@ -66,6 +72,16 @@ class Sweep:
         ]
         sets = {}, *self._one_by_one(numbers), *pairs, *self._solids()
         return self._points([white | values for values in sets])
+
+    def plain(self) -> list[SweepPoint]:
+        """A few points with every feature off, which one shader draws: the defaults, and some mixtures."""
+        mixtures = itertools.islice(self._mixtures(), _PLAIN_MIXTURES)
+        keys = [key for key, p in self._parameters.items() if "Feature" not in p.marks]
+        return self._points([{}, *({key: each[key] for key in keys if key in each} for each in mixtures)])
+
+    def without(self, point: SweepPoint, key: tuple[str, str]) -> SweepPoint:
+        """The point with one parameter back at its default."""
+        return self._point({other: value for other, value in point.values.items() if other != key})
 
     def _solids(self) -> Iterator[dict[Any, Any]]:
         """Clear solids, if parameters can make one, over the range of each number that is not a feature."""
@@ -125,14 +141,25 @@ class Sweep:
         return [self._point(values) for values in distinct.values()]
 
     def _point(self, values: dict[Any, Any]) -> SweepPoint:
+        def drawable() -> Material:
+            material, shading = self._configured(values, as_data=False)
+            maps = [name for name, value in material.parameters.items() if isinstance(value, Texture)]
+            options = (
+                {k: v for k, v in shading.options.items() if not isinstance(v, Texture)} if shading else {}
+            )
+            plain = shading and Shading(shading.name, **options)
+            return material.copy(**dict.fromkeys(maps), shading=plain, alpha_mode="opaque")
+
+        bound = bind(*self._configured(values, self._specialize), specialize=self._specialize, maps=False)
+        return SweepPoint(bound, values, drawable)
+
+    def _configured(self, values: dict[Any, Any], as_data: bool) -> tuple[Material, Shading | None]:
         given: dict[str, dict[str, Any]] = {"material": {}, "mode": {}}
         for (owner, name), parameter in self._parameters.items():
             value = values.get((owner, name), parameter.default)
-            given[owner][name] = _as_data(parameter, value) if self._specialize else value
+            given[owner][name] = _as_data(parameter, value) if as_data else value
         shading = self._shading and Shading(self._shading.name, **self._shading.options | given["mode"])
-        material: Material = self._material.copy(**given["material"])
-        description = ", ".join(f"{name}={brief(value)}" for (_, name), value in values.items())
-        return SweepPoint(bind(material, shading, specialize=self._specialize, maps=False), description)
+        return self._material.copy(**given["material"]), shading
 
 
 def _as_data(parameter: Parameter, value: Any) -> Any:

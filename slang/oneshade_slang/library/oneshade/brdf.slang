@@ -60,6 +60,11 @@ interface IBrdf
     float3 sample_boundary(float3 u) { return float3(0); }
     BsdfValue eval_boundary(float3 l) { return { float3(0), 0 }; }
 
+    // True of an l below the horizon that a layer with a normal of its own reflects all the same, as a smooth
+    // coat over bumps does. `eval_overhang` then gives that light, and the density of l in `sample`.
+    bool overhangs(Surface s, float3 l) { return false; }
+    BsdfValue eval_overhang(Surface s, float3 v, float3 l) { return { float3(0), 0 }; }
+
     float3 emitted(Surface s, float3 v) { return s.emission; }
 
     // Only a mode that says `physical=False` overrides these two: what one light adds, and the radiance from the sums.

@@ -152,6 +152,20 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         return { boundary_weight * whole.value, whole.density };
     }
 
+    // Where light comes through, those directions are the far side's.
+    override bool overhangs(Surface s, float3 l)
+    {
+        let opaque = s.transmission == 0 && s.diffuse_transmission == 0;
+        return has_coat(s) && s.clearcoat_normal.z < 1 && and(opaque, dot(l, s.clearcoat_normal) > 0);
+    }
+
+    override BsdfValue eval_overhang(Surface s, float3 v, float3 l)
+    {
+        let h = unit(v + l);
+        let narrow = select(h.z > 0, facets.distribution.pdf(v, float3(h.xy, abs(h.z)), facets.alpha), 0.0);
+        return { float3(coat.eval(l)), dot(chances(s).xy, float2(narrow, coat.pdf(l))) };
+    }
+
     override float3 emitted(Surface s, float3 v) { return s.emission * (1 - shares.coat); }
 
     override float3 sample(Surface s, float3 v, float3 u)

@@ -42,6 +42,9 @@ interface IBsdf
     float3 emitted();
     Lobes lobes();
 
+    // True of an l that is reflected, though it is below the horizon.
+    bool overhangs(float3 l) { return false; }
+
     // As in IBrdf.
     float3 lit(LocalLight light) { return light.radiance(); }
     float3 finish(LightSums sums) { return sums.total(); }
@@ -74,13 +77,18 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
             value = brdf.transmitted(s, v, float3(l.xy, -l.z));
         if (is_solid())
             value += brdf.eval_boundary(l).value;
+        if (overhangs(l))
+            value = brdf.eval_overhang(s, v, l).value;
         return value;
     }
 
     BsdfValue eval_pdf(float3 l)
     {
         bool through;
-        return on_side(float3(l.xy, TRANSMITS ? abs(l.z) : l.z), side_choice(l), through);
+        var result = on_side(float3(l.xy, TRANSMITS ? abs(l.z) : l.z), side_choice(l), through);
+        if (overhangs(l))
+            result = brdf.eval_overhang(s, v, l);
+        return result;
     }
 
     BsdfSample sample(float4 u)
@@ -95,7 +103,9 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
             choice = select(u.w < chance, side_choice(own), (u.w - chance) / max(1 - chance, 1e-9));
         }
         bool through;
-        let drawn = on_side(l, choice, through);
+        var drawn = on_side(l, choice, through);
+        if (overhangs(l))
+            drawn = brdf.eval_overhang(s, v, l);
         return BsdfSample.of(float3(l.xy, select(through, -l.z, l.z)), drawn, through, s.index_ratio);
     }
 
@@ -106,6 +116,8 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
     override float3 finish(LightSums sums) { return brdf.finish(s, v, sums); }
 
     Lobes lobes() { return brdf.lobes(s, v); }
+
+    override bool overhangs(float3 l) { return brdf.overhangs(s, l) && l.z <= MIN_LIGHT_COSINE; }
 
     bool is_solid() { return TRANSMITS && brdf.bounds_solid(s); }
 

@@ -42,10 +42,13 @@ struct Specimen : IInputs
     Described<Shader> described() { return describe<Shader>(this, float4(1)); }
 
     // With `inside`, a solid lies above the surface, on the eye's side, and air below it.
-    Shaded<Shader.Brdf.Bsdf> seen_from(float3 v, bool inside = false)
+    // With `upright`, the material's own normals are set aside, so that directions are in its BRDF's frame.
+    Shaded<Shader.Brdf.Bsdf> seen_from(float3 v, bool inside = false, bool upright = false)
     {
         var point = described();
         point.surface.index_ratio = select(inside, 1 / point.surface.index_ratio, point.surface.index_ratio);
+        point.surface.normal = select(bool3(upright), float3(0, 0, 1), point.surface.normal);
+        point.surface.clearcoat_normal = select(bool3(upright), float3(0, 0, 1), point.surface.clearcoat_normal);
         let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
         return shade(point, flat, as_direction(v));
     }
