@@ -110,7 +110,7 @@ struct Quadrature
     {
         this.v = v;
         this.counts = counts;
-        any_slope = LogSquare(NARROWEST, STEEPEST);
+        any_slope = LogSquare(0.25 * NARROWEST, STEEPEST);
         usual_slope = LogSquare(spread, STEEPEST);
         backward = LogSquare(0.02, FURTHEST_BACK);
     }
@@ -143,7 +143,7 @@ struct Quadrature
 };
 
 static const int4 COARSE = { 89, 89, 233, 34 };
-static const int4 FINE = { 233, 377, 377, 55 };
+static const int4 FINE = { 233, 987, 233, 55 };
 
 // What is negative or not finite counts as 0.
 float3 reflected<B : IBsdf>(B bsdf, float3 l)
