@@ -38,12 +38,12 @@ def _sky_image() -> Image:
     azimuth = (np.arange(width) + 0.5) * 2 * np.pi / width - np.pi
     axes = np.sin(polar) * np.cos(azimuth), np.cos(polar), np.sin(polar) * np.sin(azimuth)
     radiance = _sky(np.stack(np.broadcast_arrays(*axes), -1))
-    return Environment(np.repeat(radiance[..., None], 3, -1)).image
+    return Image(np.repeat(radiance[..., None], 3, -1).astype(np.float32))
 
 
 def _frames(views: Array) -> Array:
     """Rotations that take each view to +z, as (views, turns, 3, 3). Their columns are a surface's axes."""
-    across = np.cross((0, 1, 0), views)
+    across = np.cross((0, 1, 0), views).astype(float)
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     angles = np.arange(_SPINS)[:, None, None] * 2 * np.pi / _SPINS
     right = np.cos(angles) * across + np.sin(angles) * np.cross(views, across)
