@@ -211,3 +211,11 @@ def test_bad_arguments_are_refused_before_any_work(tmp_path, options, message):
     with pytest.raises(osh.Error, match=message):
         batch(**{"models": "spheres", "folder": tmp_path / "out"} | options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_view_does_not_depend_on_the_one_before_it(tmp_path):
+    batch("sphere", tmp_path, views=2, outputs="velocity")
+    files = list(tmp_path.rglob("*.npz"))
+    assert len(files) == 2
+    for file in files:
+        np.testing.assert_allclose(np.load(file)["velocity"], 0, atol=1e-3)

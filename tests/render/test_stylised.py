@@ -16,6 +16,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 PROBE = """
 struct Probe : IBrdf {
     float3 eval(Surface s, float3 v, float3 l) { return l.z / PI; }
+    override Lobes lobes(Surface s, float3 v) { var white = Lobes(); white.diffuse = 1; return white; }
     override float3 lit(Surface s, float3 v, LocalLight light) {
         return float3(light.irradiance.r * (1 + light.direction.z), light.visibility.g, 0);
     }
@@ -27,7 +28,7 @@ struct Probe : IBrdf {
 
 
 def offer(plugin, source=PROBE, **declared):
-    mode = osh.ShadingType("probe", source, **declared)
+    mode = osh.ShadingType("probe", source, exact_lobes=True, **declared)
     plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [mode])))
 
 
