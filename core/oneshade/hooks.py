@@ -214,11 +214,11 @@ class ImporterType:
 
 @dataclass(frozen=True)
 class MaterialImporterType:
-    """Reads a material from files with one of `suffixes` (lower case, with the dot): `load(path)`."""
+    """Reads a material, by `load(path, **options)`. `suffixes` are in lower case, with the dot."""
 
     name: str
     suffixes: tuple[str, ...]
-    load: Callable[[Path], Material]
+    load: Callable[..., Material]
     summary: str = ""
 
 

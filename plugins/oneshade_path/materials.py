@@ -62,6 +62,7 @@ class MergedMaterials:
             TRANSMITS=any(each.transmits for each in instances),
             HAS_SOLIDS=any(each.solid for each in instances),
             HAS_STYLISED=not all(each.physical for each in instances),
+            FOLLOWS_SCATTERING=any(each.scatters for each in instances),
         )
 
 

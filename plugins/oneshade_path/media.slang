@@ -11,6 +11,26 @@ struct Solid
     Medium medium = Medium();
 };
 
+// How far a ray goes before a medium scatters it. One channel decides, chosen by its share of the light that is
+// carried, so that no weight grows large (Chiang et al. 2016).
+struct FreeFlight
+{
+    float distance;
+    bool scatters;
+    float density;  // Of that distance, or else the chance of getting to the end.
+
+    __init(Medium medium, float3 carried, float end, float2 u)
+    {
+        let odds = carried / max(dot(carried, 1), 1e-30);
+        let rate = select(u.x < odds.r, medium.scattering.r, select(u.x < odds.r + odds.g, medium.scattering.g, medium.scattering.b));
+        let depth = -log(max(1 - u.y, 1e-30));
+        scatters = depth < rate * end;
+        distance = select(scatters, depth / max(rate, 1e-30), end);
+        let reaching = odds * exp(-min(medium.scattering * distance, 80));
+        density = max(dot(reaching, select(bool3(scatters), medium.scattering, float3(1))), 1e-36);
+    }
+};
+
 struct Media
 {
     Solid stack[MOST_MEDIA];  // The innermost first, and then air.
@@ -25,6 +45,18 @@ struct Media
     }
 
     float3 transmittance(float distance) { return HAS_SOLIDS ? stack[0].medium.transmittance(distance) : float3(1); }
+
+    // Clears the innermost medium, if it scatters. Returns the share of light that would have found its way out
+    // from the depth that so many steps lead to, by diffusion theory.
+    [mutating]
+    float3 end_walk(int steps)
+    {
+        let medium = stack[0].medium;
+        if (all(medium.scattering == 0))
+            return 1;
+        stack[0].medium.scattering = stack[0].medium.absorption = 0;
+        return exp(-sqrt(PI * steps * medium.absorption / max(medium.extinction(), 1e-30)));
+    }
 
     // The index beyond a solid's surface over that on the ray's side.
     float index_ratio(Solid solid, bool entering)

@@ -9,6 +9,8 @@ import oneshade_path.stylised;
 // Russian roulette spares this many bounces, and past LONG_PATH it thins even paths that lose no light.
 static const int SURE_BOUNCES = 2;
 static const int LONG_PATH = 24;
+// After this many scatterings in media, a path goes straight out.
+static const int LONG_WALK = 256;
 // A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
 static const float2 GRAZING = { 0.125, 0.25 };
 static const int SHADING_EFFORT = SURFACE_EFFORT + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
@@ -82,6 +84,7 @@ struct Path
     float3 throughput;
     float density;  // With which the last bounce chose the ray.
     int bounce;  // How many surfaces have scattered it.
+    int scatterings;  // How many times media have.
     bool reflected;  // Any of them has done more than let it through.
     bool diffused;  // Any of them has done more than let it through clear glass.
     bool alive;
@@ -132,7 +135,7 @@ struct Path
         ray = camera_ray(camera, float2(pixel) + 0.5 + jitter * (sampler.next() - 0.5));
         throughput = 1;
         density = FAR_AWAY;
-        bounce = 0;
+        bounce = scatterings = 0;
         reflected = diffused = bent = dispersed = false;
         media = Media(HAS_SOLIDS ? Media.band_from(sampler.next().x) : 0);
         outset = ray.direction;
@@ -152,13 +155,59 @@ struct Path
         if (SHADOWS_WAIT)
             add(float(hits.second.record < 0) * unshadowed);
         unshadowed = 0;
-        if (and(alive, hits.first.record >= 0))
+        if (FOLLOWS_SCATTERING && alive && is_scattered_before(select(hits.first.record >= 0, hits.first.distance, FAR_AWAY)))
+            alive = scatter_in_medium();
+        else if (and(alive, hits.first.record >= 0))
             alive = meet_surface(hits.first, last_bounce, sky_shown);
         else if (alive)
         {
             escape(sky_shown);
             alive = false;
         }
+    }
+
+    // If so, the ray now starts where that happens.
+    [mutating]
+    bool is_scattered_before(float end)
+    {
+        if (scatterings >= LONG_WALK)
+            throughput *= media.end_walk(LONG_WALK);
+        let medium = media.stack[0].medium;
+        let flight = FreeFlight(medium, throughput, end - ray.near, sampler.next());
+        throughput /= flight.density;
+        if (flight.scatters)
+        {
+            throughput *= medium.scattering * medium.transmittance(flight.distance);
+            ray.origin += (ray.near + flight.distance) * ray.direction;
+        }
+        return flight.scatters;
+    }
+
+    // Lamps are sampled from here. Other light is found where the path leaves the medium, or by running into it.
+    [mutating]
+    bool scatter_in_medium()
+    {
+        let medium = media.stack[0].medium;
+        let u = sampler.next();
+        for (int group = 0; group < LIGHT_GROUPS; group++)
+        {
+            let incident = pick_direct(group, world.centre + ray.origin, u, u);
+            let toward = Ray(ray.origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
+            add_unless_shadowed(medium.phase(dot(ray.direction, incident.direction)) * incident.irradiance, toward, media, true, false);
+        }
+        ray = Ray(ray.origin, unit(medium.sample_phase(ray.direction, sampler.next())), 0, FAR_AWAY);
+        density = FAR_AWAY;
+        reflected = diffused = true;
+        scatterings++;
+        return survives(min(3 * max3(throughput), 1), sampler.next().x);
+    }
+
+    // Russian roulette.
+    [mutating]
+    bool survives(float chance, float u)
+    {
+        throughput /= max(chance, 1e-30);
+        return u < chance;
     }
 
     [mutating]
@@ -344,8 +393,6 @@ struct Path
 
         let strength = max3(throughput);
         let most = select(bounce > LONG_PATH, 0.98, 1.0);
-        let survival = select(bounce <= SURE_BOUNCES, float(strength > 0), min(3 * strength, most));
-        throughput /= max(survival, 1e-30);
-        return choices.y < survival;
+        return survives(select(bounce <= SURE_BOUNCES, float(strength > 0), min(3 * strength, most)), choices.y);
     }
 };

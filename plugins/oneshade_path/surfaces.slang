@@ -188,7 +188,9 @@ struct ScattererOf<S : IShader> : IScatterer
         let medium = described.interior();
         if (HAS_SOLIDS && medium.is_solid())
         {
-            let ratio = media.index_ratio(Solid(here.material(), medium), here.side_of(to_eye) > 0);
+            let entering = here.side_of(to_eye) > 0;
+            let ratio = media.index_ratio(Solid(here.material(), medium), entering);
+            described.surface.from_inside = !entering;
             described.surface.index_ratio = from_thinner ? max(ratio, 1 / ratio) : ratio;
         }
         let mode = HAS_CUT_OUTS ? here.header(0).yz != 0 : bool2(false);

@@ -170,6 +170,7 @@ def oneshade_terms() -> list[TermType]:
             "diffuse",
             "eon",
             "Oren-Nayar that keeps its energy.",
+            "__exported import oneshade.eon;",
             breaks={"reciprocity": "Under a specular layer it is weighted toward the eye alone."},
             lossless=True,
         ),

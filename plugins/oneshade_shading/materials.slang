@@ -19,12 +19,7 @@ struct Details
             s.occlusion = lerp(1, occlusion_map.texel.r, occlusion_strength);
     }
 
-    float3 normal_of(Map map, float scale)
-    {
-        if (!map.present)
-            return float3(0, 0, 1);
-        return (2 * map.texel.xyz - 1) * float3(scale, scale * (1 - 2 * normal_flip_y), 1);
-    }
+    float3 normal_of(Map map, float scale) { return map.normal(scale * float2(1, 1 - 2 * normal_flip_y)); }
 };
 
 struct Pbr : IMaterial
@@ -86,8 +81,7 @@ struct Pbr : IMaterial
         s.anisotropy_direction = turn;
         if (anisotropy_map.present)
         {
-            // The nudge gives a texel with no direction the tangent's.
-            let along = 2 * anisotropy_map.texel.xy - 1 + float2(1e-6, 0);
+            let along = anisotropy_map.direction();
             s.anisotropy_direction = along.x * turn + along.y * float2(-turn.y, turn.x);
             s.anisotropy *= anisotropy_map.texel.z;
         }
@@ -168,11 +162,7 @@ struct AshikhminShirleyMaterial : IMaterial
         details.describe(s);
         s.base_color = base_color;
         s.metallic = metallic;
-
-        // The inverse of alpha_of, whose tangent is the rougher axis.
-        s.roughness = max(min(roughness_u, roughness_v), MIN_ROUGHNESS);
-        let alpha = square(s.roughness);
-        s.anisotropy = sqrt(saturate((square(max(roughness_u, roughness_v)) - alpha) / max(1 - alpha, 1e-9)));
+        set_alpha(s, float2(square(max(roughness_u, roughness_v)), square(min(roughness_u, roughness_v))));
         s.anisotropy_direction = roughness_u < roughness_v ? float2(0, 1) : float2(1, 0);
     }
 };

@@ -5,6 +5,7 @@ from oneshade.hooks import CaseType, hookimpl
 
 @hookimpl
 def oneshade_cases() -> list[CaseType]:
-    from oneshade_cases import answers, features, glass, models, paths, textures
+    from oneshade_cases import answers, features, glass, models, openpbr, paths, textures
 
-    return [case for module in (answers, features, glass, models, paths, textures) for case in module.cases()]
+    modules = answers, features, glass, models, openpbr, paths, textures
+    return [case for module in modules for case in module.cases()]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oneshade.folder import Folder
 from oneshade.hooks import ImporterType, hookimpl
-from oneshade_importers.folder import Folder
 
 if TYPE_CHECKING:
     from oneshade.files import StrPath

@@ -15,9 +15,10 @@ import trimesh
 
 from oneshade import images
 from oneshade.errors import Error, OneshadeWarning
+from oneshade.folder import Folder
 from oneshade.scene import Scene, stand_upright
 from oneshade_importers import limits, mtl, text
-from oneshade_importers.folder import Folder, read
+from oneshade_importers.limits import read
 from oneshade_importers.trimeshes import convert
 
 

@@ -1,5 +1,7 @@
 """How large a file may be, and how much it may ask for."""
 
+from pathlib import Path
+
 from oneshade.errors import Error
 
 MiB = 1 << 20
@@ -26,6 +28,15 @@ GEOMETRY_BYTES = 16384 * MiB
 def check(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise Error(f"It has {count:,} {what}, and the limit is {limit:,}.")
+
+
+def read(path: Path) -> bytes:
+    """A file's contents, unless it is too large."""
+    try:
+        check(path.stat().st_size, FILE_BYTES, f"bytes in {path.name}")
+        return path.read_bytes()
+    except OSError as error:
+        raise Error(f"Cannot read {path}: {error.strerror}.") from error
 
 
 class Budget:

@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from oneshade.errors import Error, OneshadeWarning
+from oneshade.folder import Folder
 from oneshade.scene import Material
 from oneshade_importers import mtl_materials, text
-from oneshade_importers.folder import Folder, read
+from oneshade_importers.limits import read
 from oneshade_importers.mtl_materials import Map, Statements
 from oneshade_importers.pictures import Pictures
 

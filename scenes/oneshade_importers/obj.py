@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from oneshade.errors import Error, OneshadeWarning
+from oneshade.folder import Folder
 from oneshade.scene import Arrays, Part, Scene
 from oneshade_importers import limits, mtl, plain, sides, text
-from oneshade_importers.folder import Folder, read
+from oneshade_importers.limits import read
 from oneshade_importers.polygons import Array, triangulate
 
 # Runs of lines are matched whole, so that the long lists cost no Python for each line. `_` is any space.

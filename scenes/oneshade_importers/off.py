@@ -11,7 +11,7 @@ import numpy as np
 from oneshade.errors import Error
 from oneshade.scene import Scene
 from oneshade_importers import ply, text
-from oneshade_importers.folder import read
+from oneshade_importers.limits import read
 from oneshade_importers.ply_elements import Declaration, Property, by_line
 
 _NUMBER, _INDICES = Property("d", None), Property("I", "I")

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from oneshade.errors import Error
+from oneshade.folder import Folder
 from oneshade.scene import Arrays, Image, Scene, Topology
 from oneshade_importers import mtl, plain
-from oneshade_importers.folder import Folder, read
+from oneshade_importers.limits import read
 from oneshade_importers.ply_elements import Element, parse
 from oneshade_importers.polygons import Array, triangulate
 

@@ -10,7 +10,7 @@ import numpy as np
 from oneshade.errors import Error, OneshadeWarning
 from oneshade.scene import Mesh, Scene, plain_material
 from oneshade_importers import plain, text
-from oneshade_importers.folder import read
+from oneshade_importers.limits import read
 from oneshade_importers.polygons import Array
 
 _HEADER = 84

@@ -84,7 +84,7 @@ def models():
     added = [osh.register(EXAMPLES / file) for file in (*PLUGINS, THIN_FILM)]
     plain = osh.Material(base_color=COLOR, metallic=0.5, roughness=0.4)
     found = {f"mode_{name}": (plain, name) for name in registry.shading_modes}
-    found |= {name: (osh.Material(name), None) for name in ("pbr", "checker")}
+    found |= {name: (osh.Material(name), None) for name in ("pbr", "openpbr", "checker")}
     found["layers"] = (
         plain.copy(clearcoat=1, sheen_color=COLOR, anisotropy=0.5),
         "cook_torrance:fresnel=thin_film",
@@ -104,6 +104,8 @@ def exported(models, language):
         with warnings.catch_warnings():
             warnings.simplefilter("error", osh.OneshadeWarning)
             warnings.filterwarnings("ignore", "The mode is stylised")
+            if name == "openpbr":
+                warnings.filterwarnings("ignore", "The function's structs nest")
             text, *texels = export_function(material, language, mode, prefix=f"{name}_").values()
         code.append(text.decode())
         if texels:

@@ -159,7 +159,7 @@ class Sweep:
             value = values.get((owner, name), parameter.default)
             given[owner][name] = _as_data(parameter, value) if as_data else value
         shading = self._shading and Shading(self._shading.name, **self._shading.options | given["mode"])
-        return self._material.copy(**given["material"]), shading
+        return self._material.copy(alpha_mode="opaque", **given["material"]), shading
 
 
 def _as_data(parameter: Parameter, value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
 from oneshade.options import parse_named
-from oneshade.scene.material_files import file_named, read_material
+from oneshade.scene.material_files import file_named, options_for, read_material
 from oneshade.scene.relief import Relief, takes_relief
 from oneshade.scene.values import Tracked
 from oneshade.shading.models import Model, material_model, shading_model
@@ -68,7 +68,7 @@ class Material(Tracked):
     shading: Shading | None
     alpha_mode: AlphaMode | None
     double_sided: bool
-    path: Path | None  # Set by `load`.
+    path: Path | None  # Set by `load`, if the path alone gives this material.
     _values: dict[str, Any]
     _relief: Relief
 
@@ -98,10 +98,15 @@ class Material(Tracked):
 
     @classmethod
     def load(cls, path: StrPath, /, **parameters: Any) -> "Material":
-        """Read a material's file, such as an RGL `.bsdf` or a MERL `.binary`. `parameters` change it."""
-        read, absolute = read_material(path)
-        material = read.copy(**{"name": read.name or absolute.stem} | parameters)
-        material.__dict__["path"] = absolute
+        """Read a material's file: a MaterialX `.mtlx`, an RGL `.bsdf` or a MERL `.binary`.
+
+        `parameters` change it, apart from those that are its importer's options.
+        """
+        options = options_for(path, parameters)
+        read, absolute = read_material(path, options)
+        changes = {name: value for name, value in parameters.items() if name not in options}
+        material = read.copy(**{"name": read.name or absolute.stem} | changes)
+        material.__dict__["path"] = None if options else absolute
         return material
 
     @property

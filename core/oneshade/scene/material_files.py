@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from oneshade import inputs, registry
 from oneshade.errors import Error
@@ -30,7 +32,16 @@ def file_named(text: str) -> tuple[str, str] | None:
     return (found[1], found[2] or "") if suffix in _importers() or os.path.isfile(found[1]) else None  # noqa: PTH113
 
 
-def read_material(source: StrPath) -> tuple[Material, Path]:
+def options_for(source: StrPath, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values that a file's importer declares as its options."""
+    importer = (
+        _importers().get(Path(source).suffix.lower()) if isinstance(source, str | os.PathLike) else None
+    )
+    declared = list(inspect.signature(importer.load).parameters)[1:] if importer else []
+    return {name: given[name] for name in declared if name in given}
+
+
+def read_material(source: StrPath, options: Mapping[str, Any]) -> tuple[Material, Path]:
     """What the importer of a file's suffix makes of it, and the file's absolute path."""
     if not isinstance(source, str | os.PathLike):
         raise Error(f"A material is loaded from a path, not from a {type(source).__name__}.")
@@ -43,7 +54,7 @@ def read_material(source: StrPath) -> tuple[Material, Path]:
             raise registry.missing("type of material file", suffix, list(importers))
         if path.stat().st_size > _LARGEST_FILE:
             raise Error(f"A material's file may have at most {_LARGEST_FILE >> 20} MiB.")
-        return importers[suffix].load(path), path.absolute()
+        return importers[suffix].load(path, **options), path.absolute()
     except Error as error:
         error.args = (f"Cannot load {os.fspath(source)}. {error}",)
         raise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader, source
 from oneshade.shading.tables import TableSource, TableStore
+from oneshade_slang import Source
 
 # Cosines, azimuths, roughnesses and anisotropies.
 _ISOTROPIC_TABLE = (48, 1, 48, 1)
@@ -46,35 +47,48 @@ class AlbedoRequest:
         return np.asarray((table * 0xFFFF).round(), np.uint16)
 
 
-def request_albedo(load: Loader, mode: Model, values: Mapping[str, Any], specialize: bool) -> None:
-    """Point a mode's `AlbedoTable` field at the albedo of its distribution and masking terms."""
-    path = next(iter(mode.paths_of("AlbedoTable")), None)
-    if path is None or not all(role in mode.terms for role in _ROLES):
-        return
-    terms, anisotropic = [mode.terms[role] for role in _ROLES], "Tangent" in load.active
-    structs = [term.struct_name for term in terms]
-    fitted = mode.fields[path].attributes.get("Fitted") == (", ".join(structs),) and not anisotropic
-    if fitted and specialize:
-        return
-    shape = (0, 0, 0, 0) if fitted else _ANISOTROPIC_TABLE if anisotropic else _ISOTROPIC_TABLE
-    start, place = load.number(0.0), load.end - 1
-    counts = [literal(pair) if specialize else load.number(pair) for pair in (shape[:2], shape[2:])]
-    load.assignments.append(f"brdf.{path} = AlbedoTable({start}, {', '.join(counts)})")
-    if fitted:
-        return
+def request_albedo(
+    load: Loader, variable: str, model: Model, values: Mapping[str, Any], specialize: bool
+) -> None:
+    """Point each `AlbedoTable` in a model at the albedo of the distribution and masking beside it."""
+    for path, (field, beside) in model.albedo_tables.items():
+        prefix = path.removesuffix(field.name)
+        terms = [model.terms.get(role) for role in _ROLES]
+        structs = [
+            term.struct_name if term else beside[role] for term, role in zip(terms, _ROLES, strict=True)
+        ]
+        anisotropic = "Tangent" in load.active
+        fitted = field.attributes.get("Fitted") == (", ".join(structs),) and not anisotropic
+        if fitted and specialize:
+            continue
+        shape = (0, 0, 0, 0) if fitted else _ANISOTROPIC_TABLE if anisotropic else _ISOTROPIC_TABLE
+        start, place = load.number(0.0), load.end - 1
+        counts = [literal(pair) if specialize else load.number(pair) for pair in (shape[:2], shape[2:])]
+        load.assignments.append(f"{variable}.{path} = {{ {start}, {', '.join(counts)} }}")
+        if not fitted:
+            modules = [module for term in terms for module in (term.modules() if term else model.modules)]
+            load.tables.append((_request(model, values, prefix, structs, modules, shape), place))
 
-    own, prefix = Loader(specialize=False), path.removesuffix("table")
-    lines = ["Microfacets<D, G> facets = {}"]
-    for parameter in mode.own_parameters:
+
+def _request(
+    model: Model,
+    values: Mapping[str, Any],
+    prefix: str,
+    structs: Sequence[str],
+    modules: Sequence[Source],
+    shape: tuple[int, int, int, int],
+) -> AlbedoRequest:
+    """The table of the `Microfacets` whose fields' paths start with `prefix`."""
+    own, lines = Loader(specialize=False), ["Microfacets<D, G> facets = {}"]
+    for parameter in model.own_parameters:
         if parameter.kind != "map" and parameter.path.startswith(prefix) and shapes_albedo(parameter):
             given = values.get(parameter.name)
             expression = own.value(parameter, parameter.default if given is None else given)
             lines.append(f"facets.{parameter.path.removeprefix(prefix)} = {expression}")
     types, signature = dict(zip("DG", structs, strict=True)), "Microfacets<D, G> load<R : IRows>(R inputs)"
-    modules = [module for term in terms for module in term.modules()]
     facets = Specialization(loader("Terms", "IFacets", types, signature, [*lines, "return facets"]))
     facets += alias("Facets : IFacets", "Terms", modules, ["oneshade.integrate", "oneshade.default_terms"])
-    load.tables.append((AlbedoRequest(facets, shape, tuple(map(tuple, own.rows)), tuple(own.tables)), place))
+    return AlbedoRequest(facets, shape, tuple(map(tuple, own.rows)), tuple(own.tables))
 
 
 def shapes_albedo(parameter: Parameter) -> bool:

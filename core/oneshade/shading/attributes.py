@@ -10,6 +10,7 @@ from oneshade.scene import Floats, Mesh
 from oneshade.shading.models import Model
 
 MOST_NUMBERS = 8  # Two vertex streams.
+_THINNEST = 1e-12
 
 
 class AttributeField(NamedTuple):
@@ -20,13 +21,24 @@ class AttributeField(NamedTuple):
     otherwise: float
 
     def values(self, mesh: Mesh) -> Floats:
-        given = mesh.attributes.get(self.name, np.full((1, 1), self.otherwise, np.float32))
+        given = mesh.attributes.get(self.name)
+        if given is None:
+            given = _chords(mesh) if self.name == "chord" else np.full((1, 1), self.otherwise, np.float32)
         if given.shape[1] not in (1, self.size):
             raise Error(
                 f"A mesh's attribute '{self.name}' has {given.shape[1]} numbers for each vertex, "
                 f"and its material reads {self.size}."
             )
         return np.broadcast_to(given, (len(mesh.positions), self.size))
+
+
+def _chords(mesh: Mesh) -> Floats:
+    """How thick a mesh is along each normal, were it the ellipsoid that fills its bounds."""
+    sides = np.maximum(np.ptp(mesh.bounds, axis=0), _THINNEST)
+    if mesh.normals is None:
+        return np.full((1, 1), sides.min(), np.float32)
+    thinness = np.linalg.norm(mesh.normals / sides, axis=1, keepdims=True)
+    return np.asarray(1 / np.maximum(thinness, 1 / sides.max()), np.float32)
 
 
 def attribute_fields(model: Model) -> Iterator[tuple[str, AttributeField]]:

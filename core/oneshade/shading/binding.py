@@ -110,6 +110,7 @@ class MaterialInstance:
     physical: bool  # Or else its mode is stylised.
     transmits: bool  # Light comes through, even if the shader is not specialised.
     solid: bool  # That light enters a medium.
+    scatters: bool  # That medium scatters it.
     translucent: bool  # No texel of it is wholly opaque.
     exact_lobes: bool  # Its BRDF is known to need no lobe table.
 
@@ -121,7 +122,14 @@ class MaterialInstance:
     @cached_property
     def layout(self) -> tuple[object, ...]:
         """Equal for instances that differ only in their numbers, which are drawn by the same commands."""
-        flags = self.alpha_mode, self.double_sided, self.transmits, self.solid, self.translucent
+        flags = (
+            self.alpha_mode,
+            self.double_sided,
+            self.transmits,
+            self.solid,
+            self.scatters,
+            self.translucent,
+        )
         return self.shader, self.textures, self.needs, flags
 
 
@@ -150,8 +158,8 @@ def bind(
     load = Loader(specialize)
     for name, (each, values) in variables.items():
         load.load_numbers(name, each, values, fixed=name == "coverage" and alpha_mode == "opaque")
-    if mode:
-        request_albedo(load, mode.model, mode.options, specialize)
+    scatterer = "brdf" if mode else "material"
+    request_albedo(load, scatterer, *variables[scatterer], specialize)
     numbers = tuple(load.assignments)
     for name, (each, values) in variables.items():
         load.load_maps(name, each, values)
@@ -181,6 +189,7 @@ def bind(
         physical=brdf.physical,
         transmits="Transmits" in load.active,
         solid={"Transmits", "Solid"} <= load.active,
+        scatters={"Transmits", "Solid", "Scatters"} <= load.active,
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
         exact_lobes=brdf.type.exact_lobes and not (specialize and "Reshapes" in load.active),
     )
@@ -198,7 +207,12 @@ def _own_shading(model: Model) -> Shading | None:
 
 
 def _alpha_mode(material: Material) -> AlphaMode:
-    see_through = material.parameters.get("opacity", 1) < 1 or "opacity_map" in material.parameters
+    given = material.parameters
+    see_through = any(
+        name in given and (parameter.kind == "map" or given[name] < 1)
+        for name, parameter in material.model.parameters.items()
+        if "Opacity" in parameter.marks
+    )
     return material.alpha_mode or ("blend" if see_through else "opaque")
 
 

@@ -43,14 +43,14 @@ class Loader:
         self.assignments.append(f"{variable} = {{}}")
         for path in model.paths_of("Point"):
             self.assignments.append(f"{variable}.{path} = inputs.point({self._uv_set(0)})")
-        for path, field in attribute_fields(model):
-            self.assignments.append(f"{variable}.{path} = {self._attribute(field)}")
         for parameter in model.own_parameters:
             if parameter.kind == "map":
                 continue
             if (value := values.get(parameter.name)) is None:
                 value = parameter.implied(values.get(f"{parameter.name}_map") is not None)
-            if value != parameter.default or (parameter.marks & {"Transmits", "Solid"} and np.any(value)):
+            if value != parameter.default or (
+                parameter.marks & {"Transmits", "Solid", "Scatters"} and np.any(value)
+            ):
                 self.active |= parameter.marks
             off = self._specialize and "Feature" in parameter.marks and value == parameter.default
             if parameter.numeric and (fixed or off):
@@ -61,6 +61,10 @@ class Loader:
                 expression = self.value(parameter, value)
                 self.places.append((parameter, self.end - parameter.size))
             self.assignments.append(f"{variable}.{parameter.path} = {expression}")
+        for path, field in attribute_fields(model):
+            unused = "Solid" in model.fields[path].attributes and "Solid" not in self.active
+            expression = literal(field.otherwise) if unused else self._attribute(field)
+            self.assignments.append(f"{variable}.{path} = {expression}")
 
     def load_maps(self, variable: str, model: Model, values: Mapping[str, Any]) -> None:
         for parameter in model.own_parameters:

@@ -113,6 +113,17 @@ class Model:
         """Every field by its dotted path."""
         return dict(fields_of(self.struct))
 
+    @cached_property
+    def albedo_tables(self) -> dict[str, tuple[slang.Field, dict[str, str]]]:
+        """The `AlbedoTable` of each `Microfacets`, even a `[Derived]` one, with its neighbours' types."""
+        return {
+            f"{path}.{field.name}": (field, {each.name: each.type_name for each in holder.struct.fields})
+            for path, holder in fields_of(self.struct, derived=True)
+            if holder.struct is not None and holder.count is None
+            for field in holder.struct.fields
+            if field.type_name == "AlbedoTable"
+        }
+
     def paths_of(self, type_name: str) -> list[str]:
         """The fields that have a given Slang type."""
         return [path for path, each in self.fields.items() if each.type_name == type_name]

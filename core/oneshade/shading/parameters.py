@@ -83,12 +83,16 @@ class Parameter:
         return values.vector(self.name, spread, self.size, self.low, self.high)
 
 
-def fields_of(struct: Struct, prefix: str = "") -> Iterator[tuple[str, Field]]:
-    """Every field with its dotted path, those of nested structs too."""
+def fields_of(struct: Struct, prefix: str = "", derived: bool = False) -> Iterator[tuple[str, Field]]:
+    """Every field with its dotted path, those of nested structs too. `[Derived]` ones need `derived`."""
     for field in struct.fields:
         yield prefix + field.name, field
-        if field.struct is not None and field.count is None and "Derived" not in field.attributes:
-            yield from fields_of(field.struct, f"{prefix}{field.name}.")
+        if (
+            field.struct is not None
+            and field.count is None
+            and (derived or "Derived" not in field.attributes)
+        ):
+            yield from fields_of(field.struct, f"{prefix}{field.name}.", derived)
 
 
 def parameters_of(struct: Struct) -> Iterator[Parameter]:

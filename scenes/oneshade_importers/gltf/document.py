@@ -10,9 +10,10 @@ from urllib.parse import unquote, unquote_to_bytes
 import msgspec
 
 from oneshade.errors import Error, unknown
+from oneshade.folder import Folder
 from oneshade_importers import limits
-from oneshade_importers.folder import Folder, read
 from oneshade_importers.gltf import compression, extensions, schema
+from oneshade_importers.limits import read
 from oneshade_importers.text import decode
 
 T = TypeVar("T")

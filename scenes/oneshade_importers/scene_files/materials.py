@@ -28,7 +28,7 @@ class Materials:
         self._named: dict[str, Material] = {}
         self._images: dict[Path, Image] = {}
         self._sets: dict[Path, Table] = {}
-        self._loaded: dict[Path, Material] = {}
+        self._loaded: dict[tuple[Path, str | None], Material] = {}
         self._tables: dict[object, osh.Table] = {}
         self._pixels = 0
 
@@ -44,8 +44,9 @@ class Materials:
             origin = "file" if "file" in table and "type" not in table else "type"
             with at(origin):
                 given = typed(table.get(origin, "pbr"), str)
-                base = self._from_file(given) if origin == "file" else Material(given)
-            return self.edited(base, {key: each for key, each in table.items() if key != origin})
+                base = self._from_file(given, table.get("material")) if origin == "file" else Material(given)
+            spent = ("file", "material") if origin == "file" else ("type",)
+            return self.edited(base, {key: each for key, each in table.items() if key not in spent})
         if value not in self._named:
             raise unknown("material", value, self._named)
         return self._named[value]
@@ -106,13 +107,17 @@ class Materials:
             raise Error(f"There is no file {path}.")
         return path
 
-    def _from_file(self, value: str) -> Material:
-        if (path := self._file(value)) not in self._loaded:
-            self._loaded[path] = Material.load(path)
-            for each in self._loaded[path].parameters.values():
+    def _from_file(self, value: str, chosen: Any) -> Material:
+        """`chosen` names one of a file's several materials."""
+        key = self._file(value), None if chosen is None else typed(chosen, str)
+        if key not in self._loaded:
+            self._loaded[key] = Material.load(key[0], **({} if chosen is None else {"material": chosen}))
+            for each in self._loaded[key].parameters.values():
                 if isinstance(each, osh.Table):
                     self._count(math.prod(each.size))
-        return self._loaded[path]
+                elif isinstance(each, Texture):
+                    self._counted(each.image)
+        return self._loaded[key]
 
     def _table(self, parameter: Parameter, value: Any) -> Any:
         """From nested lists of numbers, a `.npy` file, or an image that is given as a map is."""

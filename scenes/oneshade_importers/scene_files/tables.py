@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 from oneshade import inputs
 from oneshade.errors import Error, unknown
+from oneshade.folder import respelled
 from oneshade.scene import number
 from oneshade_importers import limits
-from oneshade_importers.folder import read, respelled
+from oneshade_importers.limits import read
 from oneshade_importers.text import decode
 
 VERSION = 1

@@ -68,12 +68,12 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         boundary_weight = 0;
         if (is_solid(s))
         {
-            // Light crosses two boundaries, which together give it the base colour.
-            boundary = RoughDielectric<D, G, F>.of(facets.distribution, facets.masking, fresnel, s, v, sqrt(s.base_color), is_compensated());
+            let tint = sqrt(transmitted_color(s));  // Light crosses two boundaries.
+            boundary = RoughDielectric<D, G, F>.of(facets.distribution, facets.masking, fresnel, s, v, tint, is_compensated());
             boundary_weight = (open - as_metal) * s.transmission;
             open -= boundary_weight;
         }
-        let as_dielectric = (open - as_metal) * s.specular;
+        let as_dielectric = (open - as_metal) * s.specular * s.specular_tint;
         dielectric_weight = as_dielectric * dielectric.gain(white);
         metal_weight = as_metal * metal.gain(white);
         head_on = dielectric_weight * dielectric.f0 + metal_weight * metal.f0;
@@ -95,7 +95,7 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         body_weight = (open - as_metal) * coupling.toward_eye(covered, mean_cover);
         if (s.transmission > 0 && !is_solid(s))
         {
-            shares.transmission = s.transmission * s.base_color * body_weight * mean_opening(s, v);
+            shares.transmission = s.transmission * transmitted_color(s) * body_weight * mean_opening(s, v);
             body_weight *= 1 - s.transmission;
         }
         leaf_weight = 0;
@@ -152,18 +152,13 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         return { boundary_weight * whole.value, whole.density };
     }
 
-    // Where light comes through, those directions are the far side's.
-    override bool overhangs(Surface s, float3 l)
-    {
-        let opaque = s.transmission == 0 && s.diffuse_transmission == 0;
-        return has_coat(s) && s.clearcoat_normal.z < 1 && and(opaque, dot(l, s.clearcoat_normal) > 0);
-    }
+    override bool overhangs(Surface s, float3 l) { return has_coat(s) && is_over_coat(s, l); }
 
     override BsdfValue eval_overhang(Surface s, float3 v, float3 l)
     {
         let h = unit(v + l);
         let narrow = select(h.z > 0, facets.distribution.pdf(v, float3(h.xy, abs(h.z)), facets.alpha), 0.0);
-        return { float3(coat.eval(l)), dot(chances(s).xy, float2(narrow, coat.pdf(l))) };
+        return { float3(coat.eval(l)), dot(chances(s).xy, float2(narrow, has_coat(s) ? coat.pdf(l) : 0)) };
     }
 
     override float3 emitted(Surface s, float3 v) { return s.emission * (1 - shares.coat); }

@@ -54,7 +54,7 @@ struct RoughDielectric<D : IDistribution, G : IMasking, F : IFresnel> : IBsdf
         let first = select(bool3(crosses), refracted.value, reflected.value);
         let value = unhidden * select(bool3(lossless), reflected.value + refracted.value, first);
         // Radiance is spread over a wider cone on the thinner side.
-        return { value * select(bool3(crosses), tint / (eta * eta), float3(1)), reflected.density + refracted.density };
+        return { value * select(bool3(crosses), tint / (eta * eta), s.specular_tint), reflected.density + refracted.density };
     }
 
     // A visible facet from u.xy, which u.z has reflect or refract.
@@ -62,7 +62,7 @@ struct RoughDielectric<D : IDistribution, G : IMasking, F : IFresnel> : IBsdf
     {
         let h = distribution.sample(v, alpha, u.xy);
         let c = saturate(dot(v, h));
-        let bent = unit((c - eta * far_cosine(c)) * h - v);
+        let bent = unit((c - eta * refracted_cosine(eta, c)) * h - v);
         return select(bool3(u.z < chance_of(reflectance(c))), mirror(v, h), bent);
     }
 
@@ -86,18 +86,16 @@ struct RoughDielectric<D : IDistribution, G : IMasking, F : IFresnel> : IBsdf
         var result = Lobes();
         result.specular = mean * (1 - white.loss);
         result.transmission = tint * (1 - result.specular);
+        result.specular *= s.specular_tint;
         result.specular_roughness = sqrt(min(alpha.x, alpha.y));
         result.specular_direction = dominant_direction(v, float2(min(alpha.x, alpha.y)));
         return result;
     }
 
-    // Snell's law. It is 0 where reflection is total.
-    float far_cosine(float c) { return sqrt(saturate(1 - (1 - c * c) / (eta * eta))); }
-
     // Of one facet. It is the same for both directions along a ray.
     float3 reflectance(float c)
     {
-        let far = far_cosine(c);
+        let far = refracted_cosine(eta, c);
         let thinner = select(eta > 1, c, far);
         let ratio = max(eta, 1 / eta);
         let f0 = min(f0_of(ratio) * s.specular_color, 1);

@@ -28,6 +28,26 @@ float3 F_Conductor(float3 eta, float3 k, float c)
     return saturate(0.5 * rs * (1 + (common - cross_term * sine2) / (common + cross_term * sine2)));
 }
 
+// Kutz et al. 2021: Schlick's curve, times `tint` at 82 degrees, where a real metal's dips.
+float3 F_EdgeTinted(float3 f0, float3 tint, float c)
+{
+    let edge = 1.0 / 7;
+    let dip = c * (1 - c) * pow5(1 - c) / (edge * (1 - edge) * pow5(1 - edge));
+    return F_Schlick(f0, c) - dip * (1 - tint) * F_Schlick(f0, edge);
+}
+
+// The cosine-weighted mean of F_Dielectric, for an eta from 1 to 3, to 0.2% (d'Eon 2021).
+float mean_dielectric_reflectance(float eta)
+{
+    return log((10893 * eta - 1438.2) / (1 + eta * (10212 - 774.4 * eta)));
+}
+
+// Snell's law: the cosine beyond a facet. It is 0 where reflection is total.
+float refracted_cosine(float eta, float c) { return sqrt(saturate(1 - (1 - c * c) / (eta * eta))); }
+
+// A ratio of indices or its inverse: whichever reflects as much head-on, but never totally.
+float at_least_one(float ratio) { return max(ratio, 1 / max(ratio, 1e-3)); }
+
 // The head-on reflectance of a dielectric in air.
 float f0_of(float ior) { return square((ior - 1) / (ior + 1)); }
 

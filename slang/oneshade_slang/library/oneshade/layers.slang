@@ -77,6 +77,13 @@ struct Sheen
     static float pdf() { return 0.5 / PI; }
 };
 
+// Whether a tilted coat can reflect an l from below the horizon. Where light comes through, that is the far side.
+bool is_over_coat(Surface s, float3 l)
+{
+    let opaque = s.transmission == 0 && s.diffuse_transmission == 0;
+    return s.clearcoat_normal.z < 1 && and(opaque, dot(l, s.clearcoat_normal) > 0);
+}
+
 // KHR_materials_clearcoat: GGX about a normal of its own, under Fresnel at that normal.
 struct Clearcoat
 {

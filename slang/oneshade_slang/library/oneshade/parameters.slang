@@ -54,11 +54,20 @@ struct SolidAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct ReshapesAttribute {};
 
+// When it is not 0, that solid scatters light as well as absorbing it.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct ScattersAttribute {};
+
+// When it is under 1 or has a map, the surface is blended, as it is for `opacity`.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct OpacityAttribute {};
+
 // An angle that users give in degrees, and whose field holds its cosine.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct CosineAttribute {};
 
 // A float or vector that is read from the mesh's attribute of the same name. It is `otherwise` on a mesh with none.
+// Every mesh has `chord`, a guess at its thickness. With [Solid] as well, the field is read only for a solid.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct MeshAttributeAttribute { float otherwise; };
 
@@ -81,6 +90,12 @@ struct Map
     bool present;
 
     float4 or(float4 fallback) { return present ? texel : fallback; }
+
+    // As a normal in tangent space, whose tilt along each axis is scaled.
+    float3 normal(float2 scale) { return present ? (2 * texel.xyz - 1) * float3(scale, 1) : float3(0, 0, 1); }
+
+    // As a direction in the tangent plane. The nudge gives a texel with no direction the tangent's.
+    float2 direction() { return present ? 2 * texel.xy - 1 + float2(1e-6, 0) : float2(1, 0); }
 };
 
 // How much each of a Point's coordinates changes over one pixel: its change across plus its change down, as in fwidth.

@@ -11,7 +11,7 @@ import oneshade.stylised;
 // The parameters that every material has.
 struct Coverage
 {
-    [Param(1, 0, 1)] [Mapped("a")] [GBuffer] float opacity;
+    [Param(1, 0, 1)] [Mapped("a")] [GBuffer] [Opacity] float opacity;
     [Param(0.5, 0, 1)] float alpha_cutoff;
     float lobe_table;  // Where its lobe table starts, if a pipeline has made one.
 };

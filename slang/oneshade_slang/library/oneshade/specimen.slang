@@ -47,6 +47,7 @@ struct Specimen : IInputs
     {
         var point = described();
         point.surface.index_ratio = select(inside, 1 / point.surface.index_ratio, point.surface.index_ratio);
+        point.surface.from_inside = inside;
         point.surface.normal = select(bool3(upright), float3(0, 0, 1), point.surface.normal);
         point.surface.clearcoat_normal = select(bool3(upright), float3(0, 0, 1), point.surface.clearcoat_normal);
         let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));

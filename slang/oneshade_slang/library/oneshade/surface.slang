@@ -24,12 +24,14 @@ struct Surface
     float ior = 1.5;
     float specular = 1;
     float3 specular_color = float3(1);
+    float3 specular_tint = float3(1);  // Colours a dielectric's reflection at all angles, and nothing else.
     float anisotropy = 0;
     float clearcoat = 0;
     float clearcoat_roughness = 0;
     float3 sheen_color = float3(0);
     float sheen_roughness = 0;
     float transmission = 0;
+    float4 transmission_color = float4(0);  // By its alpha, takes the place of the base colour.
     float diffuse_transmission = 0;
     float3 diffuse_transmission_color = float3(1);
     float iridescence = 0;
@@ -39,10 +41,13 @@ struct Surface
     // With a thickness, `transmission` leads into a solid and not through a thin wall. See Medium.
     float thickness = 0;
     float3 absorption = float3(0);
+    float3 scattering = float3(0);
+    float scattering_anisotropy = 0;
     float dispersion = 0;
 
-    // At a solid, the index of refraction on the far side over that on the eye's. Pipelines set this.
+    // At a solid, the index of refraction on the far side over that on the eye's. Pipelines set these two.
     float index_ratio = 1;
+    bool from_inside = false;
 
     // A metal's complex index of refraction, where the material knows it.
     float3 eta = float3(0);
@@ -59,6 +64,17 @@ float2 alpha_of(Surface s)
     let alpha = square(s.roughness);
     return float2(alpha + (1 - alpha) * square(s.anisotropy), alpha);
 }
+
+// The inverse: sets the roughness and anisotropy that give these widths, of which the first is the greater.
+void set_alpha(inout Surface s, float2 alpha)
+{
+    let least = clamp(alpha.y, square(MIN_ROUGHNESS), 1);
+    s.roughness = sqrt(least);
+    s.anisotropy = sqrt(saturate((alpha.x - least) / max(1 - least, 1e-9)));
+}
+
+// What is left of white light that has come through a wall, or into a solid and out again.
+float3 transmitted_color(Surface s) { return lerp(s.base_color, s.transmission_color.rgb, s.transmission_color.a); }
 
 // The head-on reflectance of the part that is not metal, before `specular` fades it.
 float3 dielectric_f0(Surface s) { return min(f0_of(s.ior) * s.specular_color, 1); }

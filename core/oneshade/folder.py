@@ -8,7 +8,6 @@ from pathlib import Path
 from oneshade import inputs
 from oneshade.errors import Error
 from oneshade.files import StrPath
-from oneshade_importers import limits
 
 
 class Folder:
@@ -70,14 +69,6 @@ def respelled(path: Path, listings: dict[Path, dict[str, str]]) -> Path:
             inputs.note(found)  # It may turn up there, in any spelling.
         found /= listings[found].get(_folded(part), part)
     return found
-
-
-def read(path: Path) -> bytes:
-    try:
-        limits.check(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path.name}")
-        return path.read_bytes()
-    except OSError as error:
-        raise Error(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _folded(name: str) -> str:

@@ -1,0 +1,60 @@
+// A varnish that reflects, tints and darkens what lies under it.
+import oneshade;
+import oneshade_openpbr.inputs;
+import oneshade_openpbr.slab;
+
+struct Coat
+{
+    Slab slab;
+    Surface surface;
+    Frame frame;
+    float3 v;
+    float weight;
+    float3 color;
+    float3 darkening;
+    Lobes reflected;
+
+    // `base_albedo` and `base_roughness` are rough measures of all that is under it.
+    [mutating]
+    void prepare(CoatInputs given, Frame frame, float3 to_eye, float3 base_albedo, float base_roughness)
+    {
+        this.frame = frame;
+        v = frame.to_local(to_eye);
+        v.z = max(abs(v.z), MIN_VIEW_COSINE);
+        weight = given.coat_weight;
+        color = given.coat_color;
+
+        surface = Surface();
+        surface.base_color = 0;
+        surface.ior = at_least_one(given.coat_ior);
+        set_roughness(surface, given.coat_roughness, given.coat_roughness_anisotropy);
+        slab.prepare(surface, v);
+        reflected = slab.lobes(surface, v);
+
+        // The share of the light that leaves the base, and that the coat sends back to it.
+        let eta = surface.ior;
+        let if_rough = 1 - (1 - mean_dielectric_reflectance(min(eta, 3))) / square(eta);
+        let returned = lerp(F_Dielectric(eta, v.z), if_rough, base_roughness);
+        let darkened = (1 - returned) / max(1 - base_albedo * returned, 1e-6);
+        darkening = lerp(1, darkened, weight * given.coat_darkening);
+    }
+
+    float albedo() { return reflected.specular.x + reflected.diffuse.x; }  // Where it covers the base.
+
+    float3 eval(float3 l) { return faces(l) ? weight * slab.eval(surface, v, frame.to_local(l)) : float3(0); }
+
+    float3 sample(float3 u)
+    {
+        let l = slab.sample(surface, v, u);
+        return l.z > 0 ? frame.to_world(l) : -frame.normal;  // Absorbed, even if the base faces that way.
+    }
+
+    float pdf(float3 l) { return faces(l) ? slab.pdf(surface, v, frame.to_local(l)) : 0; }
+
+    bool faces(float3 l) { return dot(l, frame.normal) > 0; }
+
+    // The length of a path through it, in thicknesses, for light that meets it at this cosine.
+    float depth(float cosine) { return 1 / max(refracted_cosine(surface.ior, cosine), 1e-4); }
+
+    float3 tint(float path) { return pow(max(color, 1e-30), 0.5 * path); }  // `color` is left after two thicknesses.
+};
