@@ -12,6 +12,7 @@ import click
 
 from oneshade.cli import (
     backend_option,
+    material_option,
     open_scene,
     progress_bar,
     render_options,
@@ -26,16 +27,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
-_material_option = click.option(
+_only_option = click.option(
     "--only",
-    "material",
     metavar="NAME",
     help="The material that parameters go to.  [default: all that have them]",
 )
 
 
 def _setup_options(command: F) -> F:
-    return backend_option(render_options(scene_options(command)))
+    return backend_option(render_options(scene_options(material_option(command))))
 
 
 def _output_option(default: str, kinds: str) -> Callable[[F], F]:
@@ -81,11 +81,9 @@ def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -
 @click.argument("b")
 @_output_option("ab.png", ".png, .jpg or .webp.")
 @click.option("--gain", default=4.0, show_default=True, help="What the difference is multiplied by.")
-@_material_option
+@_only_option
 @_setup_options
-def ab(
-    source: str, a: str, b: str, output: Path, gain: float, material: str | None, **arguments: Any
-) -> None:
+def ab(source: str, a: str, b: str, output: Path, gain: float, only: str | None, **arguments: Any) -> None:
     """Draw SCENE under the settings A and B, beside their difference. Each is 640x360 by default.
 
     Settings are KEY=VALUE,... A key is backend, a render option, a term's role, or a parameter of a material
@@ -97,7 +95,7 @@ def ab(
     sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
     setup = _setup(source, arguments, (640, 360))
     sheets.check_output(output, sheets.STILLS, 3, setup.options.size)
-    first, second = _with_progress(variations.tiles(setup, sides, material), 2)
+    first, second = _with_progress(variations.tiles(setup, sides, only), 2)
     sheets.save_still(output, sheets.comparison(first, second, gain))
     _saved(output, sheets.Difference.of(first.pixels, second.pixels).summary)
 
@@ -108,7 +106,7 @@ def ab(
 @click.argument("rows", required=False)
 @_output_option("sweep.png", ".png, .jpg or .webp.")
 @click.option("--steps", type=click.IntRange(2, 256), default=5, show_default=True, help="In each range.")
-@_material_option
+@_only_option
 @_setup_options
 def sweep(
     source: str,
@@ -116,7 +114,7 @@ def sweep(
     rows: str | None,
     output: Path,
     steps: int,
-    material: str | None,
+    only: str | None,
     **arguments: Any,
 ) -> None:
     """Draw SCENE as one setting varies across a sheet, and another down it. Each is 320x240 by default.
@@ -130,7 +128,7 @@ def sweep(
     cells = variations.crossed(across, variations.parse_axis(rows, steps) if rows else [{}])
     setup = _setup(source, arguments, (320, 240))
     sheets.check_output(output, sheets.STILLS, len(cells), setup.options.size)
-    tiles = _with_progress(variations.tiles(setup, cells, material), len(cells))
+    tiles = _with_progress(variations.tiles(setup, cells, only), len(cells))
     sheets.save_still(output, sheets.sheet(tiles, len(across)))
     _saved(output, f"{len(tiles)} pictures")
 
@@ -167,7 +165,8 @@ def _setup(source: str, arguments: dict[str, Any], size: tuple[int, int] | None 
     if set(options.get("outputs", ())) - {"color"}:
         raise Error("This command makes pictures alone. For other outputs, use oneshade render.")
     scene = open_scene(source, **arguments)
-    posed = {name: value for name, value in arguments.items() if name not in ("environment", "camera")}
+    edits = ("material", "environment", "camera")
+    posed = {name: value for name, value in arguments.items() if name not in edits}
     table = {"model": source} | {name: value for name, value in posed.items() if value is not None}
     setup = RenderSetup(Document.of(scene, table), backend, options)
     if size and "size" not in setup.given:

@@ -146,7 +146,12 @@ def test_a_scene_file_refers_to_the_materials_file(merl, tmp_path):
 
 
 def test_commands_take_a_file(merl, tmp_path):
-    for arguments in (["plot", merl, "-o", tmp_path / "plot.png"], ["check", merl, "--backend", "vulkan"]):
+    for arguments in (
+        ["plot", merl, "-o", tmp_path / "plot.png"],
+        ["compile", merl, "-o", tmp_path / "glossy.wgsl"],
+        ["turntable", "sphere", "--material", merl, "--size=8x8", "--frames=2", "-o", tmp_path / "a.gif"],
+        ["check", merl, "--backend", "vulkan"],
+    ):
         result = CliRunner().invoke(main, list(map(str, arguments)))
         assert result.exit_code == 0, result.output
     assert "material/Glossy" in result.output

@@ -11,7 +11,9 @@ backend_option = click.option(
     "--backend", metavar="NAME[:ADAPTER]", help="vulkan, webgpu or browser.  [default: the best available]"
 )
 material_option = click.option(
-    "--material", metavar="TYPE[:KEY=VALUE,...]", help="One material in place of all the scene's."
+    "--material",
+    metavar="TYPE[:KEY=VALUE,...]",
+    help="One material or file, in place of all the scene's.",
 )
 
 _RENDER_OPTIONS = (

@@ -14,6 +14,7 @@ from oneshade.export import LANGUAGES, PREFIX, SUFFIXES, export, export_function
 from oneshade.files import atomic, check_output
 from oneshade.options import parse_named
 from oneshade.scene import Image, Material, Shading
+from oneshade.scene.material_files import file_named
 
 _SUFFIXES = SUFFIXES | {language: f".{language}" for language in LANGUAGES}
 _LIGHTS = 8
@@ -78,7 +79,7 @@ def command(
 def _model(model: str, shading: str | None) -> tuple[Material, Shading | None]:
     """A material under its own mode or `shading`, or else a mode on the standard material."""
     name, _ = parse_named(model)
-    if name in registry.materials:
+    if name in registry.materials or file_named(model):
         return Material.parse(model), Shading.of(shading)
     if name not in registry.shading_modes:
         raise registry.missing("material or mode", name, list({*registry.materials, *registry.shading_modes}))
