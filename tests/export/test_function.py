@@ -34,6 +34,7 @@ from oneshade.pipeline import Source, Unit
 EXAMPLES = Path(__file__).parents[2] / "examples"
 THREE = EXAMPLES / "threejs"
 PLUGINS = ("minnaert.py", "checker.py", "spherical_gaussian.py", "toon.py", "gooch.py")
+PLUGINS += ("ramp.py", "matcap.py", "worn_paint.py", "frosted_glass.py")
 THIN_FILM = "thin_film/src/oneshade_thin_film/__init__.py"
 COLOR = (0.8, 0.3, 0.1)
 V, L = (
@@ -84,7 +85,7 @@ def models():
     added = [osh.register(EXAMPLES / file) for file in (*PLUGINS, THIN_FILM)]
     plain = osh.Material(base_color=COLOR, metallic=0.5, roughness=0.4)
     found = {f"mode_{name}": (plain, name) for name in registry.shading_modes}
-    found |= {name: (osh.Material(name), None) for name in ("pbr", "openpbr", "checker")}
+    found |= {name: (osh.Material(name), None) for name in ("pbr", "openpbr", "checker", "worn_paint")}
     found["layers"] = (
         plain.copy(clearcoat=1, sheen_color=COLOR, anisotropy=0.5),
         "cook_torrance:fresnel=thin_film",
@@ -121,7 +122,7 @@ def test_glslang_accepts_them_all_in_one_shader(models, tmp_path, language, vers
     total = " + ".join(f"{name}_brdf({name}_defaults(), v, v.zyx)" for name in models)
     if language == "hlsl":
         code += f"float3 main(float3 v : TEXCOORD0) : SV_Target {{ return {total}; }}"
-        options = ["-D", "-V", "-e", "main", "--auto-map-bindings", "-o", tmp_path / "out.spv"]
+        options = ["-D", "-V", "-Od", "-e", "main", "--auto-map-bindings", "-o", tmp_path / "out.spv"]
     else:
         code, options = (
             f"#version {version}\n{code}in vec3 v; out vec3 sum; void main() {{ sum = {total}; }}",
@@ -176,7 +177,7 @@ def test_wgsl_is_valid_and_equals_osh_brdf(models, engine, names):
 
 
 def test_fields_are_the_parameters(models):
-    code, tables = exported({name: models[name] for name in ("awkward", "checker")}, "wgsl")
+    code, tables = exported({name: models[name] for name in ("awkward", "checker", "worn_paint")}, "wgsl")
     code += """
         fn edited(v: vec3f, l: vec3f) -> vec3f {
             var p = awkward_defaults();
@@ -187,8 +188,15 @@ def test_fields_are_the_parameters(models):
             var p = checker_defaults();
             p.point_uv = vec2f(0.2, 0.1);
             return checker_brdf(p, v, l);
+        }
+        fn worn(v: vec3f, l: vec3f, wear: f32) -> vec3f {
+            var p = worn_paint_defaults();
+            p.mesh_wear = wear; p.point_object_position = vec3f(0.025);
+            return worn_paint_brdf(p, v, l);
         }"""
-    edited, dark = run_wgsl("webgpu", code, ["edited(v, l)", "dark_square(v, l)"], tables)
+    calls = ["edited(v, l)", "dark_square(v, l)", "worn(v, l, 0)", "worn(v, l, 1)"]
+    edited, dark, painted, bare = run_wgsl("webgpu", code, calls, tables)
+    assert not np.allclose(bare, painted, 0.1)
     mode = osh.Shading("awkward", ramp=[0.25, 1, 0.5], filter=0.9, roughness=(0.1, 0.7))
     np.testing.assert_allclose(edited, osh.brdf(osh.Material(base_color=(0.8, 1, 0.1)), V, L, mode), 1e-5)
     np.testing.assert_allclose(dark, osh.brdf("checker", V, L, uv=(0.2, 0.1)), 1e-5)

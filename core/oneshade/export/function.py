@@ -59,6 +59,7 @@ def export_function(
     numbers, cells = numbers_and_tables(bound, backend)
     arguments = _arguments(bound, material)
     variant = constants(NUMBER_ROWS=len(numbers), HAS_TABLES=bool(bound.tables), TRANSMITS=False)
+    variant += constants(ATTRIBUTE_NUMBERS=max(sum(each.size for each in bound.needs.attributes), 1))
     variant += bound.shader.specialization
     unit = variant.unit(source(__file__, "function.slang"), ENTRY, also=exported_brdf(arguments, numbers))
 
@@ -90,10 +91,23 @@ def _arguments(bound: MaterialInstance, material: Material) -> list[Argument]:
             name, remark = f"{name}_cosine", f"Of an angle in degrees. {remark}"
         default = tuple(float(str(number)) for number in bound.numbers.flat[place : place + parameter.size])
         arguments.append(Argument(name + "_" * (name in RESERVED), place, default, remark))
-    for path, field in fields_of(reflect("Point")) if bound.procedural else ():
+    return arguments + (_point_arguments(bound) if bound.procedural else [])
+
+
+def _point_arguments(bound: MaterialInstance) -> list[Argument]:
+    """What a procedural model reads of the point that it shades. By default that is as `osh.brdf` has it."""
+    arguments, start = [], 0
+    for path, field in fields_of(reflect("Point")):
         if field.scalar:
-            name, zeros = f"point_{path.replace('.', '_')}", (0.0,) * math.prod(field.shape)
-            arguments.append(Argument(name, f"shaded.{path}", zeros, "Of the shaded point."))
+            default = (0.0, 0.0, 1.0) if path == "normal" else (0.0,) * math.prod(field.shape)
+            places = tuple(f"shaded.{path}.{axis}" for axis in "xyzw"[: len(default)])
+            arguments.append(
+                Argument(f"point_{path.replace('.', '_')}", places, default, "Of the shaded point.")
+            )
+    for name, size, otherwise in bound.needs.attributes:
+        places = tuple(f"attributes[{start + index}]" for index in range(size))
+        arguments.append(Argument(f"mesh_{name}", places, (otherwise,) * size, "The mesh's attribute."))
+        start += size
     return arguments
 
 

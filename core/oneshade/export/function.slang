@@ -3,6 +3,7 @@
 
 extern struct Shader : IShader;
 extern static const int NUMBER_ROWS;
+extern static const int ATTRIBUTE_NUMBERS;
 extern static const bool HAS_TABLES;
 
 // GLSL ES has no storage buffers, so tables are in a texture, with four words to a texel.
@@ -24,12 +25,14 @@ struct Given : IInputs
 {
     float4 rows[NUMBER_ROWS];
     Point shaded;
+    float attributes[ATTRIBUTE_NUMBERS];
 
     float4 numbers(int row) { return rows[row]; }
     Coordinates coordinates(int set) { return {}; }
     float4 sample(int slot, Coordinates at) { return float4(1); }
     float3 position() { return shaded.position; }
     override Point point(int set) { return shaded; }
+    override float mesh_attribute(int index, float otherwise) { return attributes[index]; }
 
     float3 scattered(float3 v, float3 l)
     {

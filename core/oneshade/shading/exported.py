@@ -12,10 +12,10 @@ FUNCTION, ENTRY = "exported_brdf", "keep_alive"
 
 
 class Argument(NamedTuple):
-    """A float or vector that goes to `place`: an index in the flattened rows, or a field of `Given`."""
+    """A float or vector. `place` is its index in the flattened rows, or where in `Given` each number goes."""
 
     name: str
-    place: int | str
+    place: int | tuple[str, ...]
     default: tuple[float, ...]
     remark: str
 
@@ -24,8 +24,8 @@ def exported_brdf(arguments: Sequence[Argument], numbers: NDArray[np.float32]) -
     """`FUNCTION(arguments..., v, l)`. The `numbers` that no argument stands for are literals."""
     words, lines = [str(number) for number in numbers.flat], ["Given given = {}"]
     for index, (_, place, default, _) in enumerate(arguments):
-        if isinstance(place, str):
-            lines.append(f"given.{place} = argument{index}")
+        if isinstance(place, tuple):
+            lines += [f"given.{part} = argument{index}.{'xyzw'[axis]}" for axis, part in enumerate(place)]
         else:
             words[place : place + len(default)] = (
                 f"argument{index}.{axis}" for axis in "xyzw"[: len(default)]
