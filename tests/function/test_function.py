@@ -127,6 +127,18 @@ def test_arrays_may_be_larger_than_any_buffer():
     np.testing.assert_allclose(found[::-997], schlick(np.array([0, 0.5, 1]), c[::-997]), atol=1e-6)
 
 
+def test_loops_run_to_their_end_or_raise():
+    count = osh.Function(
+        "int count(int n) { int k = 0; for (float x = 0; x < n; x++) k += int(x) % 3; return k; }", "count"
+    )
+    for turns in (17_001, 70_002, 15_000):
+        try:
+            assert (count([3, *[turns] * 8]) == [3, *[turns] * 8]).all()
+        except osh.Error as error:
+            assert turns > 16_000, error
+            assert "loops run too long" in str(error)
+
+
 def test_a_file_sees_its_neighbours_and_may_reuse_a_name_of_the_library(tmp_path):
     (tmp_path / "gain.slang").write_text("static const float GAIN = 3;")
     (tmp_path / "own.slang").write_text("import gain;\nfloat square(float x) { return GAIN * x; }")

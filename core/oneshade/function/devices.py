@@ -40,6 +40,8 @@ MOST_CALLS = 1 << 18
 """In one dispatch: far inside WebGPU's limits and a driver's watchdog, and small enough to stay in cache."""
 
 _MOST_WORDS = 1 << 21  # Of a dispatch's arguments, and of its results.
+_QUEUE = 4  # The values in each of a thread's queues, whose words then fill whole texels.
+_TEXEL = 16  # Bytes.
 _ARRAYS = "call_arrays"
 
 
@@ -52,10 +54,12 @@ class SharedDevice:
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
         self.workarounds = Workarounds.of(self.gpu.adapter)
-        self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")
+        # With one call to a thread, its arguments are first in their queues, and its results last.
+        self._per_thread = 1 if self.workarounds.avoid_loops else _QUEUE
+        self._results = Buffer(_TEXEL + 4 * _MOST_WORDS, Usage.STORAGE, label="results")
         self._pipeline = functools.lru_cache(256)(ComputePipeline)
         self._recording = functools.lru_cache(64)(self._record)
-        self._words = functools.cache(self._new_words)
+        self._texels = functools.lru_cache(16)(self._new_texels)
         self._layout = functools.lru_cache(256)(_Layout)
 
     def run(
@@ -70,45 +74,73 @@ class SharedDevice:
         blocks = {"tables": self.tables.values, **blocks}
         resources = tuple((name, tuple(values.items())) for name, values in blocks.items())
         read, written = sum([slot.size for slot, _ in arguments]), sum([slot.size for slot in results])
-        step = min(MOST_CALLS, _MOST_WORDS // max(read, written))
+        step = min(MOST_CALLS, _MOST_WORDS // max(read, written)) // _QUEUE * self._per_thread
         outputs = [np.empty((count, slot.size), slot.dtype) for slot in results]
         earlier = None
         for start in range(0, max(count, 1), step):
-            calls = min(step, count - start)
-            words = self._upload(program, arguments, start, calls)
+            threads = -(-min(step, count - start) // self._per_thread)
+            parts = [
+                (slot, rows if len(rows) == 1 else rows[start : start + step]) for slot, rows in arguments
+            ]
+            texture = self._upload(program, parts, threads)
+            recording = self._recording(program, resources, texture, _rounded(threads), written)
             # The device works on this part while the one before is copied out.
-            submission = self.gpu.submit(self._recording(program, resources, words, _rounded(calls), written))
+            latest = self.gpu.submit(recording), threads, [output[start : start + step] for output in outputs]
             if earlier:
-                _collect(*earlier)
-            earlier = submission, [output[start : start + calls] for output in outputs]
+                self._collect(*earlier)
+            earlier = latest
         if earlier:
-            _collect(*earlier)
+            self._collect(*earlier)
         return outputs
 
-    def _upload(
-        self, program: Program, arguments: Sequence[tuple[Slot, Array]], start: int, calls: int
-    ) -> Texture:
-        parts = [rows if len(rows) == 1 else rows[start : start + calls] for _, rows in arguments]
-        texture, words = self._words(_rounded(sum([part.size for part in parts])))
+    def _upload(self, program: Program, parts: Sequence[tuple[Slot, Array]], threads: int) -> Texture:
+        strides = [slot.size if len(rows) > 1 else 0 for slot, rows in parts]
+        sizes = [stride * threads or slot.size for stride, (slot, _) in zip(strides, parts, strict=True)]
+        texture, texels = self._texels(_rounded(sum(sizes)))
         places, end = [], 0
-        for (slot, _), part in zip(arguments, parts, strict=True):
-            places.append((end, slot.size if len(part) > 1 else 0))
-            words[end : end + part.size].view(slot.dtype).reshape(part.shape)[...] = part
-            end += part.size
-        self.gpu.write_texture(texture, words.reshape(texture.size[::-1]))
-        self._layout(program).write(self.gpu, calls, places)
+        for (slot, rows), stride, size in zip(parts, strides, sizes, strict=True):
+            room = (
+                texels[end : end + size]
+                .view(slot.dtype)
+                .reshape(-1, slot.size)[:: _QUEUE // self._per_thread]
+            )
+            if len(rows) in (1, len(room)):
+                room[...] = rows
+            elif len(rows):  # The last thread's spare calls repeat a real one, which is sure to end.
+                room[: len(rows)], room[len(rows) :] = rows, rows[-1]
+            places.append((end, stride))
+            end += size
+        self.gpu.write_texture(texture, texels.reshape(texture.size[1], -1, 4))
+        self._layout(program).write(self.gpu, threads, places)
         return texture
 
+    def _collect(self, submission: Submission, threads: int, parts: Sequence[Array]) -> None:
+        results, start, gap = submission.read().arrays["results"], _TEXEL, _QUEUE // self._per_thread
+        if results[0]:
+            self.gpu.write(self._results, bytes(_TEXEL))
+            raise Error(
+                "The function's loops run too long for lavapipe, which stops them after about 16,000 turns "
+                "for one element. Share the work among more elements."
+            )
+        for part in parts:
+            end = start + threads * _QUEUE * part.shape[1] * part.itemsize
+            part[...] = (
+                results[start:end].view(part.dtype).reshape(-1, part.shape[1])[gap - 1 :: gap][: len(part)]
+            )
+            start = end
+
     @staticmethod
-    def _new_words(count: int) -> tuple[Texture, Array]:
+    def _new_texels(count: int) -> tuple[Texture, Array]:
         """A texture, and the memory that it is filled from."""
         width, height = array_size(count)
-        return Texture((width, height), Format.R32U, label="arguments"), np.zeros(width * height, np.uint32)
+        return Texture((width, height), Format.RGBA32U, label="arguments"), np.zeros(
+            (width * height, 4), np.uint32
+        )
 
     def _record(
-        self, program: Program, resources: Any, words: Texture, calls: int, written: int
+        self, program: Program, resources: Any, texture: Texture, threads: int, written: int
     ) -> Recording:
-        arrays = {"layout": self._layout(program).buffer, "words.texels": words, "results": self._results}
+        arrays = {"layout": self._layout(program).buffer, "arguments": texture, "results": self._results}
         blocks = {name: dict(values) for name, values in resources} | {_ARRAYS: arrays}
         for group in program.groups:
             if group.name not in blocks:
@@ -116,9 +148,9 @@ class SharedDevice:
                     f"The function's source declares shader parameters ('{group.name}'), which a call "
                     "cannot set. Make them parameters of the function."
                 )
-        groups = (-(-calls // program.entries[ENTRY].threads[0]), 1, 1)
+        groups = (-(-threads // program.entries[ENTRY].threads[0]), 1, 1)
         dispatch = Dispatch(self._pipeline(program, ENTRY), self.gpu.bind_all(program, blocks), groups)
-        results = BufferRange(self._results, 0, min(4 * calls * written, self._results.size))
+        results = BufferRange(self._results, 0, min(_TEXEL * (1 + threads * written), self._results.size))
         return Recording((ComputePass("function", (dispatch,)), ReadBuffer("results", results)))
 
 
@@ -132,19 +164,12 @@ class _Layout:
         self._record = np.zeros(1, dtype_of(struct))
         self._held: object = None
 
-    def write(self, gpu: Gpu, count: int, places: list[tuple[int, int]]) -> None:
-        if self._held != (count, places):
-            self._record["count"] = count
+    def write(self, gpu: Gpu, threads: int, places: list[tuple[int, int]]) -> None:
+        if self._held != (threads, places):
+            self._record["threads"] = threads
             self._record["arguments"][0, : len(places), :2] = np.reshape(places, (-1, 2))
             gpu.write(self.buffer, self._record)
-            self._held = count, places
-
-
-def _collect(submission: Submission, parts: Sequence[Array]) -> None:
-    words, end = submission.read().arrays["results"], 0
-    for part in parts:
-        part[...] = words[end : end + part.nbytes].view(part.dtype).reshape(part.shape)
-        end += part.nbytes
+            self._held = threads, places
 
 
 def _rounded(count: int) -> int:

@@ -15,7 +15,7 @@ from oneshade.shading.tables import TableStore
 
 Array = NDArray[Any]
 
-MOST_NUMBERS = 4096
+MOST_NUMBERS = 512
 """In the arguments of one call, and in its results. Each is a line of the shader."""
 
 _DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.uint32}

@@ -11,7 +11,20 @@ ENTRY = "call_function"
 FieldPath = tuple[Value, ...]
 """A parameter or the result, and the fields that lead from it to some numbers."""
 
-_THREADS = 64
+_ENTRY_POINT = """import oneshade.call;
+import oneshade.workarounds;
+[shader("compute")] [numthreads(32, 1, 1)]
+void {entry}(uint3 thread_id : SV_DispatchThreadID)
+{{
+let this_thread = int(thread_id.x);
+if (!function_call::has_work(this_thread)) return;
+{0}for (int this_turn = 0; this_turn < function_call::CALLS_PER_THREAD; this_turn++)
+{{
+{1}if (AVOID_LOOPS) break;
+}}
+{2}function_call::finish(this_thread);
+}}
+"""
 
 
 def call_shader(
@@ -21,38 +34,44 @@ def call_shader(
 
     `read` and `written` are in the order of the library's call.slang.
     """
-    parameters, lines = signature.parameters[:passed], []
-    for parameter in parameters:
-        counts = "".join(f"[{count}]" for count in parameter.counts)
-        whole = sum(path[0] == parameter for path in read) == _leaves(parameter)
-        start = "" if whole or parameter.direction == "out" else " = {}"
-        lines.append(f"{parameter.type_name} {_variable(parameter)}{counts}{start}")
-    for argument, path in enumerate(read):
-        leaf = path[-1]
+    parameters = signature.parameters[:passed]
+    start, turn, end = [], [_declaration(parameter, read) for parameter in parameters], []
+    for index, path in enumerate(read):
+        queue, leaf = f"argument_queue{index}", path[-1]
+        start.append(f"var {queue} = {_queue(path)}.read(this_thread, {index})")
         cast = "asfloat" if leaf.scalar == "float" else leaf.scalar if leaf.shape else leaf.type_name
-        for word, target in enumerate(_components(path)):
-            lines.append(f"{target} = {cast}(this_call.read({argument}, {word}))")
+        turn += [f"{target} = {cast}({queue}.first({word}))" for word, target in enumerate(_components(path))]
+        turn.append(f"{queue}.advance()")
+
     keep = f"let {_variable(signature.result)} = " if signature.result else ""
-    lines.append(f"{keep}{name}({', '.join(map(_variable, parameters))})")
+    turn.append(f"{keep}{name}({', '.join(map(_variable, parameters))})")
+
     before = 0
-    for path in written:
-        cast, size = "asint" if path[-1].scalar == "float" else "int", math.prod(shape_of(path))
-        for word, origin in enumerate(_components(path)):
-            lines.append(f"this_call.write({before}, {size}, {word}, {cast}({origin}))")
-        before += size
-    body = "".join(f"    {line};\n" for line in lines)
-    return Source(
-        f'import oneshade.call;\n[shader("compute")] [numthreads({_THREADS}, 1, 1)]\n'
-        f"void {ENTRY}(uint3 this_thread : SV_DispatchThreadID)\n{{\n"
-        "    let this_call = function_call::Call(int(this_thread.x));\n"
-        f"    if (!this_call.is_wanted()) return;\n{body}}}\n",
-        f"<call of {name}>",
-    )
+    for index, path in enumerate(written):
+        queue, cast = f"result_queue{index}", "asuint" if path[-1].scalar == "float" else "uint"
+        start.append(f"{_queue(path)} {queue} = {{}}")
+        turn.append(f"{queue}.advance()")
+        turn += [f"{queue}.set_last({word}, {cast}({each}))" for word, each in enumerate(_components(path))]
+        end.append(f"{queue}.write(this_thread, {before})")
+        before += math.prod(shape_of(path))
+    blocks = ("".join(f"{line};\n" for line in lines) for lines in (start, turn, end))
+    return Source(_ENTRY_POINT.format(*blocks, entry=ENTRY), f"<call of {name}>")
 
 
 def shape_of(path: FieldPath) -> tuple[int, ...]:
     """The axes of one call's numbers: those of each array on the way, then the vector's or matrix's."""
     return (*(count for step in path for count in step.counts), *path[-1].shape)
+
+
+def _declaration(parameter: Value, read: Sequence[FieldPath]) -> str:
+    """Its variable, which starts at its type's defaults if some fields are not read."""
+    counts = "".join(f"[{count}]" for count in parameter.counts)
+    whole = parameter.direction == "out" or sum(path[0] == parameter for path in read) == _leaves(parameter)
+    return f"{parameter.type_name} {_variable(parameter)}{counts}{'' if whole else ' = {}'}"
+
+
+def _queue(path: FieldPath) -> str:
+    return f"function_call::Queue<{math.prod(shape_of(path))}>"
 
 
 def _components(path: FieldPath) -> Iterator[str]:

@@ -1,43 +1,82 @@
 // The arguments and results of an osh.Function. Each is an array with one element for each call.
+//
+// A thread makes four calls. Their words then fill whole texels whatever their type, and a software driver pays
+// about as much to read or write a texel as a word.
 import oneshade.arrays;
+import oneshade.workarounds;
 
 // Names in here cannot clash with the function's own.
 namespace function_call
 {
+    static const int CALLS_PER_THREAD = 4;
     static const int MOST_ARRAYS = 255;
 
     struct Layout
     {
-        int count;
-        // Where each argument starts, and the words from one call's to the next: 0 if all calls share it.
+        int threads;
+        // The texel where each argument starts, and how many more lead to the next thread's: 0 if all share it.
         int4 arguments[MOST_ARRAYS];
     };
 
     struct Arrays
     {
         ConstantBuffer<Layout> layout;
-        Integers words;  // A software driver reads a texel ten times faster than a word of a buffer.
-        RWStructuredBuffer<int> results;
+        Texture2D<uint4> arguments;
+        RWStructuredBuffer<uint4> results;  // The first is 0 unless a call was cut short.
     };
 
     ParameterBlock<Arrays> call_arrays;
 
-    struct Call
+    bool has_work(int thread) { return thread < call_arrays.layout.threads; }
+
+    void finish(int thread)
     {
-        int index;
+        if (loops_were_cut(thread))
+            call_arrays.results[0] = 1;
+    }
 
-        bool is_wanted() { return index < call_arrays.layout.count; }
+    // A thread's four values of `size` words. They move along in turn, since a variable index would be slow.
+    struct Queue<let size : int>
+    {
+        uint words[CALLS_PER_THREAD * size];
 
-        int read(int argument, int word)
+        static Queue<size> read(int thread, int argument)
         {
             let place = call_arrays.layout.arguments[argument];
-            return call_arrays.words[place.x + place.y * index + word];
+            Queue<size> queue;
+            [ForceUnroll]
+            for (int i = 0; i < size; i++)
+            {
+                let texel = call_arrays.arguments.Load(array_texel(place.x + place.y * thread + i));
+                queue.words[4 * i] = texel.x;
+                queue.words[4 * i + 1] = texel.y;
+                queue.words[4 * i + 2] = texel.z;
+                queue.words[4 * i + 3] = texel.w;
+            }
+            return queue;
         }
 
-        // A result of `size` words, which follows others of `before` words in all.
-        void write(int before, int size, int word, int bits)
+        // The result follows others of `before` words in all.
+        void write(int thread, int before)
         {
-            call_arrays.results[before * call_arrays.layout.count + size * index + word] = bits;
+            let first = 1 + before * call_arrays.layout.threads + size * thread;
+            [ForceUnroll]
+            for (int i = 0; i < size; i++)
+                call_arrays.results[first + i] = uint4(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]);
         }
+
+        // Drops the first value, which makes room for a last one.
+        [mutating]
+        void advance()
+        {
+            [ForceUnroll]
+            for (int i = size; i < CALLS_PER_THREAD * size; i++)
+                words[i - size] = words[i];
+        }
+
+        uint first(int word) { return words[word]; }
+
+        [mutating]
+        void set_last(int word, uint bits) { words[(CALLS_PER_THREAD - 1) * size + word] = bits; }
     };
 }
