@@ -54,6 +54,7 @@ def exported(folder, scene):
         )
         placed.export(folder / f"{index}.ply", vertex_normal=True)
         names = ("eta", "k", "roughness") if material.type == "conductor" else ()
+        names += ("ior", "roughness") if material.parameters.get("thickness") else ()
         part = {name: getattr(material, name) for name in names} or {"color": material.base_color}
         glow = np.multiply(material.emissive, material.emissive_strength).tolist()
         flat = np.allclose(placed.vertex_normals[mesh.indices[:, 0]], placed.face_normals, atol=1e-5)

@@ -16,6 +16,9 @@ def rgb(color):
 
 
 def bsdf(material):
+    if "ior" in material:
+        rough = {"distribution": "ggx", "alpha": material["roughness"] ** 2}
+        return {"type": "roughdielectric", "int_ior": material["ior"], "ext_ior": 1.0, **rough}
     if "eta" not in material:
         return {"type": "diffuse", "reflectance": rgb(material["color"])}
     return {
@@ -32,7 +35,7 @@ def shape(folder, part):
         "type": "ply",
         "filename": str(folder / part["file"]),
         "face_normals": part["flat"],
-        "bsdf": {"type": "twosided", "bsdf": bsdf(part)},
+        "bsdf": bsdf(part) if "ior" in part else {"type": "twosided", "bsdf": bsdf(part)},
     }
     return made | ({"emitter": {"type": "area", "radiance": rgb(part["glow"])}} if any(part["glow"]) else {})
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import oneshade as osh
 
-# Mitsuba's roughconductor.
+# Mitsuba's roughconductor, and its roughdielectric.
 ONE_BOUNCE = osh.Shading(
     "cook_torrance", fresnel="conductor", masking="smith_ggx_separable", multiscatter="none"
 )
@@ -44,6 +44,16 @@ def model():
     return scene
 
 
+def glass():
+    """A ball of lightly frosted glass on a matte floor."""
+    camera = osh.Camera.look_at((0, 3, 5), (0, 0.7, 0), yfov=35)
+    scene = osh.Scene(camera=camera, environment=osh.Environment.studio())
+    material = osh.Material(transmission=1, thickness=2, roughness=0.2, shading=ONE_BOUNCE)
+    scene.add(osh.Mesh.sphere(1, segments=128), material, osh.transform((0, 1.001, 0)))
+    scene.add(osh.Mesh.plane(20), matte(0.5))
+    return scene
+
+
 def knot(along, around):
     """A ribbed tube about a (3, 5) torus knot, with 2 x along x around triangles."""
     t, turn = np.meshgrid(*(np.arange(n) * 2 * np.pi / n for n in (along, around)), indexing="ij")
@@ -62,4 +72,4 @@ def knot(along, around):
     return osh.Mesh(points.reshape(-1, 3), indices, normals=normals.reshape(-1, 3))
 
 
-SCENES = {"cornell": cornell, "conductor": conductor, "model": model}
+SCENES = {"cornell": cornell, "conductor": conductor, "model": model, "glass": glass}
