@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oneshade.pipeline import Batch, Batches, DrawList, FrameInputs, in_view, remembered
 from oneshade.scene import Items
+from oneshade_raster.hulls import Hulls
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +21,7 @@ class DrawOrder:
     opaque: list[Batch]
     transparent: list[Batch]
     transparent_indices: NDArray[np.intp]
-    transparent_slots: NDArray[np.intp]
-    transparent_radii: NDArray[
-        Any
-    ]  # Of a ball around each, about the middle of its box, in its mesh's units.
+    transparent_hulls: Hulls | None  # Only where there is glass.
 
 
 class DrawSorter:
@@ -62,20 +60,14 @@ class DrawSorter:
         return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
 
     @remembered
-    def _radii(self, draws: DrawList, *, items: Items) -> NDArray[Any]:
-        """For each batch that is transparent, and so has one mesh."""
-        radii, known = np.zeros(len(draws.batches)), {}
-        for index in self._kinds(draws)[1].tolist():
-            mesh = items.mesh[draws.items[draws.batches[index].first_slot]]
-            if mesh not in known:
-                points = items.meshes[mesh].positions
-                known[mesh] = np.linalg.norm(points - (points.min(0) + points.max(0)) / 2, axis=1).max()
-            radii[index] = known[mesh]
-        return radii
+    def _hulls(self, draws: DrawList, *, items: Items) -> Hulls:
+        return Hulls.of(draws, items)
 
     @remembered
     def _order(self, draws: DrawList, opaque: bytes, transparent: bytes, *, items: Items) -> DrawOrder:
         first, second = (np.frombuffer(each, np.intp) for each in (opaque, transparent))
         solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (first, second))
-        slots = np.array([batch.first_slot for batch in clear], np.intp)
-        return DrawOrder(solid, clear, second, slots, self._radii(draws, items=items)[second])
+        glass = self._kinds(draws)[2].any()
+        return DrawOrder(
+            solid, clear, second, self._hulls(draws, items=items).take(second) if glass else None
+        )

@@ -38,18 +38,30 @@ _FIRST_DEPTH_MIP = 2
 def transparent_steps(order: DrawOrder, lighting: Lighting, targets: Targets) -> Iterator[Step]:
     """They go on with the images of `targets`, and with `z`."""
     points = _copy_points(targets.inputs, order)
-    key = order, lighting.key, points
+    sealed = _seen_from_outside(targets.inputs, order)
+    key = order, lighting.key, points, sealed
     for layer, (start, end) in enumerate(itertools.pairwise((0, *points, len(order.transparent)))):
         if layer:
             yield _copy_step(targets)
         yield _layer_step(
             order.transparent[start:end],
             order.transparent if not layer else (),
+            sealed,
             lighting,
             targets,
             layer,
             key,
         )
+
+
+def _seen_from_outside(inputs: FrameInputs, order: DrawOrder) -> frozenset[Batch]:
+    """The sealed glass that lies wholly beyond the near plane."""
+    if order.transparent_hulls is None:
+        return frozenset()
+    back, eye = inputs.camera.pose[:3, 2:].T
+    centres, radii = inputs.scene.batches.boxes.take(order.transparent_indices)
+    beyond = (eye - centres) @ back - radii @ abs(back) > (inputs.camera.near or 0)
+    return frozenset(itertools.compress(order.transparent, beyond & order.transparent_hulls.sealed))
 
 
 def _has_opaque_part(batch: Batch) -> bool:
@@ -60,12 +72,16 @@ def _has_opaque_part(batch: Batch) -> bool:
 def _layer_step(
     batches: Sequence[Batch],
     first: Sequence[Batch],
+    sealed: frozenset[Batch],
     lighting: Lighting,
     targets: Targets,
     layer: int,
     key: object,
 ) -> Step:
-    """Draws the opaque parts of the batches `first`, which hide what is behind them, then `batches`."""
+    """Draws the opaque parts of the batches `first`, which hide what is behind them, then `batches`.
+
+    The back faces of those that are `sealed` are left out.
+    """
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
         @functools.cache
@@ -88,7 +104,7 @@ def _layer_step(
             blends = material.alpha_mode == "blend"
             # The far side of a blended shell goes first.
             shell = blends and material.double_sided and batch.geometry.topology == "triangles"
-            for cull in ("front", "back") if shell else (None,):
+            for cull in ("front", "back") if shell else ("back",) if batch in sealed else (None,):
                 draws.append(meshes(blends, material.transmits, _has_opaque_part(batch), cull).draw(batch))
         if draws:
             colors = tuple(Attachment(written[name].level(), None) for name in targets.formats)
@@ -123,14 +139,14 @@ def _copy_step(targets: Targets) -> Step:
 def _copy_points(inputs: FrameInputs, order: DrawOrder) -> tuple[int, ...]:
     """Where in `order.transparent` the picture is copied: before glass that covers something new."""
     glass = [batch.material.instance.transmits for batch in order.transparent]
-    if not any(glass):
+    if not any(glass) or order.transparent_hulls is None:
         return ()
     points: list[int] = []
     start = max(glass.index(True), len(glass) - _MOST_COMPARED)
-    batches, chosen = inputs.scene.batches, order.transparent_indices[start:]
-    boxes, items = batches.boxes.take(chosen), batches.draws.items[order.transparent_slots[start:]]
-    stretch = np.linalg.norm(inputs.scene.instances.poses.world[items, :3, :3], 2, axis=(1, 2))
-    balls = _balls_overlap(boxes.centres, stretch * order.transparent_radii[start:], inputs.camera)
+    boxes = inputs.scene.batches.boxes.take(order.transparent_indices[start:])
+    hulls = order.transparent_hulls.take(slice(start, None))
+    stretch = np.linalg.norm(inputs.scene.instances.poses.world[hulls.items, :3, :3], 2, axis=(1, 2))
+    balls = _balls_overlap(boxes.centres, stretch * hulls.radii, inputs.camera)
     overlaps = np.tril(balls & _boxes_overlap(boxes, inputs.camera), -1)
     # From the front, since the nearest layers matter most. `covered` is what this layer's glass lies over.
     covered, rearmost = np.zeros(len(overlaps), bool), start

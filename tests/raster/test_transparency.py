@@ -106,3 +106,14 @@ def test_soft_edges_over_nothing_have_no_fringe(render, pipeline):
     color = render(scene, pipeline=pipeline, antialias=4).color
     assert len(np.unique(color[..., 3])) >= 8
     assert np.ptp(color[color[..., 3] > 0][:, :3], axis=0).max() <= 1
+
+
+def test_the_back_of_double_sided_glass_is_drawn_wherever_it_can_be_seen(render):
+    box = osh.Mesh.box()
+    opened = box.replace(indices=box.indices[(box.positions[box.indices, 2] < 0).any(1)])
+    inside_out = box.replace(indices=box.indices[:, ::-1])
+    for mesh, z, expected in ((box, 1, 0.25), (opened, 1, 0.75), (inside_out, 1, 0.25), (box, 2, 0.75)):
+        scene = wall(flat(1), environment=BLACK)
+        near_is_dark = np.where(mesh.positions[:, 2:] > 0, (0.25,) * 3, (0.75,) * 3)
+        scene.add(mesh.replace(colors=near_is_dark), glass(double_sided=True), osh.transform((0, 0, z)))
+        np.testing.assert_allclose(render(scene).radiance[24, 32], expected, rtol=4e-3)

@@ -1,0 +1,62 @@
+"""The outlines of transparent meshes, which tell what work can be left out for glass."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.pipeline import Batch, DrawList
+from oneshade.scene import Items, Mesh
+
+_WELD = 1e-6  # Of a mesh's radius. Corners this close are one.
+
+
+class Hulls(NamedTuple):
+    """For each of some batches: its item, and a ball around it about the middle of its box.
+
+    `radii` are in the mesh's own units. A batch is `sealed` if it is glass whose back faces are drawn, but
+    cannot be seen from outside.
+    """
+
+    items: NDArray[np.intp]
+    radii: NDArray[np.float64]
+    sealed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, draws: DrawList, items: Items) -> "Hulls":
+        """Of all batches. Only those of glass, and of what is blended, have a radius."""
+        first = draws.items[np.array([batch.first_slot for batch in draws.batches], np.intp)]
+        hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool))
+        known: dict[tuple[int, bool], tuple[float, bool]] = {}
+        for index, (batch, mesh) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):
+            if batch.material.is_sorted:
+                key = mesh, _hides_its_back(batch)
+                known[key] = known.get(key) or _measured(items.meshes[mesh], key[1])
+                hulls.radii[index], hulls.sealed[index] = known[key]
+        return hulls
+
+    def take(self, chosen: Any) -> "Hulls":
+        return Hulls(self.items[chosen], self.radii[chosen], self.sealed[chosen])
+
+
+def _hides_its_back(batch: Batch) -> bool:
+    material = batch.material.instance
+    return (
+        material.double_sided and material.alpha_mode == "opaque" and batch.geometry.topology == "triangles"
+    )
+
+
+def _measured(mesh: Mesh, may_seal: bool) -> tuple[float, bool]:
+    points = mesh.positions - (mesh.positions.min(0) + mesh.positions.max(0)) / 2
+    radius = float(np.linalg.norm(points, axis=1).max())
+    return radius, may_seal and radius > 0 and _is_closed(points / radius, mesh.indices)
+
+
+def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:
+    """Whether each edge is also run along the other way, and the faces are turned outward."""
+    corners = np.unique(np.rint(points / _WELD).astype(int), axis=0, return_inverse=True)[1].ravel()[
+        triangles
+    ]
+    starts, ends = corners.ravel(), np.roll(corners, 1, axis=1).ravel()
+    forward, backward = np.sort(starts * len(points) + ends), np.sort(ends * len(points) + starts)
+    return bool((forward == backward).all() and np.linalg.det(points[triangles]).sum() > 0)
