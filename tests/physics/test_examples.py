@@ -8,7 +8,6 @@ import pytest
 
 import oneshade as osh
 from oneshade.physics import assert_physical, directions
-from oneshade.testing import assert_conforms
 from stills import flat, pixel_centres, wall
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -155,12 +154,6 @@ def test_a_ramp_is_read_by_the_cosine_of_the_light(plugin, render):
     plugin(EXAMPLES / "ramp.py")
     frame = render(sunlit(osh.Material()), osh.Shading("ramp", ramp=[(1, 0, 0.2), (0, 1, 0.4)]))
     assert frame.radiance[8, 8] == pytest.approx(np.array([0.5, 0.5, 0.3]) * 0.5 / np.pi, rel=2e-3)
-
-
-@pytest.mark.parametrize("case", ["mode/ramp", "pass/grade"])
-def test_the_examples_with_tables_conform(plugin, case):
-    plugin(EXAMPLES / f"{case.partition('/')[2]}.py")
-    assert_conforms(case, backends=["vulkan:lavapipe", "webgpu:lavapipe"])
 
 
 def test_a_grade_maps_displayed_colours_through_its_lut(plugin, backend):

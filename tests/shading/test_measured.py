@@ -125,11 +125,12 @@ def test_samples_of_a_real_mirror_follow_its_values(materials):
     assert_well_sampled(osh.Material.load(materials / "measured" / "chm_orange_rgb.bsdf"))
 
 
-def test_the_path_tracer_finds_the_albedo_in_a_furnace(merl, render):
+def test_the_path_tracer_finds_the_albedo_in_a_furnace(merl):
     scene = osh.Scene(camera=osh.Camera.orthographic((0, 0, 4), height=0.1))
     scene.environment = osh.Environment.uniform()
     scene.add(osh.Mesh.box(), material := osh.Material.load(merl))
-    frame = render(scene, size=(8, 8), pipeline="path", samples=32, outputs=["radiance", "albedo"])
+    with osh.Renderer(size=(8, 8), pipeline="path", samples=32, outputs=["radiance", "albedo"]) as renderer:
+        frame = renderer.render(scene)
     albedo = osh.albedo(material, (0, 0, 1))
     assert frame.radiance.mean((0, 1)) == pytest.approx(albedo, rel=0.02)
     assert frame.albedo[4, 4] == pytest.approx(albedo.clip(0, 1), abs=0.03)
@@ -149,7 +150,16 @@ def test_commands_take_a_file(merl, tmp_path):
     for arguments in (
         ["plot", merl, "-o", tmp_path / "plot.png"],
         ["compile", merl, "-o", tmp_path / "glossy.wgsl"],
-        ["turntable", "sphere", "--material", merl, "--size=8x8", "--frames=2", "-o", tmp_path / "a.gif"],
+        [
+            "turntable",
+            "sphere",
+            "--material",
+            merl,
+            "--shading=unlit",
+            "--frames=2",
+            "-o",
+            tmp_path / "a.gif",
+        ],
         ["check", merl, "--backend", "vulkan"],
     ):
         result = CliRunner().invoke(main, list(map(str, arguments)))
