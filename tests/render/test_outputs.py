@@ -1,6 +1,7 @@
 """Roughness, metallic, velocity, and outputs of a material's own, in every pipeline."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -60,3 +61,14 @@ def test_a_renderer_forgets_when_told(backend):
         scene.nodes[0].transform = osh.transform((1, 0, 0)) @ UPRIGHT
         renderer.forget()
         np.testing.assert_allclose(renderer.render(scene).velocity, 0, atol=1e-4)
+
+
+def test_an_output_with_no_method_is_told_at_the_authors_struct(plugin):
+    source = (
+        "struct Wet : IMaterial { void describe(inout Surface s) {} float sheen(Surface s) { return 1; } };"
+    )
+    offered = [osh.MaterialType(name, source, struct="Wet", outputs=[name]) for name in ("sheen", "puddle")]
+    plugin(SimpleNamespace(oneshade_materials=osh.hookimpl(lambda: offered)))
+    osh.Material("sheen")  # A float widens to a float4.
+    with pytest.raises(osh.ShaderError, match=r"test_outputs\.py:\d+.*`float4 puddle\(Surface s\)`"):
+        osh.Material("puddle")

@@ -68,3 +68,22 @@ def test_accumulation_averages_what_moves_and_starts_afresh_where_it_uncovers(pl
         node.transform = osh.transform((0.25 * frame, 0, 1)) @ UPRIGHT
         row = render(scene, size=(8, 8), passes="accumulate").radiance[4, :, 0]
     np.testing.assert_allclose(row, [0.3, 0.3, 0.3, 0.4, 0.6, 0.7, 0.7, 0.3], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [
+        ("float decy;", r"First\.decy is not a parameter of the pass.*Did you mean 'decay'"),
+        ("[Param(1, 0, 1)] float own;", "A step gets those that Fade declares"),
+        ('[Previous("colour")] Image last;', r"reads 'colour'.*Did you mean 'color'\? Valid: albedo, color,"),
+        ('[Previous("heet")] Image last;', "reads 'heet'.*Did you mean 'heat'"),
+    ],
+)
+def test_a_mistake_in_a_step_is_told_in_the_authors_names(plugin, render, field, message):
+    shade = "float4 shade(Pixel p) { return 1; }"
+    source = f"""struct First : IPixelPass {{ {field} {shade} }};
+    struct Fade : IPixelPass {{ [Param(1, 0, 1)] float decay; {shade} }};"""
+    fade = osh.PassType("fade", source, before=[osh.PassStep("First", writes="heat")])
+    plugin(SimpleNamespace(oneshade_passes=osh.hookimpl(lambda: [fade])))
+    with pytest.raises(osh.Error, match=message):
+        render(wall(flat()), passes="fade")

@@ -112,6 +112,10 @@ class PassPlan:
             require(model, "IPixelPass")
         for field in model.struct.fields:
             if field.scalar and field.name not in parameters:
+                if stage is not self._stages[-1]:
+                    advice = f"A step gets those that {self._stages[-1].model.slang_type} declares"
+                    text = f"is not a parameter of the pass. {advice}. {choices(field.name, parameters)}"
+                    raise self._mistake(model, field, text.removesuffix("."))
                 advice = "Give it [Param(default, low, high)], or make it `static const`"
                 raise self._mistake(model, field, f"is not a parameter, so nothing sets it. {advice}")
             if field.type_name.startswith("Sampler"):
@@ -121,10 +125,14 @@ class PassPlan:
 
     def check_inputs(self, written: Collection[str], valid: Collection[str]) -> None:
         """Refuse a field that reads an image which is not `written`, and list those that are `valid`."""
+        originals = {copy: name for name, copy in self._previous.items()}
         for stage in self._stages:
-            for field, name in stage.images.items():
+            for field, image in stage.images.items():
+                name = originals.get(image, image)
                 if name in self.reads and name not in written:
-                    advice = f"{choices(name, valid)} An image of your own is a `Table2D {field};`."
+                    advice = choices(name, {*valid, *self._latest} - {name})
+                    if image not in originals:
+                        advice += f" An image of your own is a `Table2D {field};`."
                     text = f"'{self._name}' reads '{name}', but no pass writes it. {advice}"
                     raise GraphError(*mistake(stage.model, text, field).args)
 

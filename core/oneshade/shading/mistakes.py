@@ -60,14 +60,30 @@ def check_declarations(model: Model, struct: slang.Struct) -> None:
             raise mistake(model, f"{text} {_USE_A_TABLE.format(field.name)}", field.name)
 
 
+def check_outputs(model: Model, outputs: Iterable[str]) -> None:
+    """Refuse a material that has no method for one of its own outputs."""
+    for name in outputs:
+        if any(re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", _code(each)) for each in model.modules):
+            continue  # The usual case, which needs no compiler.
+        call = f"float4 call({model.slang_type} material, Surface s) {{ return material.{name}(s); }}"
+        probe = f"\nstruct OneshadeOutput {{ uint unused; {call} }};"
+        probed = [slang.Source(each.text + probe, each.file, each.line) for each in model.modules]
+        if not _compiles("OneshadeOutput", *probed or [slang.Source(probe)]):
+            raise mistake(model, f"The output '{name}' needs a method `float4 {name}(Surface s)`.")
+
+
 def implements(model: Model, *interfaces: str) -> bool:
     """Whether a model is the first of `interfaces`. The others are known to imply that one."""
     found = _struct(model.modules, model.type.struct_name)
     if not found or {*re.findall(r"\w+", _code(found[0])[found[1] :].partition("{")[0])} & {*interfaces}:
         return True  # The usual cases, which need no compiler.
     probe = slang.Source(f"struct OneshadeImplements<T : {interfaces[0]}> {{ uint unused; }};")
+    return _compiles(f"OneshadeImplements<{model.slang_type}>", *model.modules, probe)
+
+
+def _compiles(struct: str, *modules: slang.Source) -> bool:
     try:
-        slang.reflect(f"OneshadeImplements<{model.slang_type}>", (*model.modules, probe))
+        slang.reflect(struct, modules)
     except slang.CompileError:
         return False
     return True

@@ -76,6 +76,7 @@ class Model:
             raise mistakes.not_compiled(self, error) from error
         if not getattr(self.type, "step", None):  # Such a pass binds what it likes.
             mistakes.check_declarations(self, struct)
+        mistakes.check_outputs(self, getattr(self.type, "outputs", ()))
         return struct
 
     @cached_property
