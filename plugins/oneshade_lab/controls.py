@@ -18,6 +18,9 @@ _SPELLED = {"ior": "IOR", "eta": "η", "k": "k", "base_color": "Base colour"}
 _SPECTRAL = ("eta", "k")
 _LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
 _VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
+_UNBOUNDED = 1e6  # So does one that reaches this from a default of 0, as if the default were 1.
+# What is seen through is drawn by another pipeline, however many lobes are compiled in.
+_COMPILING = {"Opacity", "Transmits", "Solid", "Scatters", "ThinWall"}
 # A declared range is what is valid, which for these is far more than is useful.
 _USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0)}
 
@@ -103,8 +106,7 @@ def _controls(id: str, parameter: Parameter, value: Any, act: Action) -> Iterato
     if parameter.kind == "color":
         yield color(id, label, value, act)
     elif parameter.kind == "number":
-        # What is seen through is drawn by another pipeline, however many lobes are compiled in.
-        compiles = parameter.name == "opacity" or bool(parameter.marks & {"Transmits", "Solid"})
+        compiles = bool(parameter.marks & _COMPILING)
         yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
     else:
         axes = ("red", "green", "blue", "alpha") if parameter.name in _SPECTRAL else "xyzw"
@@ -120,6 +122,8 @@ def _scale(parameter: Parameter) -> dict[str, Any]:
     low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
     if low > 0 and high / low >= _LOG_FROM:
         return {"span": (low, high), "log": True}
+    if default == 0 and high >= _UNBOUNDED:
+        default = 1
     useful = (0, _USEFUL_REACH * default) if 0 < _VAST * default < high - low else (low, high)
     least, most = _USEFUL.get(parameter.name, useful)
     return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
