@@ -75,7 +75,11 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
     let point = shade(described, axes, here.to_eye());
     var far_side = float3(1);
     if (SOLID)
-        far_side = point.bsdf.lobes().transmission * unabsorbed(body, point) * square(point.surface.index_ratio);
+    {
+        // A body with no clear part has no medium, and dims its diffuse light itself.
+        let entering = point.bsdf.lobes().transmission * unabsorbed(body, point) * square(point.surface.index_ratio);
+        far_side = select(bool3(body.medium.is_solid()), entering, far_side);
+    }
     var radiance = point.surface.base_color + point.surface.emission;  // As glTF says of lines without normals.
     if (TRIANGLES || HAS_NORMAL)
         radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, camera.axes(), varyings, far_side);

@@ -101,6 +101,14 @@ def test_a_traced_leaf_is_lit_from_behind(render):
     assert mean_error(radiance, cases.leaf_answer()) < 0.01
 
 
+def test_a_thick_leaf_with_no_clear_part_is_lit_from_behind(render):
+    scene = osh.Scene(camera=osh.Camera.orthographic((0, 0, 3), height=0.1))
+    scene.lights = [osh.DirectionalLight((0, 0, 1), intensity=np.pi)]
+    leaf = osh.Material(diffuse_transmission=0.5, specular=0, thickness=2, attenuation_color=TINT)
+    scene.add(osh.Mesh([(-1, -1, 0), (1, -1, 0), (0, 1, 0)]), leaf)
+    assert draw(render, scene, "forward").radiance[32, 32] == pytest.approx(np.square(TINT) / 2, abs=0.005)
+
+
 @PIPELINES
 def test_a_plugins_mode_refracts(render, plugin, pipeline):
     plugin(Path(__file__).parents[2] / "examples/frosted_glass.py")
