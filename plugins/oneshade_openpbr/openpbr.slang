@@ -266,7 +266,7 @@ struct OpenPbr : IMaterial, IBrdf
     // 1, or 0 if the eye is inside the solid, where no layer is seen.
     float outside(Surface s) { return bounds_solid(s) ? float(!s.from_inside) : 1; }
 
-    bool is_thin_walled() { return geometry.geometry_thin_walled >= 0.5; }
+    bool is_thin_walled() { return geometry.geometry_thin_walled > 0; }
 
     bool has_coat() { return coat.coat_weight > 0; }
 

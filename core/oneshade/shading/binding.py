@@ -188,8 +188,8 @@ def bind(
         procedural=bool(load.attributes) or any(each.paths_of("Point") for each, _ in variables.values()),
         physical=brdf.physical,
         transmits="Transmits" in load.active,
-        solid={"Transmits", "Solid"} <= load.active,
-        scatters={"Transmits", "Solid", "Scatters"} <= load.active,
+        solid=load.solid,
+        scatters=load.solid and "Scatters" in load.active,
         translucent=alpha_mode == "blend" and given.get("opacity", 1) < 1,
         exact_lobes=brdf.type.exact_lobes and not (specialize and "Reshapes" in load.active),
     )

@@ -62,7 +62,7 @@ class Loader:
                 self.places.append((parameter, self.end - parameter.size))
             self.assignments.append(f"{variable}.{parameter.path} = {expression}")
         for path, field in attribute_fields(model):
-            unused = "Solid" in model.fields[path].attributes and "Solid" not in self.active
+            unused = "Solid" in model.fields[path].attributes and not self.solid
             expression = literal(field.otherwise) if unused else self._attribute(field)
             self.assignments.append(f"{variable}.{path} = {expression}")
 
@@ -92,6 +92,11 @@ class Loader:
         start, self._filled = self._filled, self._filled + len(components)
         self.rows[-1][start : self._filled] = components
         return f"inputs.numbers({len(self.rows) - 1}).{'xyzw'[start : self._filled]}"
+
+    @property
+    def solid(self) -> bool:
+        """Whether the numbers loaded so far let light into a solid."""
+        return {"Transmits", "Solid"} <= self.active and "ThinWall" not in self.active
 
     @property
     def end(self) -> int:

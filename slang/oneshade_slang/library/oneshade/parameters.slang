@@ -50,13 +50,17 @@ struct TransmitsAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct SolidAttribute {};
 
-// When in use, a mode's own `lobes` may be approximate, even if the mode is offered with `exact_lobes`.
-[__AttributeUsage(_AttributeTargets.Var)]
-struct ReshapesAttribute {};
-
 // When it is not 0, that solid scatters light as well as absorbing it.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct ScattersAttribute {};
+
+// When it is not at its default, there is no solid, whatever the parameters marked [Solid] say.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct ThinWallAttribute {};
+
+// When in use, a mode's own `lobes` may be approximate, even if the mode is offered with `exact_lobes`.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct ReshapesAttribute {};
 
 // When it is under 1 or has a map, the surface is blended, as it is for `opacity`.
 [__AttributeUsage(_AttributeTargets.Var)]
