@@ -22,7 +22,7 @@ _UNBOUNDED = 1e6  # So does one that reaches this from a default of 0, as if the
 # What is seen through is drawn by another pipeline, however many lobes are compiled in.
 _COMPILING = {"Opacity", "Transmits", "Solid", "Scatters", "ThinWall"}
 # A declared range is what is valid, which for these is far more than is useful.
-_USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0)}
+_USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0), "dispersion": (0.0, 5.0)}
 
 
 @dataclass
@@ -125,6 +125,7 @@ def _scale(parameter: Parameter) -> dict[str, Any]:
     if default == 0 and high >= _UNBOUNDED:
         default = 1
     useful = (0, _USEFUL_REACH * default) if 0 < _VAST * default < high - low else (low, high)
+    useful = (0, _USEFUL_REACH) if "Solid" in parameter.marks and default == 0 else useful
     least, most = _USEFUL.get(parameter.name, useful)
     return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
 
