@@ -25,7 +25,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     if (any(pixel >= film.size))
         return;
     let tally = film.tallies[slot];
-    let share = tally.exposure == film.job.exposure ? 1.0 / tally.samples : 0;
+    let share = tally.generation == film.job.generation ? 1.0 / tally.samples : 0;
     // Counted down from 1, so that a covered pixel is exactly opaque.
     let coverage = share > 0 ? 1 - (tally.samples - tally.sum.a) * share : 0;
     film.radiance.Store(pixel, float4(tally.sum.rgb * share, tally.sum.a > 0 ? saturate(coverage) : 0));

@@ -48,7 +48,7 @@ class Film:
         self.buffers = {f"path.film{first}": sums["tallies"] for first, sums in self._buffers.items()}
         self._job = Buffer(_bytes_of("Job"), Usage.UNIFORM | Usage.STORAGE, label="path job")
         self._jobs = Jobs(gpu, "trace")
-        self._exposures = itertools.count(1)
+        self._generations = itertools.count(1)
 
     def _tiles_from(self, first: int) -> int:
         """How many tiles are left in the buffer that holds tile `first`."""
@@ -78,7 +78,7 @@ class Film:
             for first, sums in self._buffers.items()
         }
         job: dict[str, Any] = {
-            "exposure": next(self._exposures),
+            "generation": next(self._generations),
             "seed": options.get("seed"),
             "tiles_across": self._across,
             "samples": samples,

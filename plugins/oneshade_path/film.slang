@@ -8,7 +8,7 @@ struct Tally
 {
     float4 sum;
     uint samples;
-    uint exposure;  // A tally from an earlier exposure counts as empty.
+    uint generation;  // Which picture it belongs to. A tally from an earlier one counts as empty.
     uint sweep;  // The last sweep over the picture that added to it.
 };
 
@@ -22,7 +22,7 @@ struct Guides
 
 struct Job
 {
-    uint exposure;
+    uint generation;
     uint seed;
     int tiles_across;
     uint sweep;

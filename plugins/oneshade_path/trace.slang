@@ -28,8 +28,8 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let pixel = pixel_in_tile(tile, job.tiles_across, int(lane.x));
     let slot = (tile % BUFFER_TILES) * TILE * TILE + int(lane.x);
     var tally = film.tallies[slot];
-    if (tally.exposure != job.exposure)
-        tally = Tally(float4(0), 0, job.exposure, 0);
+    if (tally.generation != job.generation)
+        tally = Tally(float4(0), 0, job.generation, 0);
     if (any(float2(pixel) >= camera.size) || tally.samples >= job.samples || tally.sweep == job.sweep)
         return;
     if (!film.meter.admits(group))
@@ -52,7 +52,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let paths = started - tally.samples;
     film.meter.finish(paths);
     film.meter.spend(path.effort - int(paths) * (1 + SHADING_EFFORT));
-    film.tallies[slot] = Tally(tally.sum + path.sum, started, job.exposure, job.sweep);
+    film.tallies[slot] = Tally(tally.sum + path.sum, started, job.generation, job.sweep);
     if (GUIDED)
         film.guides[slot] = path.guides;
 }
