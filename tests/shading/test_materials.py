@@ -139,3 +139,24 @@ def test_pbr_with_every_map_renders_within_webgpus_limits():
             pictures.append(renderer.render(scene).color.astype(int))
     assert pictures[0][12, 12].min() > 50
     assert abs(pictures[1] - pictures[0]).max() <= 1
+
+
+def test_an_anisotropic_eval_follows_the_meshs_tangents_as_a_materials_own_mode(plugin, render):
+    class Brushed:
+        @osh.hookimpl
+        def oneshade_shading_modes(self):
+            source = """struct Brushed : IBrdf {
+                float3 eval(Surface s, float3 v, float3 l) { return l.x * l.x * l.z; }
+            };"""
+            return [osh.ShadingType("brushed", source)]
+
+        @osh.hookimpl
+        def oneshade_materials(self):
+            source = "struct Plain : IMaterial { void describe(inout Surface s) {} };"
+            return [osh.MaterialType("plain", source, shading="brushed")]
+
+    plugin(Brushed())
+    scene = osh.Scene(camera=osh.Camera.orthographic((0, 0, 3), height=0.5))
+    scene.lights.append(osh.DirectionalLight((-0.6, 0, -0.8), intensity=1))
+    scene.add(osh.Mesh.plane(2), osh.Material("plain"), osh.transform(rotation=(90, 0, 0)))
+    assert render(scene).radiance[..., 0] == pytest.approx(0.6 * 0.6 * 0.8, rel=1e-3)

@@ -178,7 +178,8 @@ def bind(
         places=tuple(load.places),
         needs=VertexNeeds(
             uv_sets=tuple(load.uv_sets),
-            directional=mode is None or chosen is not None or bool(along),
+            # A BRDF that is known only by its `eval` may be anisotropic without saying so.
+            directional=mode is None or chosen is not None or bool(along) or not brdf.type.exact_lobes,
             tangent_set=tangent_set,
             attributes=tuple(load.attributes),
             object_position=model.may_read_object_position or brdf.may_read_object_position,
