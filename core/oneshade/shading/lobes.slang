@@ -367,7 +367,7 @@ void fit(uint3 thread)
         let last = round == PLACING_ROUNDS + (basis + 1) * WEIGHING_ROUNDS - 1;
         s.base_color = color * select(placing, select(colored, USUAL_COLOR, 1.0), float(basis % 2));
         s.metallic = select(bases == 2, s.metallic, select(placing, USUAL_METALLIC, float(basis / 2)));
-        mixture.weigh(point.brdf.seen_from(s, v), Quadrature(v, select(last, FINE, COARSE), mixture.spread.xy));
+        mixture.weigh(point.brdf.seen_from(s, v), Quadrature(v, select(bool4(last), FINE, COARSE), mixture.spread.xy));
         if (placing)
         {
             mixture.move(v, round == 0);
