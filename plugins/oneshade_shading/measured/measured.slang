@@ -69,7 +69,7 @@ struct Measured : IMaterial, IBrdf
         }
         else
         {
-            let toward = select(dot(v.xy, v.xy) > 1e-20, unit(float3(v.xy, 0)).xy, float2(1, 0));
+            let toward = select(bool2(dot(v.xy, v.xy) > 1e-20), unit(float3(v.xy, 0)).xy, float2(1, 0));
             to_measured = float2x2(toward.x, toward.y, -toward.y, toward.x);
         }
         area = projected_area.sample(on_nodes(place, projected_area.size)).x;
@@ -86,7 +86,7 @@ struct Measured : IMaterial, IBrdf
         }
         if (half_difference.size.x > 1)
         {
-            let around = Frame.around(h, float3(select(dot(h.xy, h.xy) > 1e-20, h.xy, float2(1, 0)), 0));
+            let around = Frame.around(h, float3(select(bool2(dot(h.xy, h.xy) > 1e-20), h.xy, float2(1, 0)), 0));
             let d = around.to_local(l);
             let value = half_difference.sample(frac(azimuth_of(d.xy) / PI), elevation_of(d) * (2 / PI), place_of(h).x);
             return value.rgb / max(value.a, 1e-9) * l.z;
@@ -103,7 +103,7 @@ struct Measured : IMaterial, IBrdf
             numbers = Warp(brightness, view).place_of(numbers);
         let h = direction_of(Warp(half_vectors, view).place_of(numbers));
         let l = mirror(v, unit(float3(mul(h.xy, to_measured), h.z)));
-        return select(u.z < COSINE_SHARE, sample_cosine(u.xy), l);
+        return select(bool3(u.z < COSINE_SHARE), sample_cosine(u.xy), l);
     }
 
     override float pdf(Surface s, float3 v, float3 l)
