@@ -71,7 +71,7 @@ def _rendering(state: State) -> Iterator[Control]:
     yield choice("pipeline", "Pipeline", options.pipeline, [*registry.pipelines], _option(setup, "pipeline"))
     if options.pipeline == "path":
         for name, span in (("samples", (1, 4096)), ("bounces", (0, 32))):
-            value, act = getattr(options, name), _option(setup, name)
+            value, act = options.get(name), _option(setup, name)
             yield slider(name, titled(name), value, span, act, whole=True, log=name == "samples")
     tonemaps = registry.term_names("tonemap")
     yield choice("tonemap", "Tone mapper", options.tonemap, tonemaps, _option(setup, "tonemap"))
