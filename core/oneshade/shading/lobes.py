@@ -61,7 +61,7 @@ def survey_of(instance: MaterialInstance, store: TableStore, shared: bool) -> Su
 
 def fit_lobes(instance: MaterialInstance, survey: Survey, store: TableStore) -> LobeFit:
     taps, views, azimuths, roughnesses = _ANISOTROPIC if survey.anisotropic else _ISOTROPIC
-    if any("Reshapes" in parameter.marks for parameter in instance.parameters):
+    if _is_layered(instance):
         taps = max(taps, _LAYERED_TAPS)
     shape = LobeShape(taps, views, azimuths, roughnesses if survey.roughness else 1, 2 << survey.metallic)
     nodes = shape.roughnesses, azimuths, views
@@ -70,6 +70,16 @@ def fit_lobes(instance: MaterialInstance, survey: Survey, store: TableStore) -> 
     cells = _run(instance, store, variant, header, math.prod(nodes), taps + (taps + 1) * shape.bases)
     places, albedos = np.split(np.nan_to_num(cells[..., :3]).reshape(*nodes, -1, 3), [taps], 3)
     return LobeFit(shape, places, albedos.reshape(*nodes, taps + 1, shape.bases, 3))
+
+
+def _is_layered(instance: MaterialInstance) -> bool:
+    """Whether a `[Reshapes]` parameter is away from its default. Being loaded is not enough."""
+    return any(
+        parameter.kind == "map"
+        or (instance.numbers.flat[place : place + parameter.size] != np.float32(parameter.default)).any()
+        for parameter, place in instance.places
+        if "Reshapes" in parameter.marks
+    )
 
 
 def _run(
