@@ -3,19 +3,16 @@
 import itertools
 import zlib
 from array import array
-from collections.abc import Iterator
+
+from oneshade_slang.spirv import HEADER_WORDS, ID_BOUND, decode, encode
 
 # From the SPIR-V specification.
-HEADER_WORDS, ID_BOUND = 5, 3
 ENTRY_POINT, TYPE_FLOAT, TYPE_POINTER, CONSTANT, FUNCTION, VARIABLE = 15, 22, 32, 43, 54, 59
 EXTENSION, IMPORT, MEMORY_MODEL, CAPABILITY = 10, 11, 14, 17
 STORE, DECORATE, RETURN = 62, 71, 253
 OUTPUT, BUILT_IN, POINT_SIZE = 3, 11, 1
 FLOAT_ONE = 0x3F800000
 MODULE_HEAD = (CAPABILITY, EXTENSION, IMPORT, MEMORY_MODEL, ENTRY_POINT)
-
-# An opcode, then its operands.
-Instruction = list[int]
 
 
 def portable_name(entry: str) -> str:
@@ -30,12 +27,12 @@ def with_portable_names(code: bytes) -> bytes:
     """
     words = array("I", code)
     result, end = words[:HEADER_WORDS], HEADER_WORDS
-    for opcode, *operands in itertools.takewhile(lambda each: each[0] in MODULE_HEAD, _decode(words)):
+    for opcode, *operands in itertools.takewhile(lambda each: each[0] in MODULE_HEAD, decode(words)):
         end += 1 + len(operands)
         if opcode == ENTRY_POINT:
             name = array("I", operands[2:]).tobytes().partition(b"\0")[0].decode()
             operands[2 : 2 + len(_string(name))] = _string(portable_name(name))
-        result.extend(_encode(opcode, operands))
+        result.extend(encode(opcode, operands))
     return (result + words[end:]).tobytes()
 
 
@@ -46,7 +43,7 @@ def with_point_size(code: bytes, entry: str) -> bytes:
     write it, so no one Slang source can serve both. Like every WebGPU on Vulkan, this adds the write.
     """
     words = array("I", code)
-    module = list(_decode(words))
+    module = list(decode(words))
     name = _string(entry)
     declaration = next(i for i in module if i[0] == ENTRY_POINT and i[3 : 3 + len(name)] == name)
     interface = declaration[3 + len(name) :]
@@ -75,7 +72,7 @@ def with_point_size(code: bytes, entry: str) -> bytes:
         elif instruction[0] == RETURN and function == declaration[2]:
             added = [[STORE, size, one]]
         for opcode, *operands in (*added, instruction):
-            result.extend(_encode(opcode, operands))
+            result.extend(encode(opcode, operands))
     return result.tobytes()
 
 
@@ -83,15 +80,3 @@ def _string(text: str) -> list[int]:
     """Text as operands: ended by a zero byte, and padded to whole words."""
     data = text.encode()
     return list(array("I", data + bytes(4 - len(data) % 4)))
-
-
-def _encode(opcode: int, operands: list[int]) -> list[int]:
-    return [(len(operands) + 1) << 16 | opcode, *operands]
-
-
-def _decode(words: "array[int]") -> Iterator[Instruction]:
-    start = HEADER_WORDS
-    while start < len(words):
-        length, opcode = divmod(words[start], 1 << 16)
-        yield [opcode, *words[start + 1 : start + length]]
-        start += length

@@ -126,6 +126,7 @@ def _toolchain() -> tuple[str, ...]:
         "reflection.py",
         "session.py",
         "signatures.py",
+        "spirv.py",
         "stages.py",
         "vector_loops.py",
     )

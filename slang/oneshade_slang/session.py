@@ -14,6 +14,7 @@ from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
+from oneshade_slang.spirv import with_vector_conditions
 
 # Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
 _UNUSED_STRUCT = re.compile(rb"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
@@ -145,6 +146,8 @@ class _Session:
         if request.target == "wgsl":
             code = _UNUSED_STRUCT.sub(b"", code)
             code = negation.bracketed(vector_loops.unrolled(code))
+        elif request.target == "spirv":
+            code = with_vector_conditions(code)
         if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
             groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
         entries = stages.entries(layout, request.target, code)
