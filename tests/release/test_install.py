@@ -57,7 +57,7 @@ def test_a_wheel_renders(from_wheels, backend, tmp_path):
 
 def test_the_example_package_passes_its_own_tests(from_wheels, tmp_path):
     shutil.copytree(ROOT / "examples/thin_film/tests", tmp_path / "tests")
-    targets = ("--osh-backend", "vulkan", "--osh-backend", "webgpu")
+    targets = ("--osh-backend", "vulkan:lavapipe", "--osh-backend", "webgpu:lavapipe")
     report = run(from_wheels / "python", "-m", "pytest", *targets, "--benchmark-disable", cwd=tmp_path)
     assert "passed" in report and "skipped" not in report
 

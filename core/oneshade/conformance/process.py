@@ -13,8 +13,8 @@ from oneshade import registry
 from oneshade.errors import DeviceError, Error
 from oneshade_slang.child import Child, ChildLostError
 
-TIMEOUT = 120.0
-"""Seconds after which a call is taken to hang."""
+TIMEOUT = 300.0
+"""Seconds after which a call is taken to hang. A busy SwiftShader can compile for minutes."""
 
 _LOG_LINES = 5  # How much of a lost process's output its error quotes.
 _MOST_LOSSES = 3

@@ -57,9 +57,8 @@ struct Substrate<F : IFresnel, M : IMultiscatter>
         var departure = float3(0);
         if (!(F is Schlick) && !fresnel.is_smooth())
         {
-            // Fringes need closer nodes. These have the lobe's own spread.
+            // Fringes need closer nodes. These have the lobe's own spread. A loop keeps a film's long formula from being copied.
             let weights = float3(0.32, 0.24, 0.1);
-            [ForceUnroll]
             for (int i = -2; i <= 2; i++)
                 departure += weights[abs(i)] * departure_at(s, white.middle + 0.884 * i * white.spread);
         }
@@ -100,7 +99,6 @@ struct Substrate<F : IFresnel, M : IMultiscatter>
         var sum = float3(0);
         if (!(F is Schlick))
         {
-            [ForceUnroll]
             for (int i = 0; i < 4; i++)
                 sum += weights[i] * departure_at(s, 1 - gaps[i]);
         }
