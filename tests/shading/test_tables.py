@@ -176,7 +176,7 @@ def test_images_are_unfolded_and_decoded(tmp_path):
         ({"line": np.ones((2, 5))}, "1 to 4 channels"),
         ({"line": []}, "no empty axis"),
         ({"line": [1, np.nan]}, "line must be finite"),
-        ({"sheet": [[1, 2], [3]]}, "sheet must be an array of numbers"),
+        ({"sheet": [[1, 2], [3]]}, "sheet, .* must be an array of numbers"),
         ({"sheet": {}}, "an image or a path"),
         ({"sheet": "absent.npy"}, "Cannot read the table absent.npy"),
         ({"line": osh.Image(np.eye(4))}, "only from left to right"),

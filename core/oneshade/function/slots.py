@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.scene import Table
+from oneshade.scene.values import real_array
 from oneshade.shading.calls import FieldPath, shape_of
 from oneshade.shading.parameters import TABLE_DIMENSIONS
 from oneshade.shading.tables import TableStore
@@ -80,12 +81,7 @@ class Slot:
         return arrays[self] != 0 if self.value.scalar == "bool" else arrays[self]
 
     def _array(self, given: Any) -> Array:
-        try:
-            array = np.asarray(given)
-        except ValueError as error:
-            raise Error(f"{self._label} must be an array: {error}") from error
-        if array.dtype.kind not in "fiub":
-            raise Error(f"{self._label} must hold real numbers, not {array.dtype}.")
+        array = real_array(self._label, given)
         if self.value.scalar != "float" and array.size and array.dtype.kind != "b":
             self._check_whole(array)
         own = array.shape[max(array.ndim - len(self.shape), 0) :]

@@ -141,12 +141,7 @@ def _paired(v: ArrayLike, name: str, other: ArrayLike) -> tuple[tuple[int, ...],
 
 
 def _vectors(name: str, value: ArrayLike) -> Array:
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise Error(f"{name} must be an array of shape (..., 3): {error}") from error
-    if array.dtype.kind not in "fiu":
-        raise Error(f"{name} must hold real numbers, not {array.dtype}.")
+    array = values.real_array(name, value, "fiu")
     if array.shape[-1:] != (3,):
         raise Error(f"{name} must have shape (..., 3), not {array.shape}.")
     # Anything longer would overflow float32 when it is squared. NaN fails both comparisons.

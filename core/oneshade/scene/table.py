@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import reprlib
 from functools import cache, cached_property
 from pathlib import Path
 from tokenize import TokenError
@@ -16,7 +15,7 @@ from oneshade import inputs
 from oneshade.color import from_srgb
 from oneshade.errors import Error
 from oneshade.scene.texture import Image, Texture
-from oneshade.scene.values import ReadOnlyArrays, frozen
+from oneshade.scene.values import ReadOnlyArrays, frozen, real_array
 
 _AXES = {1: "width", 2: "height, width", 3: "depth, height, width"}
 # The mean difference between the rows of a ramp's image that dithering or compression can explain.
@@ -112,12 +111,7 @@ def _load_array(path: str | os.PathLike[str]) -> NDArray[Any]:
 
 
 def _with_channels(value: Any, dimensions: int, name: str, srgb: bool) -> NDArray[Any]:
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise Error(f"{name} must be an array of numbers: {error}") from error
-    if array.dtype.kind not in "biuf":
-        raise Error(f"{name} must be an array of numbers, an image or a path, not {reprlib.repr(value)}.")
+    array = real_array(f"{name}, if not an image or a path,", value)
     if array.ndim not in (dimensions, dimensions + 1):
         axes = _AXES[dimensions]
         raise Error(f"{name} must have shape ({axes}) or ({axes}, 1 to 4), not {array.shape}.")

@@ -104,6 +104,18 @@ def frozen(name: str, value: ArrayLike, dtype: DTypeLike, *shapes: tuple[int | N
     return array
 
 
+def real_array(name: str, value: Any, kinds: str = "fiub") -> NDArray[Any]:
+    """`value` as an array of real numbers, whose dtype is of one of `kinds`. It is not copied."""
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise Error(f"{name} must be an array of numbers: {error}") from error
+    if array.dtype.kind not in kinds:
+        found = array.dtype if array.ndim else reprlib.repr(value)
+        raise Error(f"{name} must hold real numbers, not {found}.")
+    return array
+
+
 def _is_constant(memory: Any) -> bool:
     """Whether an array is read-only, and so is all that it is a view of."""
     while isinstance(memory, np.ndarray | memoryview):
