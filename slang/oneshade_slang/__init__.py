@@ -1,7 +1,7 @@
 """Compile Slang to SPIR-V, WGSL, GLSL, HLSL and Metal, with reflection and a disk cache."""
 
 from oneshade_slang import cache
-from oneshade_slang.compiler import compile_unit, compile_units, reflect, signature
+from oneshade_slang.compiler import compile_unit, compile_units, reflect, signature, warm_up_if_cold
 from oneshade_slang.files import LIBRARY, compiler_library, compiler_version
 from oneshade_slang.pool import warm_up
 from oneshade_slang.program import (
@@ -42,4 +42,5 @@ __all__ = [
     "reflect",
     "signature",
     "warm_up",
+    "warm_up_if_cold",
 ]

@@ -60,6 +60,13 @@ def signature(function: str, source: Source) -> Signature:
     return job.cached(Signature) or job.run(Signature)
 
 
+def warm_up_if_cold() -> None:
+    """Start the compiler in the background if this is its first use with this cache."""
+    if cache.load(key := f"slang started {_toolchain()}") is None:
+        pool.warm_up()
+        cache.store(key, b"")
+
+
 class _Job:
     """One request, and its latest result.
 

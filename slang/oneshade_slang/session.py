@@ -39,6 +39,7 @@ class CompilerService:
         except OSError as error:
             raise CompileError(f"Cannot load the Slang compiler: {error}. Reinstall slangpy.") from error
         self.session = _Session(self.compiler)
+        self.session.load_library()
 
     def answer(self, request: Request) -> Reply:
         if not self.session.usable():
@@ -69,6 +70,13 @@ class _Session:
 
     def usable(self) -> bool:
         return not self.failed and len(self.modules) < _MAX_MODULES
+
+    def load_library(self) -> None:
+        """Check what every request needs, so that a child which is started early has that done."""
+        try:
+            self._load((), [_LIBRARY])
+        except binding.Refused:
+            self.failed = True  # The first request will meet the fault again, and report it.
 
     def answer(self, request: Request) -> Reply:
         self.folders = request.folders

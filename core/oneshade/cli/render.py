@@ -36,6 +36,9 @@ from oneshade.files import check_output
 @scene_options
 def command(source: str, output: str, backend: str | None, **arguments: Any) -> None:
     """Render SCENE: a model, a scene file, or the name of a built-in scene."""
+    from oneshade_slang import warm_up_if_cold
+
+    warm_up_if_cold()  # It then loads while NumPy and the model do.
     from oneshade.render import Interrupted, Renderer
     from oneshade.render.frame import outputs_for
 

@@ -109,8 +109,7 @@ class Execution:
     def submit(self) -> Submission:
         """Start the rest of the frame. While a task is under way, that shows its work so far."""
         deque(self.set_up(), 0)
-        plan = self._plan.schedule
-        return self._gpu.submit(self._recording(plan.steps, plan.outputs.items()))
+        return self._gpu.submit(self._rest())
 
     def timings(self, last: Results) -> dict[str, float]:
         """The device's seconds for each pass, those of the setup included."""
@@ -121,9 +120,16 @@ class Execution:
         }
 
     def _run(self, commands: Iterable[Command]) -> Results:
-        results = self._gpu.run(commands, self._timed)
+        submission = self._gpu.submit(Recording(tuple(commands), self._timed))
+        self._rest()  # In a first frame, its shaders then compile while the device works.
+        results = submission.read()
         self._timings.update(results.timings)
         return results
+
+    def _rest(self) -> Recording:
+        """The recording of all that follows the setup."""
+        plan = self._plan.schedule
+        return self._recording(plan.steps, plan.outputs.items())
 
     def _recording(self, part: Sequence[Scheduled], outputs: Iterable[tuple[str, int]] = ()) -> Recording:
         indices = tuple([each.place for each in part])

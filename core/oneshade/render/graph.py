@@ -72,7 +72,8 @@ class Task:
     """A node that needs results from the device as it goes: `work(read, written, run)`.
 
     Long work is a generator that yields (done, total) after each short piece. The frame's other steps may
-    be run after any piece, to show the picture so far. The other fields are as in `Step`.
+    be encoded during any `run`, and be run after any piece to show the picture so far. The other fields
+    are as in `Step`.
     """
 
     name: str
