@@ -1,4 +1,4 @@
-"""The path tracer beside Mitsuba 3's LLVM variant, which is installed into build/peers on first use.
+"""The path tracer beside Mitsuba 3's LLVM variant, which is installed into build/peers if it is missing.
 
     python benchmarks/path.py agreement     # Do the pictures differ by more than noise?
     python benchmarks/path.py speed         # CPU time to equal error.
@@ -8,6 +8,7 @@ docs/path-tracing.md has the method.
 """
 
 import ctypes.util
+import importlib.util
 import json
 import math
 import os
@@ -31,6 +32,8 @@ SAMPLERS = ("independent", "multijitter", "ldsampler")
 
 
 def peer_python():
+    if importlib.util.find_spec("mitsuba"):
+        return sys.executable
     if not (PEER / "installed").exists():
         click.echo(f"Installing mitsuba into {PEER}", err=True)
         subprocess.run([sys.executable, "-m", "venv", "--clear", PEER], check=True)

@@ -1,4 +1,4 @@
-// Gives each instance its own copy of its mesh's vertices, in the world.
+// Gives items their own copies of their meshes' vertices, in the world.
 import oneshade.scene.vertex;
 
 struct Bake : IPixelPass
@@ -7,7 +7,7 @@ struct Bake : IPixelPass
     int normal_row;  // Negative if there is none.
     int tangent_row;
     Vectors meshes;
-    Integers copies;  // For each vertex: its original, and its instance.
+    Integers copies;  // For each vertex: its original, and its transform.
     Vectors transforms;
 
     float4 shade(Pixel p)

@@ -1,7 +1,6 @@
-"""A bounding volume hierarchy with four children to a node, laid out as bvh.slang reads it."""
+"""Bounding volume hierarchies with four children to a node, laid out as bvh.slang reads them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +10,11 @@ from oneshade.pipeline import constant, source
 # (6, N): the lowest corner negated, then the highest, so that a union is one maximum.
 Boxes = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Records = NDArray[np.uint32]  # (N, 3, 4)
 
 WIDTH = 4
 _CHUNK = 1 << 14  # Columns that stay in the processor's cache.
-
-
-@dataclass(frozen=True)
-class Bvh:
-    """`records` is (N, 3, 4) words, root first. Record `places[i]` is left free for triangle i."""
-
-    records: NDArray[np.uint32]
-    places: Indices
-    depth: int
+_NEVER = np.iinfo(np.int32).max
 
 
 def flag(name: str) -> int:
@@ -30,60 +22,111 @@ def flag(name: str) -> int:
     return constant(name, source(__file__, "bvh.slang"))
 
 
-def build(corners: NDArray[np.float32]) -> Bvh:
+def boxes_around(corners: NDArray[np.float32]) -> Boxes:
     """From the (N, 3, 3) corners of triangles."""
-    count = len(corners)
-    if not count:
-        return Bvh(np.zeros((1, 3, 4), np.uint32), np.zeros(0, np.intp), 1)
     a, b, c = corners.transpose(1, 2, 0)
-    leaves = np.concatenate([-np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
-    tree = _Tree(leaves)
-
-    records = np.zeros((2 * count, 3, 4), np.uint32)
-    places = np.empty(count, np.intp)
-    level, start, depth = np.array([2 * count - 2]), 0, 0
-    while len(level):
-        here, is_leaf = start + np.arange(len(level)), level < count
-        places[level[is_leaf]] = here[is_leaf]
-        start, depth = start + len(level), depth + 1
-        children = tree.widened(level[~is_leaf])
-        records[here[~is_leaf]] = _nodes(tree.boxes, children, start)
-        level = children.T[children.T >= 0]
-    return Bvh(records[:start], places, depth)
+    return np.concatenate([-np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
 
 
-class _Tree:
-    """A binary tree, by locally ordered clustering (Meister and Bittner 2018). Leaves come first.
+def area(boxes: Boxes) -> NDArray[np.float32]:
+    """Half the surface of each box, to which the odds that a ray enters it are proportional."""
+    x, y, z = boxes[:3] + boxes[3:]
+    half: NDArray[np.float32] = x * (y + z) + y * z
+    return half
+
+
+def children_of(nodes: Records) -> Indices:
+    firsts, counts = np.divmod(nodes[:, 0, 3].astype(np.intp), 8)
+    slots = np.arange(WIDTH)
+    children: Indices = (firsts[:, None] + slots)[slots < counts[:, None]]
+    return children
+
+
+class _Level(NamedTuple):
+    """The nodes at one depth."""
+
+    places: Indices
+    trees: Indices
+    first_children: Indices
+    child_counts: Indices
+
+
+class Forest:
+    """The shapes of many trees, which are built together. `trees` says which each leaf is in, and ascends.
+
+    Their records run from `start` to `end`. Those of tree t lie together from `roots[t]` on, and that of
+    leaf i is at `places[i]`.
+    """
+
+    def __init__(self, leaves: Boxes, trees: Indices, start: int = 0) -> None:
+        binary = _BinaryForest(leaves, trees)
+        levels = [(binary.roots, np.arange(len(binary.roots)))]
+        counts = []
+        while True:
+            members, owners = levels[-1]
+            inner = members >= len(trees)
+            children = binary.widened(members[inner]).T
+            counts.append(np.zeros(len(members), np.intp))
+            counts[-1][inner] = (children >= 0).sum(1)
+            if not inner.any():
+                break
+            levels.append((children[children >= 0], owners.repeat(counts[-1])))
+
+        # So far they are in the order of their depth.
+        (members, owners), sizes = np.concatenate(levels, 1), np.concatenate(counts)
+        places = np.empty(len(members), np.intp)
+        places[np.argsort(owners, kind="stable")] = start + np.arange(len(members))
+        first_children = len(binary.roots) + sizes.cumsum() - sizes
+        nodes = np.flatnonzero(sizes)
+        self.roots, self.end, self.depth = places[: len(binary.roots)], start + len(members), len(levels)
+        self.places = np.empty(len(trees), np.intp)
+        self.places[members[sizes == 0]] = places[sizes == 0]
+        self._levels = [
+            _Level(places[level], owners[level], places[first_children[level]], sizes[level])
+            for level in np.split(nodes, np.cumsum([np.count_nonzero(each) for each in counts[:-1]]))
+        ]
+
+    def fit(self, records: Records, boxes: Boxes, chosen: NDArray[np.bool_]) -> None:
+        """Write the records and boxes of the `chosen` trees' nodes, around their leaves' boxes."""
+        for level in reversed(self._levels):
+            places, _, firsts, counts = (each[chosen[level.trees]] for each in level)
+            children = boxes[:, firsts + np.minimum(np.arange(WIDTH)[:, None], counts - 1)]
+            boxes[:, places], records[places] = children.max(1), _nodes(children, firsts, counts)
+
+
+class _BinaryForest:
+    """Binary trees, by locally ordered clustering (Meister and Bittner 2018). Leaves come first.
 
     `costs[k]` is the least area of wide nodes with which a subtree fills k + 1 places in its parent
     (Ylitie et al. 2017), and `shares[k]` how many of k + 2 places its left half then takes.
     """
 
-    def __init__(self, leaves: Boxes) -> None:
-        count = self.leaves = leaves.shape[1]
-        self.boxes = np.empty((6, 2 * count - 1), np.float32)
-        self.boxes[:, :count] = leaves
-        self.halves = np.zeros((2, 2 * count - 1), np.int32)
-        self.costs = np.zeros((WIDTH - 1, 2 * count - 1), np.float32)
-        self.shares = np.zeros((WIDTH - 1, 2 * count - 1), np.int8)
-        clusters = _morton_order(leaves)
-        boxes = leaves.take(clusters, 1)
-        while len(clusters) > 1:
-            partner, own = _nearest(boxes), np.arange(len(clusters))
+    def __init__(self, leaves: Boxes, trees: Indices) -> None:
+        count = len(trees)
+        self.halves = np.zeros((2, 2 * count), np.int32)
+        self.costs = np.zeros((WIDTH - 1, 2 * count), np.float32)
+        self.shares = np.zeros((WIDTH - 1, 2 * count), np.int8)
+        self.roots = np.zeros(trees.max(initial=-1) + 1, np.intp)
+        clusters = _morton_order(leaves, trees)
+        boxes, trees = leaves.take(clusters, 1), trees.astype(np.int32)
+        while len(clusters):
+            partner, own = _nearest(boxes, trees), np.arange(len(clusters))
             left = np.flatnonzero((partner[partner] == own) & (own < partner))
             right, made = partner[left], slice(count, count + len(left))
             merged = np.maximum(boxes.take(left, 1), boxes.take(right, 1))
             self._join(made, clusters[left], clusters[right], merged)
             boxes[:, left], clusters[left], count = merged, np.arange(made.start, made.stop), made.stop
-            kept = np.delete(own, right)
-            boxes, clusters = boxes.take(kept, 1), clusters[kept]
+            whole = np.flatnonzero(partner == own)
+            self.roots[trees[whole]] = clusters[whole]
+            kept = np.delete(own, np.concatenate([right, whole]))
+            boxes, clusters, trees = boxes.take(kept, 1), clusters[kept], trees[kept]
 
     def _join(self, made: slice, left: Indices, right: Indices, boxes: Boxes) -> None:
-        self.boxes[:, made], self.halves[:, made] = boxes, (left, right)
+        self.halves[:, made] = left, right
         first, second = self.costs.take(left, 1), self.costs.take(right, 1)
         splits = [first[: k + 1] + second[k::-1] for k in range(WIDTH - 1)]
         opened = np.array([split.min(0) for split in splits])
-        whole = _area(boxes) + opened[-1]
+        whole = area(boxes) + opened[-1]
         shares = np.array([split.argmin(0) + 1 for split in splits])
         shares[:-1] *= opened[:-1] < whole  # Zero: better left as one node.
         self.costs[:, made], self.shares[:, made] = (whole, *np.minimum(opened[:-1], whole)), shares
@@ -103,16 +146,12 @@ class _Tree:
         return -np.sort(-children, axis=0)
 
 
-def _area(boxes: Boxes) -> NDArray[np.float32]:
-    x, y, z = boxes[:3] + boxes[3:]
-    area: NDArray[np.float32] = x * (y + z) + y * z
-    return area
-
-
-def _morton_order(boxes: Boxes) -> Indices:
-    centres = boxes[3:].astype(float) - boxes[:3]
-    centres -= centres.min(1, keepdims=True)
-    bits = (centres * ((2**21 - 1) / (centres.max() or 1))).astype(np.uint64)
+def _morton_order(boxes: Boxes, trees: Indices) -> Indices:
+    """Each tree's boxes, along a curve through the cube around them."""
+    centres, starts = boxes[3:].astype(float) - boxes[:3], np.flatnonzero(np.diff(trees, prepend=-1))
+    centres -= np.minimum.reduceat(centres, starts, 1)[:, trees]
+    sides = np.maximum.reduceat(centres.max(0), starts).clip(1e-300)
+    bits = (centres / sides[trees] * (2**21 - 1)).astype(np.uint64)
     for shift, mask in (
         (32, 0x1F00000000FFFF),
         (16, 0x1F0000FF0000FF),
@@ -121,33 +160,33 @@ def _morton_order(boxes: Boxes) -> Indices:
         (2, 0x1249249249249249),
     ):
         bits = (bits | bits << shift) & mask
-    return np.argsort(bits[0] | bits[1] << 1 | bits[2] << 2, kind="stable")
+    return np.lexsort((bits[0] | bits[1] << 1 | bits[2] << 2, trees))
 
 
-def _nearest(boxes: Boxes) -> Indices:
-    """For each box, the one nearby in the list with which it has the smallest union."""
+def _nearest(boxes: Boxes, trees: NDArray[Any]) -> Indices:
+    """For each box, the neighbour in its tree with which it has the smallest union, or else itself."""
     count = boxes.shape[1]
     reach = min(count - 1, 8 if count > 4096 else 32)
-    best = np.full(count, np.iinfo(np.int32).max, np.int32)
+    best = np.full(count, _NEVER, np.int32)
     for start in range(0, count - 1, _CHUNK):
         own = np.arange(start, min(start + _CHUNK, count), dtype=np.int32)
         for gap in range(1, min(reach, count - 1 - start) + 1):
             stop = min(start + _CHUNK, count - gap)
             lower, upper = slice(start, stop), slice(start + gap, stop + gap)
             # Areas within 2% tie, and ties pair off alternately, so that every round merges many.
-            key = _area(np.maximum(boxes[:, lower], boxes[:, upper])).view(np.int32) & 0x7FFE0000
+            key = area(np.maximum(boxes[:, lower], boxes[:, upper])).view(np.int32) & 0x7FFE0000
             key |= gap << 1 | own[: stop - start] // gap & 1
+            key[trees[lower] != trees[upper]] = _NEVER
             np.minimum(best[lower], key, out=best[lower])
             np.minimum(best[upper], key, out=best[upper])
     index, gaps = np.arange(count), best >> 1 & 0xFF
-    return np.where((index // gaps ^ best) & 1, index - gaps, index + gaps)
+    partners: Indices = index + np.where((index // gaps ^ best) & 1, -gaps, gaps) * (best != _NEVER)
+    return partners
 
 
-def _nodes(boxes: Boxes, children: Indices, start: int) -> NDArray[np.uint32]:
-    """Records whose children lie together from `start` on. Their boxes are rounded outward to 8 bits."""
-    counts = (children >= 0).sum(0)
-    each = boxes[:, np.where(children >= 0, children, children[0])]
-    low, high = -each[:3], each[3:]
+def _nodes(children: NDArray[np.float32], firsts: Indices, counts: Indices) -> Records:
+    """From the (6, 4, N) boxes of their children, which are rounded outward to 8 bits."""
+    low, high = -children[:3], children[3:]
     # Room for the rounding of the shader's arithmetic.
     slack = 1e-6 * np.maximum(-low.min(1), high.max(1)) + np.float32(1e-30)
     origin = low.min(1) - slack
@@ -162,7 +201,7 @@ def _nodes(boxes: Boxes, children: Indices, start: int) -> NDArray[np.uint32]:
         origin.view(np.uint32).T,
         *map(_bytes, (lowest, highest)),
     )
-    records[:, 0, 3] = (start + counts.cumsum() - counts) << 3 | counts
+    records[:, 0, 3] = firsts << 3 | counts
     records[:, 1, 3] = steps[0] | steps[1] << 10 | steps[2] << 20
     return records
 

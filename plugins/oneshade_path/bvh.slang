@@ -1,17 +1,21 @@
-// Rays against the hierarchy that bvh.py builds. STACK_SIZE is at least its depth.
+// Rays against the hierarchy that hierarchy.py builds. STACK_SIZE is at least its depth.
 //
-// Nodes and triangles are records of three texels in one array. A software driver runs rays in
+// Nodes, triangles and instances are records of three texels in one array. A software driver runs rays in
 // lockstep and both sides of every branch, so one loop with one fetch serves whichever a ray is at.
 import oneshade;
 
 extern static const int STACK_SIZE = 1;
+extern static const bool HAS_INSTANCES = false;
 
-// The low bits of a triangle's tag. The rest is its material.
+// The low bits of a record's tag. The rest is a triangle's material, and a node's tag is zero.
 static const uint FLAG_BITS = 8;
 static const uint TRIANGLE = 1;
 static const uint ONE_SIDED = 2;  // The camera does not see its back.
 static const uint NO_BACK = 4;  // No ray does.
 static const uint CUT_OUT = 8;  // Light may pass it, through holes or glass.
+static const uint INSTANCE = 16;
+
+static const int INSTANCE_ROWS = 4;  // Its transform, then its translation again and its object's id.
 
 static const int MOST_VISITS = 1 << 20;  // A ray gives up here, before it can hang a GPU.
 
@@ -22,7 +26,7 @@ struct Ray
     float near;
     float far;
 
-    // Two axes across it (Duff et al. 2017).
+    // Two axes across it, if its direction is a unit vector (Duff et al. 2017).
     float2x3 across()
     {
         let d = direction;
@@ -38,7 +42,8 @@ struct Triangle
     float3 a;
     float3 b;
     float3 c;
-    uint object_id;
+    int record;  // Its own. The top of the hierarchy may hold a copy.
+    int instances;  // How many share it. With none, its corners are in the world.
     uint tag;
 
     // Toward the front, and twice the area long.
@@ -77,12 +82,25 @@ struct Record
     uint4 second;
     uint4 third;
 
-    Triangle triangle() { return { asfloat(first.xyz), asfloat(second.xyz), asfloat(third.xyz), first.w, third.w }; }
+    uint tag() { return third.w; }
 
+    Triangle triangle() { return { asfloat(first.xyz), asfloat(second.xyz), asfloat(third.xyz), int(first.w), int(second.w), tag() }; }
+
+    // Of a node, or the root of an instance's mesh.
     uint first_child() { return first.w >> 3; }
 
+    int instance() { return int(second.w); }
+
+    // A ray in an instance's own space. Distances along it stay what they were.
+    Ray within(Ray ray, Vectors instances)
+    {
+        let inverse = float3x3(asfloat(first.xyz), asfloat(second.xyz), asfloat(third.xyz));
+        let translation = instances[INSTANCE_ROWS * instance() + 3].xyz;
+        return { mul(inverse, ray.origin - translation), mul(inverse, ray.direction), ray.near, ray.far };
+    }
+
     // The children whose boxes a ray enters, nearest first from the lowest two bits, under a leading 1.
-    uint entered(Ray ray, float3 inverse)
+    uint entered(Ray ray, float3 inverse, float far)
     {
         let step = asfloat(((second.w >> uint3(0, 10, 20)) & 1023) << 21) * inverse;
         let start = (asfloat(first.xyz) - ray.origin) * inverse;
@@ -91,7 +109,7 @@ struct Record
 
         // Distances are compared as integers, which is one instruction everywhere.
         var enter = int4(asint(ray.near));
-        var leave = int4(asint(ray.far));
+        var leave = int4(asint(far));
         [ForceUnroll]
         for (int axis = 0; axis < 3; axis++)
         {
@@ -119,49 +137,74 @@ struct Hit
 {
     int record;  // Negative for a miss.
     float distance;
+    int instance;  // Zero for a triangle that is in the world.
+
+    static Hit either(bool first, Hit a, Hit b)
+    {
+        return { select(first, a.record, b.record), select(first, a.distance, b.distance), select(first, a.instance, b.instance) };
+    }
+
+    // Becomes `other` if that is `real` and nearer, and says whether it did.
+    [mutating]
+    bool take(bool real, Hit other)
+    {
+        let nearer = and(real, other.distance < distance);
+        this = either(nearer, other, this);
+        return nearer;
+    }
 };
 
-// One ray's way through the hierarchy. Its nearest hit so far is at `ray.far`.
+float3 either(bool first, float3 a, float3 b) { return select(bool3(first), a, b); }
+
+// What to look for along a ray.
 struct Search
 {
     Ray ray;
     uint culled;  // The backs of triangles with any of these flags are not seen.
     bool shadow;  // Any hit will do, unless it may be cut out.
-    bool open;  // There is something left to look for.
-    int found;
+    bool wanted;
     float3 inverse;
     float2x3 across;
 
-    __init(Ray ray, uint culled, bool shadow, bool open)
+    __init(Ray ray, uint culled, bool shadow, bool wanted)
     {
         this.ray = ray;
         this.culled = culled;
         this.shadow = shadow;
-        this.open = open;
-        found = -1;
+        this.wanted = wanted;
         inverse = 1 / select(abs(ray.direction) < 1e-18, float3(1e-18), ray.direction);
-        across = ray.across();
+        across = Ray(ray.origin, HAS_INSTANCES ? unit(ray.direction) : ray.direction, 0, 0).across();
     }
 
-    Hit hit() { return { found, ray.far }; }
+    // This search if `stays`, or else `other`.
+    Search unless(bool stays, Search other)
+    {
+        var search = this;
+        search.ray.origin = either(stays, ray.origin, other.ray.origin);
+        search.ray.direction = either(stays, ray.direction, other.ray.direction);
+        search.ray.near = select(stays, ray.near, other.ray.near);
+        search.culled = select(stays, culled, other.culled);
+        search.shadow = select(stays, shadow, other.shadow);
+        search.inverse = either(stays, inverse, other.inverse);
+        search.across = float2x3(either(stays, across[0], other.across[0]), either(stays, across[1], other.across[1]));
+        return search;
+    }
 
-    [mutating]
-    void meet(Triangle triangle, int record)
+    Hit miss() { return { -1, ray.far, 0 }; }
+
+    // Whether anything is left to look for, given an opaque hit or a miss.
+    bool goes_past(Hit hit) { return and(wanted, or(!shadow, hit.record < 0)); }
+
+    // Says whether the triangle ends the search.
+    bool meet(Triangle triangle, int instance, inout Hit nearest)
     {
         let normal = triangle.perpendicular();
         let facing = dot(normal, ray.direction);
+        let distance = dot(normal, triangle.a - ray.origin) / facing;
         let seen = or(facing < 0, and(facing > 0, (triangle.tag & culled) == 0));
-        let inside = triangle.is_crossed(ray.origin, across);
-        take(and(seen, inside), dot(normal, triangle.a - ray.origin) / facing, record, (triangle.tag & CUT_OUT) == 0);
-    }
-
-    [mutating]
-    void take(bool inside, float distance, int record, bool opaque)
-    {
-        let nearer = and(inside, and(distance > ray.near, distance < ray.far));
-        ray.far = select(nearer, distance, ray.far);
-        found = select(nearer, record, found);
-        open = and(open, !and(nearer, and(shadow, opaque)));
+        let crossed = and(triangle.is_crossed(ray.origin, across), distance > ray.near);
+        let taken = nearest.take(and(seen, crossed), Hit(triangle.record, distance, instance));
+        return and(taken, and(shadow, (triangle.tag & CUT_OUT) == 0));
     }
 };
 
@@ -179,12 +222,16 @@ Record load_record(Texture2D<uint4> records, int index)
     return { records.Load(at), records.Load(at + int3(1, 0, 0)), records.Load(at + int3(2, 0, 0)) };
 }
 
-// Runs two searches in one loop, so that a lane with a short first one need not wait to start its second.
-Hits search_tree(Texture2D<uint4> records, Search first, Search second)
+// Goes on from the opaque hits that are `known`. Records from `first_shared` on are in their instances' space.
+// Two searches run in one loop, so that a lane with a short first one need not wait to start its second.
+Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, Search first, Search second, Hits known)
 {
-    var search = first.open ? first : second;
-    var is_first = first.open;
-    var earlier = first.hit();
+    let has_second = second.goes_past(known.second);
+    var is_first = first.goes_past(known.first);
+    var earlier = known.first;
+    var nearest = Hit.either(is_first, known.first, known.second);
+    var instance = 0;  // The last that was entered,
+    var local = first.ray;  // and the ray within it.
 
     // The siblings still to visit: where they start, and their order. The stack has those of higher levels.
     uint stack[STACK_SIZE];
@@ -198,12 +245,24 @@ Hits search_tree(Texture2D<uint4> records, Search first, Search second)
     Hits hits;
     while (true)
     {
+        let outer = first.unless(is_first, second);
+        let inside = HAS_INSTANCES && at >= first_shared;
+        let ray = Ray(either(inside, local.origin, outer.ray.origin), either(inside, local.direction, outer.ray.direction), outer.ray.near, 0);
+        let search = HAS_INSTANCES ? Search(ray, outer.culled, outer.shadow, true) : outer;
+
         let here = load_record(records, at);
         uint entered = 1;
-        if (here.triangle().tag == 0)
-            entered = here.entered(search.ray, search.inverse);
+        var ended = !or(is_first, has_second);
+        if (here.tag() == 0)
+            entered = here.entered(search.ray, search.inverse, nearest.distance);
+        else if (HAS_INSTANCES && here.tag() == INSTANCE)
+        {
+            instance = here.instance();
+            local = here.within(ray, instances);
+            entered = 4;  // Its one child.
+        }
         else
-            search.meet(here.triangle(), at);
+            ended = or(ended, search.meet(here.triangle(), select(inside, instance, 0), nearest));
 
         if (entered > 1)
         {
@@ -218,28 +277,24 @@ Hits search_tree(Texture2D<uint4> records, Search first, Search second)
             siblings = popped >> 7;
             order = popped & 127;
         }
-        at = int(siblings + (order & 3));
 
-        let over = or(!search.open, order == 1);
-        if (and(over, !and(is_first, second.open)))
+        let over = or(ended, order == 1);
+        if (and(over, !and(is_first, has_second)))
         {
-            hits = { is_first ? search.hit() : earlier, is_first ? second.hit() : search.hit(), visited };
+            hits = { Hit.either(is_first, nearest, earlier), Hit.either(is_first, known.second, nearest), visited };
             break;
         }
         if (++visited == MOST_VISITS)
         {
-            hits = { { -1, FAR_AWAY }, { -1, FAR_AWAY }, MOST_VISITS };
+            hits = { { -1, FAR_AWAY, 0 }, { -1, FAR_AWAY, 0 }, MOST_VISITS };
             break;
         }
-        order >>= 2;
-        if (over)
-        {
-            earlier = search.hit();
-            search = second;
-            is_first = false;
-            at = height = 0;
-            order = 1;
-        }
+        at = select(over, 0, int(siblings + (order & 3)));
+        order = select(over, 1, order >> 2);
+        height = select(over, 0, height);
+        earlier = Hit.either(over, nearest, earlier);
+        nearest = Hit.either(over, known.second, nearest);
+        is_first = and(is_first, !over);
     }
     return hits;
 }

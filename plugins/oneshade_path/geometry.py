@@ -1,4 +1,8 @@
-"""Every visible triangle in world space, in a hierarchy on the device."""
+"""Every visible triangle, in a hierarchy on the device.
+
+Most items get a copy of their mesh in the world, which rays search fastest. A mesh with many instances is
+kept once, in its own space. Either way it is one tree of the hierarchy.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -12,7 +16,6 @@ from oneshade.errors import Error, OneshadeWarning
 from oneshade.pipeline import (
     FrameInputs,
     Instances,
-    Resources,
     Run,
     VertexNeeds,
     array_size,
@@ -22,103 +25,136 @@ from oneshade.pipeline import (
     upload,
 )
 from oneshade.scene import Mesh
-from oneshade_path import bvh, panels
-from oneshade_path.bvh import flag
+from oneshade_path.bvh import Indices, flag
+from oneshade_path.hierarchy import Hierarchy
 from oneshade_path.materials import Traits
 
 MOST_TRIANGLES = 8_000_000
+_MOST_COPIED = 1 << 16  # Triangles that the copies of small meshes may add.
+_LEAST_SQUARENESS, _LEAST_SCALE = 0.1, 1e-12  # Of a transform that rays can be taken through backward.
 _NAMED_ROWS = ("normal", "tangent", "color", "uv0", "attributes0", "object_position")
+_UNMOVED = np.eye(3, 4, dtype=np.float32)
+
+
+def shareable(instances: Instances) -> NDArray[np.bool_]:
+    """Which items could share their mesh: those that are neither flattened nor much sheared."""
+    x, y, z = axes = instances.poses.world[:, :3, :3].transpose(2, 0, 1)
+    scales, volume = np.linalg.norm(axes, axis=-1), abs((np.cross(x, y) * z).sum(1))
+    sound: NDArray[np.bool_] = (volume > _LEAST_SQUARENESS * scales.prod(0)) & (scales.min(0) > _LEAST_SCALE)
+    return sound
 
 
 class Geometry:
-    """A scene's triangles in a hierarchy. Once it is built, it has `values` and a `specialization`."""
+    """A scene's triangles, for as long as its items only move.
 
-    def __init__(self, inputs: FrameInputs, traits: Sequence[Traits]) -> None:
-        items, shown = inputs.scene.instances.items, _shown(inputs.scene.instances)
-        pairs, self._part_of = np.unique(
+    `place` gives it `values` and a `specialization`.
+    `versions` counts, for each tree, how often it or an instance of it has moved.
+    """
+
+    def __init__(self, inputs: FrameInputs, traits: Sequence[Traits], can_share: NDArray[np.bool_]) -> None:
+        self._gpu, self._shaders, instances = inputs.gpu, inputs.shaders, inputs.scene.instances
+        items, shown = instances.items, _shown(instances)
+        pairs, part_of = np.unique(
             items.mesh[shown] * len(traits) + items.material[shown], return_inverse=True
         )
+        meshes, materials = np.divmod(pairs, max(len(traits), 1))
         parts = [
-            _Part(items.meshes[pair // len(traits)], traits[pair % len(traits)].needs)
-            for pair in pairs.tolist()
+            _Part(items.meshes[mesh], traits[each].needs)
+            for mesh, each in zip(meshes, materials, strict=True)
         ]
-        self._parts = parts or [_Part(Mesh(np.zeros((0, 3))), VertexNeeds())]
-        self._gpu, self._shaders = inputs.gpu, inputs.shaders
-        self._instances, self._shown = inputs.scene.instances, shown
-        self._flags = np.array([each.flags for each in traits], np.intp)[items.material[shown]]
-        present = {name for part in self._parts for name in part.rows}
+        parts = parts or [_Part(Mesh(np.zeros((0, 3))), VertexNeeds())]
+        present = {name for part in parts for name in part.rows}
         self._rows = sorted(present, key=lambda name: (name != "position", name))
-        self._counts = np.array([(len(part.rows["position"]), len(part.indices)) for part in self._parts]).T
-        vertices, triangles = self._counts[:, self._part_of].sum(1).tolist()
-        _check_size(triangles, vertices, len(self._rows))
-        usage = Usage.SAMPLED | Usage.ATTACHMENT
-        self.vertices = Texture(
-            array_size(vertices * len(self._rows)), Format.RGBA32F, usage, label="vertices"
-        )
+        sizes = np.array([(len(part.rows["position"]), len(part.indices)) for part in parts]).T
 
-    def build(self, read: Resources, written: Resources, run: Run) -> None:
-        """Place the vertices on the device, and make the hierarchy over them."""
-        gpu, instances, shown = self._gpu, self._instances, self._shown
-        centre = instances.bounds.mean(0).astype(np.float32)
-        vertex, vertex_item, firsts = _copies(self._counts[0], self._part_of)
-        triangle, item, _ = _copies(self._counts[1], self._part_of)
-        indices = np.concatenate([part.indices for part in self._parts])[triangle] + firsts[item, None]
-        inside_out = instances.poses.mirrored[shown][item]
-        indices[inside_out] = indices[inside_out, ::-1]
-        points = self._placed(np.stack([vertex, vertex_item], 1), instances.transforms(centre)[shown], run)[
-            indices
-        ]
+        # First comes a tree for each item that is copied, and then one for each part that is shared.
+        shares = _shared(sizes[1], part_of, can_share[shown])
+        self._copied = shown[~shares]
+        self._instanced = shown[shares][np.argsort(part_of[shares], kind="stable")]
+        shared_parts, uses = np.unique(part_of[shares], return_counts=True)
+        part_of = np.concatenate([part_of[~shares], shared_parts])
+        vertex_count, triangle_count = sizes[:, part_of].sum(1).tolist()
+        _check_size(triangle_count, len(self._instanced), vertex_count, len(self._rows))
 
-        tags = (instances.items.material[shown] << flag("FLAG_BITS") | self._flags)[item]
-        large = panels.find(
-            points, tags & (flag("CUT_OUT") | flag("NO_BACK")) == 0, tags & flag("ONE_SIDED") != 0
-        )
-        records, places, depth = _arranged(points, large)
-        self.count = len(records)
-        records[places, :, :3] = points.view(np.uint32)
-        records[places, 0, 3], records[places, 2, 3] = instances.items.node_id[shown][item], tags
-        corners = np.zeros((self.count, 1, 4), np.uint32)
-        corners[places, 0, :3] = indices
-        self.values: dict[str, Any] = {
-            "centre": centre,
-            "world_centre": centre + instances.origin,
-            "first_panel": self.count - 2 * len(large),
-            "panels": [panel.fields for panel in large],
-            "records": _texture(gpu, records, "hierarchy"),
-            "corners": _texture(gpu, corners if len(self._rows) > 1 else corners[:1], "corners"),
-            "vertices": self.vertices,
-        }
-        self.specialization = constants(
+        self._original, self._vertex_tree, firsts = _copies(sizes[0], part_of)
+        triangle, tree, _ = _copies(sizes[1], part_of)
+        self._indices = np.concatenate([part.indices for part in parts])[triangle] + firsts[tree, None]
+        inside_out = np.pad(instances.poses.mirrored[self._copied], (0, len(uses)))[tree]
+        self._indices[inside_out] = self._indices[inside_out, ::-1]
+        unplaced = np.concatenate([part.table(self._rows) for part in parts])
+        self._meshes, self._table = upload(self._gpu, unplaced, "meshes"), unplaced[self._original]
+        self.vertices = Texture(array_size(self._table.size // 4), Format.RGBA32F, label="vertices")
+
+        flags = np.array([each.flags for each in traits], np.intp)[materials]
+        self._has_cut_outs = bool((flags & flag("CUT_OUT")).any())
+        tags = (materials << flag("FLAG_BITS") | flags)[part_of]
+        self.hierarchy = Hierarchy(self._table[:, 0, :3][self._indices], tree, tags, uses)
+        self._records = _texture(self.hierarchy.records, "hierarchy")
+        corners = np.zeros((len(self.hierarchy.records), 1, 4), np.uint32)
+        owners = np.concatenate([items.node_id[self._copied], 1 + uses.cumsum() - uses])
+        corners[self.hierarchy.places, 0] = np.column_stack([self._indices, owners[tree]])
+        self._corners = _write(self._gpu, _texture(corners, "corners"), corners)
+
+        self.versions = np.zeros(len(part_of), np.intp)
+        self._tree_of = np.zeros(len(items), np.intp)
+        self._tree_of[self._copied] = np.arange(len(self._copied))
+        self._tree_of[self._instanced] = self.hierarchy.instance_trees
+        self._shown, self._placed = shown, np.full((len(items), 3, 4), np.nan, np.float32)
+
+    def place(self, instances: Instances, run: Run) -> None:
+        """Follow the items that have moved: bake their vertices, refit their trees, and join the trees."""
+        gpu, hierarchy, centre = self._gpu, self.hierarchy, _centre(instances.bounds)
+        transforms = instances.transforms(centre)
+        moved = self._shown[(transforms != self._placed).any((1, 2))[self._shown]]
+        self._placed[moved] = np.nan  # In case this is interrupted.
+        stale = np.zeros(len(self.versions), bool)
+        stale[self._tree_of[moved]] = True
+        self.versions = self.versions + stale
+        stale[len(self._copied) :] = not hasattr(self, "values")  # A shared mesh stays where it is.
+
+        if stale.any():
+            still = np.broadcast_to(_UNMOVED, (len(stale) - len(self._copied), 3, 4))
+            self._bake(stale, np.concatenate([transforms[self._copied], still]), run)
+            hierarchy.refit(stale, self._table[:, 0, :3][self._indices[stale[hierarchy.trees]]])
+            upload(gpu, self._table, "vertices", self.vertices)
+        top = hierarchy.join(transforms[self._instanced])
+        rows = _instance_rows(transforms[self._instanced], instances.items.node_id[self._instanced])
+        self.specialization = top.specialization + constants(
             **{f"{name.upper()}_ROW": self._row(name) for name in _NAMED_ROWS},
             VERTEX_ROWS=len(self._rows),
-            PANELS=len(large),
-            PANEL_SLOTS=max(len(large), 1),
-            HAS_TREE=len(points) > sum(len(panel.triangles) for panel in large),
-            STACK_SIZE=-(-depth // 32) * 32,
-            HAS_CUT_OUTS=bool((self._flags & flag("CUT_OUT")).any()),
+            HAS_CUT_OUTS=self._has_cut_outs,
         )
+        self.values: dict[str, Any] = top.values | {
+            "centre": centre,
+            "world_centre": centre + instances.origin,
+            "records": _write(gpu, self._records, hierarchy.records),
+            "corners": self._corners,
+            "vertices": self.vertices,
+            "instances": upload(gpu, rows, "instances"),
+        }
+        self._placed = transforms
 
     def _row(self, name: str) -> int:
         return self._rows.index(name) if name in self._rows else -1
 
-    def _placed(self, copies: NDArray[Any], transforms: NDArray[Any], run: Run) -> NDArray[np.float32]:
-        """Fill `vertices`, and return their positions."""
-        gpu, (width, height), rows = self._gpu, self.vertices.size, len(self._rows)
-        # The texels after the last vertex copy the first.
-        padded = np.pad(copies.astype(np.uint32), ((0, width * height // rows + 1 - len(copies)), (0, 0)))
+    def _bake(self, trees: NDArray[np.bool_], transforms: NDArray[np.float32], run: Run) -> None:
+        """Place the vertices of these trees, each by its transform, in `_table`."""
+        gpu, rows, chosen = self._gpu, len(self._rows), np.flatnonzero(trees[self._vertex_tree])
+        width, height = size = array_size(len(chosen) * rows)
+        baked = Texture(size, Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT, label="baked vertices")
+        copies = np.zeros((width * height // rows + 1, 2), np.uint32)  # With some for the spare texels.
+        copies[: len(chosen)] = np.column_stack([self._original[chosen], self._vertex_tree[chosen]])
         values = {
             "rows": rows,
             "normal_row": self._row("normal"),
             "tangent_row": self._row("tangent"),
-            "meshes": upload(gpu, np.concatenate([part.table(self._rows) for part in self._parts]), "meshes"),
-            "copies": upload(gpu, padded, "copies"),
+            "meshes": self._meshes,
+            "copies": upload(gpu, copies, "copies"),
             "transforms": upload(gpu, transforms, "transforms"),
         }
-        bake = self._shaders.pixel_pass(
-            "bake", "Bake", (source(__file__, "bake.slang"),), values, self.vertices
-        )
-        texels = run([bake, ReadTexture("vertices", self.vertices.level())]).arrays["vertices"]
-        return np.ascontiguousarray(texels.reshape(-1, 4)[: len(copies) * rows : rows, :3])
+        bake = self._shaders.pixel_pass("bake", "Bake", (source(__file__, "bake.slang"),), values, baked)
+        texels = run([bake, ReadTexture("vertices", baked.level())]).arrays["vertices"]
+        self._table[chosen] = texels.reshape(-1, 4)[: len(chosen) * rows].reshape(-1, rows, 4)
 
 
 class _Part:
@@ -141,17 +177,25 @@ class _Part:
         return table
 
 
-def _arranged(
-    points: NDArray[np.float32], large: Sequence[panels.Panel]
-) -> tuple[NDArray[np.uint32], NDArray[np.intp], int]:
-    """The hierarchy's records and then two for each panel, the place of each triangle, and the depth."""
-    offsets = {t: 2 * i + half for i, panel in enumerate(large) for half, t in enumerate(panel.triangles)}
-    apart = np.fromiter(offsets, np.intp)
-    rest = np.delete(np.arange(len(points)), apart)
-    tree = bvh.build(points[rest])
-    places = np.empty(len(points), np.intp)
-    places[rest], places[apart] = tree.places, len(tree.records) + np.fromiter(offsets.values(), np.intp)
-    return np.pad(tree.records, ((0, 2 * len(large)), (0, 0), (0, 0))), places, tree.depth
+def _shared(triangles: Indices, part_of: Indices, can_share: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which items share their part, given each part's `triangles`. Those that are cheapest to copy do not."""
+    added = triangles * np.maximum(np.bincount(part_of[can_share], minlength=len(triangles)) - 1, 0)
+    order, too_many = np.argsort(added, kind="stable"), np.zeros(len(added), bool)
+    too_many[order] = added[order].cumsum() > _MOST_COPIED
+    return too_many[part_of] & can_share
+
+
+def _centre(bounds: NDArray[Any]) -> NDArray[np.float32]:
+    """Near the middle of the scene, on a coarse grid, so that it seldom changes when something moves."""
+    step = 2.0 ** (np.frexp(np.ptp(bounds, axis=0).max())[1] - 3)
+    return np.asarray(np.rint(bounds.mean(0) / step) * step + 0.0, np.float32)
+
+
+def _instance_rows(transforms: NDArray[np.float32], ids: Indices) -> NDArray[np.float32]:
+    rows = np.zeros((1 + len(ids), flag("INSTANCE_ROWS"), 4), np.float32)
+    rows[0, :3], rows[1:, :3] = _UNMOVED, transforms
+    rows[1:, 3, :3], rows[1:, 3, 3] = transforms[..., 3], ids
+    return rows
 
 
 def _shown(instances: Instances) -> NDArray[np.intp]:
@@ -165,23 +209,29 @@ def _shown(instances: Instances) -> NDArray[np.intp]:
     return np.flatnonzero(visible & solid)
 
 
-def _check_size(triangles: int, vertices: int, rows: int) -> None:
+def _check_size(triangles: int, instances: int, vertices: int, rows: int) -> None:
     most_vertices = constant("ARRAY_WIDTH") * (LIMITS.texture_size - 1) // max(rows, 2)
-    if triangles > MOST_TRIANGLES or vertices > most_vertices:
+    if triangles + 2 * instances > MOST_TRIANGLES or vertices > most_vertices:
         raise Error(
-            f"The scene has {triangles:,} triangles and {vertices:,} vertices, counting every instance. "
-            f"The path pipeline takes {MOST_TRIANGLES:,} and, with these attributes, {most_vertices:,}."
+            f"The scene has {triangles:,} triangles, {vertices:,} vertices and {instances:,} instances that "
+            f"share them. The path pipeline takes {MOST_TRIANGLES:,} triangles, less two for each instance, "
+            f"and with these attributes {most_vertices:,} vertices."
         )
 
 
 def _copies(sizes: NDArray[Any], part_of: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Give each item a copy of its part: each element's original and item, and where items start."""
+    """Give each tree a copy of its part: each element's original and tree, and where trees start."""
     counts = sizes[part_of]
-    firsts, item = counts.cumsum() - counts, np.arange(len(counts)).repeat(counts)
-    return np.arange(len(item)) + ((sizes.cumsum() - sizes)[part_of] - firsts)[item], item, firsts
+    firsts, tree = counts.cumsum() - counts, np.arange(len(counts)).repeat(counts)
+    return np.arange(len(tree)) + ((sizes.cumsum() - sizes)[part_of] - firsts)[tree], tree, firsts
 
 
-def _texture(gpu: Gpu, records: NDArray[np.uint32], label: str) -> Texture:
-    width = array_size(len(records))[0]
-    padded = np.pad(records, ((0, -len(records) % width), (0, 0), (0, 0)))
-    return gpu.texture(padded.reshape(len(padded) // width, -1, 4), Format.RGBA32U, label=label)
+def _texture(records: NDArray[np.uint32], label: str) -> Texture:
+    """An array whose every element is several texels in a row."""
+    width, height = array_size(len(records))
+    return Texture((width * records.shape[1], height), Format.RGBA32U, label=label)
+
+
+def _write(gpu: Gpu, texture: Texture, records: NDArray[np.uint32]) -> Texture:
+    gpu.write_texture(texture, records.reshape(texture.size[1], -1, 4))
+    return texture

@@ -22,15 +22,15 @@ class Emitters:
         power = (brightness * area)[records].cumsum()
         ends = np.rint(power / power[-1:] * _STEPS) / _STEPS
         odds = np.diff(ends, prepend=0)
-        table = np.stack([ends - odds, odds, records, odds / area[records]], 1)[odds > 0].astype(np.float32)
+        table = np.stack([ends - odds, odds, records, 0 * odds], 1)[odds > 0].astype(np.float32)
         self.count = len(table)
         self.levels = max(self.count - 1, 0).bit_length()
-        densities = np.zeros(len(survey) if self.count else 1, np.float32)
-        densities[records[odds > 0]] = table[:, 3]
+        by_record = np.zeros(len(survey) if self.count else 1, np.float32)
+        by_record[records[odds > 0]] = table[:, 1]
         padded = np.pad(table, ((0, (1 << self.levels) - self.count), (0, 0)), constant_values=1)
         self.values: dict[str, Any] = {
             "emitters": upload(gpu, padded, "emitters"),
-            "emitter_densities": upload(gpu, densities.view(np.uint32), "emitter densities"),
+            "emitter_odds": upload(gpu, by_record.view(np.uint32), "emitter odds"),
         }
 
 

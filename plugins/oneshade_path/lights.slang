@@ -21,8 +21,8 @@ struct Lights
 {
     SceneLights scene;
     Sky sky;
-    Vectors emitters;  // For each: the odds of those before it, its own odds, its record, and its density.
-    Integers emitter_densities;  // By record: the bits of the odds of picking it, per square metre.
+    Vectors emitters;  // For each: the odds of those before it, its own odds, and its record.
+    Integers emitter_odds;  // By record: the bits of the odds of picking it.
 };
 
 ParameterBlock<Lights> lights;
@@ -75,15 +75,12 @@ LightSample pick_emitter(float3 origin, float2 u)
         first += int(lights.emitters[first + (1 << level)].x <= u.x) << level;
     let emitter = lights.emitters[first];
 
-    let record = int(emitter.z);
-    let outward = sqrt(saturate((u.x - emitter.x) / emitter.y));
-    let weights = float3(1 - outward, outward * float2(1 - u.y, u.y));
-    let here = Interaction(record, triangle_at(record), weights);
+    let here = Interaction.drawn(int(emitter.z), float2(saturate((u.x - emitter.x) / emitter.y), u.y));
     let toward = here.lifted(origin - here.place) - origin;
     let distance = length(toward);
     let direction = toward / max(distance, 1e-18);
     let seen = Scatterer.at(here, -direction).appearance();
-    let density = per_steradian(emitter.w, distance, dot(here.normal, direction));
+    let density = per_steradian(emitter.y / here.spread(), distance, dot(here.normal, direction));
     return { direction, distance * SHORT_OF_LIGHT, seen.opacity * seen.emitted, density };
 }
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oneshade_path.bvh import Boxes, Records, area, flag
+
 _MOST = 24
 # Testing a panel costs about this share of a visit to the hierarchy.
 _WORTHWHILE = 1 / 32
@@ -19,10 +21,12 @@ class Panel(NamedTuple):
     fields: dict[str, object]
 
 
-def find(
-    corners: NDArray[np.float32], eligible: NDArray[np.bool_], one_sided: NDArray[np.bool_]
-) -> list[Panel]:
-    left = _largest(corners, eligible).tolist()
+def find(records: Records, boxes: Boxes) -> list[Panel]:
+    """Among records of any kind that make up the whole scene."""
+    corners, tags = records[..., :3].view(np.float32), records[:, 2, 3]
+    one_sided = tags & flag("ONE_SIDED") != 0
+    eligible = tags & (flag("TRIANGLE") | flag("CUT_OUT") | flag("NO_BACK")) == flag("TRIANGLE")
+    left = _largest(boxes, eligible).tolist()
     turns = {index: [np.roll(corners[index], k, 0).astype(float) for k in range(3)] for index in left}
     across = {(b.tobytes(), c.tobytes()): (index, a) for index in left for a, b, c in turns[index]}
     panels: list[Panel] = []
@@ -40,31 +44,30 @@ def find(
                 members, turn = [index, other], np.array([a, b, c])
                 left.remove(other)
                 break
-        panels.append(Panel(tuple(members), _fields(turn, len(members) == 2, bool(one_sided[index]))))
+        homes = records[members, 0, 3].tolist()
+        panels.append(Panel(tuple(members), _fields(turn, homes, bool(one_sided[index]))))
     return panels
 
 
-def _largest(corners: NDArray[np.float32], eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _largest(boxes: Boxes, eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The triangles whose boxes rays enter often enough, or all of a few."""
-    if len(corners) <= 2 * _MOST:
+    if len(eligible) <= 2 * _MOST:
         return np.flatnonzero(eligible)
-    a, b, c = corners.transpose(1, 2, 0)
-    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    (x, y, z), whole = high - low, high.max(1) - low.min(1)
-    areas = x * (y + z) + y * z
-    large = np.flatnonzero(eligible & (areas > _WORTHWHILE * whole @ np.roll(whole, 1)))
+    areas = area(boxes)
+    large = np.flatnonzero(eligible & (areas > _WORTHWHILE * area(boxes.max(1))))
     return large[np.argsort(-areas[large], kind="stable")[: 2 * _MOST]]
 
 
-def _fields(corners: NDArray[np.float64], doubled: bool, one_sided: bool) -> dict[str, object]:
+def _fields(corners: NDArray[np.float64], homes: list[int], one_sided: bool) -> dict[str, object]:
     a, b, c = corners
     normal, middle = np.cross(b - a, c - a), (b + c) / 2
-    area = np.linalg.norm(normal) or np.inf  # No ray meets the plane that this leaves.
-    normal /= area
-    u, v = np.cross([c - a, normal], [normal, b - a]) * (2 / area / (1 + _OVERLAP))
+    length = np.linalg.norm(normal) or np.inf  # No ray meets the plane that this leaves.
+    normal /= length
+    u, v = np.cross([c - a, normal], [normal, b - a]) * (2 / length / (1 + _OVERLAP))
     return {
         "plane": (*normal, normal @ a),
         "u": (*u, -u @ middle),
         "v": (*v, -v @ middle),
-        "limits": (0 if one_sided else 2, 2 if doubled else _OVERLAP, 0, 0),
+        "limits": (0 if one_sided else 2, 2 if len(homes) == 2 else _OVERLAP),
+        "records": (homes[0], homes[-1]),
     }

@@ -303,7 +303,7 @@ struct Path
     {
         if (!HAS_EMITTERS)
             return 1;
-        let per_area = asfloat(lights.emitter_densities[hit.record]);
+        let per_area = asfloat(lights.emitter_odds[hit.record]) / here.spread();
         return share_of(density, per_steradian(per_area, hit.distance, dot(here.normal, ray.direction)));
     }
 

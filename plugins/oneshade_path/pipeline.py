@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.device import Buffer, BufferRange, Format, Gpu, ReadBuffer, Usage
 from oneshade.pipeline import (
@@ -23,7 +24,7 @@ from oneshade.pipeline import (
     source,
 )
 from oneshade_path.film import GUIDES, Film, tile_count
-from oneshade_path.geometry import Geometry
+from oneshade_path.geometry import Geometry, shareable
 from oneshade_path.jobs import Jobs
 from oneshade_path.lights import Emitters, light_block
 from oneshade_path.maps import Maps, distinct
@@ -61,24 +62,47 @@ class World(NamedTuple):
         deque(jobs.run(run, dispatch, range(groups)), 0)
 
 
+class Survey:
+    """How brightly each of a geometry's records glows, and its area. A tree is asked again if it moves."""
+
+    def __init__(self, gpu: Gpu, geometry: Geometry) -> None:
+        self._results = Buffer(8 * len(geometry.hierarchy.records), Usage.STORAGE, label="survey")
+        gpu.write(self._results, bytes(self._results.size))
+        self._jobs, self._versions = Jobs(gpu, "survey"), np.full_like(geometry.versions, -1)
+
+    def results(self, world: World, run: Run) -> NDArray[np.float32]:
+        span = world.geometry.hierarchy.span(world.geometry.versions != self._versions)
+        groups = -(-len(span) // constant("SURVEY_GROUP", source(__file__, "survey.slang")))
+        survey = {"start": span.start, "end": span.stop, "results": self._results}
+        world.run(run, self._jobs, "survey.slang", groups, Specialization(), survey=survey)
+        self._versions = world.geometry.versions
+        read = run([ReadBuffer("results", BufferRange(self._results, 0, self._results.size))])
+        return read.arrays["results"].view(np.float32).reshape(-1, 2)
+
+
 class PathTracer:
-    """Rebuilds only what an edit touched: the materials, the geometry, or the list of emitters."""
+    """Redoes only what an edit touched: the materials, the meshes that moved, or the list of emitters."""
 
     def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
         materials = self._materials(inputs.scene.materials.layout, inputs=inputs)
-        geometry = self._geometry(inputs.scene.instances, materials.traits, inputs=inputs)
+        instances = inputs.scene.instances
+        can_share = shareable(instances).tobytes()
+        geometry = self._geometry(instances.layout, materials.traits, can_share, inputs=inputs)
         film = self._film(inputs.gpu, inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
         world = World(inputs, materials, geometry)
 
+        def place(read: Resources, written: Resources, run: Run) -> None:
+            geometry.place(instances, run)
+
         def trace(read: Resources, written: Resources, run: Run) -> Iterator[tuple[int, int]]:
             variant, lights = light_block(
-                inputs, self._emitters(inputs.scene.materials, geometry, world=world, run=run)
+                inputs, self._emitters(inputs.scene.materials, geometry, instances, world=world, run=run)
             )
             yield from film.expose(
                 inputs, run, world.specialization + variant, world=world.values, lights=lights
             )
 
-        yield Task("hierarchy", geometry.build, (), {"path.vertices": geometry.vertices}, version="built")
+        yield Task("hierarchy", place, (), {"path.vertices": geometry.vertices}, version=instances)
         # Before the paths, so that a picture which is shown or stopped early has these whole.
         yield from (self._first_hit(world, group) for group in output_groups(inputs.wanted))
         yield Task("trace", trace, ("path.vertices",), film.buffers)
@@ -117,8 +141,10 @@ class PathTracer:
         return Maps(inputs.gpu, images)
 
     @remembered
-    def _geometry(self, instances: object, traits: Sequence[Traits], *, inputs: FrameInputs) -> Geometry:
-        return Geometry(inputs, traits)
+    def _geometry(
+        self, layout: object, traits: Sequence[Traits], can_share: bytes, *, inputs: FrameInputs
+    ) -> Geometry:
+        return Geometry(inputs, traits, np.frombuffer(can_share, bool))
 
     @remembered
     def _film(self, gpu: Gpu, size: tuple[int, int], guided: bool) -> Film:
@@ -129,12 +155,12 @@ class PathTracer:
         return Jobs(gpu, "first hit")
 
     @remembered
-    def _emitters(self, materials: object, geometry: Geometry, *, world: World, run: Run) -> Emitters:
-        results = Buffer(8 * geometry.count, Usage.STORAGE, label="survey")
-        groups = -(-geometry.count // constant("SURVEY_GROUP", source(__file__, "survey.slang")))
-        survey = {"count": geometry.count, "results": results}
-        world.run(
-            run, Jobs(world.inputs.gpu, "survey"), "survey.slang", groups, Specialization(), survey=survey
-        )
-        read = run([ReadBuffer("results", BufferRange(results, 0, results.size))])
-        return Emitters(world.inputs.gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))
+    def _survey(self, materials: object, geometry: Geometry, *, gpu: Gpu) -> Survey:
+        return Survey(gpu, geometry)
+
+    @remembered
+    def _emitters(
+        self, materials: object, geometry: Geometry, instances: object, *, world: World, run: Run
+    ) -> Emitters:
+        gpu = world.inputs.gpu
+        return Emitters(gpu, self._survey(materials, geometry, gpu=gpu).results(world, run))

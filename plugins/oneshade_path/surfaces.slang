@@ -1,5 +1,6 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
 import oneshade;
+import oneshade.scene.vertex;
 __exported import oneshade.scene.outputs;
 __exported import oneshade_path.world;
 __exported import oneshade_path.media;
@@ -24,36 +25,89 @@ extern static const int OBJECT_POSITION_ROW;
 // with room for the transform before it).
 static const float ROUNDING = 2e-6;
 
-// A point on a triangle.
+// A point on a triangle, in the world.
 struct Interaction : IInputs
 {
     Triangle triangle;
-    float3 weights;
     int3 corners;
-    float3 place;
+    uint object_id;
+    float3x4 transform;  // Of its instance.
+    float reach;  // How far the triangle is from that one's origin, or zero if it is no instance's.
     float3 normal;  // The triangle's own, toward its front.
+    float3 weights;
+    float3 place;
     float3 heading;  // Of the ray that found it, or else zero.
 
-    __init(int record, Triangle triangle, float3 weights)
+    // At the first corner of a triangle as it is stored, with its texel of `world.corners`.
+    __init(Triangle stored, uint4 vertices, int instance)
     {
-        this.triangle = triangle;
-        this.weights = weights;
-        corners = int3(world.corners.Load(array_texel(record)).xyz);
-        place = triangle.at(weights);
+        triangle = stored;
+        corners = int3(vertices.xyz);
+        object_id = vertices.w;
+        transform = float3x4(0);
+        reach = 0;
+        if (HAS_INSTANCES)
+        {
+            let row = INSTANCE_ROWS * instance;
+            transform = float3x4(world.instances[row], world.instances[row + 1], world.instances[row + 2]);
+            object_id = select(instance > 0, uint(world.instances[row + 3].w), object_id);
+            let linear = float3x3(transform);
+            let mirrored = determinant(linear) < 0;
+            let a = mul(linear, either(mirrored, stored.c, stored.a));
+            let b = mul(linear, stored.b);
+            let c = mul(linear, either(mirrored, stored.a, stored.c));
+            let translation = transpose(transform)[3];
+            triangle = { a + translation, b + translation, c + translation, stored.record, stored.instances, stored.tag };
+            corners = select(bool3(mirrored), corners.zyx, corners);
+            reach = float(instance > 0) * length(max(abs(a), max(abs(b), abs(c))));
+        }
         normal = unit(triangle.perpendicular());
+        weights = float3(1, 0, 0);
+        place = triangle.a;
         heading = 0;
     }
 
     static Interaction hit_by(Ray ray, Hit hit)
     {
-        let triangle = triangle_at(hit.record);
-        let weights = abs(triangle.weights(ray.origin, ray.across())) + 1e-36;
-        var here = Interaction(hit.record, triangle, weights / dot(weights, 1));
+        var here = Interaction(triangle_at(hit.record), world.corners.Load(array_texel(hit.record)), hit.instance);
+        let weights = abs(here.triangle.weights(ray.origin, ray.across())) + 1e-36;
+        here.move_to(weights / dot(weights, 1));
         here.heading = ray.direction;
         return here;
     }
 
-    float4 corner(int index, int row) { return world.vertices[corners[index] * VERTEX_ROWS + row]; }
+    // Anywhere on a record's triangle, in any of its instances. The density is one over `spread()`.
+    static Interaction drawn(int record, float2 u)
+    {
+        let stored = triangle_at(record);
+        let vertices = world.corners.Load(array_texel(record));
+        let choice = HAS_INSTANCES ? u.y * max(stored.instances, 1) : u.y;
+        let instance = select(stored.instances > 0, int(vertices.w) + min(int(choice), stored.instances - 1), 0);
+        var here = Interaction(stored, vertices, instance);
+        let outward = sqrt(u.x);
+        let along = HAS_INSTANCES ? frac(choice) : choice;
+        here.move_to(float3(1 - outward, outward * float2(1 - along, along)));
+        return here;
+    }
+
+    [mutating]
+    void move_to(float3 weights)
+    {
+        this.weights = weights;
+        place = triangle.at(weights);
+    }
+
+    // The triangle's area, times the number of its instances.
+    float spread() { return 0.5 * dot(triangle.perpendicular(), normal) * (HAS_INSTANCES ? max(triangle.instances, 1) : 1); }
+
+    float4 corner(int index, int row)
+    {
+        let stored = world.vertices[corners[index] * VERTEX_ROWS + row];
+        if (!HAS_INSTANCES || (row != NORMAL_ROW && row != TANGENT_ROW))
+            return stored;
+        let turned = placed(Vertex(float3(0), stored.xyz, stored), transform, float3(0));
+        return row == NORMAL_ROW ? float4(turned.normal, 0) : turned.tangent;
+    }
 
     float4 interpolated(int row, float4 absent)
     {
@@ -121,7 +175,7 @@ struct Interaction : IInputs
     }
 
     // How far rounding may have left `place` from the triangle's plane.
-    float margin() { return ROUNDING * dot(abs(normal), max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c)))); }
+    float margin() { return ROUNDING * (reach + dot(abs(normal), max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c))))); }
 
     // Where a ray starts that leaves on the side that `toward` points to.
     float3 lifted(float3 toward) { return place + normal * (side_of(toward) * margin()); }
@@ -216,7 +270,7 @@ struct ScattererOf<S : IShader> : IScatterer
 
     Seen seen(Interaction here, float depth)
     {
-        return { point.surface, point.frame.normal, depth, here.triangle.object_id, own_output<S>(here, point.surface) };
+        return { point.surface, point.frame.normal, depth, here.object_id, own_output<S>(here, point.surface) };
     }
 
     BsdfValue eval(float3 direction) { return point.bsdf.eval_pdf(point.frame.to_local(direction)); }

@@ -12,11 +12,12 @@ struct World
 {
     float3 centre;  // Positions are given from here, and this from the scene's origin on the device,
     float3 world_centre;  // or from the world's.
-    int first_panel;  // Each panel has two records, after the hierarchy's.
+    int first_shared;  // The records from here on are of meshes that instances share.
     Panel panels[PANEL_SLOTS];
     Texture2D<uint4> records;
-    Texture2D<uint4> corners;  // The vertices of each record.
+    Texture2D<uint4> corners;  // For each record: its vertices, and its object's id or else its first instance.
     Vectors vertices;
+    Vectors instances;  // The first moves nothing.
     Vectors materials;
     Vectors headers;  // For each material: its shader, whether it is masked, blended and stylised, then its maps' handles.
     Maps maps;
@@ -25,6 +26,7 @@ struct World
 ParameterBlock<World> world;
 
 static Panel panels[PANEL_SLOTS];
+static int first_shared;
 
 static Camera viewer = {};  // For a Point's pixel and footprint.
 
@@ -32,28 +34,27 @@ static Camera viewer = {};  // For a Point's pixel and footprint.
 void begin_tracing(Camera camera)
 {
     panels = world.panels;
+    first_shared = world.first_shared;
     viewer = camera;
 }
 
 Triangle triangle_at(int record) { return load_record(world.records, record).triangle(); }
 
-Search past_panels(Search given)
+Hit nearest_panel(Search search)
 {
-    var search = given;
+    var nearest = search.miss();
     [ForceUnroll]
     for (int i = 0; i < PANELS; i++)
-        panels[i].meet(search, 2 * i);
-    search.found += select(search.found < 0, 0, world.first_panel);
-    return search;
+        panels[i].meet(search, nearest);
+    return nearest;
 }
 
 Hits trace(Search first, Search second)
 {
-    let one = past_panels(first);
-    let other = past_panels(second);
+    let known = Hits(nearest_panel(first), nearest_panel(second), 1);
     if (HAS_TREE)
-        return search_tree(world.records, one, other);
-    return { one.hit(), other.hit(), 1 };
+        return search_tree(world.records, world.instances, first_shared, first, second, known);
+    return known;
 }
 
 Hits trace(Search only) { return trace(only, Search(only.ray, 0, false, false)); }

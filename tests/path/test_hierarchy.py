@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oneshade as osh
-from oneshade_path import bvh
+from oneshade_path import bvh, geometry, hierarchy
 from stills import flat, pixel_centres, wall
 
 
@@ -41,7 +41,7 @@ def test_awkward_triangles_still_give_a_shallow_tree(kind):
     count, one = 20_000, np.eye(3)
     along = np.arange(count)[:, None, None]
     corners = {"identical": one + 0 * along, "points": 0 * one * along, "widening": one + (1e-3 * along) ** 3}
-    tree = bvh.build(corners[kind].astype(np.float32))
+    tree = bvh.Forest(bvh.boxes_around(corners[kind].astype(np.float32)), np.zeros(count, int))
     assert tree.depth <= 24 and len(set(tree.places)) == count
 
 
@@ -59,8 +59,62 @@ def test_lines_are_left_out_with_a_warning(trace):
         assert trace(scene, outputs="depth").depth == pytest.approx(2)
 
 
-def test_too_many_instanced_triangles_are_refused(trace):
+def test_too_many_triangles_are_refused(trace):
+    """Flattened instances cannot share their mesh."""
     scene = osh.Scene()
-    scene.add(osh.Mesh.sphere(), flat(), instances=np.broadcast_to(np.eye(4), (50_000, 4, 4)))
-    with pytest.raises(osh.Error, match="counting every instance"):
+    scene.add(osh.Mesh.sphere(), flat(), instances=np.broadcast_to(np.diag([1, 1, 0, 1]), (50_000, 4, 4)))
+    with pytest.raises(osh.Error, match="takes 8,000,000 triangles"):
         trace(scene)
+
+
+def crowd():
+    """Rings that are turned, stretched and mirrored, over a floor. Those of the second row glow."""
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 5, 5), yfov=45), environment=osh.Environment.uniform(0))
+    ring, rng = osh.Mesh.torus(segments=12), np.random.default_rng(1)
+    for row, glow in enumerate((0, 2)):
+        material = osh.Material(shading="lambert", base_color=0.6, emissive=glow / 2, emissive_strength=glow)
+        for x in (-1.5, 0, 1.5):
+            scale = rng.uniform(0.3, 0.8, 3) * (1, 1, -1 if x else 1)
+            scene.add(ring, material, osh.transform((x, 0.8, 1 - 2 * row), rng.uniform(0, 90, 3), scale))
+    scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=0.5))
+    return scene
+
+
+def test_instances_that_share_a_mesh_look_like_copies(trace, monkeypatch):
+    options = {"size": (32, 32), "samples": 256, "bounces": 2}
+    options |= {"outputs": ("radiance", "depth", "normal", "object_id")}
+    copied = trace(crowd(), **options)
+    monkeypatch.setattr(geometry, "_MOST_COPIED", 0)
+    shared = trace(crowd(), **options)
+    assert len(np.unique(copied.object_id)) >= 7 and (shared.object_id == copied.object_id).all()
+    assert shared.depth == pytest.approx(copied.depth, abs=1e-4)
+    assert shared.normal == pytest.approx(copied.normal, abs=1e-3)
+    # Glowing triangles are picked in another order, so the noise differs.
+    assert (shared.radiance != copied.radiance).any()
+    for each in np.unique(copied.object_id):
+        where = copied.object_id == each
+        assert shared.radiance[where].mean() == pytest.approx(copied.radiance[where].mean(), rel=0.04)
+
+
+def test_instances_may_have_more_triangles_than_the_limit(trace):
+    ball, cells = osh.Mesh.sphere(0.4, segments=96), np.array(list(np.ndindex(40, 40, 1)))
+    assert len(ball.indices) * len(cells) > geometry.MOST_TRIANGLES
+    scene = osh.Scene(camera=osh.Camera.orthographic((19.5, 19.5, 5), (19.5, 19.5, 0), height=40))
+    scene.add(ball, flat(), instances=[osh.transform(cell) for cell in cells])
+    assert trace(scene, size=(40, 40), outputs="depth").depth == pytest.approx(4.6, abs=1e-3)
+
+
+def test_only_what_moves_is_refitted_and_the_picture_is_a_fresh_renderers(trace, tracer, monkeypatch):
+    scene, options = crowd(), {"size": (32, 32), "samples": 2}
+    before = trace(scene, **options).radiance
+    fitted, boxes_around = [], hierarchy.boxes_around
+    monkeypatch.setattr(
+        hierarchy, "boxes_around", lambda each: fitted.append(len(each)) or boxes_around(each)
+    )
+    pose = osh.transform((0.2, 1, -0.5), (10, 20, 30), 0.9)
+    scene.nodes[4].transform = pose
+    after = tracer.render(scene).radiance
+    assert fitted == [len(scene.nodes[4].mesh.indices)] and (after != before).any()
+    fresh = crowd()
+    fresh.nodes[4].transform = pose
+    np.testing.assert_array_equal(trace(fresh, **options).radiance, after)
