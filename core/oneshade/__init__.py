@@ -33,7 +33,7 @@ _EXPORTS = {
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",
     "scene": "Camera DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "
-    "PointLight Scene Shading SpotLight Table Texture transform",
+    "PointLight RectLight Scene Shading SpotLight Table Texture transform",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -85,11 +85,11 @@ LightSample pick_emitter(float3 origin, float2 u)
 }
 
 // Direct lights are dealt into LIGHT_GROUPS. This is one of a group, picked by how bright it is here,
-// and scaled to stand for them all. `place` chooses where on a light with a size.
+// and scaled to stand for them all. `place` chooses a part of a light whose shape is no face.
 Incident pick_direct(int group, float3 position, float2 uniform, float2 place)
 {
     if (!MANY_LIGHTS)
-        return lights.scene.sample(group, position, place);
+        return lights.scene.part(group, position, place);
 
     // Of a very long list, only every so many are looked at.
     let count = lights.scene.numbers.direct_count;
@@ -99,7 +99,7 @@ Incident pick_direct(int group, float3 position, float2 uniform, float2 place)
     var u = uniform.x;
     for (int i = group + LIGHT_GROUPS * int(uniform.y * stride); i < count; i += LIGHT_GROUPS * stride)
     {
-        let candidate = lights.scene.sample(i, position, place);
+        let candidate = lights.scene.part(i, position, place);
         let weight = max3(candidate.irradiance);
         total += weight;
         if (choose(u, weight == total && weight > 0 ? 1 : weight / max(total, 1e-30)) == 0)

@@ -1,5 +1,6 @@
 // One path, followed a surface at a time.
 import oneshade;
+import oneshade_path.faces;
 import oneshade_path.jobs;
 __exported import oneshade_path.film;
 __exported import oneshade_path.lights;
@@ -189,9 +190,10 @@ struct Path
     {
         let medium = media.stack[0].medium;
         let u = sampler.next();
+        let place = MANY_LIGHTS && SIZED_LIGHTS ? sampler.next() : u;
         for (int group = 0; group < LIGHT_GROUPS; group++)
         {
-            let incident = pick_direct(group, world.centre + ray.origin, u, u);
+            let incident = pick_direct(group, world.centre + ray.origin, u, place).sampled(place);
             let toward = Ray(ray.origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
             add_unless_shadowed(medium.phase(dot(ray.direction, incident.direction)) * incident.irradiance, toward, media, true, false);
         }
@@ -320,8 +322,12 @@ struct Path
         if (HAS_EMITTERS)
             gather(vertex, pick_emitter(vertex.here.lifted(-ray.direction), u), 1, SHADOWS_WAIT && SKY_LEVELS == 0);
         let place = MANY_LIGHTS ? sampler.next() : u;
+        let choices = SIZED_LIGHTS ? float4(sampler.next() + 1e-9, sampler.next()) : float4(0);
         for (int group = 0; group < LIGHT_GROUPS; group++)
-            gather(vertex, pick_direct(group, world.centre + vertex.here.place, u, place));
+        {
+            let light = pick_direct(group, world.centre + vertex.here.place, u, place);
+            gather(vertex, SIZED_LIGHTS ? pick_place(light, vertex.scatterer, place, choices.xyz) : light);
+        }
     }
 
     Ray toward_light(Interaction here, Incident incident, bool through)

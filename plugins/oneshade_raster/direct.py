@@ -11,6 +11,7 @@ from oneshade.pipeline import (
     Instances,
     Lights,
     Specialization,
+    alias,
     constants,
     light_kinds,
     reflect,
@@ -55,12 +56,18 @@ class DirectSync:
         gpu.write(buffer, lights.numbers[:fixed])
         if instances:
             self._list(gpu, lights.bounds[fixed:], instances.bounds)
-        distant = sum(1 << index for index in np.flatnonzero(lights.bounds["distant"][:fixed]).tolist())
+        distant = _bits(lights.bounds["distant"][:fixed])
         variant = constants(
             FIXED_LIGHTS=fixed, FIXED_DISTANT=distant, HAS_GRID=bool(instances), SHADOWS=lights.casters
         )
         variant += constants(FIXED_ROWS=rows) + light_kinds("FixedKinds", lights.kinds[:fixed].tolist())
         variant += light_kinds("GridKinds", range(lights.kinds[fixed:].max(initial=-1) + 1))
+        if lights.sized.any():
+            variant += constants(
+                FIXED_SIZED=_bits(lights.sized[:fixed]), GRID_SIZED=bool(lights.sized[fixed:].any())
+            )
+            modules = ("oneshade_raster.direct", "oneshade_raster.sized")
+            variant += alias("SizedLighting : ISizedLighting", "FaceLighting", imports=modules)
         return DirectLighting(
             variant, {"fixed": buffer, "grid": dict(self._grid_values) if instances else None}, fixed
         )
@@ -93,3 +100,7 @@ class DirectSync:
                 values.setdefault("shape", Buffer(len(shape), Usage.UNIFORM, label="light grid")), shape
             )
         values["lists"] = upload(gpu, grid.lists(), "light lists", values.get("lists"))
+
+
+def _bits(flags: NDArray[np.bool_]) -> int:
+    return sum(1 << index for index in np.flatnonzero(flags).tolist())

@@ -8,14 +8,32 @@ extern struct GridKinds : IDirectKinds = NoLights;
 extern static const int FIXED_LIGHTS = 0;
 extern static const int FIXED_ROWS = 1;
 extern static const int FIXED_DISTANT = 0;  // A bit for each that has no position.
+extern static const int FIXED_SIZED = 0;  // And one for each that has a size.
 extern static const bool HAS_GRID = false;
+extern static const bool GRID_SIZED = false;
 extern static const int SHADOWS = 0;  // So many of the first lights cast them.
 
 // Where a fragment finds a row of a fixed light, given its value as a uniform.
 interface IFixedRows
 {
     float4 light_row(int light, int row, float4 uniform);
+    float2 pixel();
 };
+
+// How a light with a face is reflected and shadowed. Only a scene with one is given sized.slang's.
+interface ISizedLighting
+{
+    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point);
+    static float3 unshadowed_share(ShadowMaps maps, int light, bool distant, float3 position, float3 normal, LightFace face, float2 pixel);
+};
+
+struct NoSizes : ISizedLighting
+{
+    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point) { return float3(0); }
+    static float3 unshadowed_share(ShadowMaps maps, int light, bool distant, float3 position, float3 normal, LightFace face, float2 pixel) { return float3(1); }
+};
+
+extern struct SizedLighting : ISizedLighting = NoSizes;
 
 struct FixedNumbers
 {
@@ -71,7 +89,11 @@ struct DirectLighting
                 let light = FIXED_LIGHTS + grid.lists[member];
                 let incident = GridKinds.incident(lights.kind(light), lights.rows(light), position);
                 let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
-                sum += from(incident, point, shadowed, light, FAR_AWAY <= incident.distance, position, normal, far_side);
+                let distant = FAR_AWAY <= incident.distance;
+                if (GRID_SIZED && incident.has_face())
+                    sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, rows.pixel());
+                else
+                    sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
                 if (++member >= end)
                     break;
             }
@@ -80,7 +102,11 @@ struct DirectLighting
         for (int light = 0; light < FIXED_LIGHTS; light++)
         {
             let incident = FixedKinds.incident(light, FixedLight<R>(fixed, rows, light), position);
-            sum += from(incident, point, light < SHADOWS, light, (FIXED_DISTANT >> light & 1) != 0, position, normal, far_side);
+            let distant = (FIXED_DISTANT >> light & 1) != 0;
+            if ((FIXED_SIZED >> light & 1) != 0)
+                sum += from_face(incident, point, light < SHADOWS, light, distant, position, normal, far_side, rows.pixel());
+            else
+                sum += from(incident, point, light < SHADOWS, light, distant, position, normal, far_side);
         }
         return sum;
     }
@@ -94,5 +120,17 @@ struct DirectLighting
         if (behind)
             visibility *= far_side;
         return point.lit(incident.direction, incident.irradiance, visibility);
+    }
+
+    float3 from_face<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side, float2 pixel)
+    {
+        var visibility = float3(1);
+        let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
+        if (SHADOWS > 0 && shadowed)
+            visibility = SizedLighting.unshadowed_share(shadows, light, distant, position, behind ? -normal : normal, incident.face, pixel);
+        if (behind)
+            visibility *= far_side;
+        let scattered = SizedLighting.scattered(incident.face, point);
+        return point.bsdf.lit(LocalLight(point.frame.to_local(incident.direction), incident.irradiance, visibility, scattered));
     }
 };

@@ -34,6 +34,8 @@ extension Varyings : IFixedRows
     {
         return carried(row < CARRIED_LIGHT_ROWS ? FIRST_OWN_ROW + CARRIED_LIGHT_ROWS * light + row : 1 << 16, uniform);
     }
+
+    float2 pixel() { return clip.xy; }
 };
 
 // The share of light that is left after one way through a solid.

@@ -200,6 +200,7 @@ def oneshade_lights() -> list[LightType]:
         "point": "Shines all around from a position, in candela.",
         "spot": "A point light that fades between two angles from its axis.",
         "directional": "Parallel light, in lux.",
+        "rect": "A rectangle that glows on one side, in nits.",
         "hemisphere": "One radiance from above the horizon, and another from below.",
     }
     return [

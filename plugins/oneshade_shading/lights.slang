@@ -6,8 +6,9 @@ struct PointLight : ILight
     [Param(0, 0, 1e18)] [Feature] float range;
     [Color(1, 1, 1)] [Unbounded] float3 color;
     [Param(1, 0, 1e29)] float intensity;
+    [Param(0, 0, 1e18)] [Feature] [Extent] float radius;
 
-    Incident incident(float3 point) { return Incident.from_point(point, position, color * intensity, range); }
+    Incident incident(float3 point) { return Incident.from_point(point, position, color * intensity, range).as_ball(radius); }
 };
 
 struct SpotLight : ILight
@@ -30,8 +31,30 @@ struct DirectionalLight : ILight
     [Param3(0, 0, -1, -1, 1)] float3 direction;
     [Color(1, 1, 1)] [Unbounded] float3 color;
     [Param(1, 0, 1e29)] float intensity;
+    [Param(0, 0, 120)] [Feature] [Extent] [Cosine] float angle;  // From rim to rim.
 
-    Incident incident(float3 point) { return { -direction, color * intensity, FAR_AWAY }; }
+    Incident incident(float3 point) { return Incident(-direction, color * intensity, FAR_AWAY).as_disc(sqrt(0.5 - 0.5 * angle)); }
+};
+
+struct RectLight : ILight
+{
+    [Param(0, -1e18, 1e18)] float3 position;
+    [Param(0, 0, 1e18)] [Feature] float range;
+    [Color(1, 1, 1)] [Unbounded] float3 color;
+    [Param(1, 0, 1e29)] float intensity;
+    [Param3(0, 0, -1, -1, 1)] float3 direction;
+    [Param3(0, 1, 0, -1e18, 1e18)] float3 up;
+    [Param(1, 0, 1e18)] [Extent] float2 size;
+
+    Incident incident(float3 point)
+    {
+        // Where it faces along `up`, its width lies along x if it can, as a camera's picture does.
+        let level = cross(unit(up), direction);
+        let otherwise = cross(select(bool3(abs(direction.y) > 0.5), float3(0, 0, direction.y), float3(0, 1, 0)), direction);
+        let across = unit(select(bool3(dot(level, level) > 1e-10), level, otherwise));
+        let halves = 0.5 * size;
+        return Incident.from_rectangle(point, position, halves.x * across, halves.y * cross(direction, across), color * intensity, range);
+    }
 };
 
 struct HemisphereLight : IAmbientLight

@@ -49,6 +49,12 @@ def cases() -> list[osh.CaseType]:
             covers=("trap/depth_textures",),
         ),
         osh.CaseType(
+            "sized_lights",
+            sized_lights,
+            "Highlights and soft shadows of a rectangle and a ball",
+            covers=("light/rect",),
+        ),
+        osh.CaseType(
             "many_lights",
             lambda: _named("many_lights", size=LARGE, antialias=1, pipeline="forward"),
             "256 lights in a grid",
@@ -88,6 +94,20 @@ def shadows() -> osh.Scene:
         ),
         osh.PointLight((0, 1.8, -1.5), (0.3, 0.4, 1), 6, shadows=True),
     ]
+    return scene
+
+
+def sized_lights() -> osh.Scene:
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 3, 5), (0, 0.3, 0), yfov=30))
+    paint = osh.Material(base_color=(0.6, 0.5, 0.4), roughness=0.35)
+    scene.add(osh.Mesh.plane(7), paint)
+    scene.add(osh.Mesh.torus(0.6, 0.2), paint, osh.transform((-0.9, 0.7, 0), (30, 0, 10)))
+    scene.add(osh.Mesh.sphere(0.5), paint, osh.transform((1, 0.5, 0)))
+    scene.lights += [
+        osh.RectLight((-1, 3, -3), (1, -3, 3), (2, 0.7), (1, 0.7, 0.4), 20, shadows=True),
+        osh.PointLight((2, 3, 1), (0.4, 0.6, 1), 15, radius=0.4),
+    ]
+    scene.options = {"antialias": 1}
     return scene
 
 

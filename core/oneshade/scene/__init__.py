@@ -3,7 +3,7 @@
 from oneshade.scene.camera import Camera, Lens
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import FARTHEST, Items
-from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, SpotLight
+from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, RectLight, SpotLight
 from oneshade.scene.material import Material, Shading
 from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, Mesh, Topology, too_far
 from oneshade.scene.nodes import Node, Part, plain_material
@@ -36,6 +36,7 @@ __all__ = [
     "Node",
     "Part",
     "PointLight",
+    "RectLight",
     "Relief",
     "Scene",
     "Shading",

@@ -4,7 +4,10 @@ import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from oneshade.errors import Error, ShaderError, unknown
+from oneshade.scene.camera import Camera
 from oneshade.scene.values import Floats, Tracked, Vec3, direction, positive
 from oneshade.shading.models import Model, light_model
 
@@ -48,6 +51,9 @@ class Light(Tracked):
             twin.__setattr__("position", matrix[:3, :3] @ self.position + matrix[:3, 3])
         if hasattr(self, "direction") and (turned := matrix[:3, :3] @ self.direction).any():
             twin.__setattr__("direction", turned)
+            if np.shape(getattr(self, "up", 0)) == (3,) and not np.array_equal(matrix[:3, :3], np.eye(3)):
+                up = Camera.look_at((0, 0, 0), self.direction, self.parameters["up"]).pose[:3, 1]
+                twin.__setattr__("up", matrix[:3, :3] @ up)
         return twin
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -70,7 +76,7 @@ class Light(Tracked):
 
 @dataclass(eq=False)
 class PointLight(Light):
-    """`intensity` is in candela. With a `range`, the light fades smoothly to nothing there."""
+    """`intensity` is in candela. It fades smoothly to nothing at `range`. With a `radius` it is a ball."""
 
     type = "point"
     position: Vec3 = (0, 0, 0)
@@ -78,6 +84,7 @@ class PointLight(Light):
     intensity: float = 1.0
     range: float | None = None
     shadows: bool = False
+    radius: float = 0.0
 
 
 @dataclass(eq=False)
@@ -93,16 +100,36 @@ class SpotLight(Light):
     inner_angle: float = 0.0
     outer_angle: float = 45.0
     shadows: bool = False
+    radius: float = 0.0
 
 
 @dataclass(eq=False)
 class DirectionalLight(Light):
-    """Light that travels along `direction`. `intensity` is in lux."""
+    """Light that travels along `direction`, in lux. With an `angle` it is a disc so many degrees wide."""
 
     type = "directional"
     direction: Vec3 = (0, 0, -1)
     color: Vec3 = (1, 1, 1)
     intensity: float = 1.0
+    shadows: bool = False
+    angle: float = 0.0
+
+
+@dataclass(eq=False)
+class RectLight(Light):
+    """A rectangle that glows toward `direction`, with an `intensity` in nits.
+
+    `size` is its width and its height, which runs as nearly along `up` as it can.
+    """
+
+    type = "rect"
+    position: Vec3 = (0, 0, 0)
+    direction: Vec3 = (0, 0, -1)
+    size: tuple[float, float] = (1, 1)
+    color: Vec3 = (1, 1, 1)
+    intensity: float = 1.0
+    range: float | None = None
+    up: Vec3 = (0, 1, 0)
     shadows: bool = False
 
 

@@ -47,6 +47,8 @@ struct Rays : IFixedRows
         let index = CARRIED_LIGHT_ROWS * light + row;
         return row < CARRIED_LIGHT_ROWS && index < 8 ? rows[min(index, 7)] : given;
     }
+
+    float2 pixel() { return clip.xy; }
 };
 
 float2 corner_pixel(uint index, uint surface)

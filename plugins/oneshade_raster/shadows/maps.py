@@ -96,7 +96,7 @@ class ShadowMaps:
             unused = np.count_nonzero(windows["scale"][index])
             _fill(windows[index, unused], corner=corner, scale=scale, layer=len(steps))
             _fill(numbers["shadows"][index], origin=view.origin, right=view.axes[0], down=view.axes[1])
-            _fill(numbers["shadows"][index], cube=view.cube, depth_map=depth_map)
+            _fill(numbers["shadows"][index], cube=view.cube, nearest=view.nearest, depth_map=depth_map)
             steps += own
         _fill(numbers, side=side, slack=_slack(inputs))
         inputs.gpu.write(self._values["numbers"], numbers)

@@ -13,7 +13,7 @@ struct ShadowWindow
     float layer;
 
     // With room for the filter. A window of zeros holds nothing.
-    bool holds(float2 place, float side) { return all(abs(place * scale + corner - 0.5 * side) < 0.5 * side - 8); }
+    bool holds(float2 place, float side, float margin) { return all(abs(place * scale + corner - 0.5 * side) < 0.5 * side - 8 - margin * scale); }
 };
 
 struct Shadow
@@ -21,8 +21,23 @@ struct Shadow
     float3 origin;
     float cube;  // 1 if the first window stands for six, one on each face.
     float3 right;
+    float nearest;  // No caster is nearer to `origin`; for a parallel light, along it.
     float3 down;
     float2 depth_map;  // As in Camera.
+
+    float3x3 axes() { return float3x3(right, down, cross(right, down)); }
+
+    // This is arithmetic because lavapipe 22 can crash on a branch that hangs on uniforms alone.
+    int face_of(float3 local, bool parallel) { return parallel ? FRONT_FACE : face_toward(local + float3(0, 0, 1e30 * (1 - cube))); }
+};
+
+// Where a point is in the maps. They are fitted around all that can cast a shadow, so what they leave out is lit.
+struct MapPlace
+{
+    float2 texel;
+    int layer;
+    float z;
+    bool is_mapped;
 };
 
 struct ShadowNumbers
@@ -86,39 +101,49 @@ struct ShadowMaps
         return sum;
     }
 
-    float3 unshadowed_share(int index, bool parallel, float3 position, float3 normal)
+    // The finest that has a place, and `margin` metres around it.
+    ShadowWindow window_at(int index, bool parallel, float2 place, float margin = 0)
     {
-        let shadow = numbers.shadows[index];
-        let axes = float3x3(shadow.right, shadow.down, cross(shadow.right, shadow.down));
-        let local = mul(axes, position - shadow.origin);
-        // This is arithmetic because lavapipe 22 can crash on a branch that hangs on uniforms alone.
-        let face = parallel ? FRONT_FACE : face_toward(local + float3(0, 0, 1e30 * (1 - shadow.cube)));
-        let p = on_face(local, face);
-        let n = on_face(mul(axes, normal), face);
-
-        let side = numbers.side;
         var finest = 0;
         [ForceUnroll]
         for (int i = 1; i < WINDOWS; i++)
-            finest = select(parallel && numbers.windows[index * WINDOWS + i].holds(p.xy, side), i, finest);
-        let window = numbers.windows[index * WINDOWS + finest];
+            finest = select(parallel && numbers.windows[index * WINDOWS + i].holds(place, numbers.side, margin), i, finest);
+        return numbers.windows[index * WINDOWS + finest];
+    }
 
-        // Step off the surface until no tap of the filter is under it. Taps lie up to 1.5 texels aside.
-        let texel = (parallel ? 1 : p.z) / window.scale;
+    // The step off a surface that leaves no tap of the filter under it. Taps lie up to 1.5 texels aside.
+    float3 lifted(float3 p, float3 n, float texel, float3 position)
+    {
         let slack = abs(dot(numbers.slack, float4(position, 1)));
         // A little toward the light too, or rounding puts the foot of a wall under the floor.
-        let lifted = p + n * (texel * (1 + abs(n.x) + abs(n.y)) + slack) - float3(0, 0, 0.125 * texel);
-        let per_w = parallel ? 1 : 1 / max(lifted.z, 1e-30);
-        let place = lifted.xy * (per_w * window.scale) + window.corner;
-        let z = max((shadow.depth_map.x * lifted.z + shadow.depth_map.y) * per_w, 0);
+        return p + n * (texel * (1 + abs(n.x) + abs(n.y)) + slack) - float3(0, 0, 0.125 * texel);
+    }
 
-        // Maps are fitted around all that can cast a shadow, so what they leave out is lit.
+    // `p` is in the frame of its face.
+    static MapPlace place_of(Shadow shadow, ShadowWindow window, float side, bool parallel, int face, float3 p)
+    {
+        let per_w = parallel ? 1 : 1 / max(p.z, 1e-30);
+        let place = p.xy * (per_w * window.scale) + window.corner;
+        let z = max((shadow.depth_map.x * p.z + shadow.depth_map.y) * per_w, 0);
         let inside = clamp(place, 1.5, side - 1.5);
         let layer = int(window.layer + (parallel ? 0 : shadow.cube * face));
-        var open = float3(share_open(inside, layer, z));
-        // Glass itself is not tinted: it may lie before the rest of what the map sums.
-        if (HAS_TINTS && !TRANSMITS)
-            open *= tint(inside, layer);
-        return all(place == inside) && (parallel || lifted.z > 0) ? open : 1;
+        return { inside, layer, z, all(place == inside) && (parallel || p.z > 0) };
+    }
+
+    // Glass itself is not tinted: it may lie before the rest of what the map sums.
+    float3 tint_at(MapPlace place) { return HAS_TINTS && !TRANSMITS ? tint(place.texel, place.layer) : float3(1); }
+
+    float3 unshadowed_share(int index, bool parallel, float3 position, float3 normal)
+    {
+        let shadow = numbers.shadows[index];
+        let local = mul(shadow.axes(), position - shadow.origin);
+        let face = shadow.face_of(local, parallel);
+        let p = on_face(local, face);
+        let n = on_face(mul(shadow.axes(), normal), face);
+        let window = window_at(index, parallel, p.xy);
+        let texel = (parallel ? 1 : p.z) / window.scale;
+        let place = place_of(shadow, window, numbers.side, parallel, face, lifted(p, n, texel, position));
+        let open = share_open(place.texel, place.layer, place.z) * tint_at(place);
+        return place.is_mapped ? open : 1;
     }
 };

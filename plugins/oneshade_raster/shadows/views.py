@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +36,10 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """What a light sees. The rows of `axes` point right, down and along it. `drawn` picks among the boxes."""
+    """What a light sees. The rows of `axes` point right, down and along it. `drawn` picks among the boxes.
+
+    None of those is nearer to `origin` than `nearest`, which for a `parallel` light is measured along it.
+    """
 
     origin: Floats
     axes: Floats
@@ -45,6 +48,7 @@ class View:
     parallel: bool
     cube: bool
     drawn: NDArray[np.bool_]
+    nearest: float = 0.0
 
     @property
     def faces(self) -> int:
@@ -65,8 +69,10 @@ def view_of(light: np.void, boxes: Boxes) -> View:
         return _parallel(light["direction"], boxes, *_casters(boxes, -light["direction"]))
     toward = light["position"] - boxes.centres
     drawn, fitted = _casters(boxes, toward)
-    reached = np.linalg.norm(np.maximum(abs(toward) - boxes.radii, 0), axis=1) < light["range"]
-    return _perspective(light, boxes, drawn & reached, fitted & reached)
+    gaps = np.linalg.norm(np.maximum(abs(toward) - boxes.radii, 0), axis=1)
+    reached = gaps < light["range"]
+    view = _perspective(light, boxes, drawn & reached, fitted & reached)
+    return replace(view, nearest=float(gaps[view.drawn].min(initial=view.planes[1])))
 
 
 def _casters(boxes: Boxes, toward_light: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -99,7 +105,7 @@ def _parallel(direction: Floats, boxes: Boxes, drawn: NDArray[np.bool_], fitted:
     window = Window.around((low - middle)[:2], (high - middle)[:2])
     depths, reach = centres[drawn, 2] - middle[2], radii[drawn, 2] + 0.1 * window.half
     planes = float((depths - reach).min()), float((depths + reach).max())
-    return View(middle @ axes, axes, planes, window, True, False, drawn)
+    return View(middle @ axes, axes, planes, window, True, False, drawn, planes[0])
 
 
 def _perspective(light: np.void, boxes: Boxes, drawn: NDArray[np.bool_], fitted: NDArray[np.bool_]) -> View:

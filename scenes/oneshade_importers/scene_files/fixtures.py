@@ -16,6 +16,7 @@ from oneshade.scene import (
     Lens,
     Light,
     PointLight,
+    RectLight,
     Scene,
     SpotLight,
     frozen,
@@ -29,6 +30,7 @@ _LIGHT_CLASSES: dict[str, Callable[..., Light]] = {
     "point": PointLight,
     "spot": SpotLight,
     "directional": DirectionalLight,
+    "rect": RectLight,
     "hemisphere": HemisphereLight,
 }
 NOT_SAVED = ("progress", "timed", "specialize")  # Options about how a program runs, not about the picture.

@@ -51,6 +51,7 @@ class _Kind(NamedTuple):
     assignments: tuple[str, ...]
     places: tuple[tuple[Parameter, int], ...]
     rows: int
+    sized: bool  # Their light has a face.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,7 @@ class Lights:
     kinds: NDArray[np.intp]
     bounds: NDArray[np.void]
     casters: int
+    sized: NDArray[np.bool_]  # Whether its `Incident` has a face.
 
 
 def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Specialization:
@@ -139,7 +141,8 @@ class LightSync:
         layout = self._layout(
             ambient, direct, count, rows, bool(environment and not image), image, self._table
         )
-        return Lights(layout, table[count:], kinds, records["bound"][count:], int(records["shadows"].sum()))
+        casters, sized = int(records["shadows"].sum()), np.array([kind.sized for kind in direct], bool)[kinds]
+        return Lights(layout, table[count:], kinds, records["bound"][count:], casters, sized)
 
     @remembered
     def _layout(
@@ -157,6 +160,7 @@ class LightSync:
             LIGHT_ROWS=rows,
             HAS_UNIFORM_ENVIRONMENT=uniform,
             HAS_ENVIRONMENT_IMAGE=bool(image),
+            SIZED_LIGHTS=any(kind.sized for kind in direct),
         )
         for group, kinds in (("Ambient", ambient), ("Direct", direct)):
             for number, kind in enumerate(kinds):
@@ -233,7 +237,8 @@ def _kind(model: Model, features: tuple[Parameter, ...]) -> _Kind:
     load.load_numbers("light", model, tables | numbers)
     if len(load.rows) > _MOST_ROWS:
         raise ShaderError(f"The light '{model.type.name}' has more than {_MOST_ROWS} rows of four numbers.")
-    return _Kind(model, tuple(load.assignments), tuple(load.places), len(load.rows))
+    sized = any("Extent" in parameter.marks for parameter, _ in load.places)
+    return _Kind(model, tuple(load.assignments), tuple(load.places), len(load.rows), sized)
 
 
 def _renumbered(records: NDArray[np.void], known: Sequence[_Kind]) -> tuple[list[_Kind], NDArray[np.intp]]:

@@ -66,6 +66,10 @@ struct ReshapesAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct OpacityAttribute {};
 
+// When it is not 0, the light has a size: what it gives as `Incident` has a face.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct ExtentAttribute {};
+
 // An angle that users give in degrees, and whose field holds its cosine.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct CosineAttribute {};

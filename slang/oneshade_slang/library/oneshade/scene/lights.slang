@@ -84,7 +84,11 @@ struct SceneLights
 
     int kind(int light) { return int(rows(light).numbers(LIGHT_ROWS - 1).x); }
 
-    Incident sample(int light, float3 point, float2 u) { return DirectLights.sample(kind(light), rows(light), point, u); }
+    // As ILight.sample, so it may have a face.
+    Incident part(int light, float3 point, float2 u) { return DirectLights.sample(kind(light), rows(light), point, u); }
+
+    // The light from one place on it.
+    Incident sample(int light, float3 point, float2 u) { return part(light, point, u).sampled(u); }
 
     // As IAmbientLight.radiance, for all the light from around that is not in an image.
     float3 ambient(float3 direction, float roughness)
