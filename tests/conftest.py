@@ -1,10 +1,27 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 import oneshade as osh
 from oneshade.render import option_names
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Also run the tests in tests/slow.txt.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out the slow tests, unless they are asked for by name or with --all."""
+    if config.getoption("all") or config.getoption("keyword") or any("::" in each for each in config.args):
+        return
+    lines = [
+        line for line in (Path(__file__).parent / "slow.txt").read_text().splitlines() if line[:1] != "#"
+    ]
+    slow = re.compile("|".join(re.escape(line).replace(r"\*", ".*") for line in lines))
+    config.hook.pytest_deselected(items=[item for item in items if slow.match(item.nodeid)])
+    items[:] = [item for item in items if not slow.match(item.nodeid)]
 
 
 def named_folder(variable):

@@ -14,4 +14,4 @@ def test_the_list_names_what_exists(name):
     for line in listed:
         path, _, test = line.partition("::")
         assert (ROOT / path).exists()
-        assert not test or f"def {test.partition('[')[0]}(" in (ROOT / path).read_text()
+        assert not test or test[0] == "*" or f"def {test.partition('[')[0]}(" in (ROOT / path).read_text()
