@@ -66,10 +66,21 @@ def test_a_right_angle_hides_half_the_sky_and_a_plane_none(render, scale):
     np.testing.assert_allclose(automatic[np.r_[:44, 84:128]], 1, atol=1e-3)
 
 
-def test_an_object_far_in_front_casts_no_halo(render):
+def test_a_tall_picture_whose_occlusion_is_found_on_a_coarser_grid_shows_the_same(render):
+    passes = [osh.Pass("ambient_occlusion", radius=0.3)]
+    small, tall = (
+        render(corner(1), size=(64 * scale, 256 * scale), passes=passes).radiance[..., 0] for scale in (1, 4)
+    )
+    rows = tall[:, 96:160].reshape(256, -1).mean(1)
+    assert 0.5 <= rows.min() < 0.6
+    assert abs(rows - small[:, 24:40].mean(1)).mean() < 0.005
+
+
+@pytest.mark.parametrize("size", [(64, 48), (721, 721)])
+def test_an_object_far_in_front_casts_no_halo(render, size):
     scene = wall(flat(), 8)
     scene.add(osh.Mesh.plane(0.7), flat(), osh.transform((0, 0, 1)) @ UPRIGHT)
-    np.testing.assert_allclose(render(scene, passes=["ambient_occlusion"]).radiance, 1, atol=1e-3)
+    np.testing.assert_allclose(render(scene, size=size, passes=["ambient_occlusion"]).radiance, 1, atol=1e-3)
 
 
 @pytest.mark.parametrize("pipeline", ["forward", "deferred", "path"])
