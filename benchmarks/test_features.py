@@ -75,6 +75,16 @@ def test_material(time_frame, name, pipeline):
     time_frame(balls(**MATERIALS[name]), pipeline=pipeline, antialias=1)
 
 
+@pytest.mark.parametrize("anisotropy", [1, 4, 16])
+@pytest.mark.parametrize("view", ["head_on", "slant"])
+def test_anisotropy(time_frame, view, anisotropy):
+    eye = {"head_on": (0, 6, 0.01), "slant": (0, 1, 6)}[view]
+    scene = osh.Scene(camera=osh.Camera.look_at(eye), lights=[osh.PointLight((3, 6, 3), intensity=100)])
+    maps = {name: osh.Texture(NOISE.image, scale=8, srgb=name == "base_color_map") for name in MAPS}
+    scene.add(osh.Mesh.plane(40), osh.Material(**maps))
+    time_frame(scene, antialias=1, anisotropy=anisotropy)
+
+
 @each_sampling
 @pytest.mark.parametrize("name", OPTIONS)
 def test_option(time_frame, name, antialias):

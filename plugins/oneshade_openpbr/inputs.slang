@@ -72,10 +72,10 @@ struct GeometryInputs
 {
     [Param(1, 0, 1)] [Mapped("r")] [Opacity] [Feature] float geometry_opacity;
     [Param(0, 0, 1)] [ThinWall] [Feature] float geometry_thin_walled;
-    [Tangent] Map geometry_normal_map;
+    [Tangent] [Normals] Map geometry_normal_map;
     [Param(1, -100, 100)] [Feature] float geometry_normal_scale;
     [Tangent] Map geometry_tangent_map;
-    [Tangent] Map geometry_coat_normal_map;
+    [Tangent] [Normals] Map geometry_coat_normal_map;
     [Param(1, -100, 100)] [Feature] float geometry_coat_normal_scale;
     [Tangent] Map geometry_coat_tangent_map;
 };

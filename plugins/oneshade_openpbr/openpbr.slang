@@ -34,6 +34,7 @@ struct OpenPbr : IMaterial, IBrdf
         s.opacity = geometry.geometry_opacity;
         s.emission = emission.emission_luminance * emission.emission_color;
         s.normal = geometry.geometry_normal_map.normal(geometry.geometry_normal_scale);
+        s.normal_variance = geometry.geometry_normal_map.variance * square(geometry.geometry_normal_scale);
         s.anisotropy_direction = geometry.geometry_tangent_map.direction();
         describe_interface(s);
         describe_bulk(s);
@@ -46,6 +47,7 @@ struct OpenPbr : IMaterial, IBrdf
         s.clearcoat = coat.coat_weight;
         s.clearcoat_roughness = coat.coat_roughness;
         s.clearcoat_normal = geometry.geometry_coat_normal_map.normal(geometry.geometry_coat_normal_scale);
+        s.clearcoat_normal_variance = geometry.geometry_coat_normal_map.variance * square(geometry.geometry_coat_normal_scale);
         s.sheen_color = fuzz.fuzz_weight * fuzz.fuzz_color;
         s.sheen_roughness = fuzz.fuzz_roughness;
     }

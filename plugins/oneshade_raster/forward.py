@@ -58,7 +58,9 @@ def geometry_step(inputs: FrameInputs, order: DrawOrder, group: OutputGroup) -> 
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
         variant = targets.specialization + constants(HAS_IDS="object_id" in group.formats)
-        meshes = MeshPass(inputs, source(__file__, "geometry.slang"), targets.color_targets(), variant)
+        shader, alone = source(__file__, "geometry.slang"), inputs.options.antialias == 1
+        # Without anti-aliasing, these outputs have just the holes that the picture has.
+        meshes = MeshPass(inputs, shader, targets.color_targets(), variant, dithered=alone)
         draws = meshes.draws([*order.opaque, *reversed(order.transparent)])
         yield RenderPass(
             "geometry", targets.cleared(written), draws, Attachment(written["geometry.z"].level())

@@ -101,6 +101,7 @@ Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
 
     let opacity = BLENDED && !ONLY_OPAQUE ? saturate(point.surface.opacity) : 1;
     var targets = lit(radiance, opacity, camera.exposure, coverage);
+    targets.kept = described.kept;
     targets.set_geometry(Seen(point.surface, point.frame.normal, depth, or(varyings.id, 0u)));
     return targets;
 }

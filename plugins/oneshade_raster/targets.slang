@@ -1,5 +1,6 @@
 // What a raster pass writes, in the order of its attachments: light in one encoding, then geometry.
 import oneshade;
+import oneshade.scene.filtering;
 import oneshade.workarounds;
 __exported import oneshade.scene.outputs;
 
@@ -27,6 +28,7 @@ struct Targets
     Conditional<float4, WRITES_OUTPUT1> output1;
     Conditional<float4, WRITES_OUTPUT2> output2;
     Conditional<uint, WRITES_OBJECT_ID> object_id;
+    Conditional<uint, CUTS_SAMPLES> kept : SV_Coverage;
 
     [mutating]
     void set_geometry(Seen seen)
@@ -54,6 +56,7 @@ Targets lit(float3 radiance, float opacity, float exposure, float coverage = 1)
     else
         targets.light = opacity * float4(WRITES_SAMPLES ? clamp(exposed, 0, MAX_HALF) : wide.fine, coverage);
     targets.excess = opacity * float4(wide.excess, coverage);
+    targets.kept = ~0u;
     targets.set_geometry(Seen(Surface(), float3(0), 0, 0));
     return targets;
 }

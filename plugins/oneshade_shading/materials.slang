@@ -5,7 +5,7 @@ struct Details
 {
     [Color(0, 0, 0)] [Mapped("rgb")] [GBuffer] [Feature] float3 emissive;
     [Param(1, 0, 1e6)] [Feature] float emissive_strength;
-    [Tangent] [GBuffer] Map normal_map;
+    [Tangent] [Normals] [GBuffer] Map normal_map;
     [Param(1, -100, 100)] [Feature] float normal_scale;
     [Param(0, 0, 1)] [Feature] float normal_flip_y;
     [GBuffer] Map occlusion_map;
@@ -15,6 +15,7 @@ struct Details
     {
         s.emission = emissive * emissive_strength;
         s.normal = normal_of(normal_map, normal_scale);
+        s.normal_variance = normal_map.variance * square(normal_scale);
         if (occlusion_map.present)
             s.occlusion = lerp(1, occlusion_map.texel.r, occlusion_strength);
     }
@@ -40,7 +41,7 @@ struct Pbr : IMaterial
 
     [Param(0, 0, 1)] [Mapped("r")] [Feature] float clearcoat;
     [Param(0, 0, 1)] [Mapped("g")] [Feature] float clearcoat_roughness;
-    [Tangent] Map clearcoat_normal_map;
+    [Tangent] [Normals] Map clearcoat_normal_map;
     [Param(1, -100, 100)] [Feature] float clearcoat_normal_scale;
 
     [Color(0, 0, 0)] [Mapped("rgb")] [Reshapes] [Feature] float3 sheen_color;
@@ -89,6 +90,7 @@ struct Pbr : IMaterial
         s.clearcoat = clearcoat;
         s.clearcoat_roughness = clearcoat_roughness;
         s.clearcoat_normal = details.normal_of(clearcoat_normal_map, clearcoat_normal_scale);
+        s.clearcoat_normal_variance = clearcoat_normal_map.variance * square(clearcoat_normal_scale);
         s.sheen_color = sheen_color;
         s.sheen_roughness = sheen_roughness;
         s.iridescence = iridescence;

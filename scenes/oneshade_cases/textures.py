@@ -22,7 +22,8 @@ _FEATURES: dict[str, Any] = {
 
 
 def cases() -> list[osh.CaseType]:
-    return [
+    summary = "A bumpy tiled floor at a slant, and a fence whose holes are smaller than pixels"
+    return [osh.CaseType("minified", minified, summary)] + [
         osh.CaseType(f"{name}/{depth}", partial(build, depth == "8bit"), summary, covers=covers)
         for name, build, summary, covers in (
             (
@@ -61,6 +62,10 @@ def maps(eight_bit: bool) -> osh.Scene:
     scene.lights += [
         osh.PointLight((2 * np.sin(a), 1, 2 * np.cos(a)), intensity=0.5, range=3) for a in range(8)
     ]
+    if eight_bit:
+        scene.options = {
+            "anisotropy": 1
+        }  # Its twin has the default, which is slow to compile for SwiftShader.
     return scene
 
 
@@ -96,6 +101,21 @@ def alpha(eight_bit: bool) -> osh.Scene:
     scene.add(ball, matte.copy(alpha_mode="mask", double_sided=True), osh.transform((-1.1, 0, 0)))
     scene.add(ball, matte.copy(alpha_mode="blend"), osh.transform((1.1, 0, 0)))
     scene.add(osh.Mesh.plane(1.5), matte.copy(alpha_mode="blend"), osh.transform((0, 0, -1.5), (90, 0, 0)))
+    return scene
+
+
+def minified() -> osh.Scene:
+    """Its corners land where every driver holds them exactly, since fine patterns show any rounding."""
+    scene = osh.Scene(
+        camera=osh.Camera.look_at((0, 2, 0), (0, 2, -1), yfov=90),
+        lights=[osh.DirectionalLight((0.1, -0.6, 1), intensity=1)],
+    )
+    corners = np.array([(-3.5, 0, -2), (3.5, 0, -2), (56, 0, -32), (-56, 0, -32)])
+    floor = osh.Mesh(corners, [(0, 1, 2), (0, 2, 3)], uvs=[corners[:, ::2] / 2])
+    colors, bumps = osh.Image(wave_image(64, 2)), wave_image(32, 4)[..., :3] * (0.3, 0.3, 0) + (0.35, 0.35, 1)
+    scene.add(floor, osh.Material(roughness=0.4, base_color_map=colors, normal_map=bumps))
+    fence = osh.Material("unlit", base_color_map=osh.Texture(colors, scale=8), alpha_mode="mask")
+    scene.add(osh.Mesh.plane(2), fence, osh.transform((-2, 3, -3), (90, 0, 0)))
     return scene
 
 

@@ -27,6 +27,7 @@ _RENDER_OPTIONS = (
     click.option("--pass", "passes", metavar="NAME[:KEY=VALUE,...]", multiple=True, help="Repeatable."),
     click.option("--exposure", type=float, help="A linear gain before tone mapping.  [default: 1]"),
     click.option("--antialias", type=int, help="Samples per pixel: 4, or 1 for off.  [default: 4]"),
+    click.option("--anisotropy", type=int, help="The most taps of a map, or 1 for trilinear.  [default: 16]"),
     click.option(
         "--tonemap", metavar="NAME", help="neutral, aces, agx, reinhard or none.  [default: neutral]"
     ),

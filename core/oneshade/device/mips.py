@@ -1,6 +1,7 @@
 """Fills a texture's mips on the device."""
 
 import functools
+from collections.abc import Collection
 from pathlib import Path
 
 from oneshade.device.commands import Attachment, Draw, RenderPass
@@ -13,22 +14,25 @@ from oneshade.errors import Error
 from oneshade_slang import Program, Source, Unit
 
 
-def generate_mips(gpu: Gpu, texture: Texture) -> None:
+def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> None:
     """Make each mip of every layer the area average of the one above, in linear light.
 
+    Layers among `normals` are normal maps, and keep their variance too.
     The texture needs `Usage.SAMPLED | Usage.ATTACHMENT`.
     """
     if texture.mips == 1:
         return
     if texture.format in INTEGER or texture.format is Format.DEPTH32F:
         raise Error(f"{named(texture)} is {texture.format}, which cannot be averaged into mips.")
-    program = gpu.compile(_unit())
+    kinds = ["Normals" if layer in normals else "Values" for layer in range(texture.layers)]
+    programs = {kind: gpu.compile(_unit(kind)) for kind in set(kinds)}
     passes = []
     for mip in range(1, texture.mips):
         odd = any(side % 2 and side > 1 for side in texture.mip_size(mip - 1))
-        pipeline = _pipeline(program, "halveOdd" if odd else "halveEven", texture.format)
-        for layer in range(texture.layers):
-            bindings = gpu.bind_all(program, {"above": {"texels": texture.level(mip - 1, layer)}})
+        for layer, kind in enumerate(kinds):
+            pipeline = _pipeline(programs[kind], f"halve{'Odd' if odd else 'Even'}{kind}", texture.format)
+            above = {"texels": texture.level(mip - 1, layer), "mip": mip - 1}
+            bindings = gpu.bind_all(programs[kind], {"above": above})
             passes.append(
                 RenderPass("mips", (Attachment(texture.level(mip, layer)),), (Draw(pipeline, bindings, 3),))
             )
@@ -36,8 +40,9 @@ def generate_mips(gpu: Gpu, texture: Texture) -> None:
 
 
 @functools.cache
-def _unit() -> Unit:
-    return Unit((Source.read(Path(__file__).with_suffix(".slang")),), ("cover", "halveEven", "halveOdd"))
+def _unit(kind: str) -> Unit:
+    entries = "cover", f"halveEven{kind}", f"halveOdd{kind}"
+    return Unit((Source.read(Path(__file__).with_suffix(".slang")),), entries)
 
 
 @functools.cache

@@ -34,6 +34,7 @@ class MeshPass:
     samples: int = 1
     materials: bool = True
     cull: Cull | None = None  # By default, the backs of what is not double-sided.
+    dithered: bool = True  # Or else a cut-out is tested at the centre of each pixel.
     own_rows: int | None = None  # If its vertex stage calls `Varyings.carry`: its rows after the material's.
 
     def __post_init__(self) -> None:
@@ -106,6 +107,10 @@ class MeshPass:
             MASKED=material.alpha_mode == "mask",
             BLENDED=material.alpha_mode == "blend",
         )
+        if material.textures:
+            variant += constants(ANISOTROPY=self.inputs.options.anisotropy)
+            if material.alpha_mode == "mask":
+                variant += constants(DITHERED=self.dithered, CUTS_SAMPLES=self.samples > 1)
         variant += self._carried_rows(batch)
         variant += Specialization(batch.material.maps) + alias("Maps : IMaps", "MaterialMaps")
         return (variant + material.shader.specialization).unit(self.shader, "vertex", "fragment")

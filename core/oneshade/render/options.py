@@ -15,6 +15,7 @@ from oneshade.render.passes import Pass
 from oneshade.scene import Shading, values
 
 LARGEST_SIDE = 8192
+MOST_TAPS = 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Options:
     passes: tuple[Pass, ...] = ()
     exposure: float = 1.0
     antialias: int = 4
+    anisotropy: int = MOST_TAPS
     tonemap: str = "neutral"
     background: str | values.Vec3 = "transparent"
     outputs: tuple[str, ...] = ("color",)
@@ -164,6 +166,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "passes": lambda value: tuple(Pass.of(each) for each in _several("passes", value)),
     "exposure": lambda value: values.number("exposure", value, 1e-12, 1e12),
     "antialias": _antialias,
+    "anisotropy": lambda value: _whole("anisotropy", value, 1, MOST_TAPS),
     "tonemap": lambda name: registry.find_term("tonemap", name).name,
     "background": _background,
     "outputs": _outputs,

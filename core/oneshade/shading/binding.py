@@ -13,7 +13,7 @@ from oneshade.scene import Material, Mesh, Shading, Texture
 from oneshade.scene.material import AlphaMode
 from oneshade.shading.albedo import request_albedo
 from oneshade.shading.attributes import AttributeField, attribute_streams
-from oneshade.shading.loading import Loader
+from oneshade.shading.loading import Content, Loader
 from oneshade.shading.mistakes import require
 from oneshade.shading.models import Model, coverage_model
 from oneshade.shading.parameters import Parameter
@@ -102,6 +102,7 @@ class MaterialInstance:
     numbers: NDArray[np.float32]  # (N, 4). With `tables`, shaders need `TableStore.numbers` instead.
     tables: TablePlaces
     textures: tuple[Texture, ...]  # One for each slot, with its colour space settled.
+    contents: tuple[Content, ...]  # Of each slot.
     places: tuple[tuple[Parameter, int], ...]  # As `Loader` has them.
     needs: VertexNeeds
     alpha_mode: AlphaMode
@@ -130,7 +131,7 @@ class MaterialInstance:
             self.scatters,
             self.translucent,
         )
-        return self.shader, self.textures, self.needs, flags
+        return self.shader, self.textures, self.contents, self.needs, flags
 
 
 def bind(
@@ -161,8 +162,7 @@ def bind(
     scatterer = "brdf" if mode else "material"
     request_albedo(load, scatterer, *variables[scatterer], specialize)
     numbers = tuple(load.assignments)
-    for name, (each, values) in variables.items():
-        load.load_maps(name, each, values)
+    load.load_maps(variables)
 
     brdf, last = (mode.model, ()) if mode else (model, ("brdf = material",))
     modules = tuple(dict.fromkeys(model.modules + brdf.modules))
@@ -175,6 +175,7 @@ def bind(
         numbers=np.array(load.rows or [[0] * 4], np.float32),
         tables=tuple(load.tables),
         textures=tuple(load.textures),
+        contents=tuple(load.contents),
         places=tuple(load.places),
         needs=VertexNeeds(
             uv_sets=tuple(load.uv_sets),

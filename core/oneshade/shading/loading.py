@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,24 @@ from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.tables import TableSource
 
+Content = Literal["plain", "directions", "normals", "cut_out"]
+"""What an image holds, which decides how it is filtered. A cut-out's alpha is its opacity."""
+
+
+class _Placement(NamedTuple):
+    """Where a map lies on a mesh."""
+
+    uv: int
+    offset: tuple[float, ...] = (0, 0)
+    rotation: float = 0
+    scale: tuple[float, ...] = (1, 1)
+
 
 class Loader:
     """The `assignments` that fill Slang variables from `inputs`, and the `rows` and `textures` they read.
 
     `places` has, for each parameter in use, its texture's slot or where it starts in the flattened rows.
+    `contents` says what each slot holds.
     `tables` has each table with the place of its start, which a `TableStore` fills in.
     With `specialize`, a `[Feature]` at its default is a literal instead.
     """
@@ -27,6 +40,7 @@ class Loader:
         self.assignments: list[str] = []
         self.rows: list[list[float]] = []
         self.textures: list[Texture] = []
+        self.contents: list[Content] = []
         self.tables: list[tuple[TableSource, int]] = []
         self.uv_sets: list[int] = []
         self.attributes: list[AttributeField] = []
@@ -34,7 +48,7 @@ class Loader:
         self.active: set[str] = set()  # The marks of the numbers that are in use.
         self._specialize = specialize
         self._filled = 4
-        self._texels: dict[tuple[Any, ...], str] = {}
+        self._slots: dict[tuple[Texture, bool], int] = {}
 
     def load_numbers(
         self, variable: str, model: Model, values: Mapping[str, Any], fixed: bool = False
@@ -66,10 +80,24 @@ class Loader:
             expression = literal(field.otherwise) if unused else self._attribute(field)
             self.assignments.append(f"{variable}.{path} = {expression}")
 
-    def load_maps(self, variable: str, model: Model, values: Mapping[str, Any]) -> None:
-        for parameter in model.own_parameters:
-            if parameter.kind == "map" and (texture := values.get(parameter.name)) is not None:
-                self.assignments.append(self._map(f"{variable}.{parameter.path}", parameter, texture))
+    def load_maps(self, variables: Mapping[str, tuple[Model, Mapping[str, Any]]]) -> None:
+        """Fill the maps of several variables. Those that share their coordinates are sampled together."""
+        groups: dict[_Placement, list[tuple[str, Parameter, Texture]]] = {}
+        for variable, (model, values) in variables.items():
+            for parameter in model.own_parameters:
+                if parameter.kind == "map" and (texture := values.get(parameter.name)) is not None:
+                    placement = _Placement(texture.uv, texture.offset, texture.rotation, texture.scale)
+                    groups.setdefault(placement, []).append((variable, parameter, texture))
+        for number, (placement, members) in enumerate(groups.items()):
+            slots = [self._slot(parameter, texture) for _, parameter, texture in members]
+            distinct = list(dict.fromkeys(slots))
+            self.assignments += [
+                f"int slots{number}[{len(distinct)}] = {{ {', '.join(map(str, distinct))} }}",
+                f"let maps{number} = inputs.sample_all(slots{number}, {self._coordinates(placement)})",
+            ]
+            for (variable, parameter, texture), slot in zip(members, slots, strict=True):
+                read = f"maps{number}[{distinct.index(slot)}]"
+                self.assignments.append(f"{variable}.{parameter.path} {_applied(read, parameter, texture)}")
 
     def value(self, parameter: Parameter, value: Any) -> str:
         """Store the value of any parameter but a map, and return the expression that reads it."""
@@ -103,38 +131,32 @@ class Loader:
         """The place after the last number stored, in the flattened rows."""
         return 4 * (len(self.rows) - 1) + self._filled
 
-    def _map(self, target: str, parameter: Parameter, texture: Texture) -> str:
-        texel = self._texel(parameter, texture)
-        if not parameter.channels:
-            return f"{target} = Map({texel}{'.' + texture.channel * 4 if texture.channel else ''}, true)"
-        channels = parameter.channels
-        if len(channels) == 1:
-            channels = texture.channel or (
-                "r" if channels == "a" and not texture.image.has_alpha else channels
-            )
-        return f"{target} *= {texel}.{channels}"
-
-    def _texel(self, parameter: Parameter, texture: Texture) -> str:
-        """Sample a texture, once however many parameters read it."""
+    def _slot(self, parameter: Parameter, texture: Texture) -> int:
+        """Place a map in a slot. All but normals, whose mips are their own, share one with other maps."""
         srgb = "Srgb" in parameter.marks if texture.srgb is None else texture.srgb
-        slot = dataclasses.replace(
+        image = dataclasses.replace(
             texture, uv=0, offset=(0, 0), rotation=0, scale=(1, 1), channel=None, srgb=srgb
         )
-        placement = (texture.offset, texture.rotation, texture.scale)
-        key = (slot, texture.uv, placement)
-        if slot not in self.textures:
-            self.textures.append(slot)
-        self.places.append((parameter, self.textures.index(slot)))
-        if key not in self._texels:
-            coordinates = f"inputs.coordinates({self._uv_set(texture.uv)})"
-            if placement != ((0, 0), 0, (1, 1)):
-                (x, y), (sx, sy), angle = texture.offset, texture.scale, math.radians(texture.rotation)
-                cos, sin = math.cos(angle), math.sin(angle)
-                rows = (cos * sx, sin * sy, x), (-sin * sx, cos * sy, y)
-                coordinates += f".placed({', '.join(map(self.number, rows))})"
-            self._texels[key] = name = f"texel{len(self._texels)}"
-            self.assignments.append(f"let {name} = inputs.sample({self.textures.index(slot)}, {coordinates})")
-        return self._texels[key]
+        normals = "Normals" in parameter.marks and not texture.channel
+        slot = self._slots.setdefault((image, normals), len(self._slots))
+        if slot == len(self.textures):
+            self.textures.append(image)
+            self.contents.append("normals" if normals else "plain")
+        if "Tangent" in parameter.marks and self.contents[slot] == "plain":
+            self.contents[slot] = "directions"
+        if "Opacity" in parameter.marks and _channels(parameter, texture) == "a" and texture.image.has_alpha:
+            self.contents[slot] = "cut_out"
+        self.places.append((parameter, slot))
+        return slot
+
+    def _coordinates(self, placement: _Placement) -> str:
+        coordinates = f"inputs.coordinates({self._uv_set(placement.uv)})"
+        if placement == _Placement(placement.uv):
+            return coordinates
+        (x, y), (sx, sy), angle = placement.offset, placement.scale, math.radians(placement.rotation)
+        cos, sin = math.cos(angle), math.sin(angle)
+        rows = (cos * sx, sin * sy, x), (-sin * sx, cos * sy, y)
+        return f"{coordinates}.placed({', '.join(map(self.number, rows))})"
 
     def _attribute(self, field: AttributeField) -> str:
         if field not in self.attributes:
@@ -150,6 +172,21 @@ class Loader:
         if of_mesh not in self.uv_sets:
             self.uv_sets.append(of_mesh)
         return self.uv_sets.index(of_mesh)
+
+
+def _channels(parameter: Parameter, texture: Texture) -> str | None:
+    """Those of a map that scale a number, or None if the field is a `Map`."""
+    channels = parameter.channels
+    if channels and len(channels) == 1:
+        return texture.channel or ("r" if channels == "a" and not texture.image.has_alpha else channels)
+    return channels
+
+
+def _applied(read: str, parameter: Parameter, texture: Texture) -> str:
+    """How the `Map` that was `read` changes its parameter's field."""
+    if channels := _channels(parameter, texture):
+        return f"*= {read}.texel.{channels}"
+    return f"= Map({read}.texel.{texture.channel * 4}, true)" if texture.channel else f"= {read}"
 
 
 def literal(value: float | tuple[float, ...]) -> str:

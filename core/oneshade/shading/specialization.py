@@ -72,24 +72,51 @@ def loader(name: str, interface: str, types: dict[str, str], signature: str, lin
     return f"struct {name} : {interface}\n{{\n{aliases}    static {signature}\n    {{\n{body}    }}\n}};\n"
 
 
-def maps_struct(samplers: Sequence[int], own: int, *, mips: bool = True, loose: bool = False) -> str:
+def maps_struct(
+    samplers: Sequence[int],
+    own: int,
+    *,
+    flat: Iterable[int] = (),
+    normals: Iterable[int] = (),
+    weighted: Iterable[int] = (),
+    loose: bool = False,
+) -> str:
     """`MaterialMaps`, an `IMaps` whose slot N is filtered by `samplers[N]`.
 
-    The first `own` slots have a texture each, and the rest are the layers of `pooled`. Without `mips`
-    it reads full detail. With `loose`, textures and samplers are globals instead of fields.
+    The first `own` slots have a texture each, and the rest are the layers of `pooled`. The `flat` ones
+    read no mips. With `loose`, textures and samplers are globals instead of fields.
     """
     fields = [f"[Filtered] Texture2D texture{slot}" for slot in range(min(own, len(samplers)))]
     fields += ["[Filtered] Texture2DArray pooled"] * (len(samplers) > own)
     fields += [f"SamplerState sampler{index}" for index in sorted(set(samplers))]
-    method, level = ("Sample", "") if mips else ("SampleLevel", ", 0")
-    reads = ""
-    for slot, sampler in enumerate(samplers):
-        texture, place = (f"texture{slot}", "uv") if slot < own else ("pooled", f"float3(uv, {slot - own})")
-        reads += f"        if (slot == {slot}) return {texture}.{method}(sampler{sampler}, {place}{level});\n"
+    images = [
+        (f"texture{slot}", f"sampler{index}, uv")
+        if slot < own
+        else ("pooled", f"sampler{index}, float3(uv, {slot - own})")
+        for slot, index in enumerate(samplers)
+    ]
+
+    def by_slot(signature: str, result: str, otherwise: str) -> str:
+        cases = "".join(f" if (slot == {n}) return {result.format(*each)};" for n, each in enumerate(images))
+        return f"{signature} {{{cases} return {otherwise}; }}"
+
+    def among(slots: Iterable[int]) -> str:
+        return " || ".join(f"slot == {slot}" for slot in slots) or "false"
+
+    methods = [
+        by_slot("float4 sample(int slot, float2 uv)", "{}.Sample({})", "float4(1)"),
+        by_slot(
+            "float4 sample_level(int slot, float2 uv, float level)", "{}.SampleLevel({}, level)", "float4(1)"
+        ),
+        by_slot("float2 size(int slot)", "size_of({})", "float2(1)"),
+        f"static bool has_mips(int slot) {{ return !({among(flat)}); }}",
+        f"static bool has_normals(int slot) {{ return {among(normals)}; }}",
+        f"static bool is_weighted(int slot) {{ return {among(weighted)}; }}",
+    ]
     declared = "".join(f"    {field};\n" for field in fields)
-    sample = f"    float4 sample(int slot, float2 uv)\n    {{\n{reads}        return float4(1);\n    }}\n"
     before, within = (declared, "") if loose else ("", declared)
-    return f"{before}struct MaterialMaps : IMaps\n{{\n{within}{sample}}};\n"
+    body = "".join(f"    {method}\n" for method in methods)
+    return f"import oneshade.scene.filtering;\n{before}struct MaterialMaps : IMaps\n{{\n{within}{body}}};\n"
 
 
 def own_method(name: str, method: str, materials: Iterable[str]) -> Specialization:

@@ -13,9 +13,11 @@ struct Attachments
     Conditional<uint4, SPLIT> key_low;
     Conditional<uint4, DETAILED> detail;
     Conditional<uint4, SPLIT_DETAIL> detail_low;
+    Conditional<uint, CUTS_SAMPLES> kept : SV_Coverage;
 
-    __init(Packed packed)
+    __init(Packed packed, uint samples)
     {
+        kept = samples;
         key = SPLIT ? packed.key >> 16 : packed.key;
         key_low = packed.key & 0xffff;
         detail = SPLIT ? packed.detail >> 16 : packed.detail;
@@ -39,5 +41,5 @@ Attachments fragment(Varyings varyings, bool front : SV_IsFrontFace)
     var packed = Packed(int(id & ((1 << INDEX_BITS) - 1)), id >> INDEX_BITS, varyings.clip.z, axes, TANGENTS);
     if (DETAILED)
         packed.pack_detail(described.surface);
-    return Attachments(packed);
+    return Attachments(packed, described.kept);
 }

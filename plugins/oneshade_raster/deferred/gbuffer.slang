@@ -126,7 +126,7 @@ struct Packed
     void unpack_detail(inout Surface s)
     {
         let finish = float2(halves_of(key.w)) / 65535;
-        s.roughness = finish.x;
+        s.roughen(finish.x);
         s.metallic = finish.y;
         s.base_color = reflectances().unpack(detail.rgb >> 18);
         s.emission = radiances().unpack(detail.rgb >> 4);

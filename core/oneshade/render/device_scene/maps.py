@@ -10,16 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade import scene
-from oneshade.color import from_srgb
+from oneshade.color import from_srgb, to_srgb
 from oneshade.device import LIMITS, Format, Gpu, Sampler, Texture, Usage, generate_mips
 from oneshade.errors import Error, OneshadeWarning
 from oneshade.shading.binding import MaterialInstance
-from oneshade.shading.specialization import maps_struct
+from oneshade.shading.loading import Content
+from oneshade.shading.specialization import constant, maps_struct
+from oneshade_slang import Source
 
 # Of WebGPU's 16 textures and 16 samplers to a stage, the rest are left for lighting.
 _OWN_TEXTURES = 7
 _MOST_SAMPLERS = 10
 _LARGEST_HALF = 65504
+_FILTERING = Source("__exported import oneshade.scene.filtering;")
 _WRAPS: dict[str, Any] = {"repeat": "repeat", "mirror": "mirror-repeat", "clamp": "clamp-to-edge"}
 
 
@@ -32,38 +35,46 @@ class Textures:
         self._samplers: dict[object, Sampler] = {}
 
     def maps(self, instance: MaterialInstance, mips: bool = True) -> tuple[str, dict[str, Any]]:
-        """The declaration of an instance's `MaterialMaps`, and the values of its fields."""
+        """The declaration of an instance's `MaterialMaps`, and the values of its fields.
+
+        Without `mips`, they are for a shader that reads only full detail, and no colour is weighted.
+        """
         samplers = [self.sampler(texture) for texture in instance.textures]
         distinct = list(dict.fromkeys(samplers))
         if len(distinct) > _MOST_SAMPLERS:
             raise Error(
                 f"A material's maps use more than {_MOST_SAMPLERS} combinations of filter and wrap mode."
             )
-        directions = {slot for p, slot in instance.places if p.kind == "map" and "Tangent" in p.marks}
+        contents = [each if mips or each != "cut_out" else "plain" for each in instance.contents]
+        slots = list(zip(instance.textures, contents, strict=True))
         values: dict[str, Any] = {f"sampler{index}": sampler for index, sampler in enumerate(distinct)}
-        for slot, texture in enumerate(instance.textures[:_OWN_TEXTURES]):
-            values[f"texture{slot}"] = self.texture(texture, precise=slot in directions)
-        if pooled := instance.textures[_OWN_TEXTURES:]:
+        values |= {f"texture{n}": self.texture(*slot) for n, slot in enumerate(slots[:_OWN_TEXTURES])}
+        if pooled := slots[_OWN_TEXTURES:]:
             values["pooled"] = self.array(pooled)
-        return maps_struct([distinct.index(each) for each in samplers], _OWN_TEXTURES, mips=mips), values
+        declaration = maps_struct(
+            [distinct.index(each) for each in samplers],
+            _OWN_TEXTURES,
+            flat=[n for n, texture in enumerate(instance.textures) if texture.mip is None],
+            normals=[n for n, content in enumerate(contents) if content == "normals"],
+            weighted=[n for n, content in enumerate(contents) if content == "cut_out"],
+        )
+        return declaration, values
 
-    def texture(self, texture: scene.Texture, precise: bool = False) -> Texture:
-        """A mipmapped image that samples as linear values.
-
-        Some drivers filter bytes into bytes, which tilts a normal by half a degree. `precise` prevents that.
-        """
-        image, key = texture.image, (texture.image, bool(texture.srgb), precise)
+    def texture(self, texture: scene.Texture, content: Content = "plain") -> Texture:
+        """A mipmapped image that samples as linear values."""
+        image, key = texture.image, (texture.image, bool(texture.srgb), content)
         if (found := self._textures.get(key)) is None:
-            found = self._textures[key] = self._upload(*_stored(texture, precise), image.name)
+            found = self._textures[key] = self._upload(*_stored(texture, content), image.name, [content])
         return found
 
-    def array(self, textures: Sequence[scene.Texture]) -> Texture:
+    def array(self, slots: Sequence[tuple[scene.Texture, Content]]) -> Texture:
         """Several images as the layers of one, all at the size of the largest."""
-        key = tuple((texture.image, bool(texture.srgb)) for texture in textures)
+        key = tuple((texture.image, bool(texture.srgb), content) for texture, content in slots)
         if (found := self._textures.get(key)) is None:
-            width, height = np.max([fitted_size(texture.image) for texture in textures], axis=0).tolist()
-            layers = np.stack([linear_pixels(texture, (width, height)) for texture in textures])
-            found = self._textures[key] = self._upload(layers, Format.RGBA16F, "pooled maps")
+            width, height = np.max([fitted_size(texture.image) for texture, _ in slots], axis=0).tolist()
+            layers = np.stack([_halves(*slot, (width, height)) for slot in slots])
+            contents = [content for _, content in slots]
+            found = self._textures[key] = self._upload(layers, Format.RGBA16F, "pooled maps", contents)
         return found
 
     def sampler(self, texture: scene.Texture) -> Sampler:
@@ -77,20 +88,44 @@ class Textures:
             self._samplers[key] = Sampler(*key)
         return self._samplers[key]
 
-    def _upload(self, pixels: NDArray[Any], format: Format, label: str) -> Texture:
+    def _upload(self, pixels: NDArray[Any], format: Format, label: str, layers: Sequence[Content]) -> Texture:
         mips = int(math.log2(max(pixels.shape[-3:-1]))) + 1
         texture = self._gpu.texture(pixels, format, Usage.SAMPLED | Usage.ATTACHMENT, mips, label)
-        generate_mips(self._gpu, texture)
+        generate_mips(self._gpu, texture, normals=[n for n, each in enumerate(layers) if each == "normals"])
         return texture
 
 
-def _stored(texture: scene.Texture, precise: bool) -> tuple[NDArray[Any], Format]:
+def _stored(texture: scene.Texture, content: Content) -> tuple[NDArray[Any], Format]:
     pixels, size = texture.image.pixels, fitted_size(texture.image)
-    if pixels.dtype == np.uint8 and not precise:
+    # Some drivers filter bytes into bytes, which tilts a direction by half a degree.
+    if pixels.dtype == np.uint8 and content not in ("directions", "normals"):
+        pixels = _weighted_bytes(pixels, bool(texture.srgb)) if content == "cut_out" else pixels
         return _resized(pixels, size), Format.RGBA8_SRGB if texture.srgb else Format.RGBA8
     if pixels.dtype == np.uint8 and not texture.srgb and pixels[..., 3].min() == 255:
         return _widened(_resized(pixels, size)), Format.RGB10A2  # Smaller and faster than float16.
-    return linear_pixels(texture, size), Format.RGBA16F
+    return _halves(texture, content, size), Format.RGBA16F
+
+
+def _halves(texture: scene.Texture, content: Content, size: tuple[int, int]) -> NDArray[np.float16]:
+    pixels = linear_pixels(texture, size)
+    if content == "cut_out":
+        pixels[..., :3] *= _weights(pixels[..., 3:].astype(np.float32))
+    return pixels
+
+
+def _weights(alpha: NDArray[Any]) -> NDArray[Any]:
+    """What `unweighted`, in the library's filtering.slang, divides a colour by."""
+    least = 1 / constant("WEIGHT_PARTS", _FILTERING)
+    return np.asarray(least + (1 - least) * alpha)
+
+
+def _weighted_bytes(pixels: NDArray[np.uint8], srgb: bool) -> NDArray[np.uint8]:
+    levels = np.linspace(0, 1, 256)
+    products = np.outer(_weights(levels), from_srgb(levels) if srgb else levels)
+    table = np.round(255 * (to_srgb(products) if srgb else products)).astype(np.uint8)
+    weighted: NDArray[np.uint8] = table.ravel()[pixels[..., 3:].astype(np.uint16) << 8 | pixels]
+    weighted[..., 3] = pixels[..., 3]
+    return weighted
 
 
 def _widened(pixels: NDArray[np.uint8]) -> NDArray[np.uint32]:

@@ -32,6 +32,10 @@ struct DerivedAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct SrgbAttribute {};
 
+// A Map that holds normals. Where a pixel covers many of them, its `variance` says how far they differ.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct NormalsAttribute {};
+
 // Means something only along the mesh's tangents. On a number, it says that the surface is
 // anisotropic when the number is not at its default.
 [__AttributeUsage(_AttributeTargets.Var)]
@@ -96,6 +100,7 @@ struct Map
 {
     float4 texel;
     bool present;
+    float variance = 0;  // Of its normals' tilt within the pixel, if it is marked [Normals].
 
     float4 or(float4 fallback) { return present ? texel : fallback; }
 

@@ -38,6 +38,16 @@ interface IInputs : IRows
     float4 sample(int slot, Coordinates at);
     float3 position();
 
+    // Several maps at one place, for inputs that can share work between them.
+    Map[N] sample_all<let N : int>(int slots[N], Coordinates at)
+    {
+        Map maps[N];
+        [ForceUnroll]
+        for (int i = 0; i < N; i++)
+            maps[i] = Map(sample(slots[i], at), true);
+        return maps;
+    }
+
     // These two defaults are for a flat specimen, with no mesh and no camera.
     Point point(int set)
     {
@@ -55,7 +65,12 @@ interface IInputs : IRows
 // A material's images, each in a slot.
 interface IMaps
 {
-    float4 sample(int slot, float2 uv);
+    float4 sample(int slot, float2 uv);  // At the level of detail that the sampler finds.
+    float4 sample_level(int slot, float2 uv, float level);
+    float2 size(int slot);
+    static bool has_mips(int slot);
+    static bool has_normals(int slot);
+    static bool is_weighted(int slot);  // By its alpha: see scene/filtering.slang.
 };
 
 // A material and the model that shades it. Python declares one for each combination in use, from reflection.
@@ -75,6 +90,7 @@ struct Described<S : IShader>
     S.Brdf brdf;
     float alpha_cutoff;
     int lobe_table = 0;
+    uint kept = ~0u;  // A bit for each of a pixel's samples that a cut-out keeps.
 
     Medium interior() { return brdf.interior(surface); }
 };
@@ -91,7 +107,8 @@ Described<S> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
     s.base_color *= vertex_color.rgb;
     s.opacity *= coverage.opacity * vertex_color.a;
     s.roughness = clamp(s.roughness, MIN_ROUGHNESS, 1);
-    s.clearcoat_roughness = clamp(s.clearcoat_roughness, MIN_ROUGHNESS, 1);
+    s.roughen(Surface.widened(s.roughness, s.normal_variance));
+    s.clearcoat_roughness = Surface.widened(clamp(s.clearcoat_roughness, MIN_ROUGHNESS, 1), s.clearcoat_normal_variance);
     s.sheen_roughness = clamp(s.sheen_roughness, MIN_ROUGHNESS, 1);
     s.index_ratio = brdf.interior(s).ior;  // As seen from the air.
     return { s, brdf, coverage.alpha_cutoff, int(coverage.lobe_table) };

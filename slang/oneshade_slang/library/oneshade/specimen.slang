@@ -36,7 +36,7 @@ struct Specimen : IInputs
 
     float4 numbers(int row) { return zero + specimens.numbers.rows[1 + first_row + row]; }
     Coordinates coordinates(int set) { return { uv(), float2(0), float2(0) }; }
-    float4 sample(int slot, Coordinates at) { return specimens.maps.sample(slot, at.uv); }
+    float4 sample(int slot, Coordinates at) { return specimens.maps.sample_level(slot, at.uv, 0); }
     float3 position() { return float3(0); }
 
     Described<Shader> described() { return describe<Shader>(this, float4(1)); }

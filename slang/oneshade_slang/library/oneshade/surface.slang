@@ -21,6 +21,10 @@ struct Surface
     float2 anisotropy_direction = float2(1, 0);
     float3 clearcoat_normal = float3(0, 0, 1);
 
+    // How far the two normals' tilts vary within the pixel. Each widens its highlight.
+    float normal_variance = 0;
+    float clearcoat_normal_variance = 0;
+
     float ior = 1.5;
     float specular = 1;
     float3 specular_color = float3(1);
@@ -56,6 +60,21 @@ struct Surface
     // A Blinn exponent and the albedo of its highlight, where the material is given that way.
     float shininess = 0;
     float3 highlight = float3(0);
+
+    // The roughness of a surface whose normals vary too: the variances of the slopes add up.
+    static float widened(float roughness, float variance)
+    {
+        return variance > 0 ? min(sqrt(sqrt(square(square(roughness)) + variance)), 1) : roughness;
+    }
+
+    // Changes the roughness, and any Blinn exponent in step with it.
+    [mutating]
+    void roughen(float to)
+    {
+        if (shininess > 0 && to > roughness)
+            shininess = max((shininess + 2) * square(square(roughness / to)) - 2, min(shininess, 1));
+        roughness = to;
+    }
 };
 
 // The width of the lobe along the tangent and the bitangent, as KHR_materials_anisotropy has it.

@@ -1,6 +1,7 @@
 // From a mesh's varyings to its material's surface. MeshPass binds it, and defines its constants and types.
 import oneshade;
 import oneshade.workarounds;
+__exported import oneshade.scene.filtering;
 __exported import oneshade.scene.mesh;
 
 extern struct Shader : IShader;
@@ -10,6 +11,7 @@ extern static const bool TRIANGLES;
 extern static const bool DOUBLE_SIDED;
 extern static const bool MASKED;
 extern static const bool BLENDED;
+extern static const bool DITHERED = false;  // A cut-out is tested all over its pixel, and not at the centre.
 
 struct MaterialNumbers
 {
@@ -60,10 +62,16 @@ struct Fragment : IInputs
     {
         let none = float2(0);
         let uv = set == 0 ? or(varyings.uv0, none) : set == 1 ? or(varyings.uv1, none) : or(varyings.uv2, none);
-        return { uv, none, none };  // The sampler finds the gradients itself, which is faster.
+        return { uv, ddx(uv), ddy(uv) };
     }
 
-    float4 sample(int slot, Coordinates at) { return material.maps.sample(slot, at.uv); }
+    float4 sample(int slot, Coordinates at)
+    {
+        int slots[1] = { slot };
+        return sample_all(slots, at)[0].texel;
+    }
+
+    override Map[N] sample_all<let N : int>(int slots[N], Coordinates at) { return filtered(material.maps, slots, at); }
 
     float3 position() { return objects.camera.position + varyings.offset; }
 
@@ -82,7 +90,22 @@ struct Fragment : IInputs
 
     float3 to_eye() { return camera().to_eye(varyings.offset); }
 
-    Described<Shader> described() { return describe<Shader>(this, max(or(varyings.color, float4(1)), 0)); }
+    Described<Shader> described()
+    {
+        let color = max(or(varyings.color, float4(1)), 0);
+        var point = describe<Shader>(this, color);
+        if (MASKED)
+        {
+            point.kept = 0;
+            [ForceUnroll]
+            for (int i = 0; i < (CUTS_SAMPLES ? 4 : 1); i++)
+            {
+                let sample = Subsample(this, DITHERED ? sample_offset(varyings.clip.xy, i) : float2(0));
+                point.kept |= uint(describe<Shader>(sample, color).surface.opacity >= point.alpha_cutoff) << i;
+            }
+        }
+        return point;
+    }
 
     // The triangle's own normal, on the side that is seen.
     float3 facing()
@@ -100,10 +123,29 @@ struct Fragment : IInputs
     }
 };
 
+// One place in a pixel, where maps are read in full detail. While they are magnified, it is the centre.
+struct Subsample : IInputs
+{
+    Fragment pixel;
+    float2 offset;
+
+    float4 numbers(int index) { return pixel.numbers(index); }
+    Coordinates coordinates(int set) { return pixel.coordinates(set); }
+    float3 position() { return pixel.position(); }
+    override Point point(int set) { return pixel.point(set); }
+    override float mesh_attribute(int index, float otherwise) { return pixel.mesh_attribute(index, otherwise); }
+
+    float4 sample(int slot, Coordinates at)
+    {
+        let shift = minification(at.texels(material.maps.size(slot))) * (offset.x * at.dx + offset.y * at.dy);
+        return unweighted<Maps>(slot, material.maps.sample_level(slot, at.uv + shift, 0));
+    }
+};
+
 // Whether a point is cut out, where only one surface can count. Of a blended one, half opaque is enough.
 bool is_hole<S : IShader>(Described<S> point)
 {
     if (MASKED)
-        return point.surface.opacity < point.alpha_cutoff;
+        return point.kept == 0;
     return BLENDED && point.surface.opacity < 0.5;
 }
