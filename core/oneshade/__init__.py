@@ -26,14 +26,14 @@ _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
     "function": "Function",
-    "hooks": "BackendType CaseType CommandType ImporterType LightType MaterialImporterType MaterialType "
-    "PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
+    "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
+    "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",
     "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",
-    "scene": "Camera DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "
-    "PointLight RectLight Scene Shading SpotLight Table Texture transform",
+    "scene": "Camera Clip DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "
+    "PointLight Pose RectLight Rig Scene Shading SpotLight Table Texture transform",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

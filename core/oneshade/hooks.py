@@ -101,6 +101,11 @@ class LightType(SlangType):
     """An `ILight`, which has a `position` or a `direction`, or an `IAmbientLight`, which has neither."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DeformerType(SlangType):
+    """An `IDeformer`, which moves a mesh's vertices."""
+
+
 @dataclass(frozen=True)
 class PassStep:
     """One more `struct` of a pass's source, which runs before the pass's own.
@@ -250,6 +255,11 @@ class Hooks:
     @hookspec
     def oneshade_lights(self) -> Iterable[LightType]:
         """Return kinds of light, for `osh.Light(name)`."""
+        return ()
+
+    @hookspec
+    def oneshade_deformers(self) -> Iterable[DeformerType]:
+        """Return deformers, for `mesh.deformed(name)`."""
         return ()
 
     @hookspec

@@ -89,14 +89,15 @@ def ab(source: str, a: str, b: str, output: Path, gain: float, only: str | None,
     Settings are KEY=VALUE,... A key is backend, a render option, a term's role, or a parameter of a material
     or mode: oneshade ab sphere shading=blinn_phong shading=cook_torrance
     """
+    from oneshade import pictures
     from oneshade.scene import positive
     from oneshade_lab import sheets, variations
 
     sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
     setup = _setup(source, arguments, (640, 360))
-    sheets.check_output(output, sheets.STILLS, 3, setup.options.size)
+    pictures.check_output(output, pictures.STILLS, 3, setup.options.size)
     first, second = _with_progress(variations.tiles(setup, sides, only), 2)
-    sheets.save_still(output, sheets.comparison(first, second, gain))
+    pictures.save_still(output, sheets.comparison(first, second, gain))
     _saved(output, sheets.Difference.of(first.pixels, second.pixels).summary)
 
 
@@ -122,14 +123,15 @@ def sweep(
     COLUMNS and ROWS are KEY=FIRST..LAST or KEY=ONE,ANOTHER, with the keys of `ab`:
     oneshade sweep sphere roughness=0..1 metallic=0,1
     """
+    from oneshade import pictures
     from oneshade_lab import sheets, variations
 
     across = variations.parse_axis(columns, steps)
     cells = variations.crossed(across, variations.parse_axis(rows, steps) if rows else [{}])
     setup = _setup(source, arguments, (320, 240))
-    sheets.check_output(output, sheets.STILLS, len(cells), setup.options.size)
+    pictures.check_output(output, pictures.STILLS, len(cells), setup.options.size)
     tiles = _with_progress(variations.tiles(setup, cells, only), len(cells))
-    sheets.save_still(output, sheets.sheet(tiles, len(across)))
+    pictures.save_still(output, sheets.sheet(tiles, len(across)))
     _saved(output, f"{len(tiles)} pictures")
 
 
@@ -149,11 +151,13 @@ def turntable(
     source: str, output: Path, frames: int, fps: int, elevation: float | None, **arguments: Any
 ) -> None:
     """Save an animation that goes once around SCENE, 640x360 by default."""
+    from oneshade import pictures
     from oneshade_lab import sheets, variations
 
     setup = _setup(source, arguments, (640, 360))
-    sheets.check_output(output, sheets.ANIMATIONS, frames, setup.options.size)
-    sheets.save_animation(output, _with_progress(variations.turn(setup, frames, elevation), frames), fps)
+    pictures.check_output(output, pictures.ANIMATIONS, frames, setup.options.size)
+    turned = _with_progress(variations.turn(setup, frames, elevation), frames)
+    pictures.save_animation(output, turned, frames / fps, sheets.BACKDROP)
     _saved(output, f"{frames} frames, {frames / fps:.3g} s")
 
 

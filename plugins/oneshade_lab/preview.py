@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from oneshade import pictures
 from oneshade.render import Frame, Renderer, option_names
 from oneshade.scene import Environment, Light, Material
 from oneshade_importers.scene_files import save
@@ -94,7 +95,7 @@ class Preview:
             sheets.Tile(self._final(side, progress).color, label)
             for side, label in enumerate(labels(self._state.setups))
         ]
-        sheets.save_still(path, sheets.comparison(tiles[0], tiles[-1], gain))
+        pictures.save_still(path, sheets.comparison(tiles[0], tiles[-1], gain))
 
     def save_scene(self, path: Path) -> str:
         """Write a scene file, and return the command that renders it."""

@@ -13,11 +13,12 @@ import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.options import parse_named, parse_value
+from oneshade.pictures import Pixels
 from oneshade.render import Renderer, option_names
 from oneshade.scene import Camera, Material
 from oneshade_lab.orbit import OrbitCamera
 from oneshade_lab.setups import RenderSetup
-from oneshade_lab.sheets import Pixels, Tile
+from oneshade_lab.sheets import Tile
 
 Variation = Mapping[str, Any]
 

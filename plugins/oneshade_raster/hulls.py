@@ -1,5 +1,6 @@
 """The outlines of transparent meshes, which tell what work can be left out for glass."""
 
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from oneshade.pipeline import Batch, DrawList
 from oneshade.scene import Items, Mesh
 
 _WELD = 1e-6  # Of a mesh's radius. Corners this close are one.
+# So that glass is not measured again each time that something else deforms.
+_known: weakref.WeakKeyDictionary[Mesh, dict[bool, tuple[float, bool]]] = weakref.WeakKeyDictionary()
 
 
 class Hulls(NamedTuple):
@@ -27,12 +30,11 @@ class Hulls(NamedTuple):
         """Of all batches. Only those of glass, and of what is blended, have a radius."""
         first = draws.items[np.array([batch.first_slot for batch in draws.batches], np.intp)]
         hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool))
-        known: dict[tuple[int, bool], tuple[float, bool]] = {}
         for index, (batch, mesh) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):
             if batch.material.is_sorted:
-                key = mesh, _hides_its_back(batch)
-                known[key] = known.get(key) or _measured(items.meshes[mesh], key[1])
-                hulls.radii[index], hulls.sealed[index] = known[key]
+                hulls.radii[index], hulls.sealed[index] = _measured(
+                    items.meshes[mesh], _hides_its_back(batch)
+                )
         return hulls
 
     def take(self, chosen: Any) -> "Hulls":
@@ -47,9 +49,12 @@ def _hides_its_back(batch: Batch) -> bool:
 
 
 def _measured(mesh: Mesh, may_seal: bool) -> tuple[float, bool]:
+    if (known := _known.setdefault(mesh, {}).get(may_seal)) is not None:
+        return known
     points = mesh.positions - (mesh.positions.min(0) + mesh.positions.max(0)) / 2
     radius = float(np.linalg.norm(points, axis=1).max())
-    return radius, may_seal and radius > 0 and _is_closed(points / radius, mesh.indices)
+    _known[mesh][may_seal] = radius, may_seal and radius > 0 and _is_closed(points / radius, mesh.indices)
+    return _known[mesh][may_seal]
 
 
 def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:

@@ -43,7 +43,7 @@ class DrawSorter:
             batches.draws,
             opaque[seen[opaque]].tobytes(),
             transparent.tobytes(),
-            items=inputs.scene.instances.items,
+            self._glass_items(batches.draws, inputs.scene.instances.items),
         )
 
     @remembered
@@ -54,20 +54,24 @@ class DrawSorter:
         return np.flatnonzero(~transparent), np.flatnonzero(transparent), glass
 
     @remembered
+    def _glass_items(self, draws: DrawList, items: Items) -> Items | None:
+        return items if self._kinds(draws)[2].any() else None
+
+    @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
         """By the far corner, which puts floors and walls after what stands in front of them."""
         opaque, (centres, radii) = self._kinds(batches.draws)[0], batches.boxes
         return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
 
     @remembered
-    def _hulls(self, draws: DrawList, *, items: Items) -> Hulls:
+    def _hulls(self, draws: DrawList, items: Items) -> Hulls:
         return Hulls.of(draws, items)
 
     @remembered
-    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes, *, items: Items) -> DrawOrder:
+    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes, items: Items | None) -> DrawOrder:
+        """`items` are given only where there is glass, whose hulls change as it deforms."""
         first, second = (np.frombuffer(each, np.intp) for each in (opaque, transparent))
         solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (first, second))
-        glass = self._kinds(draws)[2].any()
         return DrawOrder(
-            solid, clear, second, self._hulls(draws, items=items).take(second) if glass else None
+            solid, clear, second, None if items is None else self._hulls(draws, items).take(second)
         )

@@ -1,8 +1,8 @@
-"""The built-in materials, shading modes, terms and lights."""
+"""The built-in materials, shading modes, terms, lights and deformers."""
 
 from typing import Any
 
-from oneshade.hooks import LightType, MaterialType, ShadingType, TermType, hookimpl
+from oneshade.hooks import DeformerType, LightType, MaterialType, ShadingType, TermType, hookimpl
 from oneshade_shading.measured import MEASURED
 from oneshade_shading.measured import oneshade_cases as oneshade_cases
 from oneshade_shading.measured import oneshade_material_importers as oneshade_material_importers
@@ -206,4 +206,12 @@ def oneshade_lights() -> list[LightType]:
     return [
         LightType(name, "lights.slang", struct=f"{name.title()}Light", summary=summary)
         for name, summary in summaries.items()
+    ]
+
+
+@hookimpl
+def oneshade_deformers() -> list[DeformerType]:
+    return [
+        DeformerType("skin", "deformers.slang", summary="Moves each vertex with a blend of joints."),
+        DeformerType("morph", "deformers.slang", summary="Adds weighted offsets to each vertex."),
     ]

@@ -44,6 +44,7 @@ def test_everything_registered_is_covered():
     for kind, catalog in {
         "material": registry.materials,
         "mode": registry.shading_modes,
+        "deformer": registry.deformers,
         "pass": registry.passes,
         "pipeline": registry.pipelines,
     }.items():

@@ -39,7 +39,7 @@ _SCENE_OPTIONS = (
     click.option("--environment", metavar="FILE", help="Light the scene with an .hdr or .exr image."),
     click.option("--camera", metavar="NAME", help="One of the file's cameras."),
     click.option("--time", type=float, metavar="SECONDS", help="Pose an animated model."),
-    click.option("--animation", metavar="NAME", help="The animation that --time follows."),
+    click.option("--animation", metavar="NAME", help="The animation that --time or --frames follows."),
     click.option("--variant", metavar="NAME", help="A glTF material variant."),
     click.option("--up", metavar="AXIS", help="The model's axis that points up: z for CAD.  [default: y]"),
     click.option("--root", metavar="FOLDER", help="Let a model's files lie anywhere under this folder."),

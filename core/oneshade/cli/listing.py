@@ -9,8 +9,23 @@ from rich.console import Console
 from rich.table import Table
 
 from oneshade import registry
-from oneshade.hooks import LightType, MaterialType, PassType, PipelineType, ShadingType, TermType
-from oneshade.shading.models import Model, light_model, material_model, model_of, shading_model
+from oneshade.hooks import (
+    DeformerType,
+    LightType,
+    MaterialType,
+    PassType,
+    PipelineType,
+    ShadingType,
+    TermType,
+)
+from oneshade.shading.models import (
+    Model,
+    deformer_model,
+    light_model,
+    material_model,
+    model_of,
+    shading_model,
+)
 from oneshade.shading.parameters import Parameter
 
 CATALOGS: Mapping[str, registry.Catalog[Any]] = {
@@ -18,6 +33,7 @@ CATALOGS: Mapping[str, registry.Catalog[Any]] = {
     "modes": registry.shading_modes,
     "terms": registry.terms,
     "lights": registry.lights,
+    "deformers": registry.deformers,
     "passes": registry.passes,
     "pipelines": registry.pipelines,
     "backends": registry.backends,
@@ -82,6 +98,8 @@ def _model(offered: object) -> Model | None:
         return shading_model(offered.name, {})[0]
     if isinstance(offered, LightType):
         return light_model(offered.name)
+    if isinstance(offered, DeformerType):
+        return deformer_model(offered.name)
     if isinstance(offered, PassType | TermType):
         return model_of("pass" if isinstance(offered, PassType) else "term", offered)
     return None

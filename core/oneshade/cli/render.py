@@ -30,11 +30,17 @@ from oneshade.files import check_output
     show_default=True,
     help=".png, .jpg, .webp, .exr or .npz.",
 )
+@click.option(
+    "--frames",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="The whole animation, as a .webp, .gif or .png, or as files named like walk_####.png.",
+)
 @backend_option
 @render_options
 @material_option
 @scene_options
-def command(source: str, output: str, backend: str | None, **arguments: Any) -> None:
+def command(source: str, output: str, frames: int | None, backend: str | None, **arguments: Any) -> None:
     """Render SCENE: a model, a scene file, or the name of a built-in scene."""
     from oneshade_slang import warm_up_if_cold
 
@@ -44,6 +50,12 @@ def command(source: str, output: str, backend: str | None, **arguments: Any) -> 
 
     started = time.perf_counter()
     options = take_render_options(arguments)
+    if frames:
+        from oneshade.cli.frames import render_frames
+
+        return _report(
+            output, render_frames(source, Path(output), frames, backend, options, **arguments), started
+        )
     outputs_for(output, options.get("outputs", ()))  # A wrong name fails before any work.
     scene = open_scene(source, **arguments)
     check_output(output)
@@ -57,12 +69,15 @@ def command(source: str, output: str, backend: str | None, **arguments: Any) -> 
             frame, stopped = interrupted.frame, interrupted
         frame.save(output)
         how = f"{frame.size[0]}x{frame.size[1]}, {renderer.backend} on {renderer.adapter.name}"
-    seconds = time.perf_counter() - started
-    saved = click.style("Saved", fg="green", bold=True)
-    click.echo(f"{saved} {printable(Path(output))} ({how}, {seconds:.1f} s)")
+    _report(output, how, started)
     if stopped:
         click.echo(f"Stopped early, with {stopped.share:.0%} of the samples.", err=True)
         raise stopped
+
+
+def _report(output: str, how: str, started: float) -> None:
+    saved = click.style("Saved", fg="green", bold=True)
+    click.echo(f"{saved} {printable(Path(output))} ({how}, {time.perf_counter() - started:.1f} s)")
 
 
 @contextlib.contextmanager

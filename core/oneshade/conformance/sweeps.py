@@ -35,7 +35,7 @@ from oneshade.scene import (
     Texture,
     transform,
 )
-from oneshade.shading.models import Model
+from oneshade.shading.models import Model, deformer_model
 
 _MIXTURES = 8
 _TABLE_SIDES = (11, 7, 5)
@@ -43,7 +43,7 @@ _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
 
 
 def automatic_cases() -> Iterator[CaseType]:
-    """A case for each registered material, mode, term, light, pass and pipeline."""
+    """A case for each registered material, mode, term, light, deformer, pass and pipeline."""
     for name in registry.materials:
         yield CaseType(
             f"material/{name}", partial(_material_scenes, name), "Each parameter's range, maps, kinds of mesh"
@@ -60,6 +60,8 @@ def automatic_cases() -> Iterator[CaseType]:
         yield CaseType(
             f"light/{name}", partial(_light_scenes, name), "Forward and deferred, then each parameter's range"
         )
+    for name in registry.deformers:
+        yield CaseType(f"deformer/{name}", partial(_deformer_scene, name), "A sphere, at four settings")
     for name in registry.passes:
         yield CaseType(
             f"pass/{name}", partial(_pass_scenes, name), "Its defaults, then each parameter's range"
@@ -193,6 +195,16 @@ def _light_scenes(name: str) -> list[Scene]:
         scenes.append(copy.copy(scenes[0]))
         scenes[-1].lights = [Light(name, **light.parameters | values)]
     return scenes
+
+
+def _deformer_scene(name: str) -> Scene:
+    model, sun = deformer_model(name), DirectionalLight((0.3, -0.6, -0.7), intensity=3)
+    scene = Scene(camera=Camera.orthographic((0, 0, 20), height=8), lights=[sun])
+    settings, matte = _settings(model), Material(STANDARD_MATERIAL, shading="lambert")
+    for place, values in zip((-5.25, -1.75, 1.75, 5.25), [{}, *settings[1:][-3:]], strict=False):
+        mesh = Mesh.sphere(1, 32).deformed(name, **_tables(model) | values)
+        scene.add(mesh, matte, transform((place, 0, 0), (20, 0, 0)))
+    return scene
 
 
 def _pass_scenes(name: str) -> list[Scene]:

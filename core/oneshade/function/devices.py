@@ -27,6 +27,7 @@ from oneshade.device import (
 from oneshade.errors import DeviceError, Error
 from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
+from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.workarounds import Workarounds
 from oneshade.shading.calls import ENTRY
@@ -53,6 +54,7 @@ class SharedDevice:
         self.lock = threading.RLock()
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
+        self.deformation = Deformation(self.gpu)
         self.workarounds = Workarounds.of(self.gpu.adapter)
         # With one call to a thread, its arguments are first in their queues, and its results last.
         self._per_thread = 1 if self.workarounds.avoid_loops else _QUEUE

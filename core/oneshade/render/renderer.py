@@ -16,6 +16,7 @@ from oneshade import registry
 from oneshade.device import Adapter, Gpu, Submission
 from oneshade.errors import Error, GraphError, enough_memory
 from oneshade.render.caching import Cache, remembered
+from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene import DeviceScene
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.executor import Execution, Executor, GraphResources
@@ -41,6 +42,7 @@ class _Shared:
         self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
         self.shaders, self.textures = Shaders(gpu, self.workarounds), Textures(gpu)
         self.cache, self.resources = Cache(), GraphResources()
+        self.deformation = Deformation(gpu)
 
 
 class _Resident:
@@ -57,6 +59,7 @@ class _Resident:
     def begin(self, scene: Scene, options: Options, camera: Camera) -> Execution:
         """Bring the scene and the camera to the device, and plan the frame."""
         shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3])
+        shared.deformation.run(data.deformed)
         origin = data.instances.origin
         if any(origin):
             camera = Camera(
@@ -238,6 +241,7 @@ class Renderer:
             previous = list(self._resident.values())
             resident = self._resident.get(scene) or _Resident(self._shared)
             self._resident.clear()  # If this frame fails, the scene may be half updated.
+            self._shared.deformation.run(scene.items().deformed.values())
             camera = (
                 camera or scene.camera or resident.framing(scene.items().poses(), options.size, scene=scene)
             )

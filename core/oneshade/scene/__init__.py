@@ -1,6 +1,9 @@
 """What is rendered. Units and axes are glTF's: metres, +Y up, candela and lux, linear colours."""
 
+from oneshade.scene.animation import Pose, Rig
 from oneshade.scene.camera import Camera, Lens
+from oneshade.scene.clip import Clip
+from oneshade.scene.deformed import DeformedMesh
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import FARTHEST, Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, RectLight, SpotLight
@@ -22,6 +25,8 @@ __all__ = [
     "Arrays",
     "BadMesh",
     "Camera",
+    "Clip",
+    "DeformedMesh",
     "DirectionalLight",
     "Environment",
     "Filter",
@@ -36,8 +41,10 @@ __all__ = [
     "Node",
     "Part",
     "PointLight",
+    "Pose",
     "RectLight",
     "Relief",
+    "Rig",
     "Scene",
     "Shading",
     "SpotLight",

@@ -148,22 +148,22 @@ class Camera(ReadOnlyArrays):
         """
         if not isinstance(subject, Subject):
             subject = _Box(frozen("bounds", subject, float, (2, 3)))
-        high, low = (side * np.array([subject.reach(side * axis) for axis in np.eye(3)]) for side in (1, -1))
+        high, low = _reaches(subject, np.vstack([np.eye(3), -np.eye(3)])).reshape(2, 3) * [[1], [-1]]
         extent = high - low
         if elevation is None:
             elevation = 45 if extent[1] < 0.2 * min(extent[0], extent[2]) else 15  # Look down on flat things.
         turn, tilt = math.radians(number("azimuth", azimuth)), math.radians(number("elevation", elevation))
         back = np.array([math.sin(turn) * math.cos(tilt), math.sin(tilt), math.cos(turn) * math.cos(tilt)])
         pose, lens = _aim(back, (0, 0, 0), (0, 1, 0)).copy(), _perspective(yfov)
-        eye, distances = np.zeros(3), []
-        for axis, aspect in zip(pose[:3, :2].T, (size[0] / size[1], 1), strict=True):
+        axes, slopes = pose[:3, :2].T, np.array([size[0] / size[1], 1]) / (_MARGIN * lens.scale_y)
+        sides = [side * axes[i] + slopes[i] * back for i in range(2) for side in (1, -1)]
+        reaches, eye, distances = _reaches(subject, np.array([*sides, back])), np.zeros(3), []
+        for axis, slope, (one, other) in zip(axes, slopes, reaches[:4].reshape(2, 2), strict=True):
             # Slide two opposite sides of the view in until each touches, and stand where they meet.
-            slope = aspect / (_MARGIN * lens.scale_y)
-            one, other = (subject.reach(side * axis + slope * back) for side in (1, -1))
             eye += axis * (one - other) / 2
             distances.append((one + other) / (2 * slope))
         clearance = max(0.05 * math.hypot(*extent) or 1.0, _RESOLUTION * abs(high).max())
-        pose[:3, 3] = eye + back * max(*distances, subject.reach(back) + clearance)
+        pose[:3, 3] = eye + back * max(*distances, reaches[4] + clearance)
         return cls(frozen("pose", pose, float, (4, 4)), lens)
 
     @classmethod
@@ -220,6 +220,12 @@ class Camera(ReadOnlyArrays):
             [0, 0, 1],
         ]
         return np.array(K), _FLIP_YZ @ np.linalg.inv(self.pose)
+
+
+def _reaches(subject: Subject, directions: Floats) -> Floats:
+    """A subject that is slow to go through, as a clip is, can answer for several directions at once."""
+    together = getattr(subject, "reaches", None)
+    return np.array(together(directions) if together else [subject.reach(each) for each in directions])
 
 
 def _perspective(yfov: float) -> Lens:

@@ -1,11 +1,14 @@
 """A scene flattened into arrays, for whatever draws it."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from oneshade.errors import Error
+from oneshade.scene.deformed import DeformedMesh, work_out
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
 from oneshade.scene.nodes import Node, Table
@@ -24,6 +27,8 @@ class Items:
 
     `mesh` and `material` index `meshes` and `materials`; `node_id` is `Node.id`. A mesh that is far from
     its own origin appears as its `recentred` twin, with the offset in the item's world matrix.
+    `deformed` has the deformed meshes by their places in `meshes`. Items that differ only in how those are
+    deformed have the same `layout`.
     """
 
     def __init__(self, nodes: Sequence[Node], table: Table) -> None:
@@ -48,12 +53,40 @@ class Items:
             if mesh.recentred:
                 self.meshes[index], origins[index] = mesh.recentred
         self._origins = origins[self.mesh] if origins.any() else None
+        self.layout = object()
+        self.deformed = {index: mesh for mesh, index in meshes.items() if isinstance(mesh, DeformedMesh)}
+        self._deformed_parts = [
+            (node, number, meshes[mesh])
+            for node in (nodes if self.deformed else ())
+            for number, (mesh, _) in enumerate(node.parts)
+            if meshes.get(mesh) in self.deformed
+        ]
+        self._deformed_pairs = dict.fromkeys(row[1:] for row in rows if row[1] in self.deformed)
         self._table = table
         self._poses: tuple[int, Poses] | None = None
         self._bounds: tuple[int, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.mesh)
+
+    @property
+    def deformed_pairs(self) -> list[tuple[DeformedMesh, int]]:
+        """Each deformed mesh, with the index of each material that it is drawn in."""
+        return [(self.deformed[mesh], material) for mesh, material in self._deformed_pairs]
+
+    def reshaped(self) -> "Items | None":
+        """These items with the deformed meshes that their nodes have now, unless those are shared anew."""
+        found = {(index, node.parts[number].mesh) for node, number, index in self._deformed_parts}
+        if not len(found) == len({mesh for _, mesh in found}) == len(self.deformed):
+            return None
+        _ = self._rest_shapes  # The twin shares them.
+        twin = copy.copy(self)
+        twin.meshes, twin._poses, twin._bounds = self.meshes.copy(), None, None
+        for index, mesh in found:
+            twin.meshes[index] = mesh
+        twin.deformed = {index: cast(DeformedMesh, twin.meshes[index]) for index in self.deformed}
+        twin.__dict__.pop("_shapes", None)
+        return twin
 
     def placements(self) -> tuple[Floats, np.ndarray]:
         """Each item's world matrix, and whether its node is shown. One that is not finite is an error."""
@@ -118,9 +151,19 @@ class Items:
     @cached_property
     def _shapes(self) -> tuple[Floats, Floats, np.ndarray]:
         """The centre and half extent of each item's mesh, and whether it is made of triangles."""
-        boxes = np.array([mesh.bounds for mesh in self.meshes], float).reshape(-1, 2, 3)[self.mesh]
-        solid = np.array([mesh.topology == "triangles" for mesh in self.meshes], bool)[self.mesh]
+        boxes, solid = self._rest_shapes
+        if self.deformed:
+            work_out(self.deformed.values())
+            boxes = boxes.copy()
+            boxes[list(self.deformed)] = [mesh.bounds for mesh in self.deformed.values()]
+        boxes = boxes[self.mesh]
         return boxes.mean(1), (boxes[:, 1] - boxes[:, 0]) / 2, solid
+
+    @cached_property
+    def _rest_shapes(self) -> tuple[Floats, np.ndarray]:
+        """The bounds of each mesh at rest, and whether each item is made of triangles."""
+        boxes = np.array([mesh.rest.bounds for mesh in self.meshes], float).reshape(-1, 2, 3)
+        return boxes, np.array([mesh.topology == "triangles" for mesh in self.meshes], bool)[self.mesh]
 
 
 class Poses:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from oneshade.errors import Error, unknown
 from oneshade.scene import shapes
 from oneshade.scene.values import Floats, ReadOnlyArrays, frozen, positive, vector
+
+if TYPE_CHECKING:
+    from oneshade.scene.deformed import Deformer
 
 Topology = Literal["triangles", "lines", "points"]
 CORNERS = {"triangles": 3, "lines": 2, "points": 1}
@@ -67,6 +70,7 @@ class Mesh(ReadOnlyArrays):
     colors: Floats | None
     topology: Topology
     recentred: "tuple[Mesh, Floats] | None" = None
+    deformers: "tuple[Deformer, ...]" = ()
 
     def __init__(
         self,
@@ -194,9 +198,24 @@ class Mesh(ReadOnlyArrays):
         blocks = (positions[start : start + step].astype(float) for start in range(0, len(positions), step))
         return np.asarray(np.max([(directions @ block.T).max(1) for block in blocks], 0))
 
+    def deformed(self, type: str, /, **parameters: Any) -> "Mesh":
+        """This mesh after a registered deformer, which runs on the device when its vertices are needed."""
+        from oneshade.scene.deformed import DeformedMesh, Deformer
+
+        return DeformedMesh(self.rest, (*self.deformers, Deformer.of(type, parameters)))
+
+    @property
+    def rest(self) -> "Mesh":
+        """The mesh before any deformers."""
+        return self
+
+    def lacks_tangents(self, uv_set: int) -> bool:
+        """Whether it has none, though it could have some along this set of coordinates."""
+        return self.tangents is None and uv_set < len(self.uvs) and self.topology == "triangles"
+
     def with_tangents(self, uv_set: int = 0) -> "Mesh":
         """This mesh if it has tangents or cannot have any, or else one with MikkTSpace tangents."""
-        if self.tangents is not None or uv_set >= len(self.uvs) or self.topology != "triangles":
+        if not self.lacks_tangents(uv_set):
             return self
         from oneshade.scene.tangents import add_tangents
 

@@ -25,12 +25,13 @@ class Part(NamedTuple):
 class Table:
     """A row for every node that a scene ever had, so that a frame reads arrays and never the nodes.
 
-    `structure` counts changes to what is drawn, and `poses` changes to transforms and visibility.
+    `structure` counts changes to what is drawn, `poses` changes to transforms and visibility, and `shapes`
+    the times that a deformed mesh gave way to another with the same `rest`.
     `named` has a heap of the rows that have had each name.
     """
 
     def __init__(self) -> None:
-        self.rows = self.structure = self.poses = 0
+        self.rows = self.structure = self.poses = self.shapes = 0
         self.local: Floats = np.empty((16, 4, 4))
         self.visible = np.empty(16, bool)
         self.parent = np.empty(16, np.intp)
@@ -140,8 +141,11 @@ class Node:
 
     @parts.setter
     def parts(self, parts: Iterable[tuple[Mesh, Material]]) -> None:
-        self._parts = checked_parts(parts)
-        self._table.structure += 1
+        before, self._parts = self._parts, checked_parts(parts)
+        if before and len(before) == len(self._parts) and all(map(_is_reshaped, before, self._parts)):
+            self._table.shapes += 1
+        else:
+            self._table.structure += 1
 
     @property
     def mesh(self) -> Mesh | None:
@@ -238,6 +242,13 @@ class Nodes(Sequence[Node]):
                 return node
             heapq.heappop(rows)  # It was removed or renamed.
         return None
+
+
+def _is_reshaped(old: Part, new: Part) -> bool:
+    """Whether two parts differ at most in how they deform one mesh."""
+    rest = old.mesh.rest
+    both_deformed = new.mesh.rest is rest and rest not in (old.mesh, new.mesh)
+    return old.material is new.material and (old.mesh is new.mesh or both_deformed)
 
 
 def checked_parts(parts: Iterable[tuple[Mesh, Material]]) -> tuple[Part, ...]:

@@ -1,5 +1,6 @@
 """Everything that a picture shows."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,14 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
+from oneshade.scene.animation import Animator, ClipKeys, Rig, chosen_clips, lengths, pose_all
 from oneshade.scene.camera import Camera
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import Items
 from oneshade.scene.lights import Light
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
-from oneshade.scene.nodes import Node, Nodes, Table, checked_parts, plain_material
-from oneshade.scene.values import Floats, frozen
+from oneshade.scene.nodes import Node, Nodes, Part, Table, checked_parts, plain_material
+from oneshade.scene.values import Floats, frozen, number
 
 _IDENTITY = np.eye(4)
 _FRAMING_SLACK = 0.005  # Of the scene's size: a camera that is this much farther off shows no less.
@@ -25,11 +27,12 @@ class Scene:
 
     With no `camera` the scene is framed whole; `cameras` holds a file's others by name. With neither
     lights nor an environment it stands in a studio. `options` are `Renderer` options that apply
-    unless the renderer sets its own.
+    unless the renderer sets its own. `posed` has the arguments that the whole scene was last posed with.
     """
 
     __slots__ = (
         "__weakref__",
+        "_animators",
         "_items",
         "_table",
         "camera",
@@ -38,6 +41,7 @@ class Scene:
         "lights",
         "nodes",
         "options",
+        "posed",
     )
 
     def __init__(
@@ -51,7 +55,9 @@ class Scene:
         self.cameras: dict[str, Camera] = {}
         self.options: dict[str, Any] = {}
         self._table = Table()
-        self._items: tuple[int, Items] | None = None
+        self._items: tuple[int, int, Items] | None = None
+        self._animators: list[Animator] = []
+        self.posed: dict[str, Any] | None = None
         self.nodes = Nodes(self._table)
 
     def add(
@@ -80,21 +86,104 @@ class Scene:
         self.nodes._append(node)
         return node
 
-    def include(self, other: "Scene", transform: ArrayLike | None = None, *, name: str = "") -> Node:
-        """Add another scene's nodes under a new group. Meshes and materials are shared; lights are left."""
-        originals = list(other.nodes)
-        copies: dict[Node | None, Node] = {None: self.add(transform=transform, name=name)}
-        for node in originals:
-            copies[node] = self.add(
-                node.parts,
+    def include(
+        self, other: "Scene", transform: ArrayLike | None = None, *, name: str = "", fixtures: bool = False
+    ) -> Node:
+        """Add another scene's nodes, with their animations, under a new group.
+
+        Meshes and materials are shared. Lights and cameras are left, unless `fixtures` asks for them.
+        """
+        originals, animators = list(other.nodes), list(other._animators)
+        group = self.add(transform=transform, name=name)
+        twins = self._add_copies(originals, {None: group})
+        if fixtures:
+            twins |= other._moved_fixtures(group.transform)
+            self.lights += [twins[light] for light in other.lights]
+            for key, camera in other.cameras.items():
+                self.cameras.setdefault(key, twins[camera])
+            self.camera = self.camera or (other.camera and twins[other.camera])
+        twins |= {part.material: part.material for node in originals for part in node.parts if animators}
+        self._animators += [each.copied(twins) for each in animators]
+        return group
+
+    def copy(self) -> "Scene":
+        """A scene that can be edited and posed apart from this one. Meshes and images are shared."""
+        twins: dict[Any, Any] = {None: None} | {light: copy.copy(light) for light in self.lights}
+        twins |= {camera: camera for camera in (self.camera, *self.cameras.values())}
+        materials = dict.fromkeys(part.material for node in self.nodes for part in node.parts)
+        twins |= {material: material.copy() for material in materials}
+        scene = Scene(camera=self.camera, lights=[twins[light] for light in self.lights])
+        scene.environment, scene.posed = copy.copy(self.environment), self.posed
+        scene.cameras, scene.options = dict(self.cameras), dict(self.options)
+        scene._add_copies(self.nodes, twins)
+        scene._animators = [each.copied(twins) for each in self._animators]
+        return scene
+
+    def _add_copies(self, nodes: Iterable[Node], twins: dict[Any, Any]) -> dict[Any, Any]:
+        """Enter a copy of each node in `twins`, which has any materials, and under None the roots' parent."""
+        for node in nodes:
+            parts = [Part(mesh, twins.get(material, material)) for mesh, material in node.parts]
+            twins[node] = self.add(
+                parts,
                 None,
                 node.transform,
                 name=node.name,
-                parent=copies[node.parent],
+                parent=twins[node.parent],
                 instances=node.instances,
             )
-            copies[node].visible = node.visible
-        return copies[None]
+            twins[node].visible = node.visible
+        return twins
+
+    def move(self, matrix: Floats) -> None:
+        """Put the whole scene under a transform: its nodes, lights, cameras and animations."""
+        roots = np.array([node.parent is None for node in self.nodes], bool)
+        self.transforms = np.where(roots[:, None, None], matrix @ self.transforms, self.transforms)
+        twins = self._moved_fixtures(matrix)
+        self.lights = [twins[light] for light in self.lights]
+        self.cameras = {name: twins[camera] for name, camera in self.cameras.items()}
+        self.camera = self.camera and twins[self.camera]
+        for animator in self._animators:
+            animator.move(matrix, twins)
+
+    def _moved_fixtures(self, matrix: Floats) -> dict[Any, Any]:
+        fixtures: list[Light | Camera | None] = [*self.lights, self.camera, *self.cameras.values()]
+        return {each: each.moved(matrix) for each in fixtures if each is not None}
+
+    @property
+    def animations(self) -> dict[str, float]:
+        """The seconds that each clip lasts, by its name."""
+        return lengths(self._animators)
+
+    def animate(self, rig: Rig, default: ClipKeys = None) -> None:
+        """Let `pose` follow a rig, which moves what the scene has now. Its first clip is the `default`."""
+        self._animators.append(Animator.of(rig, self, default))
+
+    def pose(
+        self, time: float | None = None, animation: ClipKeys = None, *, under: Node | None = None
+    ) -> None:
+        """Put all that is animated where it is after `time` seconds, or with no arguments, at rest.
+
+        `animation` is a clip's name or number, or a list of them. Without one, each model follows the clip
+        that it was loaded with, or else its first. `under` poses only the models included at or below a node.
+        """
+        moment = None if time is None and animation is None else number("time", 0 if time is None else time)
+        pose_all(self, chosen_clips(self._animators_under(under), animation), moment)
+        given = {"time": moment, "animation": animation}
+        self.posed = None if under else {key: value for key, value in given.items() if value is not None}
+
+    def duration(self, animation: ClipKeys = None) -> float:
+        """The seconds until all has stopped that `pose` moves for this `animation`."""
+        chosen = chosen_clips(self._animators, animation)
+        return max((each.rig.clips[name] for each, clips in chosen for name in clips), default=0.0)
+
+    def _animators_under(self, root: Node | None) -> list[Animator]:
+        if root is None:
+            return self._animators
+        if not (isinstance(root, Node) and root in self.nodes):
+            raise Error(f"{root!r} is not a node of this scene.")
+        if not (found := [each for each in self._animators if each.is_under(root)]):
+            raise Error(f"No animated model was included at or below {root!r}.")
+        return found
 
     def remove(self, node: Node) -> None:
         """Take out a node and all below it. Other nodes keep their ids."""
@@ -136,9 +225,13 @@ class Scene:
 
     def items(self) -> Items:
         """What there is to draw: the same object until a node, mesh or material is added or replaced."""
-        if self._items is None or self._items[0] != self._table.structure:
-            self._items = self._table.structure, Items(self.nodes, self._table)
-        return self._items[1]
+        table, known = self._table, self._items
+        if known is None or known[0] != table.structure:
+            known = table.structure, table.shapes, Items(self.nodes, table)
+        elif known[1] != table.shapes:
+            known = table.structure, table.shapes, known[2].reshaped() or Items(self.nodes, table)
+        self._items = known
+        return known[2]
 
     def _rows(self) -> Any:
         complete = len(self.nodes) == self._table.rows

@@ -22,10 +22,4 @@ def stand_upright(scene: Scene, up: str) -> None:
     axis = str(up).lower().removeprefix("+")
     if axis not in _TURNS:
         raise unknown("up axis", up, _TURNS)
-    turn = np.rint(transform(rotation=_TURNS[axis]))
-    roots = np.array([node.parent is None for node in scene.nodes], bool)
-    scene.transforms = np.where(roots[:, None, None], turn @ scene.transforms, scene.transforms)
-    scene.lights = [light.moved(turn) for light in scene.lights]
-    cameras = {camera: camera.moved(turn) for camera in (scene.camera, *scene.cameras.values()) if camera}
-    scene.camera = scene.camera and cameras[scene.camera]
-    scene.cameras = {name: cameras[camera] for name, camera in scene.cameras.items()}
+    scene.move(np.rint(transform(rotation=_TURNS[axis])))

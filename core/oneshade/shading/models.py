@@ -180,6 +180,10 @@ def light_model(name: str) -> Model:
     return model_of("light", registry.lights.find(name))
 
 
+def deformer_model(name: str) -> Model:
+    return model_of("deformer", registry.deformers.find(name))
+
+
 def shading_model(name: str, options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
     """The mode with the terms that `options` names, and the options that are left."""
     mode = registry.shading_modes.find(name)

@@ -1,6 +1,6 @@
 """Accessors as read-only arrays, which share the file's memory where they can."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,21 @@ _DTYPES = {
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 
 
+class Stored(NamedTuple):
+    """An accessor's numbers as they are stored, for what is decoded only once it is needed."""
+
+    raw: Array
+    normalized: bool
+
+    def floats(self, rows: Any = slice(None)) -> Array:
+        return to_floats(self.raw[rows], self.normalized)
+
+
 class Accessors:
     def __init__(self, document: Document) -> None:
         self._document, self._gltf = document, document.gltf
         self._arrays: dict[int, Array] = {}
+        self._stored: dict[int, Stored] = {}
 
     def raw(self, index: int) -> Array:
         """The stored numbers, as (count, components)."""
@@ -40,11 +51,23 @@ class Accessors:
 
     def floats(self, index: int, use: str, width: int) -> Array:
         """The numbers that an accessor stands for, as float32. The caller is charged for them."""
-        array = self.raw(index)
-        if array.shape[1] != width:
-            raise Error(f"Accessor {index} has {array.shape[1]} components, but {use} needs {width}.")
+        array = self._checked(index, use, width)
         self._document.budget.spend(array.size * 4)
         return to_floats(array, self._gltf.accessors[index].normalized)
+
+    def stored(self, index: int, use: str, width: int | None = None) -> Stored:
+        """The same object for each use of an accessor. The first is charged for decoding it."""
+        array = self._checked(index, use, width)
+        if index not in self._stored:
+            self._document.budget.spend(array.size * 4)
+            self._stored[index] = Stored(array, self._gltf.accessors[index].normalized)
+        return self._stored[index]
+
+    def _checked(self, index: int, use: str, width: int | None) -> Array:
+        array = self.raw(index)
+        if width not in (None, array.shape[1]):
+            raise Error(f"Accessor {index} has {array.shape[1]} components, but {use} needs {width}.")
+        return array
 
     def _read(
         self, index: int, view: int, offset: int, shape: tuple[int, int], dtype: np.dtype[Any]

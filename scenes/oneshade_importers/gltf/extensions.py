@@ -10,6 +10,7 @@ SUPPORTED = frozenset(
     {
         "EXT_mesh_gpu_instancing",
         "EXT_texture_webp",
+        "KHR_animation_pointer",
         "KHR_draco_mesh_compression",
         "KHR_lights_punctual",
         "KHR_materials_anisotropy",
@@ -87,10 +88,9 @@ def check_header(header: schema.Header) -> None:
         require(name)
 
 
-def warn_of_ignored(header: schema.Header, file: str, animated: bool) -> None:
-    invisible = INVISIBLE if animated else (*INVISIBLE, "KHR_animation_pointer")
+def warn_of_ignored(header: schema.Header, file: str) -> None:
     if ignored := sorted(
-        name for name in set(header.extensions_used) - SUPPORTED if not name.startswith(invisible)
+        name for name in set(header.extensions_used) - SUPPORTED if not name.startswith(INVISIBLE)
     ):
         message = f"{file} is drawn without {', '.join(ignored)}: not supported, so the picture may differ."
         warnings.warn(message, OneshadeWarning, 5)

@@ -1,6 +1,8 @@
 """Cameras and lights, placed by their nodes."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,16 @@ from oneshade.errors import Error
 from oneshade.scene import Camera, DirectionalLight, Light, PointLight, SpotLight
 from oneshade_importers.gltf import schema
 from oneshade_importers.gltf.accessors import Array
+
+# The parameters of a light that follow each of its properties, and its node.
+_FOLLOWERS = {
+    "node": ("position", "direction"),
+    "color": ("color",),
+    "intensity": ("intensity",),
+    "range": ("range",),
+    "spot.innerConeAngle": ("inner_angle",),
+    "spot.outerConeAngle": ("inner_angle", "outer_angle"),
+}
 
 
 def camera(given: schema.Camera, world: Array) -> Camera:
@@ -23,10 +35,10 @@ def camera(given: schema.Camera, world: Array) -> Camera:
     raise Error("Its camera is neither perspective nor orthographic.")
 
 
-def light(given: schema.Light, world: Array) -> Light:
+def light(given: schema.Light, world: Array, shown: bool = True) -> Light:
     position, direction = tuple(world[:3, 3]), tuple(_axis(-world[:3, 2], (0, 0, -1)))
     red, green, blue = (max(value, 0) for value in given.color)
-    color, intensity = (red, green, blue), max(given.intensity, 0)
+    color, intensity = (red, green, blue), max(given.intensity, 0) if shown else 0
     reach = given.range if given.range > 0 else None
     if given.type == "directional":
         return DirectionalLight(direction, color, intensity)
@@ -35,6 +47,12 @@ def light(given: schema.Light, world: Array) -> Light:
     outer = min(max(math.degrees(given.spot.outer_cone_angle), 0), 90)
     inner = min(max(math.degrees(given.spot.inner_cone_angle), 0), outer)
     return SpotLight(position, direction, color, intensity, reach, inner, outer)
+
+
+def light_parameters(light: Light, paths: Iterable[str]) -> dict[str, Any]:
+    """Those that follow from the properties at these paths."""
+    names = {name for path in paths for name in _FOLLOWERS.get(path, ())}
+    return {name: value for name, value in light.parameters.items() if name in names}
 
 
 def _axis(vector: Array, otherwise: schema.Vec3) -> Array:

@@ -1,6 +1,6 @@
 """The tree of nodes and its transforms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,16 @@ from oneshade_importers.gltf import schema
 from oneshade_importers.gltf.accessors import Array
 from oneshade_importers.gltf.document import at
 
+COLUMNS = {"translation": np.s_[:3], "rotation": np.s_[3:7], "scale": np.s_[7:]}
+
 
 class Hierarchy:
-    """`parents` has -1 for a root, and `generations` lists the nodes by depth."""
+    """`parents` has -1 for a root, and `generations` lists the nodes by depth.
 
-    def __init__(self, nodes: Sequence[schema.Node], animated: dict[tuple[int, str], Array]) -> None:
+    `local` has each node's transform at rest, and `rows` the three properties that animations replace.
+    """
+
+    def __init__(self, nodes: Sequence[schema.Node]) -> None:
         limits.check(len(nodes), limits.NODES, "nodes")
         self._nodes, self.parents = nodes, [-1] * len(nodes)
         for index, node in enumerate(nodes):
@@ -31,14 +36,44 @@ class Hierarchy:
         if sum(map(len, self.generations)) < len(nodes):
             lost = min(set(range(len(nodes))).difference(*self.generations))
             raise Error(f"Its nodes form a cycle, at or above node {lost}.")
-        self.local = _local_transforms(nodes, animated)
+        self.visible = [node.extensions.KHR_node_visibility.visible for node in nodes]
+        rows = [node.translation + node.rotation + node.scale for node in nodes]
+        self.rows = np.array(rows, float).reshape(-1, 10)
+        self.local = compose(*(self.rows[:, columns] for columns in COLUMNS.values()))
+        matrices = {index: node.matrix for index, node in enumerate(nodes) if node.matrix}
+        self.local[list(matrices)] = np.array(list(matrices.values())).reshape(-1, 4, 4).mT
 
     @cached_property
     def world(self) -> Array:
-        world, parents = self.local.copy(), np.array(self.parents)
-        for generation in self.generations[1:]:
-            world[generation] = world[parents[generation]] @ world[generation]
+        return self.placed(self.local)
+
+    def local_with(self, moved: Array, rows: Array) -> Array:
+        """`local`, with these nodes placed by their rows of `rows`."""
+        local, rows = self.local.copy(), rows[moved]
+        local[moved] = compose(*(rows[:, columns] for columns in COLUMNS.values()))
+        return local
+
+    def placed(self, local: Array) -> Array:
+        """Each node's world transform, given all their own."""
+        world = local.copy()
+        for children, parents in self._descent:
+            world[children] = world[parents] @ world[children]
         return world
+
+    @cached_property
+    def _descent(self) -> list[tuple[Array, Array]]:
+        parents = np.array(self.parents)
+        return [(np.array(generation), parents[generation]) for generation in self.generations[1:]]
+
+    def line_to(self, node: int) -> Iterator[int]:
+        """A node and its ancestors."""
+        while node >= 0:
+            yield node
+            node = self.parents[node]
+
+    def shows(self, node: int, visible: Mapping[int, bool]) -> bool:
+        """Whether a node is seen, where `visible` says otherwise than the file of some."""
+        return all(visible.get(each, self.visible[each]) for each in self.line_to(node))
 
     def below(self, roots: Iterable[int]) -> list[int]:
         """These nodes and their descendants, once each, parents first."""
@@ -59,15 +94,5 @@ def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     return transform(translation, np.where(rotation.any(1, keepdims=True), rotation, (0, 0, 0, 1)), scale)
 
 
-def _local_transforms(nodes: Sequence[schema.Node], animated: dict[tuple[int, str], Array]) -> Array:
-    rows = np.array([node.translation + node.rotation + node.scale for node in nodes], float).reshape(-1, 10)
-    parts = {"translation": rows[:, :3], "rotation": rows[:, 3:7], "scale": rows[:, 7:]}
-    moved = set()
-    for (index, path), value in animated.items():
-        if path in parts:
-            parts[path][index] = value
-            moved.add(index)
-    local = compose(**parts)
-    matrices = {index: node.matrix for index, node in enumerate(nodes) if node.matrix and index not in moved}
-    local[list(matrices)] = np.array(list(matrices.values())).reshape(-1, 4, 4).mT
-    return local
+def invertible(matrix: Array) -> bool:
+    return bool(1e-30 < abs(np.linalg.det(matrix)) < np.inf)

@@ -1,6 +1,8 @@
 """glTF's materials and textures as oneshade's."""
 
+import dataclasses
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -110,6 +112,13 @@ _IN_ALPHA = {
     ("pbr", "diffuse_transmission_map"),
     ("specular_glossiness", "glossiness_map"),
 }
+# Fitting a material to its ranges lets the first of these change the others.
+_FOLLOWERS = {
+    "base_color": ("opacity",),
+    "alpha_cutoff": ("opacity",),
+    "emissive": ("emissive_strength",),
+    "attenuation_distance": ("attenuation_color",),
+}
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 _MIPS: dict[int, Filter | None] = {9728: None, 9729: None, 9984: "nearest", 9985: "nearest"}
 
@@ -126,10 +135,7 @@ class Materials:
         if index in self._read:
             return
         given = {} if index is None else at(self._gltf.materials, index, "material")
-        try:
-            self._read[index] = _, values, _ = _read(given)
-        except msgspec.ValidationError as error:
-            raise Error(f"Material {index} is not valid: {error}.") from error
+        self._read[index] = _, values, _ = _checked(index, given)
         for name, info in values.items():
             if isinstance(info, schema.TextureInfo):
                 source = self._source(info)
@@ -146,6 +152,11 @@ class Materials:
                     values[name] = self._texture(info, (type, name) in _IN_ALPHA)
             self._made[index] = fitted_material(type, values, **settings)
         return self._made[index]
+
+    def made(self) -> dict[int, tuple[dict[str, Any], Material]]:
+        """Each of the file's materials that was asked for, after its JSON."""
+        made = self._made.items()
+        return {index: (self._gltf.materials[index], each) for index, each in made if index is not None}
 
     def _source(self, info: schema.TextureInfo) -> int | None:
         texture = at(self._gltf.textures, info.index, "texture")
@@ -181,12 +192,37 @@ class Materials:
             magnify="nearest" if sampler.mag_filter == 9728 else "linear",
             minify="nearest" if sampler.min_filter in (9728, 9984, 9986) else "linear",
             mip=_MIPS.get(sampler.min_filter, "linear"),
-            offset=placed.offset,
-            rotation=math.degrees(placed.rotation),
-            scale=placed.scale,
             channel="a" if in_alpha else None,
             srgb=True if in_alpha else None,
+            **_placement(info),
         )
+
+
+def animated(
+    index: int, given: dict[str, Any], material: Material, curves: Mapping[str, list[float] | None]
+) -> dict[str, Any]:
+    """The parameters of a loaded material that curves drive, given their values by path."""
+    type, values, settings = _checked(index, schema.changed(given, curves))
+    for name, info in values.items():
+        if isinstance(info, schema.TextureInfo):
+            texture = getattr(material, name)
+            values[name] = texture and dataclasses.replace(texture, **_placement(info))
+    posed = fitted_material(type, values, **settings)
+    paths = {path.partition(".extensions.KHR_texture_transform.")[0] for path in curves}
+    names = [value.parameter for value in VALUES[type] if value.path in paths]
+    return {each: getattr(posed, each) for name in names for each in (name, *_FOLLOWERS.get(name, ()))}
+
+
+def _placement(info: schema.TextureInfo) -> dict[str, Any]:
+    placed = info.extensions.KHR_texture_transform
+    return {"offset": placed.offset, "rotation": math.degrees(placed.rotation), "scale": placed.scale}
+
+
+def _checked(index: int | None, given: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    try:
+        return _read(given)
+    except msgspec.ValidationError as error:
+        raise Error(f"Material {index} is not valid: {error}.") from error
 
 
 def _read(given: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, Any]]:

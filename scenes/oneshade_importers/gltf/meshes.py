@@ -1,17 +1,17 @@
-"""Primitives, posed and turned into lists of triangles, lines or points."""
+"""Primitives at rest, turned into lists of triangles, lines or points."""
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oneshade.errors import Error
 from oneshade.scene import CORNERS, Arrays, Topology
 from oneshade_importers import limits
-from oneshade_importers.gltf import compression, schema, skins
+from oneshade_importers.gltf import compression, schema
 from oneshade_importers.gltf.accessors import Accessors, Array, to_floats
+from oneshade_importers.gltf.deformers import Deformable, Influences, MorphTargets
 from oneshade_importers.gltf.document import Document, at
 
 _TOPOLOGIES: tuple[Topology, ...] = (
@@ -30,38 +30,33 @@ _WIDTHS = {"POSITION": (3,), "NORMAL": (3,), "TANGENT": (4,), "COLOR_0": (3, 4)}
 _SKINNING = ("JOINTS_", "WEIGHTS_")
 
 
-class Pose(NamedTuple):
-    """Morph weights, and a matrix for each joint."""
-
-    weights: tuple[float, ...] = ()
-    joints: Array | None = None
-
-
 class Geometry:
-    """Collects in `arrays` the distinct meshes that a scene draws."""
+    """Collects in `arrays` the distinct meshes that a scene draws, and in `deformable` what can move each."""
 
     def __init__(self, document: Document, accessors: Accessors) -> None:
         self._document, self._accessors = document, accessors
         self.arrays: list[Arrays] = []
+        self.deformable: dict[int, Deformable] = {}
         self._known: dict[tuple[Any, ...], int] = {}
         self._sharers: dict[int | None, set[int | None]] = defaultdict(set)
         for mesh in document.gltf.meshes:
             for primitive in mesh.primitives:
                 self._sharers[primitive.attributes.get("POSITION")].add(primitive.indices)
 
-    def add(self, primitive: schema.Primitive, pose: Pose) -> int:
-        """Where in `arrays` the posed primitive is."""
-        key = (primitive.indices, primitive.mode, *primitive.attributes.items())
-        posed = pose.joints is not None or any(pose.weights)
-        if posed or primitive.extensions.KHR_draco_mesh_compression:
+    def add(self, primitive: schema.Primitive, skinned: bool, morphed: bool) -> int:
+        """Where in `arrays` the primitive is."""
+        key: tuple[Any, ...] = (primitive.indices, primitive.mode, *primitive.attributes.items())
+        if skinned or morphed:
+            key = (id(primitive), skinned, morphed)
+        elif primitive.extensions.KHR_draco_mesh_compression:
             key = (len(self.arrays),)
         if key not in self._known:
             self._known[key] = len(self.arrays)
-            self.arrays.append(self._build(primitive, pose))
+            self.arrays.append(self._build(primitive, skinned, morphed))
         return self._known[key]
 
-    def _build(self, primitive: schema.Primitive, pose: Pose) -> Arrays:
-        stored, order = self._stored(primitive, pose.joints is not None)
+    def _build(self, primitive: schema.Primitive, skinned: bool, morphed: bool) -> Arrays:
+        stored, order = self._stored(primitive, skinned)
         count, budget = len(stored["POSITION"]), self._document.budget
         # Draco decodes to a list of triangles, even where the primitive was a strip.
         mode = 4 if primitive.extensions.KHR_draco_mesh_compression and primitive.mode > 4 else primitive.mode
@@ -78,10 +73,11 @@ class Geometry:
             budget.spend(4 * array.size)
             accessor = at(self._document.gltf.accessors, primitive.attributes[name], "accessor")
             values[name] = to_floats(array, accessor.normalized or name.startswith(("COLOR_", "WEIGHTS_")))
-        if pose.weights:
-            self._morph(values, zip(primitive.targets, pose.weights, strict=False), count, used)
-        if pose.joints is not None:
-            skins.deform(values, pose.joints)
+        if skinned or morphed:
+            targets = MorphTargets(primitive.targets if morphed else (), self._accessors, count, used)
+            budget.spend(4 * targets.cells)
+            deformable = Deformable(targets if targets.cells else None, Influences.of(values))
+            self.deformable[len(self.arrays)] = deformable
         normals = values.get("NORMAL")
         return Arrays(
             values["POSITION"],
@@ -125,23 +121,6 @@ class Geometry:
                     if len(array) == count and array.shape[1] <= 4:
                         stored[name] = array
         return stored, order
-
-    def _morph(
-        self,
-        values: dict[str, Array],
-        targets: Iterable[tuple[schema.Attributes, float]],
-        count: int,
-        used: Array | None,
-    ) -> None:
-        for target, weight in targets:
-            for name in target.keys() & values.keys() & _WIDTHS.keys() if weight else ():
-                widest = 3 if name == "TANGENT" else values[name].shape[1]
-                width = min(widest, self._accessors.raw(target[name]).shape[1])
-                offsets = self._accessors.floats(target[name], f"a morph target of {name}", width)
-                if len(offsets) != count:
-                    raise Error(f"A morph target has {len(offsets)} elements, but POSITION has {count}.")
-                values[name] = values[name].copy()
-                values[name][:, :width] += np.float32(weight) * (offsets if used is None else offsets[used])
 
 
 def _assemble(order: Array, mode: int) -> Array:

@@ -1,19 +1,23 @@
-"""One of a glTF file's scenes, posed, as a `Scene`."""
+"""One of a glTF file's scenes, with its animations, as a `Scene`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import FARTHEST, BadMesh, Mesh, Node, Part, Scene, number
+from oneshade.scene import FARTHEST, BadMesh, Mesh, Part, Scene
 from oneshade_importers import limits
-from oneshade_importers.gltf import animations, extensions, fixtures, schema, skins
+from oneshade_importers.gltf import animations, extensions, fixtures, schema
 from oneshade_importers.gltf.accessors import Accessors, Array
+from oneshade_importers.gltf.animations import VISIBLE, WEIGHTS, Curve, Property
+from oneshade_importers.gltf.deformers import Deformable, Skin
 from oneshade_importers.gltf.document import Document, at, choose
-from oneshade_importers.gltf.hierarchy import Hierarchy, compose
+from oneshade_importers.gltf.hierarchy import Hierarchy, compose, invertible
 from oneshade_importers.gltf.materials import Materials
-from oneshade_importers.gltf.meshes import Geometry, Pose
+from oneshade_importers.gltf.meshes import Geometry
+from oneshade_importers.gltf.rig import GltfRig, Shape
 from oneshade_importers.pictures import Pictures
 
 Key = str | int
@@ -28,29 +32,40 @@ def build(
 ) -> Scene:
     # Overflow and NaN are caught in the results, where they can be named.
     with Pictures() as pictures, np.errstate(all="ignore"):
-        builder = _Builder(document, Materials(document, pictures), variant, animation, time)
+        builder = _Builder(document, Materials(document, pictures), variant)
         result = builder.build(scene)
-    extensions.warn_of_ignored(document.gltf, str(document.path), animation is not None or time is not None)
+        if document.gltf.animations:
+            result.animate(builder.rig, animation)
+        if is_posed := animation is not None or time is not None:
+            result.pose(time, animation)
+        if is_posed or not (np.abs(builder.tree.world) < FARTHEST).all():
+            result.items().placements()  # Refuses a node that is too far by name, if it is drawn.
+    extensions.warn_of_ignored(document.gltf, str(document.path))
     return result
 
 
+class _Use(NamedTuple):
+    """How a node draws a mesh. One that is skinned, or whose weights have a curve, has a `node` to itself."""
+
+    mesh: int
+    weights: tuple[float, ...]
+    node: int | None
+
+
 class _Builder:
-    def __init__(
-        self,
-        document: Document,
-        materials: Materials,
-        variant: Key | None,
-        animation: Key | Sequence[Key] | None,
-        time: float | None,
-    ) -> None:
+    def __init__(self, document: Document, materials: Materials, variant: Key | None) -> None:
         self.gltf, self.materials, self.budget = document.gltf, materials, document.budget
         self.accessors = Accessors(document)
         self.geometry = Geometry(document, self.accessors)
         variants = self.gltf.extensions.KHR_materials_variants.variants
         self.variant = None if variant is None else choose(variants, variant, "variant")
-        self.animated = self._animate(animation, time)
         self.nodes = self.gltf.nodes or [schema.Node(mesh=index) for index in range(len(self.gltf.meshes))]
-        self.tree = Hierarchy(self.nodes, self.animated)
+        self.tree = Hierarchy(self.nodes)
+        self.rig = GltfRig(animations.read(document, self.accessors), self.tree)
+        self.curves: dict[tuple[Property, int], list[Curve]] = defaultdict(list)
+        for curve in (curve for each in self.rig.animations.values() for curve in each.curves):
+            self.curves[curve.drives, curve.owner].append(curve)
+        self.skins: dict[int, Skin] = {}
         self.owners: list[int] = []  # The mesh that each entry of the geometry comes from.
 
     def build(self, chosen: Key | None) -> Scene:
@@ -60,35 +75,24 @@ class _Builder:
         instances = self._instances({index: len(primitives[mesh]) for index, mesh in drawn.items()})
         parts = self._parts(drawn, primitives)
 
-        scene, added = Scene(), dict[int, Node]()
+        scene, added = Scene(), self.rig.nodes
         for index in order:
             node, parent = self.nodes[index], added.get(self.tree.parents[index])
             name = node.name or (self.gltf.meshes[drawn[index]].name if index in drawn else None) or ""
             own, local = parts.get(index), self.tree.local[index]
-            if own and node.skin is not None and not self._invertible(index):
-                scene.add(own, name=name)
-                own = None
+            shape = self.rig.shapes.get(index)
+            if own and shape and shape.skin and shape.frame is None:
+                shape.node, own = scene.add(own, name=name), None
             added[index] = scene.add(
                 own, None, local, name=name, parent=parent, instances=instances.get(index)
             )
-            if not node.extensions.KHR_node_visibility.visible:
+            if own and shape:
+                shape.node = added[index]
+            if not self.tree.visible[index]:
                 added[index].visible = False
         self._add_fixtures(scene, order)
-        if not (np.abs(self.tree.world) < FARTHEST).all():
-            scene.items().placements()  # Refuses it by name, if it is a node that is drawn.
+        self.rig.materials = self.materials.made()
         return scene
-
-    def _animate(
-        self, chosen: Key | Sequence[Key] | None, time: float | None
-    ) -> dict[tuple[int, str], Array]:
-        moment = 0 if time is None else number("time", time)
-        if chosen is None:
-            chosen = [0] if time is not None and self.gltf.animations else []
-        values: dict[tuple[int, str], Array] = {}
-        for key in chosen if isinstance(chosen, list | tuple) else [chosen]:
-            animation = self.gltf.animations[choose(self.gltf.animations, key, "animation")]
-            values |= animations.sample(self.gltf, animation, moment, self.accessors)
-        return values
 
     def _roots(self, chosen: Key | None) -> Sequence[int]:
         if chosen is not None:
@@ -136,60 +140,80 @@ class _Builder:
         self, drawn: dict[int, int], primitives: dict[int, list[tuple[schema.Primitive, int | None]]]
     ) -> dict[int, tuple[Part, ...]]:
         """Each node's parts. Nodes that pose a mesh alike share them."""
-        keys: dict[int, Any] = {}
-        slots: dict[Any, list[tuple[int, int | None]]] = {}
-        for index, mesh in drawn.items():
-            node = self.nodes[index]
-            weights = tuple(
-                self.animated.get((index, "weights"), node.weights or self.gltf.meshes[mesh].weights)
-            )
-            keys[index] = key = (mesh, weights, None if node.skin is None else index)
-            if key not in slots:
-                try:
-                    pose = Pose(weights, self._joints(index))
-                    slots[key] = [
-                        (self.geometry.add(each, pose), material) for each, material in primitives[mesh]
-                    ]
-                except Error as error:
-                    raise self._in_mesh(mesh, error) from error
-                self.owners += [mesh] * (len(self.geometry.arrays) - len(self.owners))
+        uses = {index: self._use(index, mesh) for index, mesh in drawn.items()}
+        slots: dict[_Use, list[int]] = {}
+        for use in dict.fromkeys(uses.values()):
+            skinned = use.node is not None and self.nodes[use.node].skin is not None
+            morphed = any(use.weights) or (WEIGHTS, use.node) in self.curves
+            try:
+                slots[use] = [self.geometry.add(each, skinned, morphed) for each, _ in primitives[use.mesh]]
+            except Error as error:
+                raise self._in_mesh(use.mesh, error) from error
+            self.owners += [use.mesh] * (len(self.geometry.arrays) - len(self.owners))
         try:
             meshes = Mesh.many(self.geometry.arrays)
         except BadMesh as error:
             raise self._in_mesh(self.owners[error.position], error) from error
-        parts = {
-            key: tuple([Part(meshes[slot], self.materials[material]) for slot, material in each])
-            for key, each in slots.items()
-        }
-        return {index: parts[key] for index, key in keys.items()}
+        parts = {}
+        for use, each in slots.items():
+            own = [meshes[slot] for slot in each]
+            if each and each[0] in self.geometry.deformable:
+                own = self._deformed(use, own, [self.geometry.deformable[slot] for slot in each])
+            materials = [self.materials[material] for _, material in primitives[use.mesh]]
+            parts[use] = tuple(map(Part, own, materials))
+        return {index: parts[use] for index, use in uses.items()}
+
+    def _use(self, index: int, mesh: int) -> _Use:
+        node = self.nodes[index]
+        alone = node.skin is not None or (WEIGHTS, index) in self.curves
+        return _Use(mesh, node.weights or self.gltf.meshes[mesh].weights, index if alone else None)
+
+    def _deformed(self, use: _Use, meshes: list[Mesh], deformable: list[Deformable]) -> list[Mesh]:
+        """The meshes as they are with no animation. The rig gets those that one can change."""
+        shape = Shape(list(zip(meshes, deformable, strict=True)), use.weights)
+        try:
+            if use.node is not None:
+                self.rig.shapes[use.node] = shape
+                if (skin := self.nodes[use.node].skin) is not None:
+                    shape.skin = self._skin(skin, deformable)
+                    shape.frame = use.node if self._keeps_its_volume(use.node) else None
+            self.budget.spend(sum(4 * each.positions.nbytes for each in meshes))
+            return shape.meshes(self.tree.world)
+        except Error as error:
+            raise self._in_mesh(use.mesh, error) from error
 
     def _in_mesh(self, mesh: int, error: Error) -> Error:
         name = self.gltf.meshes[mesh].name
         return Error(f"Mesh {repr(name) if name else mesh}: {error}")
 
-    def _joints(self, index: int) -> Array | None:
-        """A skin places its mesh in the world whatever the node's transform, so that is undone."""
-        skin = self.nodes[index].skin
-        if skin is None:
-            return None
-        joints = skins.joint_matrices(at(self.gltf.skins, skin, "skin"), self.tree.world, self.accessors)
-        self.budget.spend(joints.nbytes)
-        return np.linalg.inv(self.tree.world[index]) @ joints if self._invertible(index) else joints
+    def _skin(self, index: int, deformable: list[Deformable]) -> Skin:
+        if index not in self.skins:
+            self.skins[index] = Skin.of(at(self.gltf.skins, index, "skin"), len(self.nodes), self.accessors)
+        joints = len(self.skins[index].joints)
+        self.budget.spend(128 * joints)
+        if any(each.influences and each.influences.joints_needed > joints for each in deformable):
+            raise Error(f"JOINTS is out of range for a skin of {joints} joints.")
+        return self.skins[index]
 
-    def _invertible(self, index: int) -> bool:
-        return bool(1e-30 < abs(np.linalg.det(self.tree.world[index])) < np.inf)
+    def _keeps_its_volume(self, index: int) -> bool:
+        """Whether a node can hold a skinned mesh, which is seen even if the node is scaled to nothing."""
+        scales = self.curves.get((Property("nodes", "scale"), index), ())
+        values = (each.keys.raw[each.per_key // 2 :: each.per_key] for each in scales)
+        return invertible(self.tree.world[index]) and all(each.all() for each in values)
 
     def _add_fixtures(self, scene: Scene, order: list[int]) -> None:
-        hidden, cameras = set(), []
+        never_seen, cameras = set(), []
         for index in order:
             node = self.nodes[index]
-            if not node.extensions.KHR_node_visibility.visible or self.tree.parents[index] in hidden:
-                hidden.add(index)
+            may_show = self.tree.visible[index] or (VISIBLE, index) in self.curves
+            if not may_show or self.tree.parents[index] in never_seen:
+                never_seen.add(index)
             if node.camera is not None:
                 cameras.append((node.camera, index))
-            if (reference := node.extensions.KHR_lights_punctual) and index not in hidden:
+            if (reference := node.extensions.KHR_lights_punctual) and index not in never_seen:
                 light = at(self.gltf.extensions.KHR_lights_punctual.lights, reference.light, "light")
-                scene.lights.append(fixtures.light(light, self.tree.world[index]))
+                scene.lights.append(fixtures.light(light, self.tree.world[index], self.tree.shows(index, {})))
+                self.rig.lights[index] = reference.light, light, scene.lights[-1]
         for which, index in sorted(cameras):
             given = at(self.gltf.cameras, which, "camera")
             name = self.nodes[index].name or given.name or str(which)
@@ -198,4 +222,5 @@ class _Builder:
                 scene.cameras[name] = fixtures.camera(given, self.tree.world[index])
             except Error as error:
                 raise Error(f"Camera '{name}': {error}") from error
+            self.rig.cameras[index] = which, given, scene.cameras[name]
         scene.camera = next(iter(scene.cameras.values()), None)

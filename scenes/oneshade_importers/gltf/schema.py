@@ -1,15 +1,19 @@
 """The parts of glTF's JSON that are read, with the specification's defaults."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, field
+
+from oneshade.errors import Error
 
 Index = Annotated[int, Meta(ge=0, le=1 << 48)]
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
 Attributes = dict[str, Index]
+T = TypeVar("T")
 
 
 class Object(msgspec.Struct, rename="camel", frozen=True, gc=False):
@@ -147,9 +151,18 @@ class Skin(Object, frozen=True):
     inverse_bind_matrices: Index | None = None
 
 
+class Pointer(Object, frozen=True):
+    pointer: str = ""
+
+
+class TargetExtensions(Extensions, frozen=True):
+    KHR_animation_pointer: Pointer = Pointer()
+
+
 class Target(Object, frozen=True):
     path: str
     node: Index | None = None
+    extensions: TargetExtensions = TargetExtensions()
 
 
 class Channel(Object, frozen=True):
@@ -283,3 +296,20 @@ class Gltf(Header, frozen=True):
     skins: tuple[Skin, ...] = ()
     textures: tuple[Texture, ...] = ()
     extensions: RootExtensions = RootExtensions()
+
+
+def changed(given: T, values: Mapping[str, list[float] | None]) -> T:
+    """An object, or a material's JSON, with values at their dotted paths. None changes nothing."""
+    if not any(values.values()):
+        return given
+    json = msgspec.to_builtins(given)
+    try:
+        for path, value in values.items():
+            if value:
+                holder, (*keys, last) = json, path.split(".")
+                for key in keys:
+                    holder = holder.setdefault(key, {})
+                holder[last] = value if len(value) > 1 else value[0]
+        return msgspec.convert(json, type(given), strict=False)
+    except (AttributeError, TypeError, msgspec.ValidationError) as error:
+        raise Error(f"An animation's pointer to {' or '.join(values)} does not fit what is there.") from error

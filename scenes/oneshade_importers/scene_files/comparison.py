@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.render import Options, Pass
-from oneshade.scene import Arrays, Image, Light, Material, Mesh, Node, Scene, Shading
+from oneshade.scene import Arrays, DeformedMesh, Image, Light, Material, Mesh, Node, Scene, Shading
 from oneshade_importers.scene_files.fixtures import NOT_SAVED
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
@@ -89,6 +89,8 @@ def _contents(value: Any) -> Any:
         return [getattr(value, key) for key in ("type", *MATERIAL_SETTINGS, *value.model.parameters)]
     if isinstance(value, Light):
         return [value.type, value.parameters]
+    if isinstance(value, DeformedMesh):
+        return [value.rest, value.deformers]
     if isinstance(value, Mesh):
         return [getattr(value, key) for key in _MESH_PARTS]
     if isinstance(value, Image):

@@ -117,12 +117,7 @@ class Objects:
         if isinstance(source, Mesh):
             self._plain = self._plain or plain_material()
             return [scene.add(source, self._plain, matrix, name=name)]
-        scene.include(source, matrix, name=name)
-        scene.lights += [light.moved(matrix) for light in source.lights]
-        for key in source.cameras.keys() - scene.cameras.keys():
-            scene.cameras[key] = source.cameras[key].moved(matrix)
-        if scene.camera is None and source.camera is not None:
-            scene.camera = source.camera.moved(matrix)
+        scene.include(source, matrix, name=name, fixtures=True)
         scene.environment = scene.environment or source.environment
         scene.options = source.options | scene.options
         return list(scene.nodes[first:])

@@ -20,7 +20,7 @@ from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.objects import Objects, Totals
 from oneshade_importers.scene_files.tables import Table, at, entries, keyed, parse
 
-_KEYS = ("version", "materials", "objects", "overrides", "lights", "camera", "environment", "render")
+_KEYS = ("version", "materials", "objects", "pose", "overrides", "lights", "camera", "environment", "render")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,10 +85,14 @@ def _build(document: Table, folder: Path, totals: Totals, load_model: Any) -> Sc
     for index, table in enumerate(entries(document.get("objects", []))):
         with at("objects"), at(index):
             objects.add(table)
+    if "pose" in document:
+        with at("pose"):
+            scene.pose(**keyed(document["pose"], ("time", "animation")))
     if "overrides" in document:
         with at("overrides"):
             overrides.apply(document["overrides"], scene, materials)
-    scene.items().poses().bounds  # noqa: B018  Refuses transforms that have overflowed.
+    items = scene.items()  # Transforms that have overflowed are refused now, as far as no device is needed.
+    _ = items.placements() if items.deformed else items.poses().bounds
     if "lights" in document:
         scene.lights = []
         for index, table in enumerate(entries(document["lights"])):

@@ -41,6 +41,8 @@ def save(
         if target.suffix.lower() != ".toml":
             raise Error("A scene file's name ends in .toml.")
         document = {"version": VERSION} | writer.origin(source)
+        if scene.posed is not None and scene.animations:
+            document["pose"] = scene.posed
         with atomic(target, update=True) as scratch:  # Makes the folder, which relative paths pass through.
             document |= writer.edits(reader.build(document, target), scene, options)
             scratch.write_bytes(_encoded(document))
@@ -84,13 +86,18 @@ class _Writer:
         return {"objects": [table]}
 
     def edits(self, original: Scene, scene: Scene, options: Mapping[str, Any]) -> Table:
-        return {
+        tables = {
             "overrides": self._overrides(original, scene),
             "lights": [{"type": light.type} | self._table(light.parameters) for light in scene.lights],
             "camera": _camera(scene, options.get("size") or Options.size),
             "environment": self._environment(scene.environment),
             "render": self._options(dict.fromkeys(original.options) | dict(options)),
         }
+        if scene.animations:  # Those that the file does not replace go on following their animations.
+            for key in ("lights", "camera"):
+                if comparison.same(getattr(original, key), getattr(scene, key)):
+                    del tables[key]
+        return tables
 
     def _overrides(self, original: Scene, scene: Scene) -> Table:
         _refuse(comparison.geometry_losses(original, scene))

@@ -16,5 +16,6 @@ __exported import oneshade.shader;
 __exported import oneshade.arrays;
 __exported import oneshade.camera;
 __exported import oneshade.light;
+__exported import oneshade.deformer;
 __exported import oneshade.display;
 __exported import oneshade.passes;

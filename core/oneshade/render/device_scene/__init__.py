@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import Materials, MaterialSync
 from oneshade.render.options import Options
 from oneshade.render.workarounds import Workarounds
-from oneshade.scene import Environment, Items, Scene
+from oneshade.scene import DeformedMesh, Environment, Items, Scene
 from oneshade.scene.items import Poses
 from oneshade.scene.values import Floats, Tracked, Vec3
 from oneshade.shading.tables import TableStore
@@ -42,7 +43,14 @@ class SceneData:
 
     @cached_property
     def structure(self) -> tuple[object, ...]:
-        return self.instances.layout, self.materials.layout, self.lights.layout
+        return self.instances.draw_layout, self.materials.layout, self.lights.layout
+
+    @cached_property
+    def deformed(self) -> list[DeformedMesh]:
+        """The deformed meshes as their materials read them, which may be with tangents."""
+        items, materials = self.instances.items, self.materials.instances
+        prepared = (materials[material].needs.prepared(mesh) for mesh, material in items.deformed_pairs)
+        return cast(list[DeformedMesh], list(dict.fromkeys(prepared)))
 
     @cached_property
     def batches(self) -> Batches:

@@ -11,14 +11,14 @@ from oneshade.device import Bindings, Gpu, Texture
 from oneshade.errors import Error
 from oneshade.render.arrays import upload
 from oneshade.render.caching import remembered
-from oneshade.render.device_scene.geometry import MOST_UV_SETS, Geometry, geometries, signature
+from oneshade.render.device_scene.geometry import MOST_UV_SETS, Geometry, fitted, geometries, signature
 from oneshade.render.device_scene.instances import Instances
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import MaterialLayout, Materials
 from oneshade.render.view import Boxes
 from oneshade.render.workarounds import Workarounds
-from oneshade.scene.mesh import CORNERS
-from oneshade.shading.binding import MaterialInstance
+from oneshade.scene import CORNERS, Items, Mesh
+from oneshade.shading.binding import MaterialInstance, VertexNeeds
 from oneshade_slang import Group
 
 # A mesh is merged with others if all its copies under one material have no more vertices than this.
@@ -77,17 +77,37 @@ class Batches:
     boxes: Boxes
 
 
+@dataclass(eq=False)
+class _Deforming:
+    """Geometry that is written again as it deforms. It holds `meshes`, from these `places` of the items'."""
+
+    geometries: list[Geometry]
+    needs: VertexNeeds
+    places: list[int]
+    meshes: tuple[Mesh, ...]
+
+    def follow(self, gpu: Gpu, items: Items) -> None:
+        meshes = tuple([items.meshes[place] for place in self.places])
+        if meshes != self.meshes:
+            for geometry, part in zip(self.geometries, fitted(meshes, self.needs), strict=True):
+                geometry.reshape(gpu, part, self.needs)
+            self.meshes = meshes
+
+
 class BatchSync:
     """Keeps a scene's `Batches` up to date. A mesh is uploaded once, however it is regrouped."""
 
     def __init__(self, gpu: Gpu, workarounds: Workarounds, textures: Textures) -> None:
         self._gpu, self._workarounds, self._textures = gpu, workarounds, textures
         self._geometry: dict[object, list[Geometry]] = {}
+        self._deforming: list[_Deforming] = []
 
     @remembered
     def sync(self, instances: Instances, layout: MaterialLayout, *, materials: Materials) -> Batches:
         blocks = self._blocks(layout, materials=materials)
-        draws, starts = self._grouped(instances.layout, blocks, instances=instances)
+        draws, starts = self._grouped(instances.draw_layout, blocks, instances=instances)
+        for each in self._deforming:
+            each.follow(self._gpu, instances.items)
         upload(self._gpu, instances.transforms()[draws.items], "transforms", draws.transforms)
         centres, radii = instances.boxes.take(draws.items)
         low, high = centres - radii, centres + radii
@@ -113,14 +133,15 @@ class BatchSync:
     ) -> tuple[DrawList, NDArray[np.intp]]:
         """The draw list, and each batch's first slot."""
         gpu, items, mirrored = self._gpu, instances.items, instances.poses.mirrored
-        known, self._geometry = self._geometry, {}
+        known, self._geometry, self._deforming = self._geometry, {}, []
         batches, slots, slot = [], [np.zeros(0, np.intp)], 0
         for members, merged in _groups(instances, blocks):
             block = blocks[items.material[members[0]]]
-            meshes = tuple(
-                [items.meshes[index] for index in items.mesh[members if merged else members[:1]].tolist()]
-            )
-            key = meshes, block.instance.needs
+            places = items.mesh[members if merged else members[:1]].tolist()
+            key = meshes, needs = tuple([items.meshes[place] for place in places]), block.instance.needs
+            if key not in self._geometry and places[0] in items.deformed:
+                self._geometry[key] = geometries(gpu, *key)  # One that is known may hold a later shape.
+                self._deforming.append(_Deforming(self._geometry[key], needs, places, meshes))
             self._geometry[key] = self._geometry.get(key) or known.get(key) or geometries(gpu, *key)
             for geometry in self._geometry[key]:
                 batches.append(

@@ -56,15 +56,26 @@ class Geometry:
             indices = indices + starts.repeat([len(mesh.indices) for mesh in meshes])[:, None]
         self.indices, self.count = gpu.buffer(indices, Usage.INDEX, "indices"), indices.size
 
+    def reshape(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
+        """Write over its vertices with those of the same meshes, deformed in another way."""
+        each = [needs.streams(mesh) for mesh in meshes]
+        for name in each[0]:
+            gpu.write(self.buffers[name], _joined([streams[name] for streams in each]))
+
 
 def geometries(gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> list[Geometry]:
     """One for all the meshes, or several for a lone mesh that is too large for a buffer."""
-    meshes = [needs.prepared(mesh) for mesh in meshes]
-    mesh = meshes[0]
+    return [Geometry(gpu, part, needs) for part in fitted(meshes, needs)]
+
+
+def fitted(meshes: Sequence[Mesh], needs: VertexNeeds) -> list[list[Mesh]]:
+    """What each of their `geometries` holds."""
+    prepared = [needs.prepared(mesh) for mesh in meshes]
+    mesh = prepared[0]
     if len(mesh.positions) <= _MOST_VERTICES and mesh.indices.nbytes <= LIMITS.buffer_size:
-        return [Geometry(gpu, meshes, needs)]
+        return [prepared]
     count = -(-mesh.indices.size // (_MOST_VERTICES - 3))
-    return [Geometry(gpu, [_piece(mesh, rows)], needs) for rows in np.array_split(mesh.indices, count)]
+    return [[_piece(mesh, rows)] for rows in np.array_split(mesh.indices, count)]
 
 
 def _piece(mesh: Mesh, indices: NDArray[np.uint32]) -> Mesh:
@@ -80,8 +91,9 @@ def _piece(mesh: Mesh, indices: NDArray[np.uint32]) -> Mesh:
 
 
 def signature(mesh: Mesh) -> tuple[object, ...]:
-    """Equal for meshes that can be merged."""
-    return mesh.topology, mesh.normals is None, mesh.tangents is None, mesh.colors is None, len(mesh.uvs)
+    """Equal for meshes that can be merged. Those that deform are kept apart, since they are written often."""
+    absent = mesh.normals is None, mesh.tangents is None, mesh.colors is None
+    return mesh.topology, *absent, len(mesh.uvs), mesh is mesh.rest
 
 
 def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -25,7 +25,12 @@ class Instances:
     @cached_property
     def layout(self) -> tuple[object, ...]:
         """Equal for as long as instances only move."""
-        return self.items, self.poses.visible.tobytes(), self.poses.mirrored.tobytes()
+        return self.items, *self.draw_layout
+
+    @cached_property
+    def draw_layout(self) -> tuple[object, ...]:
+        """Equal for as long as instances only move or deform."""
+        return self.items.layout, self.poses.visible.tobytes(), self.poses.mirrored.tobytes()
 
     def transforms(self, centre: Floats | Vec3 = (0.0, 0.0, 0.0)) -> Floats:
         """The (N, 3, 4) rows that the library's `transform_at` reads, with positions given from `centre`."""

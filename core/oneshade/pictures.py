@@ -1,0 +1,66 @@
+"""Saving finished pictures as stills and as animations."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from oneshade import files
+from oneshade.errors import Error, unknown
+
+Pixels = NDArray[np.uint8]
+
+STILLS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
+ANIMATIONS = {".webp": "webp", ".gif": "gif", ".png": "png"}
+MOST_PIXELS = 1 << 29
+_SHORTEST_FRAME = 20  # Milliseconds. Browsers show a shorter one for 100.
+_LONGEST_FRAME = 65_000  # What every format can hold.
+
+
+def check_output(path: Path, formats: dict[str, str], count: int, size: tuple[int, int]) -> None:
+    """Refuse, before any work, `count` pictures that could not be saved."""
+    if path.suffix.lower() not in formats:
+        raise Error(f"Cannot save {path}. {unknown('file type', path.suffix.lower(), formats)}")
+    files.check_output(path)
+    if count * size[0] * size[1] > MOST_PIXELS:
+        most = f"{MOST_PIXELS // 1_000_000} million pixels"
+        raise Error(
+            f"{count} pictures of {size[0]}x{size[1]} are more than {most}. Ask for fewer or smaller."
+        )
+
+
+def flattened(pixels: Pixels, backdrop: str) -> Image.Image:
+    """The picture over a plain colour."""
+    picture = Image.fromarray(pixels).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", picture.size, backdrop), picture).convert("RGB")
+
+
+def save_still(path: Path, picture: Image.Image) -> None:
+    _write(path, picture, STILLS[path.suffix.lower()], quality=95, lossless=True)
+
+
+def save_animation(path: Path, frames: Sequence[Pixels], seconds: float, backdrop: str = "white") -> None:
+    """A loop that lasts `seconds`. A GIF gets a `backdrop`, since its one bit of alpha would fray edges."""
+    format = ANIMATIONS[path.suffix.lower()]
+    first, *rest = (
+        flattened(each, backdrop) if format == "gif" else Image.fromarray(each) for each in frames
+    )
+    tick = 10 if format == "gif" else 1
+    starts = np.rint(np.linspace(0, 1000 * seconds / tick, len(frames) + 1)) * tick
+    durations = np.diff(starts).clip(_SHORTEST_FRAME, _LONGEST_FRAME).astype(int).tolist()
+    duration = durations if rest else durations[0]
+    _write(path, first, format, quality=90, save_all=True, append_images=rest, duration=duration, loop=0)
+
+
+def _write(path: Path, picture: Image.Image, format: str, **options: Any) -> None:
+    encoded = io.BytesIO()  # Pillow takes a short write to a full disk for a success.
+    try:
+        picture.save(encoded, format, **options)
+    except (ValueError, OSError) as error:
+        raise Error(f"Cannot save {path}: {error}. A .png can be of any size.") from error
+    with files.atomic(path) as scratch:
+        scratch.write_bytes(encoded.getbuffer())
