@@ -164,6 +164,7 @@ class PipelineType:
     """A way to turn a scene into a frame. `create` is called for each scene that a renderer draws.
 
     With `lobe_tables`, materials whose `lobes` are approximate get tables for light from all around.
+    A progressive pipeline's `draft` has the values of its options that give a quick, rough picture.
     """
 
     name: str
@@ -171,6 +172,7 @@ class PipelineType:
     summary: str = ""
     options: Mapping[str, PipelineOption] = field(default_factory=dict)
     lobe_tables: bool = False
+    draft: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ def oneshade_pipelines() -> list[PipelineType]:
         "bounces": PipelineOption(16, 0, 4096, "Bounces after the first"),
         "seed": PipelineOption(0, 0, (1 << 32) - 1, "Chooses the random numbers"),
     }
-    return [PipelineType("path", _path, "Traces paths of light: slow, noisy and unbiased", options)]
+    summary = "Traces paths of light: slow, noisy and unbiased"
+    return [PipelineType("path", _path, summary, options, draft={"samples": 1})]
 
 
 @hookimpl

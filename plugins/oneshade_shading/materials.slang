@@ -48,11 +48,11 @@ struct Pbr : IMaterial
     [Param(0, 0, 1)] [Mapped("a")] [Feature] float sheen_roughness;
 
     [Param(0, 0, 1)] [Mapped("r")] [Transmits] [Feature] float transmission;
-    [Param(0, 0, 1e6)] [Solid] [Feature] float thickness;
+    [Param(0, 0, 1e6)] [Solid] [Feature] [Layer("transmission")] float thickness;
     Map thickness_map;
-    [Color(1, 1, 1)] [Feature] float3 attenuation_color;
-    [Param(1, 0, 1e30)] [Feature] float attenuation_distance;
-    [Param(0, 0, 100)] [Feature] float dispersion;
+    [Color(1, 1, 1)] [Feature] [Layer("transmission")] float3 attenuation_color;
+    [Param(1, 0, 1e30)] [Feature] [Layer("transmission")] float attenuation_distance;
+    [Param(0, 0, 100)] [Feature] [Layer("transmission")] float dispersion;
 
     [Param(0, 0, 1)] [Mapped("a")] [Transmits] [Feature] float diffuse_transmission;
     [Color(1, 1, 1)] [Mapped("rgb")] [Feature] float3 diffuse_transmission_color;

@@ -101,8 +101,8 @@ struct Dielectric : IFresnel
 // `eta` and `k` stand in for a metal that has none. What is not metal stays a dielectric.
 struct Conductor : IFresnel
 {
-    [Param3(2.911, 2.950, 2.584, 0.01, 20)] float3 eta;
-    [Param3(3.089, 2.932, 2.767, 0, 20)] float3 k;
+    [Param3(2.911, 2.950, 2.584, 0.01, 20)] [Fallback] float3 eta;
+    [Param3(3.089, 2.932, 2.767, 0, 20)] [Fallback] float3 k;
 
     float3 eval(Surface s, float3 f0, float c)
     {

@@ -19,7 +19,6 @@ STEPS = 12
 """Evenly spaced values of which any tenth of a range holds one."""
 
 _CELL, _SEGMENTS = 16, 16
-_UNBOUNDED = 1e6  # So wide a range stands for no limit, and a tenth of it for nothing.
 _METRES_PER_PIXEL, _CENTRE = math.e / 100, np.sqrt([0.2, 0.3, 0.5])
 _SURFACE = ("base_color", "roughness", "metallic")  # What every mode reads.
 
@@ -120,7 +119,7 @@ def mesh_chart(sweep: Scene, *, bare: bool = False) -> Scene:
 
 def _is_wide(parameter: Parameter) -> bool:
     low, high = usual_range(parameter)
-    return bool((high - low).min() < parameter.high - parameter.low < _UNBOUNDED)
+    return not parameter.unbounded and bool((high - low).min() < parameter.high - parameter.low)
 
 
 def _capacity(sweep: Scene) -> int:

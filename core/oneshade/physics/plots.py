@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _DECADES = 3
+_ROUGHNESSES = ("roughness", "roughness_u", "roughness_v", "specular_roughness")
 _GAIN = "#d62728"
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#000000", "#8c564b", "#7f7f7f")
 
@@ -75,9 +76,7 @@ def curves(
     by_angle = np.add(*probe(material).albedo(_in_plane(-views), QUICK))[0]
 
     by_roughness, roughness = None, np.linspace(0, 1, 26)
-    if names := [
-        name for name in ("roughness", "roughness_u", "roughness_v") if name in material.model.parameters
-    ]:
+    if names := [name for name in _ROUGHNESSES if name in material.model.parameters]:
         low, high = (getattr(material.model.parameters[names[0]], end) for end in ("low", "high"))
         roughness = np.unique(roughness.clip(low, high))
         rough = probe(*(material.copy(**dict.fromkeys(names, value)) for value in roughness))

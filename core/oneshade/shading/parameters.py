@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from oneshade_slang import Field, Struct
 
 TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
+_UNBOUNDED = 1e6
 
 
 class ParameterError(ShaderError):
@@ -41,11 +42,17 @@ class Parameter:
     channels: str = ""
     marks: frozenset[str] = frozenset()
     dimensions: int = 0  # Of a table.
+    layer: str = ""  # As its `[Layer]` says.
 
     @property
     def numeric(self) -> bool:
         """Whether it is a number, a vector or a colour."""
         return self.kind not in ("map", "table")
+
+    @property
+    def unbounded(self) -> bool:
+        """Whether its range is so wide that it stands for no limit."""
+        return self.high - self.low >= _UNBOUNDED
 
     @property
     def size(self) -> int:
@@ -138,7 +145,8 @@ def _numeric(path: str, field: Field, where: str) -> Parameter:
         high = 1e9
     kind: Any = "number" if size == 1 else "color" if "Color" in marks else "vector"
     value = default[0] if size == 1 else tuple(default * (size // len(default)))
-    parameter = Parameter(field.name, path, kind, value, low, high, marks=marks)
+    layer = str(field.attributes["Layer"][0]) if "Layer" in marks else ""
+    parameter = Parameter(field.name, path, kind, value, low, high, marks=marks, layer=layer)
     try:
         parameter.checked(value)
     except Error as error:

@@ -74,6 +74,14 @@ struct OpacityAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct ExtentAttribute {};
 
+// The heading that the lab shows a number under. Without it, names that begin with one word share a heading.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct LayerAttribute { string name; };
+
+// On a mode's or a term's parameter: it is not read where the material has one of the same name.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct FallbackAttribute {};
+
 // An angle that users give in degrees, and whose field holds its cosine.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct CosineAttribute {};
