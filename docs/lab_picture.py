@@ -12,7 +12,7 @@ with tempfile.TemporaryDirectory() as folder, running(folder=folder) as process,
     lab = Lab(browser, process.url, (1360, 860))
     lab.click("#compare")
     lab.choose("shading", "blinn_phong")
-    lab.click('#side [value="0"]')
+    lab.click("#side [value=both]")
     lab.control("material.base_color").fill("#1f56b8")
     lab.type("material.roughness", 0.22)
     lab.type("light.azimuth", 0)

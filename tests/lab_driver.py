@@ -63,6 +63,7 @@ class Lab:
     """A page on the lab. Each action returns once the picture is complete, or has failed."""
 
     def __init__(self, browser, url, window=(1100, 700)):
+        self.browser = browser
         self.page = browser.new_page(viewport={"width": window[0], "height": window[1]})
         self.page.set_default_timeout(PATIENCE)
         self.requests, self.errors = [], []
@@ -88,12 +89,21 @@ class Lab:
         self.settle()
 
     def number(self, id):
-        return self.control(id).locator("+ input")
+        return self.control(id).locator("~ input")
+
+    def enter(self, box, value):
+        """Type in a box, whose layer is first unfolded, and do not wait."""
+        if (heading := box.locator("xpath=ancestor::details[not(@open)]/summary")).count():
+            heading.click()
+        box.fill(str(value))
+        box.press("Enter")
 
     def type(self, id, value):
-        self.number(id).fill(str(value))
-        self.number(id).press("Enter")
+        self.enter(self.control(id).locator("..").locator("input").last, value)
         self.settle()
+
+    def text(self, id):
+        return self.control(id).inner_text()
 
     def drag(self, id, start, end, steps=8):
         """Across an element, between two points given as fractions of its box."""

@@ -61,11 +61,10 @@ def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -
         raise Error("The lab needs its extra. Run: pip install 'oneshade[lab]'")
     from oneshade_lab.loop import EventLoop
     from oneshade_lab.server import Server
-    from oneshade_lab.state import State
 
     with suppress(KeyboardInterrupt), Server(port) as server:
-        state = State(_setup(source, arguments))
-        with EventLoop(state, server, save_to) as loop:
+        setup = _setup(source, arguments)
+        with EventLoop(setup, server, save_to) as loop:
             click.echo(f"The lab is at {click.style(server.url, fg='cyan', bold=True)}")
             click.echo(f"From another machine, first: ssh -L {server.port}:127.0.0.1:{server.port} HOST")
             click.echo("Ctrl-C stops it.")
@@ -92,13 +91,16 @@ def ab(source: str, a: str, b: str, output: Path, gain: float, only: str | None,
     from oneshade import pictures
     from oneshade.scene import positive
     from oneshade_lab import sheets, variations
+    from oneshade_lab.picking import Picker
 
     sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
     setup = _setup(source, arguments, (640, 360))
     pictures.check_output(output, pictures.STILLS, 3, setup.options.size)
     first, second = _with_progress(variations.tiles(setup, sides, only), 2)
-    pictures.save_still(output, sheets.comparison(first, second, gain))
-    _saved(output, sheets.Difference.of(first.pixels, second.pixels).summary)
+    with Picker(setup.backend) as picker:
+        difference = picker.difference(setup.scene, None, first.pixels, second.pixels)
+    pictures.save_still(output, sheets.comparison(first, second, difference, gain))
+    _saved(output, difference.summary)
 
 
 @click.command("sweep")
@@ -163,7 +165,8 @@ def turntable(
 
 def _setup(source: str, arguments: dict[str, Any], size: tuple[int, int] | None = None) -> RenderSetup:
     """`size` applies where neither the command line nor the scene gives one."""
-    from oneshade_lab.setups import Document, RenderSetup
+    from oneshade_lab.documents import Document, EditedScene
+    from oneshade_lab.setups import RenderSetup
 
     backend, options = arguments.pop("backend"), take_render_options(arguments)
     if set(options.get("outputs", ())) - {"color"}:
@@ -172,10 +175,8 @@ def _setup(source: str, arguments: dict[str, Any], size: tuple[int, int] | None 
     edits = ("material", "environment", "camera")
     posed = {name: value for name, value in arguments.items() if name not in edits}
     table = {"model": source} | {name: value for name, value in posed.items() if value is not None}
-    setup = RenderSetup(Document.of(scene, table), backend, options)
-    if size and "size" not in setup.given:
-        setup.choose(size=size)
-    return setup
+    setup = RenderSetup(EditedScene.of(Document.of(scene, table)), backend, options)
+    return setup.with_options(size=size) if size and "size" not in setup.given else setup
 
 
 def _with_progress(work: Iterable[T], total: int) -> list[T]:

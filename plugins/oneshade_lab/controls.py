@@ -1,43 +1,47 @@
-"""The page's controls as data, each with what it does. Those for parameters come from reflection."""
+"""The page's controls as data, each with what it does."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import functools
+import os
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oneshade.color import from_srgb, to_srgb
-from oneshade.errors import unknown
+from oneshade.errors import Error, unknown
 from oneshade.scene import number, vector
-from oneshade.shading import Model, Parameter
 
-Action = Callable[[Any], object]
+Action = Callable[[Any], Any]
+"""Takes a control's new value, and returns the `RenderSetup` or the `State` that has it."""
 
-_SPELLED = {"ior": "IOR", "eta": "η", "k": "k", "base_color": "Base colour"}
-_SPECTRAL = ("eta", "k")
-_LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
-_VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
-_UNBOUNDED = 1e6  # So does one that reaches this from a default of 0, as if the default were 1.
-# What is seen through is drawn by another pipeline, however many lobes are compiled in.
-_COMPILING = {"Opacity", "Transmits", "Solid", "Scatters", "ThinWall"}
-# A declared range is what is valid, which for these is far more than is useful.
-_USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0), "dispersion": (0.0, 5.0)}
+_SPELLED = {"ior": "IOR", "eta": "η", "k": "k", "color": "colour"}
+_MOST_SUGGESTIONS = 200
 
 
 @dataclass
 class Control:
-    """One widget of the page. `kind` and `details` are as controls.js reads them, and `act` takes a value."""
+    """One widget of the page. `kind` and `details` are as controls.js reads them. It stands in a `layer`."""
 
     id: str
     kind: str
     label: str
     value: Any = None
-    act: Action = lambda _: None
+    act: Action | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    layer: str = ""
 
     def described(self) -> dict[str, Any]:
-        return {"id": self.id, "kind": self.kind, "label": self.label, "value": self.value, **self.details}
+        own = {
+            "id": self.id,
+            "kind": self.kind,
+            "label": self.label,
+            "value": self.value,
+            "layer": self.layer,
+        }
+        return own | self.details
 
 
 def choice(
@@ -47,10 +51,10 @@ def choice(
     labels = dict(options) if isinstance(options, dict) else {name: name for name in options}
     labels.setdefault(value, value)
 
-    def choose(chosen: Any) -> None:
+    def choose(chosen: Any) -> Any:
         if not isinstance(chosen, str) or chosen not in labels:
             raise unknown(label.lower(), chosen, labels)
-        act(chosen)
+        return act(chosen)
 
     return Control(id, "choice", label, value, choose, {"options": list(labels.items()), **details})
 
@@ -66,85 +70,60 @@ def toggle(id: str, label: str, value: bool, act: Action, **details: Any) -> Con
     return Control(id, "toggle", label, value, lambda on: act(bool(on)), details)
 
 
-def button(id: str, label: str, act: Callable[[], object]) -> Control:
-    return Control(id, "button", label, None, lambda _: act())
+def button(id: str, label: str, act: Callable[[], Any], **details: Any) -> Control:
+    return Control(id, "button", label, None, lambda _: act(), details)
 
 
-def color(id: str, label: str, linear: Iterable[float], act: Action) -> Control:
-    """A colour picker for a linear colour. The page shows and picks sRGB, out of 255."""
-    encoded = (to_srgb(np.clip(list(linear), 0, 1)) * 255).round().astype(int).tolist()
+def color(id: str, label: str, linear: Iterable[float], act: Action, *, scaled: bool = False) -> Control:
+    """A picker for a linear colour, whose value is sRGB out of 255, and then a factor.
 
-    def pick(rgb: Any) -> None:
-        act(from_srgb(np.divide(vector(label, rgb, 3, 0, 255), 255)).clip(0, 1).tolist())
+    A `scaled` colour may go above 1, and has a box for that factor. Each keeps the other when it is edited.
+    """
+    scale = max(*linear, 1.0)
+    swatch = np.divide(list(linear), scale).clip(0, 1)
+    encoded = (to_srgb(swatch) * 255).round().astype(int).tolist()
 
-    return Control(id, "color", label, encoded, pick)
+    def pick(value: Any) -> Any:
+        *rgb, factor = vector(label, value, 4, 0)
+        picked = swatch if rgb == encoded else from_srgb(np.divide(rgb, 255)).clip(0, 1)
+        return act((factor * picked).tolist())
+
+    return Control(id, "color", label, [*encoded, scale], pick, {"scaled": scaled})
+
+
+def file(
+    id: str, label: str, path: Path | None, suffixes: Collection[str], act: Action, **details: Any
+) -> Control:
+    """A box that shows a file's name, and takes a path on the lab's machine, or the name of one beside it.
+
+    `act` is given None when it is emptied.
+    """
+
+    def choose(text: Any) -> Any:
+        if not isinstance(text, str):
+            raise Error(f"{label} must be the path of a file.")
+        beside = path and path.parent / text.strip()
+        return act(str(beside) if beside and os.path.isfile(beside) else text.strip() or None)  # noqa: PTH113
+
+    folders = [Path(), *([path.parent] if path else [])]
+    nearby = sorted({each.name for folder in folders for each in files_in(folder, suffixes)})
+    details |= {"suggestions": nearby, "hint": str(path or "The path of a file on the lab's machine.")}
+    return Control(id, "file", label, path.name if path else "", choose, details)
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The first of a folder's files of these kinds, or none if it cannot be read."""
+    with suppress(OSError):
+        return _listing(folder, tuple(suffixes), folder.stat().st_mtime_ns)
+    return []
+
+
+@functools.lru_cache(maxsize=64)
+def _listing(folder: Path, suffixes: tuple[str, ...], modified: int) -> list[Path]:
+    return sorted(each for each in folder.iterdir() if each.suffix.lower() in suffixes)[:_MOST_SUGGESTIONS]
 
 
 def titled(name: str) -> str:
     """A parameter's name as a label."""
-    return _SPELLED.get(name) or name.replace("_color", " colour").replace("_", " ").capitalize()
-
-
-def reflected(
-    prefix: str, model: Model, given: Mapping[str, Any], act: Callable[[str, Any], object]
-) -> Iterator[Control]:
-    """A control for each of a model's presets and numbers. `act` is given the name and the value."""
-    for name, presets in model.presets.items():
-        matches = (key for key, preset in presets.items() if _matches_preset(model, given, preset))
-        yield choice(
-            f"{prefix}.{name}", titled(name), next(matches, "custom"), [*presets], partial(act, name)
-        )
-    # A struct's own fields come before those of the structs within it.
-    for parameter in sorted(model.parameters.values(), key=lambda each: "." in each.path):
-        if parameter.numeric and not _has_no_effect(parameter, model, given):
-            value = _value(parameter, given)
-            yield from _controls(f"{prefix}.{parameter.name}", parameter, value, partial(act, parameter.name))
-
-
-def _controls(id: str, parameter: Parameter, value: Any, act: Action) -> Iterator[Control]:
-    label = titled(parameter.name)
-    if parameter.kind == "color":
-        yield color(id, label, value, act)
-    elif parameter.kind == "number":
-        compiles = bool(parameter.marks & _COMPILING)
-        yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
-    else:
-        axes = ("red", "green", "blue", "alpha") if parameter.name in _SPECTRAL else "xyzw"
-        for index, axis in enumerate(axes[: parameter.size]):
-
-            def one(component: float, index: int = index) -> None:
-                act((*value[:index], component, *value[index + 1 :]))
-
-            yield slider(f"{id}.{axis}", f"{label} {axis}", value[index], act=one, **_scale(parameter))
-
-
-def _scale(parameter: Parameter) -> dict[str, Any]:
-    low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
-    if low > 0 and high / low >= _LOG_FROM:
-        return {"span": (low, high), "log": True}
-    if default == 0 and high >= _UNBOUNDED:
-        default = 1
-    useful = (0, _USEFUL_REACH * default) if 0 < _VAST * default < high - low else (low, high)
-    useful = (0, _USEFUL_REACH) if "Solid" in parameter.marks and default == 0 else useful
-    least, most = _USEFUL.get(parameter.name, useful)
-    return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
-
-
-def _value(parameter: Parameter, given: Mapping[str, Any]) -> Any:
-    value = given.get(parameter.name)
-    # A reloaded shader may have changed the parameter's kind.
-    if value is None or np.shape(value) != np.shape(parameter.default):
-        return parameter.implied(f"{parameter.name}_map" in given)
-    return value
-
-
-def _matches_preset(model: Model, given: Mapping[str, Any], preset: Mapping[str, Any]) -> bool:
-    wanted = model.checked(preset)
-    return all(_value(model.parameters[name], given) == value for name, value in wanted.items())
-
-
-def _has_no_effect(parameter: Parameter, model: Model, given: Mapping[str, Any]) -> bool:
-    """Whether it only modifies a map that is not there, as `normal_scale` does."""
-    stems = [name.removesuffix("_map") for name in model.parameters if name.endswith("_map")]
-    absent = [stem for stem in stems if stem not in model.parameters and f"{stem}_map" not in given]
-    return "Feature" in parameter.marks and parameter.name.startswith(tuple(f"{stem}_" for stem in absent))
+    label = " ".join(_SPELLED.get(word, word) for word in name.split("_"))
+    return label if name in ("eta", "k") else label[:1].upper() + label[1:]

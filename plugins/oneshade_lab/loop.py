@@ -1,51 +1,58 @@
-"""The lab's one loop: take every waiting request, show a draft, and refine it while nothing else is asked."""
+"""The lab's one loop: turn every waiting request into a new state, then do a little toward showing it."""
 
-import itertools
-import os
-import queue
+import math
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import oneshade_slang
 from oneshade import registry
 from oneshade.errors import DeviceError, Error, ShaderError
-from oneshade.images import encode_png
-from oneshade.physics import Curve, Curves, curves
-from oneshade.render import Frame
-from oneshade_lab import messages
-from oneshade_lab.controls import Control
-from oneshade_lab.panel import SECTIONS, WITHOUT_REDRAW
-from oneshade_lab.preview import Preview, labels
+from oneshade_lab import messages, panel, plots
+from oneshade_lab.history import History
+from oneshade_lab.preview import Preview
 from oneshade_lab.reloading import SourceWatcher
+from oneshade_lab.revalidation import Revalidation
+from oneshade_lab.saving import Saver
 from oneshade_lab.server import Server
-from oneshade_lab.sheets import Difference
-from oneshade_lab.state import State
+from oneshade_lab.setups import RenderSetup
+from oneshade_lab.state import Shot, State
 
 _POLL_SECONDS = 0.2
 _MOST_DENSITY = 2  # Pixels of the picture to a CSS pixel.
 _REST_SECONDS = 0.25  # A full-size frame cannot be dropped midway, so it waits for a pause in the dragging.
 
 
-class _StaleError(Exception):
-    """There is a newer request than the one being worked on."""
+class _Failure(NamedTuple):
+    """Shots that cannot be rendered, and why."""
+
+    shots: list[Shot]
+    reason: str
+
+
+class _Uncompiled(NamedTuple):
+    """A choice whose shader does not compile, and why. It is tried again when a source is saved."""
+
+    request: messages.Set
+    reason: str
 
 
 class EventLoop:
     """Answers the page's requests and redraws its picture, on the main thread."""
 
-    def __init__(self, state: State, server: Server, folder: Path) -> None:
-        self._state, self._server, self._folder = state, server, folder
-        self._preview, self._watcher = Preview(state), SourceWatcher()
-        self._controls: dict[str, Control] = {}
-        self._waiting: list[messages.PageRequest] = []
-        self._uncompiled: messages.Set | None = None
-        self._answered, self._dirty, self._edited = 0, True, False
-        self._plotted: object = None
-        self._share = 1.0
+    def __init__(self, setup: RenderSetup, server: Server, folder: Path) -> None:
         oneshade_slang.warm_up()
+        self._server, self._watcher, self._preview = server, SourceWatcher(), Preview(setup.backend)
+        self._history = History(State.of(replace(setup, backend=self._preview.backend)))
+        self._saver = Saver(folder, self._preview)
+        self._windows: dict[int, tuple[int, int]] = {}
+        self._failure: _Failure | None = None
+        self._uncompiled: _Uncompiled | None = None
+        self._plotted: object = None
+        self._answered = 0
 
     def __enter__(self) -> Self:
         return self
@@ -53,198 +60,155 @@ class EventLoop:
     def __exit__(self, *_: object) -> None:
         self._preview.close()
 
+    @property
+    def _state(self) -> State:
+        return self._history.state
+
     def run(self) -> None:
         """Serve until Ctrl-C. Nothing is rendered while no page is open, or while the picture is complete."""
-        self._show_panel()
+        self._show_controls()
+        pause = 0.0
         while True:
-            if self._has_news(_POLL_SECONDS):
-                with suppress(_StaleError):
-                    self._answer()
+            self._listen(pause)
+            pause = self._work() if self._server.watched or self._saver.waiting else _POLL_SECONDS
 
-    def _has_news(self, seconds: float) -> bool:
-        with suppress(queue.Empty):
-            self._waiting.append(self._server.inbox.get(timeout=0 if self._waiting else seconds))
-            while True:
-                self._waiting.append(self._server.inbox.get_nowait())
-        if not self._waiting and self._server.watched and self._watcher.changed():
-            self._edited = True
-        return bool(self._waiting or self._edited)
-
-    def _raise_if_stale(self, seconds: float = 0) -> None:
-        if self._has_news(seconds):
-            raise _StaleError
-
-    def _answer(self) -> None:
-        while self._waiting:
-            request = self._waiting.pop(0)
-            with self._reporting_refusal():
-                self._do(request)
+    def _listen(self, seconds: float) -> None:
+        requests = self._server.requests(seconds)
+        for page, request in requests:
             self._answered = max(self._answered, request.number)
-        try:
-            if reloading := self._edited:
+            with self._reporting_refusal():
+                self._answer(page, request)
+        if edited := not requests and self._server.watched and self._watcher.changed():
+            with self._reporting_refusal():
                 self._reload()
-            self._show_panel()
-            if self._dirty:
-                self._draw(exact=reloading)
-            self._show_plots()
-            self._status("ready")
-        except _StaleError:
-            raise
-        except Exception as error:
-            self._dirty = True
-            self._show_panel()
-            self._server.show("problem", self._explained(error))
-            self._status("failed")
+        if requests or edited:
+            self._show_controls()
 
-    def _reload(self) -> None:
-        self._edited, self._dirty, self._plotted = False, True, None
-        self._status("reloading")
-        self._state.refresh()
-        self._watcher.reload()
-        if request := self._uncompiled:
-            self._set(request)
-
-    def _do(self, request: messages.PageRequest) -> None:
-        state = self._state
+    def _answer(self, page: int, request: messages.PageRequest | messages.Leave) -> None:
+        state, history = self._state, self._history
         match request:
             case messages.Set(trial=True):
-                self._precompile(request)
+                shots = panel.applied(state, request.id, request.value)[0].shots
+                for side in state.editing:
+                    self._preview.sides[side].precompile(shots[side])
             case messages.Set():
                 self._set(request)
-                self._dirty |= request.id not in WITHOUT_REDRAW
+            case messages.Step(way):
+                self._uncompiled = None
+                history.undo() if way == "undo" else history.redo()
+                history.state = self._valid(history.state)
             case messages.Move(how, x, y):
-                self._dirty = True
-                state.move(how, x, y)
-            case messages.Resize(width, height, density):
-                before = state.size
-                # On a software driver, four times the pixels would cost too much.
-                density = (
-                    1 if self._preview.renderer(0).adapter.kind == "software" else min(density, _MOST_DENSITY)
-                )
-                state.window = max(1, round(width * density)), max(1, round(height * density))
-                self._dirty |= state.size != before
-            case messages.Pick(x, y) if len(state.setup.scene.materials) > 1:
-                if material := self._preview.material_at(x, y):
-                    state.material_index = state.setup.scene.materials.index(material)
-            case messages.Save(what, gain):
-                self._save(what, gain)
+                history.state = state.moved(how, x, y)
+            case messages.Resize() | messages.Leave():
+                self._resize(page, request)
+            case messages.Pick(x, y) if len(state.setups[0].scene.slots) > 1:
+                scene = state.setups[-1 if request.side else 0].scene
+                if (index := self._preview.picker.material_at(scene, state.camera, state.size, x, y)) >= 0:
+                    history.state = replace(state, material_index=index)
+            case messages.Save():
+                self._saver.waiting.append((request, state.shots))
+                self._status("saving")
+                self._finish_saves(state.shots)
 
     def _set(self, request: messages.Set) -> None:
-        self._build_panel()  # Controls close over the state as it was when they were built.
-        if control := self._controls.get(request.id):
-            self._uncompiled = None
-            try:
-                control.act(request.value)
-            except ShaderError:
-                self._uncompiled = request  # To be tried again when a source is saved.
-                raise
-
-    def _precompile(self, request: messages.Set) -> None:
-        """Try the value on a copy of the scene, so that its shaders are ready."""
-        setup, document = self._state.setup, self._state.setup.document
-        setup.document = document.clone()
+        self._uncompiled = None
         try:
-            self._set(request)
-            self._preview.precompile()
-        finally:
-            setup.document = document
-
-    def _draw(self, exact: bool) -> None:
-        self._status("drafting")
-        self._show_picture(self._preview.draft(exact))
-        self._server.show("problem", None)
-        self._share = 0
-        self._status("refining")
-        self._raise_if_stale(0 if exact else _REST_SECONDS)
-        for frames in self._preview.refine(exact, self._progress):
-            self._show_picture(frames)
-            self._status("refining")
-            self._raise_if_stale()
-            self._show_plots()
-        self._dirty = False
-        if exact:
-            self._raise_if_stale()
-            self._preview.precompile()
-
-    def _progress(self, done: int, total: int) -> None:
-        self._share = done / total
-        self._raise_if_stale()
-
-    def _save(self, what: str, gain: float) -> None:
-        suffix = ".toml" if what == "scene" else ".png"
-        names = (self._folder.expanduser() / f"lab-{number}{suffix}" for number in itertools.count(1))
-        path = next(name for name in names if not os.path.lexists(name))
-
-        def progress(done: int, total: int) -> None:
-            self._share = done / total
-            self._status("saving")
-            if self._has_news(0) and any(_edits(request) for request in self._waiting):
-                raise Error("The picture was not saved, because it was changed before it was complete.")
-
-        self._share = 0
-        self._status("saving")
-        notice: dict[str, Any] = {"text": f"Saved {path.absolute()}"}
-        if what == "scene":
-            notice["command"] = self._preview.save_scene(path)
+            state, label = panel.applied(self._state, request.id, request.value)
+        except ShaderError as error:
+            self._uncompiled = _Uncompiled(request, str(error))
         else:
-            if what == "picture":
-                self._preview.save_picture(path, progress)
+            self._history.record(self._valid(state), label, request.gesture)
+
+    def _resize(self, page: int, request: messages.Resize | messages.Leave) -> None:
+        """Fit the picture to the largest page that is open."""
+        self._windows.pop(page, None)
+        if isinstance(request, messages.Resize):
+            # On a software driver, four times the pixels would cost too much.
+            density = 1 if self._preview.is_software else min(request.density, _MOST_DENSITY)
+            width, height = (max(1, round(side * density)) for side in (request.width, request.height))
+            self._windows[page] = width, height
+        window = max(self._windows.values(), key=math.prod, default=self._state.window)
+        self._history.state = replace(self._state, window=window)
+
+    def _reload(self) -> None:
+        self._status("reloading")
+        self._watcher.reload()
+        self._history.record(self._valid(self._state), "Reload")
+        if self._uncompiled:
+            self._set(self._uncompiled.request)
+
+    def _valid(self, state: State) -> State:
+        checked = Revalidation(state)
+        if checked.notes:
+            self._server.tell("notice", {"text": "\n".join(dict.fromkeys(checked.notes)), "bad": True})
+        return checked.state
+
+    def _work(self) -> float:
+        """Do the next piece of work, and return how long to wait for a request before another."""
+        shots, pause = self._state.shots, None
+        if not self._failure or self._failure.shots != shots:
+            try:
+                pause = self._draw(shots)
+            except Exception as error:
+                self._failure, self._plotted = _Failure(shots, self._explained(error)), None
+                self._server.show("plots", plots.failed(""))
             else:
-                self._preview.save_comparison(path, gain, progress)
-            notice["file"] = {"name": path.name, "bytes": path.read_bytes()}
-        self._server.tell("notice", notice)
+                self._failure = None
+        self._finish_saves(None if self._failure else shots)
+        self._show_problems()
+        if pause is None:
+            self._status("failed" if self._failure else "ready")
+            return _POLL_SECONDS
+        self._status("saving" if self._saver.waiting else "refining")
+        return pause
 
-    def _build_panel(self) -> dict[str, list[Control]]:
-        sections: dict[str, list[Control]] = {name: [] for name in SECTIONS}
-        for name, build in SECTIONS.items():
-            # What cannot be reflected is left out. The picture fails for the same reason, and reports it.
-            with suppress(Error):
-                for control in build(self._state):
-                    sections[name].append(control)
-        self._controls = {control.id: control for controls in sections.values() for control in controls}
-        return sections
+    def _draw(self, shots: list[Shot]) -> float | None:
+        """Show a draft, a better frame or the plots. Returns the pause to follow, or None if all is done."""
+        preview = self._preview
+        if self._failure or not preview.shows(shots):
+            self._status("drafting")
+            preview.draft(shots)
+            self._server.show("picture", preview.described())
+            return 0 if preview.done or preview.sides[0].reloaded else _REST_SECONDS
+        if preview.share > 0 and self._plotted != plots.subject(self._state):
+            self._show_plots()
+        elif not preview.done:
+            preview.refine()
+            self._server.show("picture", preview.described())
+        else:
+            preview.precompile_reloaded()
+            return None
+        return 0
 
-    def _show_panel(self) -> None:
-        for name, controls in self._build_panel().items():
+    def _finish_saves(self, shots: list[Shot] | None) -> None:
+        with self._reporting_refusal():
+            for notice in self._saver.finished(shots):
+                self._server.tell("notice", notice)
+
+    def _show_controls(self) -> None:
+        for name, controls in panel.sections(self._state, self._state.editing[0]).items():
             self._server.show(f"section {name}", [control.described() for control in controls])
-
-    def _show_picture(self, frames: list[Frame]) -> None:
-        sides = [
-            {
-                "png": frame._repr_png_(),
-                "label": label,
-                "adapter": f"{adapter.backend} on {adapter.name}",
-                "timings": list(frame.timings.items()),
-            }
-            for side, (frame, label) in enumerate(zip(frames, labels(self._state.setups), strict=True))
-            for adapter in [self._preview.renderer(side).adapter]
-        ]
-        picture: dict[str, Any] = {
-            "sides": sides,
-            "size": self._state.size,
-            "drawn": frames[0].size,
-        }
-        if len(frames) == 2:
-            difference = Difference.of(frames[0].color, frames[1].color)
-            picture["difference"] = {"png": encode_png(difference.levels), "summary": difference.summary}
-        self._server.show("picture", picture)
+        self._server.show("history", self._history.labels)
 
     def _show_plots(self) -> None:
-        state = self._state
-        plotted = [
-            (materials[min(state.material_index, len(materials) - 1)], setup.options.shading)
-            for setup in state.setups
-            if (materials := setup.scene.materials)
-        ]
-        key = state.plot_angle, plotted, [material.revision for material, _ in plotted]
-        if key != self._plotted:
-            backend = state.setup.backend
-            measured = [curves(*each, state.plot_angle, backend, specialize=False) for each in plotted]
-            self._server.show("plots", [_plotted(each) for each in measured])
-            self._plotted = key
+        self._plotted = plots.subject(self._state)
+        try:
+            self._server.show("plots", plots.described(self._state))
+        except Exception as error:
+            self._server.show("plots", plots.failed(self._explained(error).partition("\n")[0]))
+
+    def _show_problems(self) -> None:
+        """Show all that is wrong now, so that a message stays exactly as long as its cause."""
+        problems = {
+            "This cannot be rendered. The last good picture stays.": self._failure and self._failure.reason,
+            "That choice waits until this is mended.": self._uncompiled and self._uncompiled.reason,
+            "A plugin cannot be read. Its last good version is in use.": self._watcher.problem,
+        }
+        self._server.show("problems", [(title, text) for title, text in problems.items() if text])
 
     def _status(self, stage: str) -> None:
-        self._server.show("status", {"stage": stage, "share": self._share, "number": self._answered})
+        share = self._preview.share if stage in ("refining", "saving") else 0
+        self._server.show("status", {"stage": stage, "share": share, "number": self._answered})
 
     @contextmanager
     def _reporting_refusal(self) -> Iterator[None]:
@@ -261,21 +225,3 @@ class EventLoop:
         elif not isinstance(error, Error):
             traceback.print_exception(error)
         return registry.reason_of(error)
-
-
-def _edits(request: messages.PageRequest) -> bool:
-    return isinstance(request, messages.Move) or (isinstance(request, messages.Set) and not request.trial)
-
-
-def _plotted(measured: Curves) -> dict[str, Any]:
-    def points(curve: Curve | None) -> dict[str, Any] | None:
-        if curve is None:
-            return None
-        return {"x": curve.x.tolist(), "y": curve.rgb.max(axis=1).tolist(), "gains": curve.gains.tolist()}
-
-    return {
-        "angle": measured.angle,
-        "lobe": points(measured.lobe),
-        "roughness": points(measured.albedo_by_roughness),
-        "view": points(measured.albedo_by_angle),
-    }

@@ -14,11 +14,19 @@ class Numbered(msgspec.Struct, tag=str.lower, kw_only=True):
 
 
 class Set(Numbered):
-    """A control was used. With `trial`, it is about to be: compile what that would need."""
+    """A control was used. With `trial`, it is about to be: compile what that would need.
+
+    The values that a control takes during one drag share a `gesture`.
+    """
 
     id: str
     value: bool | float | str | list[float] | None = None
     trial: bool = False
+    gesture: int = 0
+
+
+class Step(Numbered):
+    way: Literal["undo", "redo"]
 
 
 class Move(Numbered):
@@ -38,16 +46,25 @@ class Resize(Numbered):
 
 
 class Pick(Numbered):
-    """A click on the picture, from its top left."""
+    """A click on the picture, from its top left, where it shows `side`."""
 
     x: Fraction
     y: Fraction
+    side: Literal[0, 1] = 0
 
 
 class Save(Numbered):
+    """A save, with how the page shows a comparison."""
+
     what: Literal["picture", "scene", "comparison"]
+    shown: Literal["wipe", "a", "b", "difference"] = "wipe"
+    wipe: Fraction = 0.5
     gain: Annotated[float, msgspec.Meta(ge=1, le=255)] = 1
 
 
-PageRequest = Set | Move | Resize | Pick | Save
+class Leave(Numbered):
+    """A page was closed. The server says so for it."""
+
+
+PageRequest = Set | Step | Move | Resize | Pick | Save
 decode = msgspec.json.Decoder(PageRequest).decode

@@ -1,175 +1,200 @@
-"""The renderers behind the lab's picture, and the files that it saves."""
+"""The renderers behind the lab's picture."""
 
-import copy
-import itertools
-import shlex
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from oneshade import pictures
-from oneshade.render import Frame, Renderer, option_names
-from oneshade.scene import Environment, Light, Material
-from oneshade_importers.scene_files import save
-from oneshade_lab import sheets
-from oneshade_lab.panel import DEBUG_PASS
-from oneshade_lab.setups import RenderSetup
-from oneshade_lab.state import State
+import numpy as np
+from PIL import Image
 
-Progress = Callable[[int, int], object]
+from oneshade.images import encode_png
+from oneshade.pictures import Pixels
+from oneshade.render import Frame, Renderer, option_names
+from oneshade.scene import Scene
+from oneshade_lab.documents import LiveScene
+from oneshade_lab.labels import labels
+from oneshade_lab.picking import Picker
+from oneshade_lab.sheets import Difference
+from oneshade_lab.state import Shot
 
 _DRAFT_SECONDS = 0.04  # The time that a draft aims for.
 _COARSEST = 4  # The most that a draft is shrunk by.
-_REFINE_EVERY = 0.5  # Seconds between the pictures of a progressive pipeline.
+_REFINE_EVERY = 0.3  # Seconds between the pictures of a progressive pipeline, when requests are heard.
 
 
-class Preview:
-    """Renders the lab's picture: a quick draft, then better frames, for each side of a comparison.
+class Side:
+    """The picture of one `shot`: a draft, and then better frames until it is `done`.
 
-    Each side has its own renderers, since one holds a single scene and recording. Live frames have every
-    lobe compiled in, so that sliders compile nothing. `exact` ones use the shaders of `oneshade render`,
-    which compile sooner and may round otherwise.
+    Live frames have every lobe compiled in, so that sliders compile nothing. Exact ones use the shaders of
+    `oneshade render`, which compile sooner and may round otherwise.
     """
 
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._renderers: dict[tuple[int, str | None], Renderer] = {}
-        self._seconds_per_pixel: deque[float] = deque(maxlen=4)
-        self._finished: dict[int, tuple[object, Frame]] = {}
-        first = Renderer(state.setup.backend)
-        state.setup.backend = state.setup.backend or first.backend
-        self._renderers[0, state.setup.backend] = first
+    frame: Frame
+    png: bytes | None
 
-    def renderer(self, side: int) -> Renderer:
-        key = side, self._state.setups[side].backend
-        if key not in self._renderers:
-            self._renderers[key] = Renderer(key[1])
-        return self._renderers[key]
+    def __init__(self) -> None:
+        self.shot: Shot | None = None
+        self.share, self.done = 0.0, False
+        self._renderers: dict[str | None, Renderer] = {}
+        self._live: tuple[LiveScene, int] | None = None
+        self._frames: Iterator[Frame] | None = None
+        self._drawn_plugins: int | None = None
+        self.reloaded = False  # Its first picture after a reload is exact, to come sooner.
+
+    def renderer(self, backend: str | None) -> Renderer:
+        if backend not in self._renderers:
+            opened = Renderer(backend)
+            backend = backend or opened.backend
+            self._renderers[backend] = opened
+        return self._renderers[backend]
 
     def close(self) -> None:
         """Free every device. They are opened again when needed."""
+        self.shot = self._frames = None
         while self._renderers:
             self._renderers.popitem()[1].close()
 
-    def draft(self, exact: bool) -> list[Frame]:
-        """Render each side with one sample, and as much smaller as it must be to keep up with a drag."""
+    def draft(self, shot: Shot, size: tuple[int, int]) -> None:
+        self.shot, self.reloaded = None, self._drawn_plugins not in (None, shot.plugins)
+        self._show(self._render(shot, self.reloaded, size=size, **shot.setup.pipeline.draft))
+        self.shot, self.share, self.done, self._drawn_plugins = shot, 0.0, False, shot.plugins
+
+    def refine(self, shot: Shot) -> None:
+        """Work until the next frame at full size."""
+        if self._frames is None:
+            renderer = self._configured(shot, self.reloaded, progress=self._progress)
+            self._frames = renderer.refine(self._scene(shot), shot.camera, _REFINE_EVERY)
+        self.shot, self.share = None, 1.0  # If this fails, it is begun again.
+        if frame := next(self._frames, None):
+            self._show(frame)
+        self.shot, self.done = shot, self.share == 1
+        if self.done:
+            self._frames = None
+
+    def precompile(self, shot: Shot) -> None:
+        """Compile what a shot's live frames need, and show nothing."""
+        if self._frames is None and not shot.setup.pipeline.draft:
+            self._render(shot, False, size=(8, 8))
+
+    def has_final(self, shot: Shot) -> bool:
+        """Whether `final` has no tracing to wait for."""
+        return not shot.setup.pipeline.draft or (self.shot == shot and self.done)
+
+    def final(self, shot: Shot) -> Pixels:
+        """The picture that `oneshade render` gives."""
+        return (self.frame if shot.setup.pipeline.draft else self._render(shot, True)).color
+
+    def _show(self, frame: Frame) -> None:
+        self.frame, self.png = frame, frame._repr_png_()
+
+    def _progress(self, done: int, total: int) -> None:
+        self.share = done / total
+
+    def _render(self, shot: Shot, exact: bool, **changes: Any) -> Frame:
+        if self._frames is not None:  # A renderer refines only the last picture that it began.
+            self.shot = self._frames = None
+        return self._configured(shot, exact, **changes).render(self._scene(shot), shot.camera)
+
+    def _configured(self, shot: Shot, exact: bool, **changes: Any) -> Renderer:
+        setup, renderer = shot.setup, self.renderer(shot.setup.backend)
+        # A path tracer's noise depends on the lobes that it could choose from.
+        own = {"specialize": exact or bool(setup.pipeline.draft), "timed": True}
+        renderer.configure(**dict.fromkeys(option_names()) | setup.given | own | changes)
+        return renderer
+
+    def _scene(self, shot: Shot) -> Scene:
+        """After a reload it is a new object, which a renderer takes in with the shaders as they are now."""
+        edited = shot.setup.scene
+        if not self._live or (self._live[0].document, self._live[1]) != (edited.document, shot.plugins):
+            self._live = LiveScene(edited.document), shot.plugins
+        return self._live[0].showing(edited)
+
+
+class Preview:
+    """Follows the shots of one side or two. Work on a side goes on for as long as its shot stays equal."""
+
+    def __init__(self, backend: str | None) -> None:
+        self.sides = Side(), Side()
+        first = self.sides[0].renderer(backend)
+        self.backend, self.is_software = backend or first.backend, first.adapter.kind == "software"
+        self.picker = Picker(self.backend)
+        self._shots: Sequence[Shot] = ()
+        self._seconds_per_pixel: deque[float] = deque(maxlen=4)
+
+    def close(self) -> None:
+        """Free every device. They are opened again when needed."""
+        for each in (*self.sides, self.picker):
+            each.close()
+
+    @property
+    def done(self) -> bool:
+        return all(side.done for side, _ in self._pairs)
+
+    @property
+    def share(self) -> float:
+        return min((side.share for side, _ in self._pairs), default=0)
+
+    def shows(self, shots: Sequence[Shot]) -> bool:
+        return shots == self._shots and all(side.shot == shot for side, shot in self._pairs)
+
+    def draft(self, shots: Sequence[Shot]) -> None:
+        """Render each side that changed, as much smaller as it must be to keep up with a drag."""
+        self._shots = shots
         # The least of a few, because some frames wait for a compiler.
-        cost, (width, height) = min(self._seconds_per_pixel, default=1), self._state.size
+        cost, (width, height) = min(self._seconds_per_pixel, default=1), shots[0].size
         fast = (n for n in range(1, _COARSEST) if cost * width * height / n**2 < _DRAFT_SECONDS)
         shrink = next(fast, _COARSEST)
         size, started = (-(-width // shrink), -(-height // shrink)), time.perf_counter()
-        frames = [self._render(side, exact, size=size, samples=1) for side in self._sides]
-        self._seconds_per_pixel.append((time.perf_counter() - started) / (size[0] * size[1]))
-        return frames
+        if changed := [(side, shot) for side, shot in self._pairs if side.shot != shot]:
+            for side, shot in changed:
+                side.draft(shot, size)
+            self._seconds_per_pixel.append((time.perf_counter() - started) / (size[0] * size[1]))
 
-    def refine(self, exact: bool, progress: Progress) -> Iterator[list[Frame]]:
-        """Yield ever better frames of each side, at full size."""
-        frames: list[Frame] = []
-        for newer in itertools.zip_longest(*(self._refine(side, exact, progress) for side in self._sides)):
-            frames = [frame or frames[side] for side, frame in enumerate(newer)]
-            yield frames
+    def refine(self) -> None:
+        for side, shot in self._pairs:
+            if not side.done:
+                side.refine(shot)
 
-    def precompile(self) -> None:
-        """Compile what live frames need, and show nothing."""
-        for side in self._sides:
-            self._render(side, size=(8, 8), samples=1)
+    def precompile_reloaded(self) -> None:
+        for side, shot in self._pairs:
+            if side.reloaded:
+                side.reloaded = False
+                side.precompile(shot)
 
-    def material_at(self, x: float, y: float) -> Material | None:
-        """The material at a fraction of the picture's width and height. A node's several come in turn."""
-        state = self._state
-        frame = self._render(state.side, outputs=("object_id",), passes=())
-        width, height = frame.size
-        node = frame.nodes.get(int(frame.object_id[int(y * (height - 1)), int(x * (width - 1))]))
-        if node is None:
-            return None
-        own: list[Material] = list(dict.fromkeys(part.material for part in node.parts))
-        return own[(own.index(state.material) + 1) % len(own)] if state.material in own else own[0]
-
-    def save_picture(self, path: Path, progress: Progress) -> None:
-        self._final(self._state.side, progress).save(path)
-
-    def save_comparison(self, path: Path, gain: float, progress: Progress) -> None:
-        tiles = [
-            sheets.Tile(self._final(side, progress).color, label)
-            for side, label in enumerate(labels(self._state.setups))
+    def described(self) -> dict[str, Any]:
+        """The picture, as viewer.js reads it."""
+        names = labels([shot.setup for shot in self._shots]) if len(self._shots) == 2 else [""]
+        sides = [
+            {
+                "png": side.png,
+                "label": label,
+                "adapter": f"{adapter.backend} on {adapter.name}",
+                "timings": list(side.frame.timings.items()),
+                "stage": "" if side.done else f"{int(100 * side.share)}%" if side.share else "draft",
+            }
+            for (side, shot), label in zip(self._pairs, names, strict=True)
+            for adapter in [side.renderer(shot.setup.backend).adapter]
         ]
-        pictures.save_still(path, sheets.comparison(tiles[0], tiles[-1], gain))
+        picture = {"sides": sides, "size": self._shots[0].size}
+        return picture | {"difference": self._described_difference(names)} if len(sides) == 2 else picture
 
-    def save_scene(self, path: Path) -> str:
-        """Write a scene file, and return the command that renders it."""
-        setup = self._state.setup
-        scene = copy.copy(setup.scene)
-        scene.camera = self._state.camera
-        save(path, scene, setup.document.source, self._options(setup))
-        return shlex.join(["oneshade", "render", str(path), "--backend", str(setup.backend)])
+    def _described_difference(self, names: Sequence[str]) -> dict[str, Any]:
+        frames, shot = [side.frame for side in self.sides], self._shots[0]
+        if not self.done:  # A number would be that of drafts, or of noise.
+            size = min(frame.size for frame in frames)
+            a, b = (
+                np.asarray(Image.fromarray(each.color).resize(size, Image.Resampling.BOX)) for each in frames
+            )
+            return {"png": encode_png(Difference.of(a, b).levels), "summary": ""}
+        difference = self.picker.difference(shot.setup.scene, shot.camera, frames[0].color, frames[1].color)
+        summary = difference.summary
+        if not difference.levels.any():
+            summary += (
+                ": A and B have the same settings" if names[0] == names[1] else ", though the settings differ"
+            )
+        return {"png": encode_png(difference.levels), "summary": summary}
 
     @property
-    def _sides(self) -> range:
-        return range(len(self._state.setups))
-
-    def _options(self, setup: RenderSetup) -> dict[str, Any]:
-        debugging = any(each.name == DEBUG_PASS for each in setup.options.passes)
-        return setup.given | {"size": self._state.size} | ({"pipeline": "deferred"} if debugging else {})
-
-    def _live_options(self, side: int, exact: bool) -> dict[str, Any]:
-        options = self._options(self._state.setups[side])
-        # A path tracer's noise depends on the lobes that it could choose from.
-        return options | {"specialize": exact or options.get("pipeline") == "path", "timed": True}
-
-    def _configured(self, side: int, options: dict[str, Any]) -> Renderer:
-        renderer = self.renderer(side)
-        renderer.configure(**dict.fromkeys(option_names()) | options)
-        return renderer
-
-    def _render(self, side: int, exact: bool = False, **changes: Any) -> Frame:
-        renderer = self._configured(side, self._live_options(side, exact) | changes)
-        return renderer.render(self._state.setups[side].scene, self._state.camera)
-
-    def _refine(self, side: int, exact: bool, progress: Progress) -> Iterator[Frame]:
-        """Yield one side's frames. If it has not changed, its last is kept: that may have taken minutes."""
-        setup, camera, options = self._state.setups[side], self._state.camera, self._live_options(side, exact)
-        scene = setup.scene
-        edited: list[Material | Light | Environment] = [*scene.materials, *scene.lights]
-        edited += [scene.environment] if scene.environment else []
-        view = camera.pose.tobytes(), camera.lens, camera.near, camera.far
-        key = setup.backend, options, view, scene, [(each, each.revision) for each in edited]
-        if side in self._finished and self._finished[side][0] == key:
-            yield self._finished[side][1]
-            return
-        renderer = self._configured(side, options | {"progress": progress})
-        for frame in renderer.refine(scene, camera, _REFINE_EVERY):
-            yield frame
-        self._finished[side] = key, frame
-
-    def _final(self, side: int, progress: Progress) -> Frame:
-        return deque(self._refine(side, True, progress), maxlen=1)[0]
-
-
-def labels(setups: list[RenderSetup]) -> list[str]:
-    """A label for each setup, which says what sets it apart from the others."""
-    facts = [_facts(setup) for setup in setups]
-    keys = dict.fromkeys(key for each in facts for key in each)
-    differing = [key for key in keys if len({each.get(key) for each in facts}) > 1]
-    if "shading" in differing:  # That says enough about its terms.
-        differing = [key for key in differing if not key.startswith("shading.")]
-    return [", ".join(each[key] for key in differing if key in each) for each in facts]
-
-
-def _facts(setup: RenderSetup) -> dict[str, str]:
-    options, materials = setup.options, setup.scene.materials
-    modes = [options.shading] if options.shading else [setup.mode_of(each) for each in materials]
-    facts = {
-        "backend": str(setup.backend),
-        "pipeline": options.pipeline,
-        "shading": "/".join(dict.fromkeys(mode.name for mode in modes if mode)),
-        "type": "/".join(dict.fromkeys(each.type for each in materials)) + " material",
-        "tonemap": options.tonemap,
-        "exposure": f"exposure {options.exposure:.3g}",
-        "antialias": f"antialias {options.antialias}",
-        "passes": "+".join(each.name for each in options.passes) or "no passes",
-    }
-    if modes and modes[0]:
-        facts |= {f"shading.{role}": term.name for role, term in modes[0].model.terms.items()}
-    return facts
+    def _pairs(self) -> list[tuple[Side, Shot]]:
+        return list(zip(self.sides, self._shots, strict=False))

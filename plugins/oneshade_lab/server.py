@@ -1,6 +1,7 @@
 """Serves the page on the loopback address, and carries messages between it and the event loop."""
 
 import errno
+import itertools
 import logging
 import queue
 import secrets
@@ -18,6 +19,9 @@ from websockets.sync.server import ServerConnection, serve
 
 from oneshade.errors import Error
 from oneshade_lab import messages
+
+Received = tuple[int, messages.PageRequest | messages.Leave]
+"""A request, after the number of its page."""
 
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -67,7 +71,8 @@ class Server:
     """The lab's HTTP and WebSocket server. A secret in its address keeps out a machine's other users."""
 
     def __init__(self, port: int) -> None:
-        self.inbox: queue.SimpleQueue[messages.PageRequest] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[Received] = queue.SimpleQueue()
+        self._pages = itertools.count()
         self._token = secrets.token_urlsafe(12)
         self._files = {file.name: file for file in _PAGE.iterdir() if file.suffix in _TYPES}
         self._lock = threading.Lock()
@@ -96,6 +101,15 @@ class Server:
     @property
     def watched(self) -> bool:
         return bool(self._outboxes)
+
+    def requests(self, seconds: float) -> list[Received]:
+        """All that is waiting, or else the first to come within `seconds`."""
+        found = []
+        with suppress(queue.Empty):
+            found.append(self._inbox.get(timeout=seconds))
+            while True:
+                found.append(self._inbox.get_nowait())
+        return found
 
     def show(self, topic: str, content: Any) -> None:
         """Tell every page, now or when it opens, if this is news."""
@@ -140,12 +154,13 @@ class Server:
 
     def _talk(self, socket: ServerConnection) -> None:
         with self._lock:
+            page = next(self._pages)
             self._outboxes.add(outbox := _Outbox(socket, dict(self._shown)))
         try:
             with suppress(ConnectionClosed):
                 for message in socket:
                     try:
-                        self.inbox.put(messages.decode(message))
+                        self._inbox.put((page, messages.decode(message)))
                     except msgspec.DecodeError as error:
                         refusal = {"text": f"The lab cannot do that: {error}", "bad": True}
                         outbox.put("notice", msgspec.json.encode(("notice", refusal)))
@@ -153,6 +168,7 @@ class Server:
             with self._lock:
                 self._outboxes.discard(outbox)
             outbox.close()
+            self._inbox.put((page, messages.Leave()))
 
 
 def _response(status: HTTPStatus, body: bytes, headers: dict[str, str]) -> Response:

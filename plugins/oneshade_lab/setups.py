@@ -1,83 +1,63 @@
 """A scene with a way to render it, and the settings that change either by name."""
 
-import copy
-import dataclasses
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from oneshade import registry
-from oneshade.errors import Error, unknown
-from oneshade.render import Options, checked, option_names
-from oneshade.scene import Material, Node, Scene, Shading
+from oneshade.errors import unknown
+from oneshade.hooks import PipelineType
+from oneshade.render import Options, Pass, checked, option_names
+from oneshade.scene import Material, Shading
 from oneshade.shading import Model, shading_model
+from oneshade_lab.documents import EditedScene, Slot
+
+DEBUG_PASS = "gbuffer"
+ALSO_PARAMETERS = ("anisotropy",)
+"""Render options that share a name with a material's parameter, and so are written `render.NAME`."""
 
 
-@dataclass
-class Document:
-    """A scene that is being edited, with its `source` for saving, and the options that it came with."""
-
-    scene: Scene
-    source: Mapping[str, Any]
-    options: Mapping[str, Any]
-
-    @classmethod
-    def of(cls, scene: Scene, source: Mapping[str, Any]) -> Self:
-        # Taken out of the scene, whose own would stand in for any option that is unset.
-        options, scene.options = checked(scene.options), {}
-        return cls(scene, source, options)
-
-    def clone(self) -> Self:
-        """A copy whose materials, lights and environment can be edited apart. Meshes are shared."""
-        old = self.scene
-        scene = Scene(camera=old.camera, lights=map(copy.copy, old.lights))
-        scene.environment = copy.copy(old.environment)
-        scene.cameras = dict(old.cameras)
-        materials = {material: material.copy() for material in old.materials}
-        clones: dict[Node | None, Node] = {}
-        for node in old.nodes:
-            parts = [(mesh, materials.get(material, material)) for mesh, material in node.parts]
-            clones[node] = scene.add(
-                parts, None, node.transform, name=node.name, parent=clones.get(node.parent)
-            )
-            clones[node].instances, clones[node].visible = node.instances, node.visible
-        return dataclasses.replace(self, scene=scene)
-
-    def replace(self, old: Material, new: Material) -> None:
-        for node in self.scene.nodes:
-            if any(part.material is old for part in node.parts):
-                node.parts = [(mesh, new if material is old else material) for mesh, material in node.parts]
-
-
-@dataclass
+@dataclass(frozen=True)
 class RenderSetup:
-    """A document, a backend and render options. `chosen` win over the document's; None is the default."""
+    """A scene, a backend and render options. `chosen` win over the document's; None is the default."""
 
-    document: Document
+    scene: EditedScene
     backend: str | None = None
-    chosen: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def scene(self) -> Scene:
-        return self.document.scene
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    pipeline_before_debugging: str | None = None
 
     @property
     def given(self) -> dict[str, Any]:
         """The options that are set, all but `outputs`: only the picture is wanted."""
-        merged = {**self.document.options, **self.chosen, "outputs": None}
+        merged = {**self.scene.document.options, **self.chosen, "outputs": None}
         return {name: value for name, value in merged.items() if value is not None}
 
     @property
     def options(self) -> Options:
         return Options.of(self.given)
 
-    def copy(self) -> "RenderSetup":
-        """Another setup of the same document."""
-        return RenderSetup(self.document, self.backend, dict(self.chosen))
+    @property
+    def pipeline(self) -> PipelineType:
+        return registry.pipelines.find(self.options.pipeline)
 
-    def choose(self, **options: Any) -> None:
-        self.chosen |= checked(options)
+    @property
+    def passes(self) -> dict[str, Pass]:
+        return {each.name: each for each in self.options.passes}
+
+    def with_options(self, **options: Any) -> Self:
+        return replace(self, chosen={**self.chosen, **checked(options)})
+
+    def with_pass(self, name: str, new: Pass | None) -> Self:
+        return self.with_options(passes=[each for each in {**self.passes, name: new}.values() if each])
+
+    def with_debug_view(self, view: Pass | None) -> Self:
+        """A debug view needs the deferred pipeline. Without one, the pipeline is again what it was."""
+        before = self.pipeline_before_debugging or self.options.pipeline
+        setup = self.with_pass(DEBUG_PASS, view).with_options(pipeline="deferred" if view else before)
+        return replace(setup, pipeline_before_debugging=before if view else None)
+
+    def with_slot(self, index: int, slot: Slot) -> Self:
+        return replace(self, scene=self.scene.with_slot(index, slot))
 
     def mode_of(self, material: Material) -> Shading | None:
         """What shades a material here, unless it is its own BRDF."""
@@ -85,48 +65,37 @@ class RenderSetup:
         mode = self.options.shading or material.shading
         return mode or (Shading(offered.shading, **offered.options) if offered.shading else None)
 
-    def adjust_mode(self, mode: Shading, name: str, value: Any) -> None:
+    def with_mode(self, mode: Shading, name: str, value: Any) -> Self:
         """Shade the whole frame by `mode`, with one of its terms, presets or parameters changed."""
         model, values = shading_model(mode.name, {**mode.options, name: value})
         terms = {role: term for role, term in {**mode.options, name: value}.items() if role in model.terms}
         # The parameters of a term that is replaced go with it.
         kept = {key: each for key, each in values.items() if key in model.parameters}
         changed = {} if name in terms else model.checked({name: value})
-        self.choose(shading=Shading(mode.name, **terms | kept | changed))
+        return self.with_options(shading=Shading(mode.name, **terms | kept | changed))
 
-    def set(self, name: str, value: Any, materials: Sequence[Material]) -> None:
-        """Change the backend, a render option, or a parameter of those `materials` or of their mode."""
-        modes = [mode for material in materials if (mode := self.mode_of(material))]
+    def with_setting(self, name: str, value: Any, slots: Sequence[int]) -> Self:
+        """Change the backend, a render option, or a parameter of the materials in `slots` or their mode."""
         if name == "backend":
-            self.backend = str(value)
-        elif name in option_names():
-            self.choose(**{name: None if (name, value) == ("shading", "own") else value})
-        elif takers := [material for material in materials if name in _settings(material.model)]:
-            for material in takers:
-                set_parameter(material, name, value)
-        elif mode := next((each for each in modes if name in _settings(each.model)), None):
-            self.adjust_mode(mode, name, value)
-        else:
-            owners: list[Material | Shading] = [*materials, *modes]
-            valid = {"backend", *option_names()}.union(*(_settings(each.model) for each in owners))
-            raise unknown("setting", name, valid - {"progress", "timed", "outputs"})
+            return replace(self, backend=str(value))
+        if name.startswith("render.") or (name in option_names() and name not in ALSO_PARAMETERS):
+            name = name.removeprefix("render.")
+            return self.with_options(**{name: None if (name, value) == ("shading", "own") else value})
+        materials = {index: self.scene.slots[index].material for index in slots}
+        if takers := {index for index, each in materials.items() if name in _settings(each.model)}:
+            edited = (
+                slot.with_parameter(name, value) if index in takers else slot
+                for index, slot in enumerate(self.scene.slots)
+            )
+            return replace(self, scene=replace(self.scene, slots=tuple(edited)))
+        modes = [mode for material in materials.values() if (mode := self.mode_of(material))]
+        if mode := next((each for each in modes if name in _settings(each.model)), None):
+            return self.with_mode(mode, name, value)
+        owners: list[Material | Shading] = [*materials.values(), *modes]
+        options = {f"render.{each}" if each in ALSO_PARAMETERS else each for each in option_names()}
+        valid = options.union(["backend"], *(_settings(each.model) for each in owners))
+        raise unknown("setting", name, valid - {"progress", "timed", "outputs"})
 
 
 def _settings(model: Model) -> set[str]:
     return {*model.parameters, *model.presets, *model.terms}
-
-
-def set_parameter(material: Material, name: str, value: Any) -> None:
-    material.update(**{name: value})
-    if name == "opacity" and material.alpha_mode == "opaque" and material.opacity < 1:
-        material.alpha_mode = "blend"  # Or the number would do nothing.
-
-
-def retyped(material: Material, type: str) -> Material:
-    """A material of another type, with those of the values that it can take."""
-    other = Material(type, name=material.name, double_sided=material.double_sided)
-    other.alpha_mode = material.alpha_mode
-    for name, value in material.parameters.items():
-        with suppress(Error):
-            other.update(**{name: value})
-    return other

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from oneshade.conformance import color_difference
 from oneshade.errors import Error
 from oneshade.pictures import Pixels, flattened
 
+Mask = NDArray[np.bool_]
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 GAP, _LINE = 8, 18
@@ -25,28 +27,33 @@ class Tile(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """The difference of two pictures. `levels` is each pixel's worst channel, out of 255."""
+    """The difference of two pictures. `levels` is each pixel's worst channel, out of 255.
+
+    Its mean is over the pixels that are `counted`: all but the empty background.
+    """
 
     levels: Pixels
+    counted: Mask
 
     @classmethod
-    def of(cls, a: Pixels, b: Pixels) -> "Difference":
+    def of(cls, a: Pixels, b: Pixels, covered: Mask | None = None) -> "Difference":
+        """`covered` says where the scene is, for pictures whose alpha does not."""
         if a.shape != b.shape:
             raise Error("The two sides must have one size, since neither is rescaled.")
-        return cls(color_difference(a, b))
+        levels = color_difference(a, b)
+        return cls(levels, (levels > 0) | ((a[..., 3] | b[..., 3]) > 0 if covered is None else covered))
 
     @property
     def summary(self) -> str:
         if not self.levels.any():
             return "identical"
-        return f"mean {self.levels.mean():.3g}, worst {self.levels.max()} of 255"
+        return f"mean {self.levels[self.counted].mean():.3g}, worst {self.levels.max()} of 255"
 
     def amplified(self, gain: float) -> Pixels:
         return (self.levels * np.float32(gain)).clip(0, 255).round().astype(np.uint8)
 
 
-def comparison(a: Tile, b: Tile, gain: float) -> Image.Image:
-    difference = Difference.of(a.pixels, b.pixels)
+def comparison(a: Tile, b: Tile, difference: Difference, gain: float) -> Image.Image:
     third = Tile(difference.amplified(gain), f"Difference x{gain:g}: {difference.summary}")
     sides = [
         Tile(side.pixels, f"{name}: {side.label}".removesuffix(": ")) for name, side in (("A", a), ("B", b))
@@ -72,7 +79,7 @@ def sheet(tiles: Sequence[Tile], columns: int) -> Image.Image:
 
 def _wrapped(label: str, font: Font, width: int) -> list[str]:
     """The label in as few lines as fit the width."""
-    attempts = (textwrap.wrap(label, letters) for letters in range(len(label), 0, -1))
+    attempts = (textwrap.wrap(label, letters) for letters in range(min(len(label), width // 2), 0, -1))
     return next(
         (lines for lines in attempts if all(font.getlength(each) <= width for each in lines)), [label]
     )

@@ -1,117 +1,122 @@
-"""All that the lab's page shows and edits."""
+"""All that the lab shows, as one value. The controls, the picture and what is saved all come from it."""
 
-import copy
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import oneshade as osh
+from oneshade import registry
 from oneshade.render import LARGEST_SIDE
-from oneshade.scene import Camera, Environment, Material
+from oneshade.scene import Camera, Environment
+from oneshade_lab.documents import Document, EditedScene
 from oneshade_lab.orbit import OrbitCamera, widened_to_fit
-from oneshade_lab.setups import Document, RenderSetup
+from oneshade_lab.setups import DEBUG_PASS, RenderSetup
 
 _DEGREES_A_HEIGHT = 180  # How far a drag from the top of the picture to the bottom turns the camera.
 
 
-class State:
-    """The lab's state: one render setup, or the two sides of a comparison, with one camera and size.
+class Shot:
+    """All that one side's picture depends on. Equal shots give the same picture, so work on it is kept."""
 
-    The sides share their document, so that an edit shows in both, until B is given its own.
+    def __init__(self, setup: RenderSetup, camera: Camera, size: tuple[int, int]) -> None:
+        self.setup, self.camera, self.size = setup.with_options(size=size), camera, size
+        self.plugins = registry.revision()
+        view = camera.pose.tobytes(), camera.lens, camera.near, camera.far, size
+        self._key = setup.scene, setup.backend, self.setup.options, view, self.plugins
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shot) and self._key == other._key
+
+
+@dataclass(frozen=True)
+class State:
+    """One render setup, or the two sides of a comparison, with one camera and size.
+
+    Controls change the sides that are `editing`. `put_aside` has each side's other scenes, as they were left.
     """
 
-    def __init__(self, setup: RenderSetup) -> None:
-        self.setups, self.side = [setup], 0
-        self.name = str(setup.document.source["model"])
-        self.documents = {self.name: _prepared(setup.document)}
-        self.window = (960, 540)
-        self.material_index = self.light_index = 0
-        self.plot_angle = 60.0
-        self.converted: tuple[Material, tuple[str, ...]] | None = None  # With what it lost.
-        self.environment_images = {"Studio": Environment.studio().image, "White": Environment.uniform().image}
-        self.environment_files: dict[str, Path] = {}
-        self.collect_environments()
-        self._orbits: dict[str, OrbitCamera] = {}
+    setups: tuple[RenderSetup, ...]
+    put_aside: tuple[Mapping[str, EditedScene], ...] = ({},)
+    editing: tuple[int, ...] = (0,)
+    material_index: int = 0
+    light_index: int = 0
+    plot_angle: float = 60.0
+    window: tuple[int, int] = (960, 540)
+    orbits: Mapping[str, OrbitCamera] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, setup: RenderSetup) -> Self:
+        setup = replace(setup, scene=_prepared(setup.scene.document))
+        view = setup.passes.get(DEBUG_PASS)
+        return cls((setup.with_debug_view(view) if view else setup,))
 
     @property
-    def setup(self) -> RenderSetup:
-        """The side that is being edited."""
-        return self.setups[self.side]
+    def document(self) -> Document:
+        return self.setups[0].scene.document
 
     @property
-    def material(self) -> Material | None:
-        materials = self.setup.scene.materials
-        return materials[min(self.material_index, len(materials) - 1)] if materials else None
+    def documents(self) -> list[Document]:
+        """Every one that has been opened."""
+        return [*(each.document for each in self.put_aside[0].values()), self.document]
 
     @property
     def size(self) -> tuple[int, int]:
         width, height = self.setups[0].given.get("size", self.window)
         return min(width, LARGEST_SIDE), min(height, LARGEST_SIDE)
 
-    @property
+    @cached_property
     def camera(self) -> Camera:
-        if self.name in self._orbits:
-            return self._orbits[self.name].camera
-        scene, (width, height) = self.setups[0].scene, self.size
-        if scene.camera is None:
+        if orbit := self.orbits.get(self.document.name):
+            return orbit.camera
+        scene, (width, height) = self.document.scene, self.size
+        if (own := self.document.at(self.setups[0].scene.moment).camera) is None:
             return Camera.framing(scene, self.size)
-        if scene.camera.frames:
-            return scene.camera.for_size(self.size)
-        return (
-            scene.camera
-            if "size" in self.setups[0].given
-            else widened_to_fit(scene.camera, scene, width / height)
-        )
+        if own.frames or "size" in self.setups[0].given:
+            return own.for_size(self.size)
+        return widened_to_fit(own, scene, width / height)
 
-    def move(self, how: str, x: float, y: float) -> None:
-        """Drag the scene by (x, y) heights of the picture."""
-        orbit = self._orbits.get(self.name) or OrbitCamera.of(self.camera, self.setup.scene)
-        self._orbits.pop(self.name, None)
+    @property
+    def shots(self) -> list[Shot]:
+        return [Shot(setup, self.camera, self.size) for setup in self.setups]
+
+    def moved(self, how: str, x: float, y: float) -> Self:
+        """With the scene dragged by (x, y) heights of the picture, or for "home", as it was at first."""
+        orbits, name = dict(self.orbits), self.document.name
+        orbit = orbits.pop(name, None) or OrbitCamera.of(self.camera, self.document.scene)
         if how == "orbit":
-            self._orbits[self.name] = orbit.turned(-_DEGREES_A_HEIGHT * x, -_DEGREES_A_HEIGHT * y)
+            orbits[name] = orbit.turned(-_DEGREES_A_HEIGHT * x, -_DEGREES_A_HEIGHT * y)
         elif how == "pan":
-            self._orbits[self.name] = orbit.panned(-x, -y)
+            orbits[name] = orbit.panned(-x, -y)
         elif how == "zoom":
-            self._orbits[self.name] = orbit.zoomed(2**-y)
+            orbits[name] = orbit.zoomed(2**-y)
+        return replace(self, orbits=orbits)
 
-    def open(self, name: str) -> None:
-        """Show another scene. One that was shown before is as it was left."""
-        if name not in self.documents:
-            self.documents[name] = _prepared(Document.of(osh.load(name), {"model": name}))
-        self.name, self.material_index, self.light_index = name, 0, 0
-        for setup in self.setups:
-            setup.document = self.documents[name]
-        self.collect_environments()
+    def opened(self, name: str) -> Self:
+        """With another scene. One that was shown before is as each side left it."""
+        first = self.put_aside[0].get(name) or _prepared(Document.of(osh.load(name), {"model": name}))
+        setups, put_aside = [], []
+        for setup, others in zip(self.setups, map(dict, self.put_aside), strict=True):
+            setups.append(replace(setup, scene=others.pop(name, first)))
+            put_aside.append(others | {self.document.name: setup.scene})
+        return replace(self, setups=(*setups,), put_aside=(*put_aside,), material_index=0, light_index=0)
 
-    def compare(self, on: bool) -> None:
-        """Begin with B as a copy of A, or end and keep A."""
-        self.setups[1:] = [self.setups[0].copy()] if on else []
-        self.side = len(self.setups) - 1
+    def comparing(self, on: bool) -> Self:
+        """With B as a copy of A, or with A alone."""
+        count = 2 if on else 1
+        setups, put_aside = self.setups[:1] * count, self.put_aside[:1] * count
+        return replace(self, setups=setups, put_aside=put_aside, editing=(count - 1,))
 
-    def share(self, on: bool) -> None:
-        a, b = self.setups
-        b.document = a.document if on else a.document.clone()
-
-    def refresh(self) -> None:
-        """Make each scene a new object, which a renderer takes in with the shaders as they are now."""
-        for document in (*self.documents.values(), self.setups[-1].document):
-            document.scene = copy.copy(document.scene)
-
-    def collect_environments(self) -> None:
-        """Offer the scene's own environment from now on, and the others in its folder."""
-        environment = self.setup.scene.environment
-        if environment and not any(environment.image is image for image in self.environment_images.values()):
-            path = environment.image.path
-            self.environment_images[path.name if path else f"That of {Path(self.name).name}"] = (
-                environment.image
-            )
-            beside = sorted(path.parent.iterdir()) if path else []
-            self.environment_files |= {
-                each.name: each for each in beside if each.suffix.lower() in (".hdr", ".exr")
-            }
+    def seen_as(self, other: "State") -> Self:
+        """With the other's cameras and window, which are no part of an edit."""
+        return replace(self, orbits=other.orbits, window=other.window, plot_angle=other.plot_angle)
 
 
-def _prepared(document: Document) -> Document:
+def lit(scene: EditedScene) -> EditedScene:
+    """With the studio that a scene with no light stands in anyway, where it can be edited."""
+    return scene if scene.lights or scene.environment else replace(scene, environment=Environment.studio())
+
+
+def _prepared(document: Document) -> EditedScene:
     # The automatic choice depends on the picture's size, so it could change, and compile, during a drag.
-    document.options = {"pipeline": "forward", **document.options}
-    if not (document.scene.lights or document.scene.environment):
-        document.scene.environment = Environment.studio()  # Where it can be edited.
-    return document
+    return lit(EditedScene.of(replace(document, options={"pipeline": "forward", **document.options})))

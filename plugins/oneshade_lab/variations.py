@@ -16,6 +16,7 @@ from oneshade.options import parse_named, parse_value
 from oneshade.pictures import Pixels
 from oneshade.render import Renderer, option_names
 from oneshade.scene import Camera, Material
+from oneshade_lab.labels import shown
 from oneshade_lab.orbit import OrbitCamera
 from oneshade_lab.setups import RenderSetup
 from oneshade_lab.sheets import Tile
@@ -50,30 +51,29 @@ def crossed(columns: Sequence[Variation], rows: Sequence[Variation]) -> list[Var
 
 def tiles(base: RenderSetup, variations: Sequence[Variation], material: str | None) -> Iterator[Tile]:
     """A picture of each variation. Parameters go to the materials called `material`, or to all."""
-    for settings in variations:  # A mistake in the last is told before the first is rendered.
-        _varied(base, settings, material)
+    # A mistake in the last is told before the first is rendered.
+    setups = [_varied(base, settings, material) for settings in variations]
     with ExitStack() as stack:
         renderers: dict[str | None, Renderer] = {}
-        for settings in variations:
-            setup = _varied(base, settings, material)
+        for setup, settings in zip(setups, variations, strict=True):
             if setup.backend not in renderers:
                 renderers[setup.backend] = stack.enter_context(Renderer(setup.backend))
             renderers[setup.backend].configure(**dict.fromkeys(option_names()) | setup.given)
-            label = ", ".join(f"{name}={_shown(value)}" for name, value in settings.items())
-            yield Tile(renderers[setup.backend].render(setup.scene).color, label)
+            said = {**settings, **{name: setup.options.get(name) for name in setup.pipeline.draft}}
+            label = ", ".join(f"{name}={shown(value)}" for name, value in said.items())
+            yield Tile(renderers[setup.backend].render(setup.scene.built()).color, label)
 
 
-def _varied(base: RenderSetup, settings: Variation, material: str | None) -> RenderSetup:
-    setup = RenderSetup(base.document.clone(), base.backend, dict(base.chosen))
-    materials = _named(setup.scene.materials, material)
+def _varied(setup: RenderSetup, settings: Variation, material: str | None) -> RenderSetup:
+    slots = _named(setup.scene.materials, material)
     # The mode decides which terms there are, and the terms which parameters.
     for name, value in sorted(settings.items(), key=lambda item: item[0] != "shading"):
-        setup.set(name, value if name in option_names() else _linear(value), materials)
+        setup = setup.with_setting(name, value if name in option_names() else _linear(value), slots)
     return setup
 
 
-def _named(materials: list[Material], name: str | None) -> list[Material]:
-    found = [each for each in materials if name in (None, each.name)]
+def _named(materials: list[Material], name: str | None) -> list[int]:
+    found = [index for index, each in enumerate(materials) if name in (None, each.name)]
     if name is not None and not found:
         raise unknown("material", name, {each.name for each in materials if each.name})
     return found
@@ -89,15 +89,9 @@ def _linear(value: Any) -> Any:
     return value
 
 
-def _shown(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ",".join(map(_shown, value))
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
 def turn(setup: RenderSetup, count: int, elevation: float | None) -> Iterator[Pixels]:
     """Yield frames that go once around: with the scene's camera, or one that keeps all of it in view."""
-    scene = setup.scene
+    scene = setup.scene.built()
     if scene.camera and elevation is None:
         orbit = OrbitCamera.of(scene.camera.for_size(setup.options.size), scene)
         cameras = [orbit.turned(360 * index / count, 0).camera for index in range(count)]

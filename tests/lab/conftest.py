@@ -1,4 +1,3 @@
-import itertools
 import shutil
 from pathlib import Path
 
@@ -6,21 +5,21 @@ import pytest
 
 from lab_driver import Lab, chromium, running
 
-_fresh = itertools.count()
-
 
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory):
     """Where the lab runs, with a copy of the plugin that tests may edit."""
-    folder = tmp_path_factory.mktemp("lab")
-    for name in ("paints.py", "paint.slang", "pigment.slang"):
-        shutil.copy(Path(__file__).with_name(name), folder)
+    folder, here = tmp_path_factory.mktemp("lab"), Path(__file__).parent
+    for name in ("paints.py", "paint.slang"):
+        shutil.copy(here / name, folder)
+    shutil.copytree(here / "pigments", folder / "pigments")
     return folder
 
 
 @pytest.fixture(scope="module")
 def process(folder):
-    with running("--size", "96x64", "--backend", "vulkan", "--plugin", "paints.py", folder=folder) as process:
+    arguments = "matte --size 96x64 --backend vulkan --plugin paints.py --save-to saved"
+    with running(*arguments.split(), folder=folder) as process:
         yield process
 
 
@@ -32,19 +31,16 @@ def _lab(process):
 
 @pytest.fixture
 def lab(_lab):
-    """The page, on a sphere that no test has edited, with the usual settings."""
-    if _lab.control("compare").is_checked():
-        _lab.click("#compare")
-    usual = {
-        "view": "",
-        "pipeline": "forward",
-        "backend": "vulkan",
-        "tonemap": "neutral",
-        "shading": "",
-    }
-    for id, value in (usual | {"scene": f"ball {next(_fresh)}"}).items():
-        if _lab.control(id).input_value() != value:
-            _lab.choose(id, value)
+    """The page, on a matte red ball. All that a test does is undone after it."""
+    first = _lab.picture()
     yield _lab
+    problem = _lab.control("problem").text_content()
+    _lab.page.evaluate("""() => {
+        document.querySelector("#shown [value=wipe]").click();
+        for (let step = 0; step < 40; step++) document.querySelector("#undo").click();
+        document.querySelector("#home").click();
+    }""")
+    _lab.settle()
     errors, _lab.errors[:] = list(_lab.errors), []
-    assert errors == []
+    assert (errors, problem) == ([], "")
+    assert (_lab.picture() == first).all()

@@ -1,6 +1,7 @@
 """`ab`, `sweep` and `turntable`, and how `lab` starts and stops."""
 
 import json
+import re
 import signal
 import socket
 import sys
@@ -70,6 +71,10 @@ def test_ab_shows_both_sides_as_they_are_and_their_difference(run, expected):
     assert np.array_equal(cell("ab.png", 1), b)
     assert np.array_equal(cell("ab.png", 2)[..., 0], (2 * levels).clip(0, 255))
     assert f"worst {levels.max()} of 255" in said
+    # The ball's outline is a circle of this radius. The background does not count.
+    radius = HEIGHT / 2 / np.tan(np.radians(15)) / np.sqrt(4.5**2 - 1)
+    mean = float(re.search(r"mean ([\d.]+)", said)[1])
+    assert mean == pytest.approx(levels.sum() / (np.pi * radius**2), rel=0.06)  # Edge pixels count whole.
 
 
 def test_a_sweep_has_a_labelled_picture_for_each_pair_of_values(run, expected):
@@ -112,6 +117,8 @@ def test_a_framed_turntable_is_saved_in_other_formats(run, name):
         ("ab sphere roughness=0 roughness=1 -o sheet.exr", "Unknown file type"),
         ("ab sphere roughness=0 roughness=1 --only Paint", "Unknown material 'Paint'"),
         ("sweep sphere roughness=0..2", "from 0 to 1"),
+        ("sweep sphere anisotropy=0..2", "from 0 to 1"),
+        ("sweep sphere render.anisotropy=0,1", "from 1 to 16"),
         ("sweep sphere roughness", "has no values"),
         ("sweep sphere roughness=,", "has no values"),
         ("sweep sphere roughness=0..1 roughness=0,1", "Both axes"),

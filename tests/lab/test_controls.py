@@ -3,7 +3,7 @@
 import pytest
 
 import oneshade as osh
-from oneshade_lab.controls import reflected
+from oneshade_lab.parameters import reflected
 
 
 def slider(type, name):
@@ -24,3 +24,30 @@ def test_a_slider_says_whether_it_may_compile():
     assert slider("openpbr", "geometry_thin_walled")["compiles"]
     assert slider("pbr", "transmission")["compiles"]
     assert not slider("openpbr", "coat_weight")["compiles"]
+
+
+def layers(type, **given):
+    controls = list(reflected("material", osh.Material(type).model, given, print))
+    return {
+        heading.label: (heading.value, [each.label for each in controls if each.layer == heading.id])
+        for heading in controls
+        if heading.kind == "layer"
+    }
+
+
+def test_openpbr_is_grouped_as_its_specification_is():
+    found = layers("openpbr", coat_weight=0.5)
+    assert {name: folding for name, (folding, _) in found.items()} == {
+        **dict.fromkeys(["Base", "Specular", "Coat", "Geometry"], "open"),
+        **dict.fromkeys(["Transmission", "Subsurface", "Thin film", "Fuzz", "Emission"], "off"),
+    }
+    assert found["Thin film"][1] == ["Weight", "Thickness", "IOR"]
+
+
+def test_the_numbers_of_glass_share_a_layer():
+    members = ["Transmission", "Thickness", "Attenuation colour", "Attenuation distance", "Dispersion"]
+    assert layers("pbr")["Transmission"] == ("off", members)
+
+
+def test_a_measured_materials_tables_are_folded():
+    assert layers("measured")["Tables"][0] == "folded"

@@ -5,6 +5,29 @@ import { $, html } from "./dom.js";
 const STEPS = 1000;
 const rounded = (number) => Number(number.toPrecision(Math.abs(number) < 1000 ? 3 : 6));
 
+const hex = (rgb) => `#${rgb.map((n) => n.toString(16).padStart(2, "0")).join("")}`;
+
+// A box that is not overwritten while it is being typed in. Returns it with the function that shows a value.
+function textBox(properties, changed) {
+  const box = html("input", properties);
+  box.oninput = () => (box.typing = true);
+  box.onblur = () => (box.typing = false);
+  box.onchange = () => {
+    box.typing = false;
+    changed(Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : box.value);
+  };
+  return [box, (value) => box.typing || (box.value = value)];
+}
+
+const numberBox = (ariaLabel, changed) => textBox({ type: "number", step: "any", ariaLabel }, changed);
+
+// Numbers an input's drags. The values of one are undone together.
+function gestures(input) {
+  input.addEventListener("change", () => (input.gesture = 0));
+  input.addEventListener("blur", () => (input.gesture = 0));
+  return () => ({ gesture: (input.gesture ||= Math.ceil(Math.random() * 2 ** 48)) });
+}
+
 // Each makes a control's elements, and returns them with the function that shows a value.
 const kinds = {
   choice({ id, options, tabs }, set) {
@@ -21,20 +44,16 @@ const kinds = {
   slider({ id, label, span: [low, high], log, whole, compiles }, set) {
     const [to, from] = log ? [Math.log, Math.exp] : [(x) => x, (x) => x];
     const range = html("input", { type: "range", id, min: 0, max: STEPS, step: 1 });
-    const box = html("input", { type: "number", step: "any", ariaLabel: `${label} as a number` });
+    const [box, showNumber] = numberBox(`${label} as a number`, set), gesture = gestures(range);
     const fill = () => range.style.setProperty("--filled", `${(100 * range.value) / STEPS}%`);
     range.oninput = () => {
       const value = from(to(low) + ((to(high) - to(low)) * range.value) / STEPS);
       box.value = Math.min(Math.max(whole ? Math.round(value) : rounded(value), low), high);
       fill();
-      set(box.valueAsNumber);
+      set(box.valueAsNumber, gesture());
     };
     // A whole number may be many steps wide, and the keyboard must be able to reach the next.
     if (whole && !log) range.step = STEPS / (high - low);
-    box.onchange = () => set(Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : box.value);
-    box.oninput = () => (box.typing = true);
-    box.addEventListener("change", () => (box.typing = false));
-    box.onblur = () => (box.typing = false);
     if (compiles) {
       range.onpointerenter = () => {
         if (document.body.dataset.stage !== "ready") return;
@@ -43,17 +62,27 @@ const kinds = {
       };
     }
     const show = (value) => {
-      if (!box.typing) box.value = rounded(value);
+      showNumber(whole ? value : rounded(value));
       if (!range.matches(":active")) range.value = (STEPS * (to(Math.max(value, low)) - to(low))) / (to(high) - to(low));
       fill();
     };
     return [[range, box], show];
   },
 
-  color({ id }, set) {
-    const input = html("input", { type: "color", id });
-    input.oninput = () => set(input.value.match(/\w\w/g).map((pair) => parseInt(pair, 16)));
-    return [[input], (rgb) => (input.value = `#${rgb.map((n) => n.toString(16).padStart(2, "0")).join("")}`)];
+  color({ id, label, scaled }, set) {
+    const input = html("input", { type: "color", id }), gesture = gestures(input);
+    let scale = 1;
+    const rgb = () => input.value.match(/\w\w/g).map((pair) => parseInt(pair, 16));
+    const [box, showNumber] = numberBox(`What ${label} is multiplied by`, (factor) => set(factor === "" ? factor : [...rgb(), factor]));
+    input.oninput = () => set([...rgb(), scale], gesture());
+    const show = (value) => {
+      if (input.gesture) return;
+      input.value = hex(value.slice(0, 3));
+      showNumber(rounded((scale = value[3])));
+    };
+    // The lab may split the colour otherwise between the swatch and the factor.
+    input.onchange = () => document.body.dataset.stage === "ready" && setTimeout(showValues);
+    return [scaled ? [input, "×", box] : [input], show];
   },
 
   toggle({ id }, set) {
@@ -61,7 +90,19 @@ const kinds = {
     return [[input], (value) => (input.checked = value)];
   },
 
-  button: ({ id, label }, set) => [[html("button", { id, onclick: () => set(null) }, label)], () => {}],
+  file({ id, suggestions, placeholder, strip }, set) {
+    const [box, show] = textBox({ type: "text", id, placeholder, spellcheck: false }, set);
+    const list = html("datalist", { id: `${id}.suggestions` }, ...suggestions.map((value) => html("option", { value })));
+    box.setAttribute("list", list.id);
+    if (strip) {
+      box.className = "strip";
+      box.style.setProperty("--strip", `linear-gradient(90deg, ${strip.map(hex)})`);
+    }
+    return [[box, list], show];
+  },
+
+  // The second click of a double one would land on whatever the first had put there.
+  button: ({ id, label }, set) => [[html("button", { id, onclick: ({ detail }) => detail > 1 || set(null) }, label)], () => {}],
 
   note({ id }) {
     const list = html("ul", { id });
@@ -69,31 +110,52 @@ const kinds = {
   },
 };
 
+// A heading that folds the rows of a layer. It follows the layer on and off, unless the user is working in it.
+function layerOf({ id, label }) {
+  const element = html("details", { id, className: "layer" }, html("summary", {}, label), html("div"));
+  const show = (folding) => {
+    if (folding === element.dataset.folding) return;
+    element.dataset.folding = folding;
+    element.open = folding === "open" || (element.open && element.matches(":focus-within"));
+  };
+  return { element, show };
+}
+
+function plainRowOf(control, send) {
+  const set = (value, extra) => send({ type: "set", id: control.id, value, ...extra });
+  const [parts, show] = kinds[control.kind](control, set);
+  const named = control.kind !== "button" && !control.tabs;
+  const label = named ? [html("label", { htmlFor: control.id, title: control.label }, control.label)] : [];
+  return { element: html("div", { className: `row ${control.kind}` }, ...label, ...parts), show };
+}
+
 const rows = new Map();
 
 function rowOf({ value, hint, ...control }, send) {
   const shape = JSON.stringify(control);
   if (rows.get(control.id)?.shape !== shape) {
-    const set = (value, extra) => send({ type: "set", id: control.id, value, ...extra });
-    const [parts, show] = kinds[control.kind](control, set);
-    const named = control.kind !== "button" && !control.tabs;
-    const label = named ? [html("label", { htmlFor: control.id, title: control.label }, control.label)] : [];
-    rows.set(control.id, { shape, show, element: html("div", { className: `row ${control.kind}` }, ...label, ...parts), fresh: true });
+    const row = control.kind === "layer" ? layerOf(control) : plainRowOf(control, send);
+    rows.set(control.id, { shape, ...row });
+    row.show(value);
   }
   const row = Object.assign(rows.get(control.id), { value });
   row.element.title = hint ?? "";
-  if (row.fresh) row.show(value);
-  row.fresh = false;
   return row.element;
 }
 
 export function showSection(name, controls, send) {
-  const section = $(`[data-section="${name}"]`);
-  const wanted = controls.map((control) => rowOf(control, send));
-  // Elements that stay are not moved, since that would end a drag.
-  for (const child of [...section.children]) if (!wanted.includes(child)) child.remove();
+  for (const [layer, members] of Map.groupBy(controls, (control) => control.layer)) {
+    const parent = layer ? rows.get(layer).element.lastChild : $(`[data-section="${name}"]`);
+    arrange(parent, members.map((control) => rowOf(control, send)));
+  }
+  if (!controls.length) $(`[data-section="${name}"]`).replaceChildren();
+}
+
+// Elements that stay are not moved, since that would end a drag.
+function arrange(parent, wanted) {
+  for (const child of [...parent.children]) if (!wanted.includes(child)) child.remove();
   wanted.forEach((element, index) => {
-    if (section.children[index] !== element) section.insertBefore(element, section.children[index] ?? null);
+    if (parent.children[index] !== element) parent.insertBefore(element, parent.children[index] ?? null);
   });
 }
 

@@ -1,9 +1,9 @@
 // Connects the page to the lab. The page holds no state of the scene: it shows what it is told.
 
 import { showSection, showValues } from "./controls.js";
-import { $ } from "./dom.js";
+import { $, html } from "./dom.js";
 import { showPlots } from "./plots.js";
-import { listen, showPicture } from "./viewer.js";
+import { comparison, flip, listen, showPicture } from "./viewer.js";
 
 const STAGES = { drafting: "Rendering", refining: "Refining", reloading: "Reloading", saving: "Saving" };
 const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));
@@ -23,29 +23,35 @@ function showStage(stage, text) {
   if (text) $("#status").textContent = text;
 }
 
-function showProblem(title, text) {
-  $("#problem").hidden = !text;
-  $("#problem strong").textContent = title;
-  $("#problem pre").textContent = text;
+function showProblems(problems) {
+  $("#problem").hidden = !problems.length;
+  $("#problem").replaceChildren(...problems.flatMap(([title, text]) => [html("strong", {}, title), html("pre", {}, text)]));
 }
 
 const topics = {
   picture: showPicture,
   plots: showPlots,
-  problem: (text) => showProblem("This cannot be rendered. The last good picture stays.", text),
+  problems: showProblems,
+
+  history(labels) {
+    for (const [way, label] of Object.entries(labels)) {
+      const button = $(`#${way}`);
+      Object.assign(button, { disabled: label === null, title: label ? `${button.textContent}: ${label}` : "" });
+    }
+  },
 
   status({ stage, share, number }) {
-    if (number < asked && stage !== "saving") return;
+    if (number < asked) return;
     const percent = share > 0 && share < 1 ? ` ${Math.floor(100 * share)}%` : "";
     showStage(stage, STAGES[stage] && STAGES[stage] + percent);
     showValues();
   },
 
-  notice({ text, bad, command, file }) {
+  notice({ text, bad, file }) {
     const notice = $("#notice"), link = $("#notice a");
     notice.hidden = false;
     notice.classList.toggle("bad", Boolean(bad));
-    $("#notice pre").textContent = command ? `${text}\nTo render it: ${command}` : text;
+    $("#notice pre").textContent = text;
     URL.revokeObjectURL(link.href);
     link.hidden = !file;
     if (file) {
@@ -65,7 +71,7 @@ socket.onopen = () => listen(send);
 socket.onclose = () => {
   shown.then(() => {
     showStage("stopped");
-    showProblem("The lab has stopped, or the connection was lost.", "Reload this page, or run oneshade lab and open its new address.");
+    showProblems([["The lab has stopped, or the connection was lost.", "Reload this page, or run oneshade lab and open its new address."]]);
   });
 };
 
@@ -73,5 +79,23 @@ $("#notice button").onclick = () => ($("#notice").hidden = true);
 // An old notice would seem to be about the next edit.
 document.addEventListener("input", () => ($("#notice").hidden = true), true);
 for (const button of document.querySelectorAll("[data-save]")) {
-  button.onclick = () => send({ type: "save", what: button.dataset.save, gain: Number($("#gain").value) });
+  button.onclick = () => send({ type: "save", what: button.dataset.save, ...comparison() });
 }
+
+const step = (way) => {
+  $("#notice").hidden = true;
+  send({ type: "step", way });
+};
+for (const way of ["undo", "redo"]) $(`#${way}`).onclick = () => step(way);
+
+document.onkeydown = (event) => {
+  const key = event.key?.toLowerCase(), command = event.ctrlKey || event.metaKey;
+  if (event.altKey || event.target.typing) return;
+  if (command && (key === "z" || key === "y")) step(key === "y" || event.shiftKey ? "redo" : "undo");
+  else if (!command && key === "f" && !$("#comparing").hidden && !event.target.matches("[type=text]")) flip();
+  else return;
+  event.preventDefault(); // A list that has the focus would take the letter as a choice.
+};
+
+// A page that Back brings out of the browser's memory has lost its connection.
+onpageshow = ({ persisted }) => persisted && location.reload();

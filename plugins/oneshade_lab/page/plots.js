@@ -68,15 +68,11 @@ function draw() {
   }
 }
 
-export function showPlots(measured) {
-  sides = measured;
+export function showPlots({ verdict, bad, ...measured }) {
+  sides = measured.sides;
   draw();
-  const verdicts = sides.flatMap(({ view }, n) => {
-    const who = sides.length === 2 ? "AB"[n] : "It";
-    return view.gains.includes(true) ? [`${who} creates energy: albedo up to ${Math.max(...view.y).toFixed(2)}`] : [];
-  });
-  $("#energy").textContent = verdicts.join(". ") || (sides.length ? "No energy is created at any view angle" : "");
-  $("#energy").classList.toggle("bad", verdicts.length > 0);
+  $("#energy").textContent = verdict;
+  $("#energy").classList.toggle("bad", bad);
 }
 
 new ResizeObserver(draw).observe($("footer"));

@@ -3,9 +3,9 @@
 import { $, html } from "./dom.js";
 
 const room = $("#room"), frame = $("#frame"), wipe = $("#wipe");
-const CLICK_PIXELS = 4;
+const CLICK_PIXELS = 4, DOUBLE_CLICK_MS = 300;
 const within = (fraction) => Math.min(Math.max(fraction, 0), 1);
-let size = [16, 9];
+let size = [16, 9], wipeAt;
 
 function fit() {
   const scale = Math.min(room.clientWidth / size[0], room.clientHeight / size[1], 1);
@@ -13,7 +13,7 @@ function fit() {
   frame.style.height = `${Math.round(size[1] * scale)}px`;
 }
 
-export async function showPicture({ sides, difference, drawn, ...picture }) {
+export async function showPicture({ sides, difference, ...picture }) {
   const comparing = sides.length === 2;
   const layers = comparing ? { a: sides[0], b: sides[1], difference } : { a: sides[0] };
   // Decoded first and swapped in together, so that the two sides are never of different frames.
@@ -29,21 +29,19 @@ export async function showPicture({ sides, difference, drawn, ...picture }) {
   }
   sides.forEach(({ label }, n) => $(`#label-${"ab"[n]}`).replaceChildren(html("b", {}, "AB"[n]), label));
   $("#summary").textContent = difference?.summary ?? "";
-  showTimings(sides, drawn);
+  showTimings(sides);
 }
 
-function showTimings(sides, drawn) {
+function showTimings(sides) {
   const row = (className, ...cells) => html("tr", { className }, ...cells.map((cell) => html("td", {}, cell)));
-  const names = new Set(sides.flatMap((side) => side.timings.map(([name]) => name)));
-  const time = (side, name) => {
-    const seconds = new Map(side.timings).get(name);
-    return seconds === undefined ? "–" : `${(1000 * seconds).toFixed(1)} ms`;
-  };
-  const adapters = [...new Set(sides.map((side) => side.adapter))];
+  const timings = sides.map((side) => new Map(side.timings));
+  const time = (seconds) => (seconds === undefined ? "–" : seconds < 10 ? `${(1000 * seconds).toFixed(1)} ms` : `${seconds.toFixed(1)} s`);
+  const names = new Set(timings.flatMap((each) => [...each.keys()]));
   $("#timings").replaceChildren(
-    html("caption", {}, adapters.join("\n")),
-    row("head", drawn.join(" × "), ...sides.map((_, n) => (sides.length === 2 ? "AB"[n] : ""))),
-    ...[...names].map((name) => row("", name, ...sides.map((side) => time(side, name)))),
+    html("caption", {}, [...new Set(sides.map((side) => side.adapter))].join("\n")),
+    row("head", size.join(" × "), ...sides.map(({ stage }, n) => `${sides.length === 2 ? "AB"[n] : ""} ${stage}`)),
+    ...[...names].map((name) => row("", name, ...timings.map((each) => time(each.get(name))))),
+    row("total", "total", ...timings.map((each) => time([...each.values()].reduce((sum, seconds) => sum + seconds, 0)))),
   );
 }
 
@@ -60,7 +58,7 @@ function drags(element, move, release = () => {}) {
     };
     element.onpointerup = element.onpointercancel = (event) => {
       element.onpointermove = element.onpointerup = element.onpointercancel = null;
-      if (!moved && event.type === "pointerup") release(event);
+      if (!moved && event.type === "pointerup" && down.button === 0) release(event);
     };
   });
 }
@@ -71,16 +69,40 @@ function fractionAt({ clientX, clientY }) {
 }
 
 function wipeTo(fraction) {
-  wipe.ariaValueNow = Math.round(100 * within(fraction));
-  frame.style.setProperty("--wipe", `${100 * within(fraction)}%`);
+  wipeAt = within(fraction);
+  wipe.ariaValueNow = Math.round(100 * wipeAt);
+  frame.style.setProperty("--wipe", `${100 * wipeAt}%`);
 }
 
-function show(what) {
-  $(`#shown [value=${what}]`).checked = true;
-  frame.dataset.shown = what;
+// How a comparison is shown. The controls hold that, and lab.css follows them.
+export const comparison = () => ({ shown: $("#shown :checked").value, wipe: wipeAt, gain: Number($("#gain").value) });
+const show = (what) => ($(`#shown [value=${what}]`).checked = true);
+export const flip = () => show(comparison().shown === "a" ? "b" : "a");
+
+// A click picks a material, unless it turns out to be half of a double click.
+function picker(send) {
+  let clicks = [];
+  return {
+    click(event) {
+      const { x, y } = fractionAt(event), { shown, wipe } = comparison(), click = {};
+      const side = Number(shown === "b" || (shown === "wipe" && x > wipe));
+      click.timer = setTimeout(() => {
+        click.chosenBefore = $("#material")?.value;
+        send({ type: "pick", x, y, side });
+      }, DOUBLE_CLICK_MS);
+      clicks = [...clicks.slice(-1), click];
+    },
+    cancel() {
+      for (const { timer, chosenBefore } of clicks.splice(0)) {
+        clearTimeout(timer);
+        if (chosenBefore) send({ type: "set", id: "material", value: chosenBefore }); // It was a slow one.
+      }
+    },
+  };
 }
 
 export function listen(send) {
+  const picks = picker(send);
   const move = (how, x = 0, y = 0) => send({ type: "move", how, x, y });
   drags(
     frame,
@@ -88,27 +110,23 @@ export function listen(send) {
       const pans = event.shiftKey || event.buttons > 1;
       move(pans ? "pan" : "orbit", x / frame.clientHeight, -y / frame.clientHeight);
     },
-    (event) => send({ type: "pick", ...fractionAt(event) }),
+    picks.click,
   );
   frame.onwheel = (event) => {
     event.preventDefault();
     move("zoom", 0, -event.deltaY / (event.deltaMode ? 20 : 600));
   };
   frame.oncontextmenu = (event) => event.preventDefault();
-  frame.ondblclick = $("#home").onclick = () => move("home");
+  $("#home").onclick = () => move("home");
+  frame.ondblclick = () => {
+    picks.cancel();
+    move("home");
+  };
 
   wipeTo(0.5);
   drags(wipe, (event) => wipeTo(fractionAt(event).x));
-  wipe.onkeydown = ({ key }) => wipeTo(wipe.ariaValueNow / 100 + ({ ArrowLeft: -0.02, ArrowRight: 0.02 }[key] ?? 0));
-  $("#shown").onchange = (event) => show(event.target.value);
-  $("#gain").onchange = () => {
-    frame.style.setProperty("--gain", $("#gain").value);
-    show("difference");
-  };
-  document.onkeydown = (event) => {
-    const flips = event.key === "f" && !event.ctrlKey && !event.metaKey && !event.target.matches("select");
-    if (flips) show(frame.dataset.shown === "a" ? "b" : "a");
-  };
+  wipe.onkeydown = ({ key }) => wipeTo(wipeAt + ({ ArrowLeft: -0.02, ArrowRight: 0.02 }[key] ?? 0));
+  $("#gain").onchange = () => show("difference");
 
   new ResizeObserver(() => {
     fit();

@@ -1,0 +1,156 @@
+"""Controls for the parameters that Slang reflection finds, grouped by layer."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oneshade.color import to_srgb
+from oneshade.errors import Error
+from oneshade.scene import Table
+from oneshade.shading import Model, Parameter
+from oneshade_lab.controls import Action, Control, choice, color, file, slider, titled
+from oneshade_lab.labels import shown
+
+_SPECTRAL = ("eta", "k")
+_LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
+_VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
+# What is seen through is drawn by another pipeline, however many lobes are compiled in.
+_COMPILING = {"Opacity", "Transmits", "Solid", "Scatters", "ThinWall"}
+# A declared range is what is valid, which for these is far more than is useful.
+_USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0), "dispersion": (0.0, 5.0)}
+_TABLE_FILES = (".npy", ".png", ".jpg", ".exr", ".hdr")
+_STRIP_TEXELS = 32
+
+
+def reflected(
+    prefix: str,
+    model: Model,
+    given: Mapping[str, Any],
+    act: Callable[[str, Any], Any],
+    hidden: Collection[str] = (),
+) -> Iterator[Control]:
+    """A control for each of a model's presets, numbers and tables. `act` is given the name and the value."""
+    for name, presets in model.presets.items():
+        if all(preset and preset.keys() <= set(hidden) for preset in presets.values()):
+            continue
+        matches = (key for key, preset in presets.items() if _matches_preset(model, given, preset))
+        now = next(matches, "custom")
+        yield choice(f"{prefix}.{name}", titled(name), now, [*presets], partial(act, name))
+    # A struct's own fields come before those of the structs within it.
+    parameters = [
+        each
+        for each in sorted(model.parameters.values(), key=lambda each: "." in each.path)
+        if each.kind != "map" and each.name not in hidden and not _has_no_effect(each, model, given)
+    ]
+    for layer, members in _layers(parameters).items():
+        heading = f"{prefix}.layer.{layer}" if layer else ""
+        if layer:
+            yield Control(heading, "layer", titled(layer), _folding(members[0], given))
+        for each in members:
+            label = titled(each.name.removeprefix(f"{layer}_"))
+            label += " × map" if f"{each.name}_map" in given else ""
+            controls = _controls(f"{prefix}.{each.name}", label, each, given, partial(act, each.name))
+            yield from (replace(control, layer=heading) for control in controls)
+
+
+def _layers(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
+    """Parameters by their headings, after those that have none. Names that begin alike share one."""
+    families: dict[str, list[Parameter]] = {}
+    for each in parameters:
+        optional_table = each.kind == "table" and "Feature" in each.marks
+        family = each.layer or ("tables" if optional_table else each.name.partition("_")[0])
+        families.setdefault(family, []).append(each)
+    layers: dict[str, list[Parameter]] = {"": []}
+    for family, members in families.items():
+        if len(members) == 1 and not members[0].layer:
+            layers[""] += members
+        else:
+            columns = zip(*(each.name.split("_") for each in members), strict=False)
+            words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+            layers["_".join(words) if family in words else family] = members
+    return layers
+
+
+def _folding(first: Parameter, given: Mapping[str, Any]) -> str:
+    """How a layer is shown. It is off while its first parameter is a feature that is zero."""
+    if first.kind == "table":
+        return "folded"
+    return "off" if "Feature" in first.marks and not np.any(_value(first, given)) else "open"
+
+
+def _controls(
+    id: str, label: str, parameter: Parameter, given: Mapping[str, Any], act: Action
+) -> Iterator[Control]:
+    value = _value(parameter, given)
+    if parameter.kind == "table":
+        yield _table(id, label, value, act)
+    elif parameter.kind == "color" and parameter.size == 3 and parameter.low >= 0:
+        yield color(id, label, value, act, scaled=parameter.high > 1)
+    elif parameter.kind == "number":
+        compiles = bool(parameter.marks & _COMPILING)
+        yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
+    else:
+        spectral = parameter.name in _SPECTRAL or parameter.kind == "color"
+        axes = ("red", "green", "blue", "alpha") if spectral else "xyzw"
+        yield from components(id, label, value, dict.fromkeys(axes[: parameter.size], _scale(parameter)), act)
+
+
+def components(
+    id: str, label: str, vector: Sequence[float], scales: Mapping[str, Any], act: Action
+) -> Iterator[Control]:
+    """A slider for each axis of a vector. `scales` has the span, and any other details, of each."""
+
+    def change(index: int, component: float) -> Any:
+        return act((*vector[:index], component, *vector[index + 1 :]))
+
+    for index, (axis, scale) in enumerate(scales.items()):
+        yield slider(f"{id}.{axis}", f"{label} {axis}", vector[index], act=partial(change, index), **scale)
+
+
+def _table(id: str, label: str, table: Table, act: Action) -> Control:
+    """The table's file, over a strip of its colours from its first corner to its last."""
+
+    def load(path: str | None) -> Any:
+        if path and not os.path.isfile(Path(path).expanduser()):  # noqa: PTH113  Never raises.
+            raise Error(f"There is no file {path}.")
+        return act(path)
+
+    diagonal = tuple(np.arange(_STRIP_TEXELS) * side // _STRIP_TEXELS for side in table.values.shape[:-1])
+    colors = Table(table.values[diagonal]).cells()[:, :3].clip(0, 1)
+    strip = (255 * to_srgb(colors)).round().astype(int).tolist()
+    return file(id, label, table.path, _TABLE_FILES, load, placeholder=shown(table), strip=strip)
+
+
+def _scale(parameter: Parameter) -> dict[str, Any]:
+    low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
+    if low > 0 and high / low >= _LOG_FROM:
+        return {"span": (low, high), "log": True}
+    if default == 0 and parameter.unbounded:
+        default = 1
+    reach = _USEFUL_REACH * default
+    useful = (-reach if parameter.size > 1 else 0, reach) if 0 < _VAST * default < high - low else (low, high)
+    least, most = _USEFUL.get(parameter.name, useful)
+    return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
+
+
+def _value(parameter: Parameter, given: Mapping[str, Any]) -> Any:
+    value = given.get(parameter.name)
+    return parameter.implied(f"{parameter.name}_map" in given) if value is None else value
+
+
+def _matches_preset(model: Model, given: Mapping[str, Any], preset: Mapping[str, Any]) -> bool:
+    wanted = model.checked(preset)
+    return all(_value(model.parameters[name], given) == value for name, value in wanted.items())
+
+
+def _has_no_effect(parameter: Parameter, model: Model, given: Mapping[str, Any]) -> bool:
+    """Whether it only modifies a map that is not there, as `normal_scale` does."""
+    stems = [name.removesuffix("_map") for name in model.parameters if name.endswith("_map")]
+    absent = [stem for stem in stems if stem not in model.parameters and f"{stem}_map" not in given]
+    return "Feature" in parameter.marks and parameter.name.startswith(tuple(f"{stem}_" for stem in absent))

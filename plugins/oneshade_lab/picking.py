@@ -1,0 +1,68 @@
+"""Which material is seen where."""
+
+import dataclasses
+from contextlib import AbstractContextManager
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.pictures import Pixels
+from oneshade.render import Renderer
+from oneshade.scene import Camera, DirectionalLight, Material
+from oneshade_lab.documents import EditedScene
+from oneshade_lab.sheets import Difference
+
+
+class Picker(AbstractContextManager["Picker"]):
+    """Draws materials' numbers, with a renderer of its own, so that a path trace goes on."""
+
+    def __init__(self, backend: str | None) -> None:
+        self._backend = backend
+        self._renderer: Renderer | None = None
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if renderer := self._renderer:
+            self._renderer = None
+            renderer.close()
+
+    def material_at(
+        self, scene: EditedScene, camera: Camera, size: tuple[int, int], x: float, y: float
+    ) -> int:
+        """The slot that is seen at a fraction of the picture's width and height, or -1."""
+        # A picture of one pixel, through a lens that is narrowed to it.
+        (width, height), lens = size, camera.lens
+        narrow = lens._replace(
+            scale_x=height * lens.scale_x,
+            scale_y=height * lens.scale_y,
+            shift_x=height * lens.shift_x - width * (2 * x - 1),
+            shift_y=height * (lens.shift_y + 2 * y - 1),
+            skew=height * lens.skew,
+        )
+        return int(self._slots(scene, dataclasses.replace(camera, lens=narrow), (1, 1))[0, 0])
+
+    def difference(self, scene: EditedScene, camera: Camera | None, a: Pixels, b: Pixels) -> Difference:
+        """That of two pictures of a scene. Where a background hides the scene's outline, that is drawn."""
+        if (a[..., 3] == 0).any() and (b[..., 3] == 0).any():
+            return Difference.of(a, b)
+        return Difference.of(a, b, self._slots(scene, camera, (a.shape[1], a.shape[0])) >= 0)
+
+    def _slots(self, edited: EditedScene, camera: Camera | None, size: tuple[int, int]) -> NDArray[np.intp]:
+        """The slot that is seen in each pixel, or -1."""
+        scene, slot_by_id = edited.built(), {}
+        slot_of = {material: index for index, material in enumerate(scene.materials)}
+        scene.lights, scene.environment = [DirectionalLight()], None  # Which need no preparing.
+        plain = {both: Material("unlit", double_sided=both) for both in (False, True)}
+        for node in list(scene.nodes):
+            parts, node.parts = node.parts, ()
+            for mesh, material in parts:
+                drawn = material if material.alpha_mode == "mask" else plain[bool(material.double_sided)]
+                alone = scene.add(mesh, drawn, parent=node, instances=node.instances)
+                slot_by_id[alone.id] = slot_of.get(material, -1)
+        slots = np.full(max(slot_by_id, default=0) + 1, -1, np.intp)
+        slots[list(slot_by_id)] = list(slot_by_id.values())
+        self._renderer = self._renderer or Renderer(self._backend, pipeline="forward", outputs="object_id")
+        self._renderer.configure(size=size)
+        return slots[self._renderer.render(scene, camera).object_id]
