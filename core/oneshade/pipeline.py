@@ -11,6 +11,7 @@ from oneshade.render.device_scene.maps import fitted_size, linear_pixels
 from oneshade.render.device_scene.materials import Materials
 from oneshade.render.display import Encoding, display_steps, mean_pass, tonemap_of
 from oneshade.render.graph import BufferSpec, ImageSpec, Over, Resources, Run, Step, Task
+from oneshade.render.ground import SkyLight, ground_height, sky_light
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.meshes import MeshPass
 from oneshade.render.outputs import OutputGroup, output_groups
@@ -26,9 +27,10 @@ from oneshade_slang import cache as disk_cache
 __all__ = [
     "Batch", "Batches", "Boxes", "BufferSpec", "Cache", "DrawList", "Encoding", "EnvironmentImage",
     "FrameInputs", "ImageSpec", "Instances", "Lights", "MaterialInstance", "Materials", "MeshPass",
-    "OutputGroup", "Over", "Pass", "Pipeline", "Resources", "Run", "SceneData", "Shader", "Shaders", "Source",
-    "Specialization", "Step", "Struct", "Task", "Unit", "VertexNeeds", "alias", "array_size", "bind",
-    "camera_dtype", "constant", "constants", "disk_cache", "display_steps", "fitted_size", "halving_passes",
-    "in_view", "light_kinds", "linear_pixels", "mean_pass", "output_groups", "pack_camera", "packed_radiance",
-    "reflect", "remembered", "resized", "source", "tonemap_of", "upload",
+    "OutputGroup", "Over", "Pass", "Pipeline", "Resources", "Run", "SceneData", "Shader", "Shaders",
+    "SkyLight", "Source", "Specialization", "Step", "Struct", "Task", "Unit", "VertexNeeds", "alias",
+    "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps",
+    "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds", "linear_pixels", "mean_pass",
+    "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered", "resized", "sky_light",
+    "source", "tonemap_of", "upload",
 ]  # fmt: skip

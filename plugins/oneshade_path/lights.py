@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Gpu
-from oneshade.pipeline import FrameInputs, Specialization, constants, upload
+from oneshade.pipeline import FrameInputs, Specialization, constants, ground_height, sky_light, upload
 from oneshade_path.sky import SkyTree
 
 _STEPS = 1 << 24  # Of the sampler's numbers.
@@ -37,7 +37,7 @@ class Emitters:
 def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization, dict[str, Any]]:
     """What lights.slang needs."""
     layout, count = inputs.scene.lights.layout, len(inputs.scene.lights.kinds)
-    values, levels = {"scene": layout.values, "sky": None, **emitters.values}, 0
+    values, levels = {"scene": layout.values, "sky": None, "ground": None, **emitters.values}, 0
     if environment := layout.image:
         tree = inputs.cache.get(
             "sky tree", lambda: SkyTree(inputs.gpu, environment.image), source=environment.image
@@ -47,6 +47,12 @@ def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization
     groups = constants(
         LIGHT_GROUPS=min(count, _MOST_GROUPS), MANY_LIGHTS=count > _MOST_GROUPS, SKY_LEVELS=levels
     )
+    if inputs.options.ground:
+        sky = sky_light(inputs, environment.image if environment else None)
+        numbers = ground_height(inputs), sky.irradiance / environment.unit if environment else 0, 0
+        rows = np.pad(np.vstack([numbers, sky.directions]), ((0, 0), (0, 1))).astype(np.float32)
+        values["ground"] = upload(inputs.gpu, rows, "ground")
+        groups += constants(HAS_GROUND=True, SKY_DIRECTIONS=len(sky.directions))
     return layout.specialization + groups + constants(
         EMITTER_LEVELS=emitters.levels, HAS_EMITTERS=emitters.count > 0
     ), values

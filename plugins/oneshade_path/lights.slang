@@ -23,6 +23,7 @@ struct Lights
     Sky sky;
     Vectors emitters;  // For each: the odds of those before it, its own odds, and its record.
     Integers emitter_odds;  // By record: the bits of the odds of picking it.
+    Vectors ground;  // Its height and the irradiance of the environment's image, then the directions that this comes from.
 };
 
 ParameterBlock<Lights> lights;

@@ -1,6 +1,7 @@
 // One path, followed a surface at a time.
 import oneshade;
 import oneshade_path.faces;
+import oneshade_path.ground;
 import oneshade_path.jobs;
 __exported import oneshade_path.film;
 __exported import oneshade_path.lights;
@@ -162,6 +163,8 @@ struct Path
             alive = meet_surface(hits.first, last_bounce, sky_shown);
         else if (alive)
         {
+            if (HAS_GROUND && !reflected)
+                throughput *= share_on_ground();
             escape(sky_shown);
             alive = false;
         }
@@ -210,6 +213,20 @@ struct Path
     {
         throughput /= max(chance, 1e-30);
         return u < chance;
+    }
+
+    // How much of its light is left to the ground where the ray meets it. That much of the background shows.
+    [mutating]
+    float share_on_ground()
+    {
+        let point = GroundPoint(ray, camera, sampler.next(), sampler.next());
+        var sums = float2(0);
+        for (int i = 0; i < select(point.is_met, GROUND_RAYS, 0); i++)
+        {
+            let toward = point.ray(i);
+            sums += float2(toward.expected, toward.irradiance * luminance(1 - transmittance(toward.ray, Media(0), true, effort)));
+        }
+        return 1 - sums.y / max(sums.x, 1e-30);
     }
 
     [mutating]

@@ -35,5 +35,13 @@ struct Bloom : IPixelPass
     Image scattered;
     Image glow;
 
-    float4 shade(Pixel p) { return radiance[p.xy] - scattered[p.xy] + glow.sample(p.uv); }
+    float4 shade(Pixel p)
+    {
+        let own = radiance[p.xy];
+        var result = own - scattered[p.xy] + glow.sample(p.uv);
+        // Over the ground's shadow, as over nothing, a glow needs coverage of its own to show.
+        let is_shadow = and(own.a > 0, max3(own.rgb) == 0);
+        result.a += float(is_shadow) * (1 - own.a) * saturate(max3(result.rgb) * p.camera.exposure);
+        return result;
+    }
 };

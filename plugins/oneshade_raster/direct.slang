@@ -12,6 +12,7 @@ extern static const int FIXED_SIZED = 0;  // And one for each that has a size.
 extern static const bool HAS_GRID = false;
 extern static const bool GRID_SIZED = false;
 extern static const int SHADOWS = 0;  // So many of the first lights cast them.
+extern static const bool FIXED_CAST = false;  // On the ground, so does every fixed light.
 
 // Where a fragment finds a row of a fixed light, given its value as a uniform.
 interface IFixedRows
@@ -103,10 +104,11 @@ struct DirectLighting
         {
             let incident = FixedKinds.incident(light, FixedLight<R>(fixed, rows, light), position);
             let distant = (FIXED_DISTANT >> light & 1) != 0;
+            let shadowed = FIXED_CAST || light < SHADOWS;
             if ((FIXED_SIZED >> light & 1) != 0)
-                sum += from_face(incident, point, light < SHADOWS, light, distant, position, normal, far_side, rows.pixel());
+                sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, rows.pixel());
             else
-                sum += from(incident, point, light < SHADOWS, light, distant, position, normal, far_side);
+                sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
         }
         return sum;
     }
@@ -115,7 +117,7 @@ struct DirectLighting
     {
         var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
-        if (SHADOWS > 0 && shadowed)
+        if ((FIXED_CAST || SHADOWS > 0) && shadowed)
             visibility = shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
         if (behind)
             visibility *= far_side;
@@ -126,7 +128,7 @@ struct DirectLighting
     {
         var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
-        if (SHADOWS > 0 && shadowed)
+        if ((FIXED_CAST || SHADOWS > 0) && shadowed)
             visibility = SizedLighting.unshadowed_share(shadows, light, distant, position, behind ? -normal : normal, incident.face, pixel);
         if (behind)
             visibility *= far_side;

@@ -74,9 +74,10 @@ class LightingSync:
         shown = (
             layout.image and inputs.options.background == "environment" and _sky_size(inputs, layout.image)
         )
-        maps = self._shadow_maps(inputs.scene.lights.casters > 0)
-        shadows, steps = maps.update(inputs) if maps else (None, [])
         direct, lobe_tables = self._direct.update(inputs), inputs.scene.materials.layout.lobe_tables
+        casters = max(inputs.scene.lights.casters, direct.fixed * inputs.options.ground)
+        maps = self._shadow_maps(casters > 0)
+        shadows, steps = maps.update(inputs, casters) if maps else (None, [])
         lighting = self._lighting(layout, direct, shadows, shown, lobe_tables, inputs=inputs)
         return lighting._replace(steps=(*lighting.steps, *steps)) if steps else lighting
 

@@ -3,10 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from oneshade.device import LIMITS, Format
-from oneshade.pipeline import Encoding, FrameInputs, OutputGroup, Step, Task, display_steps, output_groups
+from oneshade.pipeline import (
+    Encoding,
+    FrameInputs,
+    OutputGroup,
+    Step,
+    Task,
+    display_steps,
+    output_groups,
+    remembered,
+)
 from oneshade_raster.deferred.steps import DeferredFrame
 from oneshade_raster.deferred.variants import VariantSorter, is_worth_deferring
 from oneshade_raster.forward import geometry_step, opaque_step
+from oneshade_raster.ground.steps import Ground
 from oneshade_raster.lighting import LightingSync
 from oneshade_raster.order import DrawSorter
 from oneshade_raster.targets import NO_GEOMETRY, Targets
@@ -29,7 +39,7 @@ class Rasterizer:
 
         lighting = self._lighting.update(inputs)
         yield from lighting.steps
-        encoding = _cheapest_encoding(inputs, bool(order.transparent))
+        encoding = _cheapest_encoding(inputs, bool(order.transparent) or inputs.options.ground)
         targets = Targets(inputs, encoding, _drawn_with_light(groups, encoding), inputs.options.antialias)
         variants = None if self._deferred is False else self._variants.sort(inputs.scene)
         if variants and (self._deferred or "gbuffer.key" in wanted or is_worth_deferring(inputs, variants)):
@@ -39,9 +49,15 @@ class Rasterizer:
         else:
             yield opaque_step(order, lighting, targets)
         yield from (geometry_step(inputs, order, group) for group in groups if group is not targets.geometry)
+        if inputs.options.ground:
+            yield from self._ground().steps(inputs, lighting, targets)
         if order.transparent:
             yield from transparent_steps(order, lighting, targets)
         yield from display_steps(inputs, targets.encoding or encoding)
+
+    @remembered
+    def _ground(self) -> Ground:
+        return Ground()
 
 
 def _drawn_with_light(groups: Sequence[OutputGroup], encoding: Encoding) -> OutputGroup:

@@ -49,10 +49,15 @@ def cases() -> list[osh.CaseType]:
             covers=("trap/depth_textures",),
         ),
         osh.CaseType(
-            "sized_lights",
-            sized_lights,
-            "Highlights and soft shadows of a rectangle and a ball",
+            "soft_light",
+            soft_light,
+            "A rectangle's highlights and soft shadows, on a slab and on the ground",
             covers=("light/rect",),
+        ),
+        osh.CaseType(
+            "soft_light_round",
+            round_lights,
+            "The same with a ball and a disc, deferred, under an environment with a sun",
         ),
         osh.CaseType(
             "many_lights",
@@ -97,17 +102,29 @@ def shadows() -> osh.Scene:
     return scene
 
 
-def sized_lights() -> osh.Scene:
+def soft_light() -> osh.Scene:
     scene = osh.Scene(camera=osh.Camera.look_at((0, 3, 5), (0, 0.3, 0), yfov=30))
     paint = osh.Material(base_color=(0.6, 0.5, 0.4), roughness=0.35)
-    scene.add(osh.Mesh.plane(7), paint)
-    scene.add(osh.Mesh.torus(0.6, 0.2), paint, osh.transform((-0.9, 0.7, 0), (30, 0, 10)))
-    scene.add(osh.Mesh.sphere(0.5), paint, osh.transform((1, 0.5, 0)))
+    scene.add(osh.Mesh.box((2.4, 0.1, 2.6)), paint, osh.transform((-1, 0.05, 0.4)))
+    scene.add(osh.Mesh.torus(0.6, 0.2, 32), paint, osh.transform((-0.9, 0.8, 0), (30, 0, 10)))
+    scene.add(osh.Mesh.sphere(0.5, 32), paint, osh.transform((1, 0.5, 0)))
     scene.lights += [
         osh.RectLight((-1, 3, -3), (1, -3, 3), (2, 0.7), (1, 0.7, 0.4), 20, shadows=True),
-        osh.PointLight((2, 3, 1), (0.4, 0.6, 1), 15, radius=0.4),
+        osh.HemisphereLight(intensity=0.2),
     ]
-    scene.options = {"antialias": 1}
+    scene.options = {"antialias": 1, "ground": True}
+    return scene
+
+
+def round_lights() -> osh.Scene:
+    scene = variation(soft_light(), pipeline="deferred", antialias=4, background="white")
+    scene.lights = [
+        osh.PointLight((2, 3, 1), (0.4, 0.6, 1), 15, shadows=True, radius=0.4),
+        osh.DirectionalLight((1, -2, 1), (1, 0.7, 0.4), angle=10),
+    ]
+    sky = np.full((128, 256, 3), 0.1, np.float32)
+    sky[36, 200] = 2000
+    scene.environment = osh.Environment(osh.Image(sky))
     return scene
 
 

@@ -24,6 +24,12 @@ def cases() -> list[osh.CaseType]:
             compare=statistically,
         ),
         osh.CaseType(
+            "path_soft_light",
+            soft_light,
+            "The same under a rectangle, with a ground around the floor",
+            compare=statistically,
+        ),
+        osh.CaseType(
             "path_furnace",
             furnace,
             "The same, white in white light, where every bounce must keep its energy",
@@ -39,6 +45,14 @@ def still_life() -> list[osh.Scene]:
     scene.environment = osh.Environment.studio()
     scene.lights.append(osh.PointLight((2, 3, 1), (0.4, 0.6, 1), 10))
     return [scene, variation(scene, passes=["denoise"])]
+
+
+def soft_light() -> osh.Scene:
+    scene = _ring_on_a_floor((0.8, 0.3, 0.1), (0.5, 0.6, 0.7))
+    scene.environment = osh.Environment.studio(0.3)
+    scene.lights.append(osh.RectLight((3, 3, 0), (-1, -1, 0), intensity=40))
+    scene.options |= {"ground": True, "ground_height": -0.5, "background": "environment"}
+    return scene
 
 
 def furnace() -> osh.Scene:

@@ -22,8 +22,8 @@ PANEL = """struct Panel : ILight {
 };"""
 
 
-def radiance(render, scene, pipeline="forward", **options):
-    return render(scene, pipeline=pipeline, **{"size": SIZE} | PIPELINES[pipeline] | options).radiance
+def radiance(draw, scene, pipeline="forward", **options):
+    return draw(scene, pipeline=pipeline, **{"size": SIZE} | PIPELINES[pipeline] | options).radiance
 
 
 def under_rectangle(centre, size):
@@ -40,52 +40,52 @@ def under_rectangle(centre, size):
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
-def test_a_floor_under_a_rectangle_has_its_form_factor(render, pipeline):
+def test_a_floor_under_a_rectangle_has_its_form_factor(draw, pipeline):
     light = osh.RectLight((0.2, -0.1, 0.8), size=(1, 0.5), color=(1, 0.5, 0.25), intensity=10)
-    found = radiance(render, wall(matte(), lights=[light]), pipeline)
+    found = radiance(draw, wall(matte(), lights=[light]), pipeline)
     expected = 10 * under_rectangle(light.position, light.size)[..., None] * light.color
     np.testing.assert_allclose(found, expected, rtol=0.01)
 
 
-def test_a_rectangle_is_dark_behind_and_lights_nothing_through_the_floor(render):
+def test_a_rectangle_is_dark_behind_and_lights_nothing_through_the_floor(draw):
     light = osh.RectLight((0, 0, 1), (0, 0, 1))
     scene = wall(matte(), lights=[light])
-    assert not radiance(render, scene).any()
+    assert not radiance(draw, scene).any()
 
     light.position, light.direction, light.size = (-1.5, 0, 0), (1, 0, 0), (2, 1)
-    half_sunk = radiance(render, scene)
+    half_sunk = radiance(draw, scene)
     light.position, light.size = (-1.5, 0, 0.5), (1, 1)
     assert half_sunk.min() > 0
-    np.testing.assert_allclose(half_sunk, radiance(render, scene), rtol=0.005)
+    np.testing.assert_allclose(half_sunk, radiance(draw, scene), rtol=0.005)
 
 
-def test_a_tiny_rectangle_is_a_point_with_a_cosine(render):
+def test_a_tiny_rectangle_is_a_point_with_a_cosine(draw):
     light = osh.RectLight((0, 0, 1), size=(1e-5, 2e-5), intensity=1 / 2e-10)
     x, y = pixel_centres(SIZE)
-    found = radiance(render, wall(matte(), lights=[light]))[..., 0]
+    found = radiance(draw, wall(matte(), lights=[light]))[..., 0]
     np.testing.assert_allclose(found, 1 / (np.pi * (1 + x**2 + y**2) ** 2), rtol=0.005)
 
 
 @pytest.mark.parametrize("pipeline", ["forward", "path"])
-def test_a_ball_or_a_disc_above_the_horizon_lights_a_floor_as_its_centre_does(render, pipeline):
+def test_a_ball_or_a_disc_above_the_horizon_lights_a_floor_as_its_centre_does(draw, pipeline):
     point = osh.PointLight((0.3, 0, 1), (1, 0, 0))
     spot = osh.SpotLight((0, 0.2, 1.5), color=(0, 1, 0), outer_angle=60)
     sun = osh.DirectionalLight((0.3, 0.4, -1), (0, 0, 1))
     scene = wall(matte(), lights=[point, spot, sun])
-    expected = radiance(render, scene)
+    expected = radiance(draw, scene)
     point.radius, spot.radius, sun.angle = 0.4, 0.2, 30
-    np.testing.assert_allclose(radiance(render, scene, pipeline), expected, rtol=0.01)
+    np.testing.assert_allclose(radiance(draw, scene, pipeline), expected, rtol=0.01)
 
 
-def test_a_mirror_shows_a_rectangle_at_its_radiance_and_size(render):
+def test_a_mirror_shows_a_rectangle_at_its_radiance_and_size(draw):
     light = osh.RectLight((0, 0, 1), size=(1, 0.5), intensity=7, up=(1, 0, 0))
-    found = radiance(render, wall(osh.Material(metallic=1, roughness=0), lights=[light]))[..., 0]
+    found = radiance(draw, wall(osh.Material(metallic=1, roughness=0), lights=[light]))[..., 0]
     x, y = pixel_centres(SIZE)
     np.testing.assert_allclose(found, 7 * ((abs(x) < 0.25) & (abs(y) < 0.5)), atol=0.1)
 
 
 @pytest.mark.parametrize("shading", [None, "ward"])
-def test_a_glossy_sphere_is_as_the_path_tracer_has_it(render, plugin, shading):
+def test_a_glossy_sphere_is_as_the_path_tracer_has_it(draw, plugin, shading):
     plugin(brdfs)
     material, light = osh.Material(base_color=(0.7, 0.1, 0.1), shading=shading), osh.RectLight(size=(2, 1))
     scene = ball(material, lights=[light])
@@ -96,12 +96,12 @@ def test_a_glossy_sphere_is_as_the_path_tracer_has_it(render, plugin, shading):
     ]:
         material.roughness, material.metallic = roughness, metallic
         light.position, light.direction = position, np.negative(position)
-        expected = radiance(render, scene, "path", samples=128)
-        assert abs(radiance(render, scene) - expected).sum() < 0.1 * expected.sum()
+        expected = radiance(draw, scene, "path", samples=128)
+        assert abs(radiance(draw, scene) - expected).sum() < 0.1 * expected.sum()
 
 
 @pytest.mark.parametrize("pipeline", ["forward", "path"])
-def test_a_plugins_light_has_a_size_also_among_many(render, plugin, pipeline):
+def test_a_plugins_light_has_a_size_also_among_many(draw, plugin, pipeline):
     class Panels:
         @osh.hookimpl
         def oneshade_lights(self):
@@ -111,13 +111,13 @@ def test_a_plugins_light_has_a_size_also_among_many(render, plugin, pipeline):
     tiles = [
         osh.Light("panel", position=(x, y, 0.5), side=0.5) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)
     ]
-    found = radiance(render, wall(matte(), lights=tiles), pipeline)[..., 0]
+    found = radiance(draw, wall(matte(), lights=tiles), pipeline)[..., 0]
     expected = under_rectangle((0, 0, 0.5), (1.5, 1.5))
     assert abs(found - expected).sum() < 0.01 * expected.sum()
 
 
 @pytest.mark.parametrize("kind", ["rect", "sun"])
-def test_a_penumbra_widens_with_the_casters_height(render, kind):
+def test_a_penumbra_widens_with_the_casters_height(draw, kind):
     """Under a straight edge, it is the light's own outline as seen past that edge."""
     light = {
         "rect": osh.RectLight((0, 0, 6), size=(1.5, 1.5), shadows=True),
@@ -127,11 +127,11 @@ def test_a_penumbra_widens_with_the_casters_height(render, kind):
     scene.camera = osh.Camera.orthographic((0, 0, 0.1), height=2, near=0.01)
     slab = scene.add(osh.Mesh.box((3, 6, 0.01)), matte())
     slab.visible = False
-    unshadowed, x = radiance(render, scene, size=(96, 96))[..., 0], pixel_centres((96, 96))[0][0]
+    unshadowed, x = radiance(draw, scene, size=(96, 96))[..., 0], pixel_centres((96, 96))[0][0]
     slab.visible = True
     for height in (0.5, 2):
         slab.transform = osh.transform((-1.5, 0, height))
-        found = (radiance(render, scene, size=(96, 96))[..., 0] / unshadowed).mean(0)
+        found = (radiance(draw, scene, size=(96, 96))[..., 0] / unshadowed).mean(0)
         if kind == "rect":
             expected = (0.5 + x * (6 - height) / (1.5 * height)).clip(0, 1)
         else:

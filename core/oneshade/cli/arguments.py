@@ -32,6 +32,8 @@ _RENDER_OPTIONS = (
         "--tonemap", metavar="NAME", help="neutral, aces, agx, reinhard or none.  [default: neutral]"
     ),
     click.option("--background", help="transparent, environment, white, '#336699', or linear R,G,B."),
+    click.option("--ground/--no-ground", default=None, help="A floor that shows only the scene's shadow."),
+    click.option("--ground-height", type=float, metavar="Y", help="[default: the scene's lowest point]"),
     click.option("--outputs", metavar="NAME,...", help="Such as color, radiance, depth, normal, object_id."),
 )
 

@@ -22,7 +22,7 @@ Render = Callable[[Sequence[Scene]], list[Picture]]
 _FINER, _LARGEST_SIDE = 3, 2048
 # Second differences: a smooth surface stays far below them, however it is tilted.
 _CREASE, _STEP_IN_DEPTH = 0.02, 0.002
-_STEP_IN_SHADOW = 0.02
+_STEP_IN_SHADOW, _STEP_IN_GROUND = 0.02, 0.05
 
 
 def find_regions(scene: Scene, render: Render) -> Regions:
@@ -42,6 +42,8 @@ def find_regions(scene: Scene, render: Render) -> Regions:
     if any(getattr(light, "shadows", False) for light in scene.lights):
         for layer in layers:
             edges |= _shadow_edges(scene, layer, render)
+    if scene.options.get("ground"):
+        edges |= _ground_edges(scene, layers[0], render)
     return Regions(np.asarray(covered), np.asarray(edges))
 
 
@@ -90,6 +92,17 @@ def _shadow_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Ma
     dark, lit = (picture["radiance"].sum(axis=-1) for picture in render([shadowed, open_]))
     share = np.divide(dark, lit, out=np.ones_like(lit), where=lit > 0)
     return np.asarray(morphological_gradient(share, size=3) > _STEP_IN_SHADOW)
+
+
+def _ground_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Mask:
+    """The same on the ground, where that share is the picture's alpha."""
+    from scipy.ndimage import morphological_gradient
+
+    twin = _proxy(scene, shown, scene.options["size"], ("color",))
+    twin.lights, twin.environment = scene.lights, scene.environment
+    twin.options |= {name: value for name, value in scene.options.items() if name.startswith("ground")}
+    share = render([twin])[0]["color"][..., 3] / 255
+    return np.asarray(morphological_gradient(share, size=3) > _STEP_IN_GROUND)
 
 
 def _second_difference(image: NDArray[Any]) -> NDArray[Any]:

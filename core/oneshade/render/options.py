@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from oneshade import registry
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.hooks import PipelineOption
 from oneshade.render.outputs import OUTPUTS, material_outputs
 from oneshade.render.passes import Pass
-from oneshade.scene import Shading, values
+from oneshade.scene import FARTHEST, Shading, values
 
 LARGEST_SIDE = 8192
 MOST_TAPS = 16
@@ -31,6 +33,8 @@ class Options:
     anisotropy: int = MOST_TAPS
     tonemap: str = "neutral"
     background: str | values.Vec3 = "transparent"
+    ground: bool = False
+    ground_height: float = FARTHEST  # The ground is at the scene's lowest point, if that is lower.
     outputs: tuple[str, ...] = ("color",)
     progress: Callable[[int, int], object] | None = None
     specialize: bool = True
@@ -136,6 +140,12 @@ def _background(value: Any) -> str | values.Vec3:
     return values.color("background", from_srgb([red / 255, green / 255, blue / 255]).clip(0, 1))
 
 
+def _ground(value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise Error(f"ground must be True or False, not {value!r}. ground_height lowers it.")
+    return bool(value)
+
+
 def _several(name: str, value: Any) -> Iterable[Any]:
     if isinstance(value, str | Pass):
         return (value,)
@@ -169,6 +179,8 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
     "anisotropy": lambda value: _whole("anisotropy", value, 1, MOST_TAPS),
     "tonemap": lambda name: registry.find_term("tonemap", name).name,
     "background": _background,
+    "ground": _ground,
+    "ground_height": lambda value: values.number("ground_height", value, -FARTHEST, FARTHEST),
     "outputs": _outputs,
     "progress": _progress,
     "specialize": operator.truth,

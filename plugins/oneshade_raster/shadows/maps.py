@@ -33,6 +33,7 @@ from oneshade.pipeline import (
     Step,
     camera_dtype,
     constants,
+    ground_height,
     in_view,
     pack_camera,
     reflect,
@@ -57,20 +58,23 @@ class ShadowMaps:
         self._windows: dict[object, tuple[list[Step], Any]] = {}
         self._values: dict[str, Any] = {}
 
-    def update(self, inputs: FrameInputs) -> _Shadows:
-        """The values of a `ShadowMaps` in Slang, and the steps that draw its layers."""
+    def update(self, inputs: FrameInputs, count: int) -> _Shadows:
+        """The values of a `ShadowMaps` in Slang for the first `count` lights, and the steps that draw it."""
         camera = inputs.camera
         eye = camera.pose.tobytes(), camera.lens, camera.near, camera.far, inputs.options.size
-        return self._update(inputs.scene, eye, inputs=inputs)
+        ground = ground_height(inputs) if inputs.options.ground else math.inf
+        return self._update(inputs.scene, eye, count, ground, inputs=inputs)
 
     @remembered
-    def _update(self, scene: object, eye: object, *, inputs: FrameInputs) -> _Shadows:
+    def _update(
+        self, scene: object, eye: object, count: int, ground: float, *, inputs: FrameInputs
+    ) -> _Shadows:
         lights, batches, instances = inputs.scene.lights, inputs.scene.batches, inputs.scene.instances
         numbers = np.zeros((), _numbers_dtype())
         if lights.casters > (most := len(numbers["shadows"])):
             raise Error(f"{lights.casters} lights have shadows=True, and at most {most} can.")
         windows = numbers["windows"].reshape(most, -1)
-        views = self._fitted(lights.bounds[: lights.casters], batches)
+        views = self._fitted(lights.bounds[:count], batches, ground)
         side = _side(inputs.options.size, views)
         # Windows that follow the camera come last, so that the others keep their layers.
         maps = [(index, view.window) for index, view in enumerate(views)]
@@ -104,15 +108,14 @@ class ShadowMaps:
 
     @remembered
     def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
-        """The batches that can cast a shadow, and whether all of those are solid."""
-        indices = np.flatnonzero([batch.geometry.topology == "triangles" for batch in draws.batches])
-        return indices, all(_is_solid(draws.batches[index]) for index in indices.tolist())
+        return casters_among(draws)
 
-    def _fitted(self, lights: NDArray[np.void], batches: Batches) -> list[View]:
-        known, keys = self._views, [(light.tobytes(), batches) for light in lights]
+    def _fitted(self, lights: NDArray[np.void], batches: Batches, ground: float) -> list[View]:
+        known, keys = self._views, [(light.tobytes(), batches, ground) for light in lights]
         boxes = batches.boxes.take(self._casters(batches.draws)[0])
         self._views = {
-            key: known.get(key) or view_of(light, boxes) for key, light in zip(keys, lights, strict=True)
+            key: known.get(key) or view_of(light, boxes, ground)
+            for key, light in zip(keys, lights, strict=True)
         }
         return [self._views[key] for key in keys]
 
@@ -146,7 +149,7 @@ class ShadowMaps:
             casters = self._seen(inputs.scene.batches, view, camera, maps.size)
             # An empty layer stays as it is, wherever it looks.
             version = (view, window, materials) if casters else "empty"
-            encode = functools.partial(_depth_pass, inputs, casters, place, layer)
+            encode = functools.partial(_encode_layer, inputs, casters, place, layer)
             name = f"shadow map {layer}"
             writes = {name: maps} | ({f"shadow tint {layer}": tints} if tints else {})
             steps.append(Step(name, encode, (), writes, key=casters, version=version))
@@ -158,12 +161,18 @@ class ShadowMaps:
         return [batches.draws.batches[index] for index in chosen.tolist()]
 
 
+def casters_among(draws: DrawList) -> tuple[NDArray[np.intp], bool]:
+    """The batches that can cast a shadow, and whether all of those are solid."""
+    indices = np.flatnonzero([batch.geometry.topology == "triangles" for batch in draws.batches])
+    return indices, all(_is_solid(draws.batches[index]) for index in indices.tolist())
+
+
 def _is_solid(batch: Batch) -> bool:
     """Whether its material stops light everywhere."""
     return batch.material.instance.alpha_mode == "opaque" and not batch.material.instance.transmits
 
 
-def _depth_pass(
+def _encode_layer(
     inputs: FrameInputs,
     batches: Sequence[Batch],
     camera: BufferRange,
@@ -171,8 +180,19 @@ def _depth_pass(
     read: Resources,
     written: Resources,
 ) -> Iterator[Command]:
-    """Both sides of a triangle cast a shadow, as they do in the path tracer."""
-    blocks, (maps, *tints) = {"objects": {"camera": camera}}, written.values()
+    return depth_pass(inputs, batches, camera, layer, *written.values())
+
+
+def depth_pass(
+    inputs: FrameInputs,
+    batches: Sequence[Batch],
+    camera: BufferRange,
+    layer: int,
+    maps: Texture,
+    tints: Texture | None = None,
+) -> Iterator[Command]:
+    """Draw one layer. Both sides of a triangle cast a shadow, as they do in the path tracer."""
+    blocks = {"objects": {"camera": camera}}
     solid = MeshPass(inputs, source(__file__, "solid.slang"), blocks=blocks, materials=False, cull="none")
     cut_out = {
         transmits: MeshPass(
@@ -185,12 +205,12 @@ def _depth_pass(
         for each in batches
     ]
     yield RenderPass("shadow", (), tuple(draws), Attachment(maps.level(0, layer)))
-    for image in tints:
-        sums, depth = (ColorTarget(image.format, "add"),), DepthState(write=False)
+    if tints:
+        sums, depth = (ColorTarget(tints.format, "add"),), DepthState(write=False)
         tint = MeshPass(inputs, source(__file__, "tint.slang"), sums, blocks=blocks, depth=depth, cull="none")
         glass = tint.draws([batch for batch in batches if batch.material.instance.transmits])
         yield RenderPass(
-            "shadow", (Attachment(image.level(0, layer)),), glass, Attachment(maps.level(0, layer), None)
+            "shadow", (Attachment(tints.level(0, layer)),), glass, Attachment(maps.level(0, layer), None)
         )
 
 

@@ -63,27 +63,33 @@ class View:
         return [Camera(pose, lens) for pose in poses]
 
 
-def view_of(light: np.void, boxes: Boxes) -> View:
-    """The view that holds every shadow among `boxes`, for one of `Lights.bounds`."""
+def view_of(light: np.void, boxes: Boxes, ground: float) -> View:
+    """The view that holds every shadow among `boxes` and on a `ground`, for one of `Lights.bounds`.
+
+    With no ground, its height is infinite.
+    """
     if light["distant"]:
-        return _parallel(light["direction"], boxes, *_casters(boxes, -light["direction"]))
+        return _parallel(light["direction"], boxes, *_casters(boxes, -light["direction"], ground))
     toward = light["position"] - boxes.centres
-    drawn, fitted = _casters(boxes, toward)
+    drawn, fitted = _casters(boxes, toward, ground)
     gaps = np.linalg.norm(np.maximum(abs(toward) - boxes.radii, 0), axis=1)
     reached = gaps < light["range"]
     view = _perspective(light, boxes, drawn & reached, fitted & reached)
     return replace(view, nearest=float(gaps[view.drawn].min(initial=view.planes[1])))
 
 
-def _casters(boxes: Boxes, toward_light: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _casters(
+    boxes: Boxes, toward_light: Floats, ground: float
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The boxes to draw, and those to fit a map around.
 
     A floor or wall cannot shadow itself. It is drawn only if something reaches behind it, and fitted
-    only if that is flat as well, since anything else is fitted for its own sake.
+    only if that is flat as well, since anything else is fitted for its own sake. Above a ground,
+    it counts as any other shape.
     """
     tolerance = 1e-9 * boxes.radii.max(1, keepdims=True)
     thin = boxes.radii <= tolerance
-    flat = thin.any(1)
+    flat = thin.any(1) & (boxes.centres[:, 1] + boxes.radii[:, 1] <= ground + 1e3 * tolerance[:, 0])
 
     def hides(others: Boxes) -> NDArray[np.bool_]:
         low = (others.centres - others.radii).min(0, initial=np.inf)

@@ -47,3 +47,8 @@ class Instances:
     def bounds(self) -> Floats:
         """The lowest and highest corner of all that is visible."""
         return self.poses.bounds - self.origin
+
+    @cached_property
+    def lowest(self) -> float:
+        """The y of the lowest vertex that is drawn. In a crowd it may be a hair lower."""
+        return -self.items.reach(np.array([0.0, -1, 0]), 1e-4) - self.origin[1]

@@ -77,6 +77,7 @@ class Lights:
     bounds: NDArray[np.void]
     casters: int
     sized: NDArray[np.bool_]  # Whether its `Incident` has a face.
+    rotation: float  # The environment's, in degrees.
 
 
 def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Specialization:
@@ -126,9 +127,8 @@ class LightSync:
             uniform = environment.image.pixels[0, 0, :3].clip(0).astype(float)
         elif environment:
             image = EnvironmentImage.of(environment.image, self._cache)
-        intensity, angle = (
-            (environment.intensity, math.radians(environment.rotation)) if environment else (0, 0)
-        )
+        intensity, rotation = (environment.intensity, environment.rotation) if environment else (0, 0)
+        angle = math.radians(rotation)
         numbers = {
             "uniform": uniform * intensity,
             "intensity": intensity * image.unit if image else 0,
@@ -142,7 +142,7 @@ class LightSync:
             ambient, direct, count, rows, bool(environment and not image), image, self._table
         )
         casters, sized = int(records["shadows"].sum()), np.array([kind.sized for kind in direct], bool)[kinds]
-        return Lights(layout, table[count:], kinds, records["bound"][count:], casters, sized)
+        return Lights(layout, table[count:], kinds, records["bound"][count:], casters, sized, rotation)
 
     @remembered
     def _layout(

@@ -54,5 +54,8 @@ struct Camera
         return ratio.x / ratio.y;
     }
 
+    // Whether it can see the top of a level plane. A parallel projection can from anywhere.
+    bool is_above(float height) { return or(perspective == 0, eye.y > height); }
+
     float3 to_eye(float3 offset) { return unit((1 - perspective) * back - perspective * offset); }
 };

@@ -47,6 +47,9 @@ struct LightFace
         return sum * winding();
     }
 
+    // The share of its irradiance that falls on a surface, whose horizon may hide some of it.
+    float cosine_on(Frame frame) { return ClippedFace(within(frame)).vector_irradiance().z / max(length(vector_irradiance()), 1e-30); }
+
     float3 corner(int index) { return at(float2(((index + 1) & 2) - 1, (index & 2) - 1)); }
 
     float winding() { return select(dot(cross(across, up), middle) < 0, -1.0, 1.0); }

@@ -99,6 +99,10 @@ struct SceneLights
         return sum;
     }
 
+    // The luminance of the irradiance on level ground from the environment's image, and from `ambient`.
+    // `image` is the first of those in the image's unit, before its intensity.
+    float2 on_ground(float image) { return float2(numbers.intensity * image, PI * luminance(ambient(float3(0, 1, 0), 1))); }
+
     // The radiance at `uv` of the environment's image, which is given at any `size`.
     float3 environment(Texture2D<uint> image, int2 size, float2 uv)
     {

@@ -1,0 +1,1 @@
+"""The floor under a scene that shows only its shadow."""

@@ -1,0 +1,81 @@
+"""The steps that lay the ground's shadow over the background."""
+
+import functools
+from collections.abc import Iterator
+
+from oneshade.device import (
+    Attachment,
+    Buffer,
+    Command,
+    DepthState,
+    Draw,
+    Format,
+    RenderPass,
+    Texture,
+    Usage,
+    pack,
+)
+from oneshade.pipeline import (
+    FrameInputs,
+    Over,
+    Resources,
+    Step,
+    Struct,
+    constants,
+    ground_height,
+    reflect,
+    sky_light,
+    source,
+)
+from oneshade_raster.ground.sky_shadow import SkyShadowSync
+from oneshade_raster.lighting import Lighting
+from oneshade_raster.targets import Targets
+
+_SHADER = source(__file__, "ground.slang")
+
+
+class Ground:
+    """Everything is above the ground, so it is drawn just where no opaque surface is."""
+
+    def __init__(self) -> None:
+        self._sky = SkyShadowSync()
+        self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="ground")
+
+    def steps(self, inputs: FrameInputs, lighting: Lighting, targets: Targets) -> Iterator[Step]:
+        """They go on with the images of `targets`, which must be ones that blend, and with `z`."""
+        sky, lights = self._sky.update(inputs), inputs.scene.lights
+        image = lights.layout.image
+        numbers = {
+            "grid": sky.grid if sky else {"centre": (0, ground_height(inputs), 0), "core": 0, "stretch": 0},
+            "sky_irradiance": sky_light(inputs, image.image).irradiance / image.unit if image else 0,
+        }
+        inputs.gpu.write(self._numbers, pack(_numbers_struct(), numbers))
+
+        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+            variant = lighting.specialization + targets.specialization + inputs.workarounds.specialization
+            variant += constants(TRANSMITS=False, FIXED_CAST=True, HAS_SKY_SHADOW=bool(sky))
+            pipeline = inputs.shaders.raster_pipeline(
+                variant.unit(_SHADER, "vertex", "fragment"),
+                targets=targets.color_targets("over"),
+                depth=DepthState(write=False),
+                samples=targets.samples,
+                label="ground",
+            )
+            shadow = sky.image if sky else Texture((1, 1), Format.RGBA32F)
+            own = {"camera": inputs.shaders.camera, "numbers": self._numbers, "sky_shadow": shadow}
+            draw = Draw(
+                pipeline, inputs.shaders.bind(pipeline.program, ground=own, lighting=lighting.values), 3
+            )
+            colors = tuple(Attachment(written[name].level(), None) for name in targets.formats)
+            yield RenderPass("ground", colors, (draw,), Attachment(written["z"].level(), None))
+
+        if sky:
+            yield sky.step
+        reads = (*lighting.reads, *(sky.step.writes if sky else ()))
+        writes = {name: Over(name) for name in (*targets.formats, "z")}
+        yield Step("ground", encode, reads, writes, key=(lighting.key, sky and sky.image))
+
+
+@functools.cache
+def _numbers_struct() -> Struct:
+    return reflect("GroundNumbers", (source(__file__, "sky_shadow.slang"),))
