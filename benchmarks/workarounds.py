@@ -31,7 +31,7 @@ def cpu_seconds(workload, *off):
     chosen, path = Workarounds.of, Path(workload)
     Workarounds.of = lambda adapter: dataclasses.replace(chosen(adapter), **dict.fromkeys(off, False))
     work = json.loads(path.read_text())
-    draw = oneshade("vulkan", work | {"model": str(path.with_name(work["model"]))}, work["camera"], 1280, 720)
+    draw = oneshade("vulkan", work, work["camera"], 1280, 720)
     times = []
     for _ in range(FRAMES):
         start = time.process_time()
@@ -42,7 +42,7 @@ def cpu_seconds(workload, *off):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        write_all(Path(folder), Path(os.environ["ONESHADE_ASSETS"]))
+        write_all(Path(folder), Path(os.environ["ONESHADE_ASSETS"]).absolute(), None)
         for name, workload in WORKLOADS.items():
             # Each in a process of its own, since the heap's state would outlast a renderer.
             command = [sys.executable, __file__, f"{folder}/{workload}.json"]

@@ -7,10 +7,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
-from renderers import OURS, PEERS
+from renderers import OURS, PEERS, SHARP
 from workloads import write_all
 
 HERE = Path(__file__).parent
@@ -39,13 +40,24 @@ def python_of(name):
     return folder / "bin/python"
 
 
-def run(name, workload, size, **variables):
+def run(name, workload, size):
     command = [python_of(name), HERE / "measure.py", name, BUILD / "scenes" / f"{workload}.json", size]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         print(f"{name} failed on {workload}: {done.stderr.strip().splitlines()[-1:]}", file=sys.stderr)
         return {}
     return json.loads(done.stdout)
+
+
+def command_seconds(model, backend):
+    """The time of a whole command with default options: with empty caches, and then again."""
+    with tempfile.TemporaryDirectory() as folder:
+        caches = {"ONESHADE_CACHE": folder, "MESA_SHADER_CACHE_DIR": folder}
+        command = [sys.executable, "-m", "oneshade", "render", model, "--backend", backend]
+        for _ in range(2):
+            start = time.perf_counter()
+            subprocess.run(command, cwd=folder, env=os.environ | caches, check=True, capture_output=True)
+            yield time.perf_counter() - start
 
 
 def table(title, results, key, rows, names):
@@ -75,9 +87,9 @@ def main():
     parser.add_argument("--sizes", nargs="+", default=["1280x720", "64x64"])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    assets = os.environ.get("ONESHADE_ASSETS")
-    available = write_all(BUILD / "scenes", assets and Path(assets).absolute())
-    workloads, names = arguments.workloads or available, [*OURS, *arguments.peers]
+    folders = (os.environ.get(name) for name in ("ONESHADE_ASSETS", "ONESHADE_MATERIALS"))
+    available = write_all(BUILD / "scenes", *(each and Path(each).absolute() for each in folders))
+    workloads, names = arguments.workloads or available, [*OURS, *SHARP, *arguments.peers]
     large, *others = arguments.sizes
     rows = [(w, large) for w in workloads] + [(w, size) for size in others for w in workloads if w in CLASSIC]
 
@@ -97,14 +109,14 @@ def main():
     table("Seconds to the first picture", results, "first_s", rows[: len(workloads)], names)
     table("Peak memory, MB", results, "peak_mb", rows[: len(workloads)], names)
 
-    print("\n| Seconds to the first picture, empty caches | " + " | ".join(OURS) + " |\n| --- | --- | --- |")
-    for workload in workloads:
-        cells = []
-        for name in OURS:
-            with tempfile.TemporaryDirectory() as empty:
-                cold = run(name, workload, large, ONESHADE_CACHE=empty, MESA_SHADER_CACHE_DIR=empty)
-            cells.append(f"{cold['first_s']:.2f}" if cold else "-")
-        print(f"| `{workload}` | {' | '.join(cells)} |")
+    print(
+        "\n| `oneshade render`, seconds | " + " | ".join(f"{name}, empty caches | warm" for name in OURS), "|"
+    )
+    print("| --- " * (2 * len(OURS) + 1) + "|")
+    models = (json.loads((BUILD / "scenes" / f"{name}.json").read_text())["model"] for name in workloads)
+    for model in dict.fromkeys(model for model in models if BUILD not in Path(model).parents):
+        cells = [f"{seconds:.2f}" for name in OURS for seconds in command_seconds(model, name)]
+        print(f"| {Path(model).stem} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

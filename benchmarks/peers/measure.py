@@ -6,16 +6,16 @@ Run it with the renderer's own Python. A frame is: move the camera, render, and 
 import json
 import math
 import os
-import resource
+import re
 import statistics
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from renderers import OURS, PEERS, Unsupported
+from renderers import OURS, PEERS, SHARP, Unsupported
 
-SECONDS = 1.5
+SECONDS = 1.0
 
 
 def process_age():
@@ -25,8 +25,8 @@ def process_age():
 
 def measure(name, path, size):
     work = json.loads(path.read_text())
-    work["model"], lens = str(path.with_name(work["model"])), work["camera"]
-    draw = (OURS | PEERS)[name](work, lens, *map(int, size.split("x")))
+    lens = work["camera"]
+    draw = (OURS | SHARP | PEERS)[name](work, lens, *map(int, size.split("x")))
 
     def eye(frame):
         turn = 0.1 * math.sin(0.3 * frame)
@@ -45,7 +45,8 @@ def measure(name, path, size):
         start = time.perf_counter()
         picture = draw(position)
         times.append(time.perf_counter() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # Not getrusage's peak, which a process inherits from its parent.
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     if np.array_equal(picture, first) or not first[..., :3].any():
         raise RuntimeError("The picture is blank, or does not follow the camera.")
 

@@ -3,6 +3,7 @@
 A function loads the workload with the renderer's own loader, and returns `draw(eye)`, which gives the
 picture as an array. Anti-aliasing is off, except with an `environment`. A `sun` casts shadows. With
 `arrays`, depth is read too; only oneshade adds ids, which the peers would need a second render for.
+The peers filter `maps` trilinearly, and so does oneshade, but for the column that times its default.
 """
 
 import functools
@@ -31,9 +32,11 @@ def look_at(eye, target):
     return matrix
 
 
-def oneshade(backend, work, lens, width, height):
+def oneshade(backend, work, lens, width, height, sharp=False):
     import oneshade as osh
 
+    if sharp and "maps" not in work:
+        raise Unsupported("maps")
     scene = osh.load(work["model"])
     scene.lights += [osh.PointLight(**light | {"range": light["range"] or None}) for light in work["lights"]]
     if "sun" in work:
@@ -42,6 +45,8 @@ def oneshade(backend, work, lens, width, height):
         scene.environment = osh.Environment.load(work["environment"])
     outputs = ("color", "depth", "object_id") if "arrays" in work else ("color",)
     renderer = osh.Renderer(backend, size=(width, height), antialias="environment" in work, outputs=outputs)
+    if not sharp:
+        renderer.anisotropy = 1
 
     def draw(eye):
         scene.camera = osh.Camera.look_at(**lens | {"eye": eye})
@@ -62,7 +67,7 @@ def pygfx(work, lens, width, height):
     scene = gfx.Scene()
     scene.add(gfx.load_gltf(work["model"], quiet=True).scene)
     meshes = list(scene.iter(lambda each: isinstance(each, gfx.Mesh)))
-    if "textured" in work["model"]:  # With all its maps, this model crashes inside lavapipe 22.3.
+    if "Wicker" in work["model"]:  # With all its maps, this model crashes inside lavapipe 22.3.
         meshes[0].material.clearcoat_normal_map = None
     for light in work["lights"]:
         color = gfx.Color.from_physical(*light["color"])
@@ -177,14 +182,14 @@ def panda3d(work, lens, width, height):
 
     base = ShowBase()
     base.set_background_color(0, 0, 0, 1)
-    maps = "textured" in work["model"]
+    maps = "maps" in work
     simplepbr.init(
         msaa_samples=0,
         max_lights=max(1, len(work["lights"])),
         enable_shadows="sun" in work,
         use_normal_maps=maps,
         use_occlusion_maps=maps,
-        use_emission_maps=False,
+        use_emission_maps="Bottle" in work["model"],
         use_hardware_skinning=False,
     )
     model = p3d.NodePath(gltf.load_model(work["model"]))
@@ -261,4 +266,5 @@ def pyvista(work, lens, width, height):
 
 
 OURS = {backend: functools.partial(oneshade, backend) for backend in ("vulkan", "webgpu")}
+SHARP = {"sharp": functools.partial(oneshade, "vulkan", sharp=True)}
 PEERS = {each.__name__: each for each in (pyvista, panda3d, pygfx, open3d, pyrender)}

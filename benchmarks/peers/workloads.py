@@ -1,8 +1,8 @@
-"""The scenes that every renderer draws: a .glb each, with a .json of its camera and lights."""
+"""The scenes that every renderer draws: a glTF model each, with a .json of its camera and lights."""
 
 import colorsys
 import json
-import shutil
+import math
 from pathlib import Path
 
 import numpy as np
@@ -81,14 +81,23 @@ def light(position, intensity, color=(1, 1, 1), range=0):
     }
 
 
-def write_all(folder: Path, assets: Path | None) -> list[str]:
-    """Write the workloads, and return their names. Those with a textured model need the assets."""
+def close_up(model):
+    """An eye and a target for which a model fills the picture's height, and two lamps that suit its size."""
+    low, high = trimesh.load(model, skip_materials=True).bounds
+    centre, size = (low + high) / 2, np.linalg.norm(high - low)
+    lamps = [light(centre + size * np.array(place), 20 * size**2) for place in ((-2, 2, 3), (2, 0, 3))]
+    return (centre + size * np.array([0.2, 0.2, 0.85])).tolist(), centre.tolist(), lamps
+
+
+def write_all(folder: Path, assets: Path | None, materials: Path | None) -> list[str]:
+    """Write the workloads, and return their names. Those with a real model need its folder."""
     folder.mkdir(parents=True, exist_ok=True)
     names = []
 
     def write(name, model, eye, target, lights=(), **features):
-        camera = {"eye": eye, "target": target, "yfov": 45, "near": 0.1, "far": 100}
-        described = {"model": model, "camera": camera, "lights": list(lights), **features}
+        near = min(0.1, 0.1 * math.dist(eye, target))
+        camera = {"eye": eye, "target": target, "yfov": 45, "near": near, "far": 100}
+        described = {"model": str(folder / model), "camera": camera, "lights": list(lights), **features}
         (folder / f"{name}.json").write_text(json.dumps(described))
         names.append(name)
 
@@ -108,10 +117,21 @@ def write_all(folder: Path, assets: Path | None) -> list[str]:
     write("lights", "spheres.glb", *above, rainbow)
     write("objects", "objects.glb", [0, 0, 12.3], [0, 0, 0], [light([-5, 3, 8], 120), light([5, -2, 8], 120)])
     if assets:
-        shutil.copyfile(assets / "gltf/ClearcoatWicker.glb", folder / "textured.glb")
-        close = [0, 0.5, 0.95], [0, 0.5, 0]
-        write("textured", "textured.glb", *close, [light([-2, 2, 3], 30), light([2, 0, 3], 20)])
-        write("default", "textured.glb", *close, environment=str(assets / "env/spruit_sunrise_1k_HDR.hdr"))
+        sky = str(assets / "env/spruit_sunrise_1k_HDR.hdr")
+        wicker, close = assets / "gltf/ClearcoatWicker.glb", ([0, 0.5, 0.95], [0, 0.5, 0])
+        write("textured", wicker, *close, [light([-2, 2, 3], 30), light([2, 0, 3], 20)], maps=True)
+        write("default", wicker, *close, environment=sky, maps=True)
+        bottle = assets / "gltf/WaterBottle/WaterBottle.gltf"
+        eye, target, lamps = close_up(bottle)
+        write("bottle", bottle, eye, target, lamps, maps=True)
+        write("bottle_default", bottle, eye, target, environment=sky, maps=True)
+        # Open3D ignores its nodes' transforms, and Panda3D draws nothing of a model so small.
+        spheres = trimesh.load(assets / "gltf/MetalRoughSpheresNoTextures.glb").apply_scale(1000)
+        trimesh.Scene(spheres.dump()).export(folder / "dense.glb", include_normals=True)
+        write("dense", "dense.glb", *close_up(folder / "dense.glb"))
+        if materials:
+            sofa = materials / "gltf/GlamVelvetSofa.glb"
+            write("sofa_default", sofa, *close_up(sofa)[:2], environment=sky, maps=True)
     write("shadows", "spheres.glb", *above, sun=[-0.5, -0.8, -0.33])
     write("arrays", "spheres.glb", *above, four, arrays=True)
     return names

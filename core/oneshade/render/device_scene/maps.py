@@ -22,6 +22,7 @@ from oneshade_slang import Source
 _OWN_TEXTURES = 7
 _MOST_SAMPLERS = 10
 _LARGEST_HALF = 65504
+_STRIP_TEXELS = 1 << 16  # Converting an image whole would make several more copies of it.
 _FILTERING = Source("__exported import oneshade.scene.filtering;")
 _WRAPS: dict[str, Any] = {"repeat": "repeat", "mirror": "mirror-repeat", "clamp": "clamp-to-edge"}
 
@@ -130,9 +131,11 @@ def _weighted_bytes(pixels: NDArray[np.uint8], srgb: bool) -> NDArray[np.uint8]:
 
 def _widened(pixels: NDArray[np.uint8]) -> NDArray[np.uint32]:
     """Opaque bytes as ten bits each, by repeating their top two."""
-    words = np.ascontiguousarray(pixels).view("<u4")
-    spread = words & 0xFF | (words & 0xFF00) << 2 | (words & 0xFF0000) << 4
-    return np.asarray(spread << 2 | spread >> 6 & 0x300C03 | 0xC0000000, np.uint32)
+    widened = np.array(pixels, order="C").view("<u4")
+    for words in np.array_split(widened, 1 + widened.size // _STRIP_TEXELS):
+        spread = words & 0xFF | (words & 0xFF00) << 2 | (words & 0xFF0000) << 4
+        words[:] = spread << 2 | spread >> 6 & 0x300C03 | 0xC0000000
+    return widened
 
 
 def fitted_size(image: scene.Image) -> tuple[int, int]:
