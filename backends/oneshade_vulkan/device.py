@@ -70,7 +70,8 @@ class VulkanDevice:
             case Bindings():
                 return DescriptorSet(self._device, self._layouts, self._objects, resource)
             case RasterPipeline() | ComputePipeline():
-                return Pipeline(self._device, self._layouts, self._pipeline_cache.handle, resource)
+                split = "llvmpipe" in self.adapter.name
+                return Pipeline(self._device, self._layouts, self._pipeline_cache.handle, resource, split)
             case Recording():
                 return Replay(
                     self._physical, self._allocator, self._queue, self._layouts, self._objects, resource

@@ -7,7 +7,7 @@ from oneshade.errors import ShaderError
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, result_name, struct, vk
 from oneshade_vulkan.formats import COMPARES, STAGES, VERTEX_FORMATS
 from oneshade_vulkan.layouts import AttachmentDescription, Layouts
-from oneshade_vulkan.spirv import portable_name, with_point_size, with_portable_names
+from oneshade_vulkan.spirv import only_entry, portable_name, with_point_size, with_portable_names
 
 TOPOLOGIES = {
     "triangle-list": vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
@@ -25,27 +25,36 @@ REJECTIONS = (vk.VK_ERROR_UNKNOWN, vk.VK_ERROR_INITIALIZATION_FAILED, vk.VK_ERRO
 
 class Pipeline:
     def __init__(
-        self, device: Handle, layouts: Layouts, cache: Handle, pipeline: RasterPipeline | ComputePipeline
+        self,
+        device: Handle,
+        layouts: Layouts,
+        cache: Handle,
+        pipeline: RasterPipeline | ComputePipeline,
+        split: bool,
     ) -> None:
+        """With `split`, the fragment stage gets a module of its own."""
         self._device = device
         self.layout = layouts.pipeline_layout(pipeline.program.groups)
         code = pipeline.program.code
         if isinstance(pipeline, RasterPipeline) and pipeline.topology == "point-list":
             code = with_point_size(code, pipeline.vertex)
-        code = with_portable_names(code)
-        module = create(device, "ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
+        codes = [code]
+        if split and isinstance(pipeline, RasterPipeline) and pipeline.fragment:
+            codes.append(only_entry(code, pipeline.fragment))
+        modules = [_module(device, each) for each in codes]
         handle = ffi.new("VkPipeline *")
         try:
             if isinstance(pipeline, RasterPipeline):
-                state = _raster_state(layouts, module, pipeline)
+                state = _raster_state(layouts, modules[0], modules[-1], pipeline)
                 info = struct("VkGraphicsPipelineCreateInfo", layout=self.layout, **state)
                 result = vk.vkCreateGraphicsPipelines(device, cache, 1, info, NULL, handle)
             else:
-                stage = _stage(module, "compute", pipeline.entry)
+                stage = _stage(modules[0], "compute", pipeline.entry)
                 info = struct("VkComputePipelineCreateInfo", layout=self.layout, stage=stage)
                 result = vk.vkCreateComputePipelines(device, cache, 1, info, NULL, handle)
         finally:
-            vk.vkDestroyShaderModule(device, module, NULL)
+            for module in modules:
+                vk.vkDestroyShaderModule(device, module, NULL)
         if result in REJECTIONS:
             raise ShaderError(
                 f"The Vulkan driver rejected the shaders of '{pipeline.label}' ({result_name(result)}). "
@@ -58,14 +67,21 @@ class Pipeline:
         vk.vkDestroyPipeline(self._device, self.handle, NULL)
 
 
+def _module(device: Handle, code: bytes) -> Handle:
+    code = with_portable_names(code)
+    return create(device, "ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
+
+
 def _stage(module: Handle, stage: str, entry: str) -> dict[str, Any]:
     return {"stage": STAGES[stage], "module": module, "pName": portable_name(entry).encode()}
 
 
-def _raster_state(layouts: Layouts, module: Handle, pipeline: RasterPipeline) -> dict[str, Any]:
-    stages = [_stage(module, "vertex", pipeline.vertex)]
+def _raster_state(
+    layouts: Layouts, vertex: Handle, fragment: Handle, pipeline: RasterPipeline
+) -> dict[str, Any]:
+    stages = [_stage(vertex, "vertex", pipeline.vertex)]
     if pipeline.fragment:
-        stages.append(_stage(module, "fragment", pipeline.fragment))
+        stages.append(_stage(fragment, "fragment", pipeline.fragment))
     formats = [target.format for target in pipeline.targets]
     depth = {}
     if pipeline.depth:

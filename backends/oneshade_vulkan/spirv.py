@@ -1,15 +1,18 @@
-"""The two changes that this backend makes to the compiler's SPIR-V."""
+"""The changes that this backend makes to the compiler's SPIR-V."""
 
 import itertools
 import zlib
 from array import array
 
-from oneshade_slang.spirv import HEADER_WORDS, ID_BOUND, decode, encode
+from oneshade_slang.spirv import HEADER_WORDS, ID_BOUND, Instruction, decode, encode
 
 # From the SPIR-V specification.
 ENTRY_POINT, TYPE_FLOAT, TYPE_POINTER, CONSTANT, FUNCTION, VARIABLE = 15, 22, 32, 43, 54, 59
 EXTENSION, IMPORT, MEMORY_MODEL, CAPABILITY = 10, 11, 14, 17
 STORE, DECORATE, RETURN = 62, 71, 253
+NAME, EXTENDED, EXECUTION_MODE, FUNCTION_CALL = 5, 12, 16, 57
+TYPES = range(19, 34)
+NO_POINTERS = (FUNCTION, VARIABLE, 79, 81, 82)  # And those that shuffle, extract and insert components.
 OUTPUT, BUILT_IN, POINT_SIZE = 3, 11, 1
 FLOAT_ONE = 0x3F800000
 MODULE_HEAD = (CAPABILITY, EXTENSION, IMPORT, MEMORY_MODEL, ENTRY_POINT)
@@ -73,6 +76,47 @@ def with_point_size(code: bytes, entry: str) -> bytes:
             added = [[STORE, size, one]]
         for opcode, *operands in (*added, instruction):
             result.extend(encode(opcode, operands))
+    return result.tobytes()
+
+
+def only_entry(code: bytes, entry: str) -> bytes:
+    """`code` without its other entry points, and the functions and variables that only those use.
+
+    If a module has a variable that a stage never uses, lavapipe 22 reads all of it again for each of its
+    functions. That is half of the 190 ms that it takes to build a pipeline for the default material.
+    """
+    words, head = array("I", code), list[Instruction]()
+    functions: dict[int, list[Instruction]] = {}
+    section = head
+    for instruction in decode(words):
+        if instruction[0] == FUNCTION:
+            section = functions[instruction[2]] = []
+        section.append(instruction)
+    name = _string(entry)
+    declaration = next(i for i in head if i[0] == ENTRY_POINT and i[3 : 3 + len(name)] == name)
+    called = [declaration[2]]
+    for function in called:
+        called += {i[3] for i in functions[function] if i[0] == FUNCTION_CALL}.difference(called)
+    body = [i for function, each in functions.items() if function in called for i in each]
+
+    # A literal may be taken for a variable, which is then kept for nothing.
+    used = {word for i in body if i[0] not in NO_POINTERS for word in i[5 if i[0] == EXTENDED else 1 :]}
+    gone = {i[2] for i in head if i[0] == VARIABLE}.difference(used, declaration[3 + len(name) :])
+    dropped = (i for function in functions.keys() - called for i in functions[function])
+    # An instruction that has a result begins with that result's type.
+    types = {i[1] for i in head if i[0] in TYPES}
+    gone |= {i[2] for i in dropped if len(i) > 2 and i[1] in types}
+
+    def stays(instruction: Instruction) -> bool:
+        if instruction[0] == ENTRY_POINT:
+            return instruction is declaration
+        if instruction[0] in (DECORATE, EXECUTION_MODE):
+            return instruction[1] not in gone
+        return instruction[0] != NAME and not (instruction[0] == VARIABLE and instruction[2] in gone)
+
+    result = words[:HEADER_WORDS]
+    for opcode, *operands in (*filter(stays, head), *body):
+        result.extend(encode(opcode, operands))
     return result.tobytes()
 
 
