@@ -118,6 +118,10 @@ def test_copies_of_a_model_are_posed_together_or_apart(path):
     crowd.pose(2, under=crowd.nodes[groups[1].id - 1])
     assert_allclose(fin(crowd, 0), expected_fin(slide=1), atol=1e-6)
     assert_allclose(fin(crowd, 1), expected_fin(slide=2) + np.array([0, 5, 0]), atol=1e-6)
+    for group in [node for node in crowd.nodes if node.parent is None]:
+        assert crowd.animations
+        crowd.remove(group)
+    assert not crowd.animations
 
 
 def test_a_deformer_that_is_added_to_an_animated_mesh_stays(path):

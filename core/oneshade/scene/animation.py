@@ -93,12 +93,6 @@ class Animator:
         if self.group is None:
             self.placement = matrix if self.placement is None else matrix @ self.placement
 
-    def is_under(self, root: Node) -> bool:
-        above = self.group
-        while above is not None and above is not root:
-            above = above.parent
-        return above is root
-
     def poses(self, time: float | None, clips: tuple[str, ...]) -> list[Pose]:
         """What to apply, in order. What only the last clips moved goes back to rest."""
         stopped = [] if set(self.playing) <= set(clips) else [self.rig.pose(None, self.playing)]

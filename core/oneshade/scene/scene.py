@@ -56,7 +56,7 @@ class Scene:
         self.options: dict[str, Any] = {}
         self._table = Table()
         self._items: tuple[int, int, Items] | None = None
-        self._animators: list[Animator] = []
+        self._animators: dict[Node | None, list[Animator]] = {}  # By their `group`.
         self.posed: dict[str, Any] | None = None
         self.nodes = Nodes(self._table)
 
@@ -93,7 +93,7 @@ class Scene:
 
         Meshes and materials are shared. Lights and cameras are left, unless `fixtures` asks for them.
         """
-        originals, animators = list(other.nodes), list(other._animators)
+        originals, animators = list(other.nodes), other._animators_under(None)
         group = self.add(transform=transform, name=name)
         twins = self._add_copies(originals, {None: group})
         if fixtures:
@@ -103,7 +103,7 @@ class Scene:
                 self.cameras.setdefault(key, twins[camera])
             self.camera = self.camera or (other.camera and twins[other.camera])
         twins |= {part.material: part.material for node in originals for part in node.parts if animators}
-        self._animators += [each.copied(twins) for each in animators]
+        self._adopt(each.copied(twins) for each in animators)
         return group
 
     def copy(self) -> "Scene":
@@ -116,7 +116,7 @@ class Scene:
         scene.environment, scene.posed = copy.copy(self.environment), self.posed
         scene.cameras, scene.options = dict(self.cameras), dict(self.options)
         scene._add_copies(self.nodes, twins)
-        scene._animators = [each.copied(twins) for each in self._animators]
+        scene._adopt(each.copied(twins) for each in self._animators_under(None))
         return scene
 
     def _add_copies(self, nodes: Iterable[Node], twins: dict[Any, Any]) -> dict[Any, Any]:
@@ -142,7 +142,7 @@ class Scene:
         self.lights = [twins[light] for light in self.lights]
         self.cameras = {name: twins[camera] for name, camera in self.cameras.items()}
         self.camera = self.camera and twins[self.camera]
-        for animator in self._animators:
+        for animator in self._animators_under(None):
             animator.move(matrix, twins)
 
     def _moved_fixtures(self, matrix: Floats) -> dict[Any, Any]:
@@ -152,11 +152,11 @@ class Scene:
     @property
     def animations(self) -> dict[str, float]:
         """The seconds that each clip lasts, by its name."""
-        return lengths(self._animators)
+        return lengths(self._animators_under(None))
 
     def animate(self, rig: Rig, default: ClipKeys = None) -> None:
         """Let `pose` follow a rig, which moves what the scene has now. Its first clip is the `default`."""
-        self._animators.append(Animator.of(rig, self, default))
+        self._adopt([Animator.of(rig, self, default)])
 
     def pose(
         self, time: float | None = None, animation: ClipKeys = None, *, under: Node | None = None
@@ -173,20 +173,24 @@ class Scene:
 
     def duration(self, animation: ClipKeys = None) -> float:
         """The seconds until all has stopped that `pose` moves for this `animation`."""
-        chosen = chosen_clips(self._animators, animation)
+        chosen = chosen_clips(self._animators_under(None), animation)
         return max((each.rig.clips[name] for each, clips in chosen for name in clips), default=0.0)
+
+    def _adopt(self, animators: Iterable[Animator]) -> None:
+        for each in animators:
+            self._animators.setdefault(each.group, []).append(each)
 
     def _animators_under(self, root: Node | None) -> list[Animator]:
         if root is None:
-            return self._animators
-        if not (isinstance(root, Node) and root in self.nodes):
-            raise Error(f"{root!r} is not a node of this scene.")
-        if not (found := [each for each in self._animators if each.is_under(root)]):
+            return [each for animators in self._animators.values() for each in animators]
+        if not (found := [each for node in self.below(root) for each in self._animators.get(node, ())]):
             raise Error(f"No animated model was included at or below {root!r}.")
         return found
 
     def remove(self, node: Node) -> None:
         """Take out a node and all below it. Other nodes keep their ids."""
+        for each in self.below(node) if self._animators else ():
+            self._animators.pop(each, None)
         self.nodes._remove(node)
         self._table.structure += 1
 
