@@ -57,6 +57,7 @@ def main():
     parser.add_argument("--backends", nargs="*", choices=OURS, default=list(OURS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # What pip installs has its bytecode already.
     models, _ = write_models(BUILD / "batch/models", arguments.models)
     results = defaultdict(list)
     for counted in [False] + [True] * arguments.rounds:

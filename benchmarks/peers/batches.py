@@ -161,7 +161,8 @@ def main(name, out, side, *paths):
         import oneshade as osh
 
         camera = osh.Camera.look_at(EYE, TARGET, yfov=YFOV, near=NEAR, far=FAR)
-        report = osh.render_batch(paths, out, camera=camera, backend=name, size=f"{side}x{side}", antialias=1)
+        options = {"size": f"{side}x{side}", "antialias": 1, "anisotropy": 1}  # No peer filters more finely.
+        report = osh.render_batch(paths, out, camera=camera, backend=name, **options)
         sys.exit(str(report.failures) if report.failures else 0)
     from PIL import Image
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import io
+import math
 import re
 import struct
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +28,7 @@ LARGEST_IMAGE = 1 << 29  # Pixels: 32K by 16K.
 # Named, because Pillow hands some other formats to outside programs.
 _ORDINARY = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 
+_PNG_SIGNATURE, _PNG_FILTER_UP, _PNG_COLOR_TYPES = b"\x89PNG\r\n\x1a\n", 2, {1: 0, 2: 4, 3: 2, 4: 6}
 _PNG_DEPTH = 24  # The byte that holds the bits of a channel.
 _TIFF_DEPTHS, _TIFF_LAYOUT = 258, 284  # The tags BitsPerSample and PlanarConfiguration.
 _PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\r\n]*+)++(\d++)){3}\s")  # The last number is white's.
@@ -67,10 +70,23 @@ def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
 
 
 def encode_png(pixels: NDArray[Any]) -> bytes:
-    """8 or 16 bits a channel."""
-    from imagecodecs import spng_encode
+    """One to four channels of 8 or 16 bits.
 
-    return bytes(spng_encode(np.ascontiguousarray(pixels)))
+    libdeflate takes half the time of zlib at its fastest, for files as small. No PNG library offers it.
+    """
+    from imagecodecs import deflate_encode
+
+    height, width, channels = np.atleast_3d(pixels).shape
+    if pixels.dtype not in (np.uint8, np.uint16) or channels not in _PNG_COLOR_TYPES or not pixels.size:
+        raise Error(f"A PNG cannot hold {pixels.dtype} pixels of shape {pixels.shape}.")
+    rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
+    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = _PNG_FILTER_UP, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _PNG_COLOR_TYPES[channels])
+    chunks = b"IHDR" + header, b"IDAT" + deflate_encode(filtered.tobytes(), level=1), b"IEND"
+    framed = ((len(each) - 4).to_bytes(4) + each + zlib.crc32(each).to_bytes(4) for each in chunks)
+    return b"".join([_PNG_SIGNATURE, *framed])
 
 
 def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:
@@ -158,7 +174,29 @@ def _ordinary_size(data: Data) -> tuple[int, int]:
 
 def _ordinary_pixels(data: Data) -> tuple[NDArray[Any], bool]:
     with _opened(data) as file:
-        return _deep_pixels(data, file) or _pillow_pixels(file)
+        return _deep_pixels(data, file) or _plain_png_pixels(data, file) or _pillow_pixels(file)
+
+
+def _plain_png_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool] | None:
+    """The pixels of the usual kind of PNG, sooner than from Pillow. That forgives more, and gets the rest."""
+    if file.format != "PNG" or file.mode not in ("RGB", "RGBA") or "transparency" in file.info:
+        return None
+    from imagecodecs import spng_decode
+
+    shape = file.height, file.width, len(file.mode)
+    memory = np.empty(math.prod(shape) + 1, np.uint8)
+    try:
+        pixels = spng_decode(bytes(data), out=memory[:-1].reshape(shape))
+    except (RuntimeError, ValueError):
+        return None
+    if file.mode == "RGBA":
+        memory.flags.writeable = False
+        return pixels, True
+    # Each word is a pixel and the first byte of the next, which becomes its alpha.
+    words = np.ndarray(shape[:2], "<u4", memory, strides=(3 * file.width, 3))
+    pixels = np.empty((*shape[:2], 4), np.uint8)
+    np.bitwise_or(words, 0xFF000000, out=pixels.view("<u4")[..., 0])
+    return pixels, False
 
 
 def _deep_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool] | None:

@@ -1,6 +1,5 @@
 """Running tasks on a Dask cluster."""
 
-import asyncio
 import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -26,6 +25,8 @@ class _DaskExecutor(Executor):
         self._client, self._options = client, options | {"pure": False}
 
     def submit(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
+        import asyncio  # Here, since every worker imports this package.
+
         task = self._client.submit(function, *arguments, **keywords | self._options)
         return asyncio.run_coroutine_threadsafe(self._result(task), self._client.loop.asyncio_loop)
 

@@ -120,11 +120,10 @@ class Frame:
 
     def _encoded(self, format: str) -> bytes:
         """In memory, because Pillow takes a short write to a full disk for a success."""
-        if format == "png":  # In half the time of Pillow's fastest, and smaller.
-            from imagecodecs import PNG, png_encode
+        if format == "png":
+            from oneshade.images import encode_png
 
-            pixels = np.ascontiguousarray(self._output("color"))
-            return bytes(png_encode(pixels, level=1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.PAETH))
+            return encode_png(self._output("color"))
         import PIL.Image
 
         picture = PIL.Image.fromarray(self._output("color"))
