@@ -3,7 +3,7 @@
     python benchmarks/fidelity.py ASSETS/fidelity/scenarios.json
     python benchmarks/fidelity.py ASSETS/fidelity/scenarios.json --pipeline path --against blender-cycles
 
-The pictures are the thumbnails of KhronosGroup/glTF-Render-Fidelity. docs/fidelity.md has the method.
+The pictures are the thumbnails of KhronosGroup/glTF-Render-Fidelity. docs/accuracy.md has the method.
 """
 
 import json

@@ -1,6 +1,6 @@
 """What environments, shadows and many lights cost, and how near an environment's light is to its integral.
 
-With `-s`, the accuracy tests print the tables in docs/lighting.md.
+With `-s`, the accuracy tests print the tables in docs/accuracy.md.
 """
 
 import itertools

@@ -79,7 +79,7 @@ def test_the_random_walk_is_reciprocal(probe):
 
 
 def test_multiple_scattering_against_the_random_walk(probe):
-    """The figures in docs/models.md."""
+    """The figures in docs/accuracy.md."""
     assert walk.albedo(probe, 0.5, 1, (0, 0, 1)) == pytest.approx(0.283, abs=0.002)
     grey = osh.Material(base_color=0.5, metallic=1, roughness=1)
     for name, expected in (("kulla_conty", 0.266), ("turquin", 0.327), ("none", 0.153)):
