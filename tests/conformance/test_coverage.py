@@ -1,5 +1,6 @@
 """What automatic cases reach, what honest pictures pass, and what was saved by the first release."""
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import oneshade as osh
 from conformance import glow
+from oneshade import registry
 from oneshade.conformance import (
     Harness,
     References,
@@ -44,6 +46,32 @@ def drivers():
 def test_a_fault_in_a_tenth_of_a_range_or_on_real_meshes_is_caught(languages, name):
     (check,) = Harness(languages).run(select([name])).cases[0].checks
     assert {"color", "radiance"} <= {measure.name for measure in check.measures if not measure.passed}
+
+
+class LightAndDeformer:
+    def __init__(self):
+        self.sun = registry.lights["directional"]
+
+    @osh.hookimpl
+    def oneshade_lights(self):
+        return [dataclasses.replace(self.sun, name="sun", struct=self.sun.struct_name)]
+
+    @osh.hookimpl
+    def oneshade_deformers(self):
+        source = "struct Lift : IDeformer { void deform(inout MeshVertex v) { v.position.y += 0.1; } };"
+        return [osh.DeformerType("lift", source)]
+
+
+def test_targets_get_the_lights_and_deformers_of_a_plugin_that_has_no_file(languages):
+    plugin = osh.register(LightAndDeformer())
+    try:
+        sun = osh.Light("sun", direction=(0, -1, 0))
+        scene = osh.Scene(lights=[sun], camera=osh.Camera.look_at((0, 3, 1)))
+        scene.add(osh.Mesh.plane(2).deformed("lift"), osh.Material(shading="lambert"))
+        report = Harness(languages).run([scene_case("lifted", scene, size=(16, 16))])
+    finally:
+        osh.unregister(plugin)
+    assert report.passed, report.failures
 
 
 def test_every_tenth_of_every_bounded_range_is_tried():

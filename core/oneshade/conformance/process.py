@@ -18,14 +18,17 @@ TIMEOUT = 300.0
 
 _LOG_LINES = 5  # How much of a lost process's output its error quotes.
 _MOST_LOSSES = 3
-_RENDERED_WITH: Mapping[str, registry.Catalog[Any]] = {
-    "oneshade_materials": registry.materials,
-    "oneshade_shading_modes": registry.shading_modes,
-    "oneshade_terms": registry.terms,
-    "oneshade_passes": registry.passes,
-    "oneshade_pipelines": registry.pipelines,
-    "oneshade_backends": registry.backends,
-}
+# What a target needs in order to draw a scene that it is sent.
+_RENDERED_WITH: tuple[registry.Catalog[Any], ...] = (
+    registry.materials,
+    registry.shading_modes,
+    registry.terms,
+    registry.lights,
+    registry.deformers,
+    registry.passes,
+    registry.pipelines,
+    registry.backends,
+)
 
 
 class TargetLostError(DeviceError):
@@ -113,4 +116,4 @@ def _added_plugins() -> list[Any]:
 
 
 def _offers(plugin: str) -> dict[str, list[Any]]:
-    return {hook: [each[name] for name in each.offered_by(plugin)] for hook, each in _RENDERED_WITH.items()}
+    return {each.hook: [each[name] for name in each.offered_by(plugin)] for each in _RENDERED_WITH}
