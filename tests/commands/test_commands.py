@@ -98,6 +98,12 @@ def test_doctor_draws_with_both_native_backends():
     assert "ok" in rows["vulkan:0"] and "ok" in rows["webgpu:0"]
 
 
+def test_doctor_names_a_missing_package(monkeypatch):
+    monkeypatch.setattr("oneshade.cli.doctor._PACKAGES", ("numpy", "never-installed"))
+    monkeypatch.setattr("oneshade.registry.backends", {})
+    assert "never-installed missing" in " ".join(oneshade("doctor").output.split())
+
+
 def test_help_loads_no_heavy_library():
     script = (
         "import sys, oneshade.cli; oneshade.cli.main(['--help'], standalone_mode=False); print(*sys.modules)"

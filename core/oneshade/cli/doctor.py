@@ -22,7 +22,7 @@ _PACKAGES = ("numpy", "slangpy", "vulkan", "wgpu")
 def command() -> None:
     """Show versions and adapters, try each adapter, and say what to install for those that are missing."""
     console = Console(markup=False, highlight=False, emoji=False)
-    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES)
+    versions = ", ".join(f"{name} {_version(name)}" for name in _PACKAGES)
     console.print(f"oneshade {osh.__version__} on Python {platform.python_version()}, {platform.platform()}")
     console.print(f"Slang {oneshade_slang.compiler_version()}, {versions}")
     console.print(f"Cache: {oneshade_slang.cache.folder()}")
@@ -47,6 +47,13 @@ def command() -> None:
         console.print(line, soft_wrap=True)
     if not working:
         sys.exit(2)
+
+
+def _version(package: str) -> str:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return "missing"
 
 
 def _try(adapter: Adapter) -> str:
