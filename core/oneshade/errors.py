@@ -2,8 +2,11 @@
 
 import difflib
 import re
+import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 # Control characters but tab and newline, overrides of the text's direction, and a name's undecoded bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,6 +41,15 @@ class OneshadeWarning(UserWarning):
 
     def __str__(self) -> str:
         return printable(super().__str__())
+
+
+def warn(message: str) -> None:
+    """Issue a `OneshadeWarning` at the line that called into oneshade, however deep in it this is."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("oneshade"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, OneshadeWarning, level)
 
 
 @contextmanager

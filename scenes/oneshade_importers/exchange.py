@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import numpy as np
 import trimesh
 
 from oneshade import images
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.folder import Folder
 from oneshade.scene import Scene, stand_upright
 from oneshade_importers import limits, mtl, text
@@ -32,7 +31,7 @@ def load_dae(path: Path, folder: Folder, up: str | None) -> Scene:
             source = _load(data, "dae", resolver=pictures, ignore_broken=False)
         except DaeUnsupportedError as error:
             source = _load(data, "dae", resolver=pictures)
-            warnings.warn(f"Part of a COLLADA file is left out: {error.msg}.", OneshadeWarning, 5)
+            warn(f"Part of a COLLADA file is left out: {error.msg}.")
         except DaeError as error:
             raise Error(f"It is not valid COLLADA: {error.msg}.") from error
     if pictures.fault:
@@ -84,9 +83,7 @@ def _converted(source: Any, unread: list[str]) -> Scene:
             f"It has no triangles{' apart from ' + unread[-1] + ', which are not read' if unread else ''}."
         )
     if unread:
-        warnings.warn(
-            f"A model's {' and '.join(unread)} are not read. Export it as glTF.", OneshadeWarning, 6
-        )
+        warn(f"A model's {' and '.join(unread)} are not read. Export it as glTF.")
     return scene
 
 

@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.folder import Folder
 from oneshade.scene import Material
 from oneshade_importers import mtl_materials, text
@@ -63,7 +62,7 @@ class Library:
                 made[name], left = mtl_materials.material(_plain_name(name), statements, maps)
                 unread |= left
         if unread:
-            _warn(f"These statements of an .mtl file are not read: {_listed(unread)}.")
+            warn(f"These statements of an .mtl file are not read: {_listed(unread)}.")
         return {name: made[definition] for name, definition in found.items()}
 
     def _matches(self, names: set[str]) -> dict[str, str]:
@@ -71,11 +70,11 @@ class Library:
         if names == {""} and self._definitions:  # Scanners write one material, and never say to use it.
             if len(self._definitions) == 1:
                 return {"": next(iter(self._definitions))}
-            _warn("An OBJ has no usemtl line to choose among its materials, so plain grey is used.")
+            warn("An OBJ has no usemtl line to choose among its materials, so plain grey is used.")
         aliases = {_alias(name): name for name in self._definitions}
         found = {name: name if name in self._definitions else aliases.get(_alias(name)) for name in names}
         if undefined := {uncommented(name) for name in names if found[name] is None} - _NO_MATERIAL:
-            _warn(f"No .mtl file defines {_listed(undefined)}, so plain grey is used.")
+            warn(f"No .mtl file defines {_listed(undefined)}, so plain grey is used.")
         return {name: definition for name, definition in found.items() if definition is not None}
 
     def _files(self, line: str) -> list[Path]:
@@ -86,7 +85,7 @@ class Library:
             with suppress(Error):
                 return [find_file(self._folder, name) for name in uncommented(line).split()]
             # Downloads often lack their .mtl, and the shape is still worth seeing.
-            _warn(f"An OBJ's materials are left out. {error}")
+            warn(f"An OBJ's materials are left out. {error}")
             return []
 
     def _start_maps(
@@ -115,7 +114,3 @@ def _plain_name(name: str) -> str:
 
 def _listed(names: set[str]) -> str:
     return ", ".join(repr(name[:80]) for name in sorted(names)[:10])
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, OneshadeWarning, 8)

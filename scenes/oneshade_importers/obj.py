@@ -5,13 +5,12 @@ the file, drops lines, and passes over missing materials in silence.
 """
 
 import re
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.folder import Folder
 from oneshade.scene import Arrays, Part, Scene
 from oneshade_importers import limits, mtl, plain, sides, text
@@ -95,11 +94,11 @@ class _Statements:
         if keyword == "f" and (len(corners) < 3 or len(forms) > 1):
             raise Error("It is truncated: it ends in the middle of a face.")
         if self.unread:
-            _warn(
+            warn(
                 f"An OBJ's lines that start with {', '.join(map(repr, list(self.unread)[:10]))} are not read."
             )
         if self.lists["vt"] and not self.parts:
-            _warn(
+            warn(
                 "An OBJ has texture coordinates but no faces, so it is drawn as points. It may be truncated."
             )
 
@@ -139,10 +138,6 @@ def _statements(path: Path) -> _Statements:
     return statements
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, OneshadeWarning, 8)
-
-
 class _Geometry:
     def __init__(self, statements: _Statements) -> None:
         rows, widths = _rows(statements, "v", 3, 6)
@@ -166,7 +161,7 @@ class _Geometry:
         corners, sizes = self._corners(runs.texts, kind, states[:, 2:])
         if kind == "f":
             if (sizes < 3).any():
-                _warn(f"An OBJ has {(sizes < 3).sum():,} faces of under three corners, which are left out.")
+                warn(f"An OBJ has {(sizes < 3).sum():,} faces of under three corners, which are left out.")
             rows, element = triangulate(self.positions, corners[:, 0], sizes)
         else:
             element = np.arange(len(sizes)).repeat(sizes)

@@ -2,12 +2,11 @@
 
 import re
 import struct
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from oneshade.errors import Error, OneshadeWarning, unknown
+from oneshade.errors import Error, unknown, warn
 from oneshade_importers import plain, text
 from oneshade_importers.polygons import Array, spans
 
@@ -108,9 +107,7 @@ def _text_elements(body: str, declarations: list[Declaration]) -> dict[str, Elem
             raise Error("Its lines do not fit the rows that its header declares. Is a count wrong?")
         if surplus or further:
             what = f"{further:,} more lines" if further else f"{surplus:,} more numbers on its lines"
-            warnings.warn(
-                f"A PLY has {what} than its header declares. They are left out.", OneshadeWarning, 7
-            )
+            warn(f"A PLY has {what} than its header declares. They are left out.")
         return elements
     # Rows that are wrapped, or share lines, read as a binary file of nothing but doubles.
     elements, end = _packed(lines.numbers.view(np.uint8).data, declarations, "ascii")

@@ -1,13 +1,12 @@
 """STL, binary or text. Its normals are not read: many exporters leave them zero, or NaN."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.scene import Mesh, Scene, plain_material
 from oneshade_importers import plain, text
 from oneshade_importers.limits import read
@@ -50,7 +49,7 @@ def _binary_corners(data: bytes, count: int) -> Array:
         if odd:
             raise Error(f"Its {miscount} and part of another. It may be truncated.")
         if count:  # Exporters that write as they go leave it zero.
-            warnings.warn(f"An STL's {miscount}. All are read.", OneshadeWarning, 6)
+            warn(f"An STL's {miscount}. All are read.")
         count = held
     return np.frombuffer(data, _FACET, count, _HEADER)["corners"].copy().reshape(-1, 3)
 

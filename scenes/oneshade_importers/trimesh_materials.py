@@ -1,6 +1,5 @@
 """trimesh's materials as oneshade's."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from trimesh.visual.color import DEFAULT_COLOR, to_rgba
 from trimesh.visual.material import PBRMaterial, SimpleMaterial, empty_material
 
 from oneshade import images
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.scene import Arrays, Image, Material, Texture
 from oneshade_importers import mtl_materials, plain
 from oneshade_importers.fitting import fitted_material
@@ -62,10 +61,7 @@ class Materials:
             read["d"] = given.diffuse[3] / 255
         statements = {key: " ".join(map(str, np.ravel(value))) for key, value in read.items()}
         if lost := mtl_materials.map_keys(statements):
-            message = (
-                f"trimesh does not load {', '.join(lost)}. Open the model by its path to see those maps."
-            )
-            warnings.warn(message, OneshadeWarning, 8)
+            warn(f"trimesh does not load {', '.join(lost)}. Open the model by its path to see those maps.")
         maps = {} if given.image is None else {"map_kd": mtl_materials.Map(self._image(given.image), {})}
         return mtl_materials.material(str(given.name or ""), statements, maps)[0]
 

@@ -29,6 +29,13 @@ def attributes(thing, names):
     return tuple(getattr(thing, name) for name in names.split())
 
 
+def test_a_models_warning_points_at_the_line_that_loads_the_scene_file(opened, tmp_path):
+    (tmp_path / "part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl lost\nf 1 2 3\n")
+    with pytest.warns(osh.OneshadeWarning, match="lost") as caught:
+        opened('[[objects]]\nmodel = "part.obj"')
+    assert [each.filename for each in caught] == [__file__]
+
+
 def test_version_1_objects(every_key):
     nodes = osh.load(every_key).nodes
     assert_allclose(nodes["model"].transform, osh.transform((0, 1, 0), (0, 90, 0), 2))

@@ -2,10 +2,9 @@
 
 import itertools
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
-from oneshade.errors import OneshadeWarning
+from oneshade.errors import warn
 
 _ATTRIBUTE = re.compile(r"^[ \t]*\[\[\w+\]\]\s*\n", re.MULTILINE)
 _INITIALIZED = re.compile(r"\b(\w+)\s+\w+((?:\[\d+\])*)\s*=\s*(\{[^;]*\});")
@@ -47,7 +46,7 @@ def essl(declared: Mapping[str, str]) -> dict[str, str]:
             f"The function's structs nest {deepest} deep, and WebGL allows {_WEBGL_NESTING}. For WebGL, "
             "move tables and structs out of the model's terms and nested structs."
         )
-        warnings.warn(message, OneshadeWarning, stacklevel=3)
+        warn(message)
     return older_glsl(declared)
 
 

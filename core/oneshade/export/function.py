@@ -2,10 +2,9 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 
-from oneshade.errors import Error, OneshadeWarning, unknown
+from oneshade.errors import Error, unknown, warn
 from oneshade.export.compiling import compiled, numbers_and_tables
 from oneshade.export.declarations import declarations, prefixed, used_by, with_names
 from oneshade.export.languages import LANGUAGES, RESERVED, Language
@@ -54,8 +53,7 @@ def export_function(
     spelling = LANGUAGES[language]
     bound = bind(material, Shading.of(shading), specialize=specialize, maps=False)
     if not bound.physical:
-        message = "The mode is stylised, and a function holds only its `eval`. A whole shader has its look."
-        warnings.warn(message, OneshadeWarning, stacklevel=2)
+        warn("The mode is stylised, and a function holds only its `eval`. A whole shader has its look.")
     numbers, cells = numbers_and_tables(bound, backend)
     arguments = _arguments(bound, material)
     variant = constants(NUMBER_ROWS=len(numbers), HAS_TABLES=bool(bound.tables), TRANSMITS=False)

@@ -1,9 +1,8 @@
 """Which extensions are understood, and what becomes of the others."""
 
-import warnings
 from importlib.util import find_spec
 
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade_importers.gltf import schema
 
 SUPPORTED = frozenset(
@@ -92,5 +91,4 @@ def warn_of_ignored(header: schema.Header, file: str) -> None:
     if ignored := sorted(
         name for name in set(header.extensions_used) - SUPPORTED if not name.startswith(INVISIBLE)
     ):
-        message = f"{file} is drawn without {', '.join(ignored)}: not supported, so the picture may differ."
-        warnings.warn(message, OneshadeWarning, 5)
+        warn(f"{file} is drawn without {', '.join(ignored)}: not supported, so the picture may differ.")
