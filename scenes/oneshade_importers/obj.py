@@ -13,9 +13,9 @@ import numpy as np
 from oneshade.errors import Error, warn
 from oneshade.folder import Folder
 from oneshade.scene import Arrays, Part, Scene
-from oneshade_importers import limits, mtl, plain, sides, text
+from oneshade_importers import limits, mtl, plain, text
 from oneshade_importers.limits import read
-from oneshade_importers.polygons import Array, triangulate
+from oneshade_importers.polygons import Array, cross_products, dots, triangulate
 
 # Runs of lines are matched whole, so that the long lists cost no Python for each line. `_` is any space.
 _RUNS = re.compile(
@@ -232,20 +232,20 @@ class _Geometry:
 
     def _smooth_normals(self, position: Array, groups: Array) -> tuple[Array, Array]:
         """Normals averaged within smoothing groups, and the one for each corner. Group 0 is flat."""
-        facing = sides.cross_products(self.positions, position.reshape(-1, 3)).repeat(3, 0)
-        areas = np.sqrt(sides.dots(facing, facing))
+        facing = cross_products(self.positions, position.reshape(-1, 3)).repeat(3, 0)
+        areas = np.sqrt(dots(facing, facing))
         _, which = _distinct(position, np.where(groups, groups, -1 - np.arange(len(groups))).repeat(3))
 
         def summed() -> tuple[Array, Array]:
             sums = np.stack([np.bincount(which, each) for each in facing.T], 1)
-            return sums, np.sqrt(sides.dots(sums, sums))
+            return sums, np.sqrt(dots(sums, sums))
 
         sums, lengths = summed()
         # On a sheet, the corners that face away from the largest triangle there get a normal of their own.
         if len(torn := np.flatnonzero((lengths < _CANCELLED * np.bincount(which, areas))[which])):
             torn, largest = torn[np.argsort(areas[torn])], np.zeros_like(sums)
             largest[which[torn]] = facing[torn]
-            which[torn] += len(sums) * (sides.dots(facing[torn], largest[which[torn]]) < 0)
+            which[torn] += len(sums) * (dots(facing[torn], largest[which[torn]]) < 0)
             sums, lengths = summed()
         return sums / np.maximum(lengths, 1e-300)[:, None], which
 

@@ -8,8 +8,6 @@ from oneshade import images
 from oneshade.scene import Image
 from oneshade_importers import limits
 
-Data = bytes | memoryview
-
 
 class Pictures:
     """Images by any key, each decoded once, on other threads. Use it in a `with` block."""
@@ -19,7 +17,7 @@ class Pictures:
         self._started: dict[Hashable, Future[Image]] = {}
         self._pixels = 0
 
-    def start(self, key: Hashable, name: str, read: Callable[[], Data]) -> None:
+    def start(self, key: Hashable, name: str, read: Callable[[], images.Data]) -> None:
         if key not in self._started:
             data = read()
             width, height = images.size_of(data, name)

@@ -1,4 +1,4 @@
-"""Polygons into triangles."""
+"""Triangulates polygons, and finds the normals of triangles."""
 
 from typing import Any
 
@@ -13,6 +13,16 @@ def spans(starts: Array, sizes: Array, step: int = 1) -> Array:
     return np.asarray(
         (starts - step * (sizes.cumsum() - sizes)).repeat(sizes) + step * np.arange(sizes.sum())
     )
+
+
+def cross_products(positions: Array, indices: Array) -> Array:
+    """For each triangle, a vector toward its front that is twice its area long."""
+    a, b, c = (positions.take(column, 0) for column in indices.T)
+    return np.cross(b - a, c - a)
+
+
+def dots(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i", a, b))
 
 
 def triangulate(points: Array, corners: Array, sizes: Array) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.scene import Arrays, Material
-from oneshade_importers.polygons import Array
+from oneshade_importers.polygons import Array, cross_products, dots
 
 Surface = tuple[Arrays, Material]
 
@@ -57,16 +57,6 @@ def settled(surfaces: Sequence[Surface], thorough: bool = False) -> list[Surface
             arrays = _mended(arrays, *(each[rows] for each in mends))
         result[index] = _with_backs(arrays, ~backed[rows]) if material in culled else arrays, material
     return [(arrays, culled.get(material, material)) for arrays, material in result]
-
-
-def cross_products(positions: Array, indices: Array) -> Array:
-    """For each triangle, a vector toward its front that is twice its area long."""
-    a, b, c = (positions.take(column, 0) for column in indices.T)
-    return np.cross(b - a, c - a)
-
-
-def dots(a: Array, b: Array) -> Array:
-    return np.asarray(np.einsum("...i,...i", a, b))
 
 
 class _Soup:

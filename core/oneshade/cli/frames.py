@@ -39,7 +39,7 @@ def render_frames(
         pictures.check_output(output, pictures.ANIMATIONS, count, size)
     outputs = outputs_for(output, asked, clip.scene.options.get("outputs", ())) if files else ("color",)
     with Renderer(backend, **options | {"outputs": outputs}) as renderer, progress_bar() as bar:
-        frames = bar.track(_frames(renderer, clip, size), count, description="Rendering")
+        frames = bar.track(_rendered(renderer, clip, size), count, description="Rendering")
         if files:
             for file, frame in zip(files, frames, strict=True):
                 frame.save(file)
@@ -62,7 +62,7 @@ def _numbered(output: Path, count: int) -> list[Path]:
     return [output.parent / f"{before}{number:0{digits}}{after}{output.suffix}" for number in range(count)]
 
 
-def _frames(renderer: Renderer, clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
+def _rendered(renderer: Renderer, clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
     """Through the scene's own camera, which may move, or else through one that frames the whole clip."""
     scene, camera = clip.scene, clip.scene.camera
     if camera is None:

@@ -141,7 +141,7 @@ class Harness:
         try:
             scenes = scenes_of(case)
         except Exception as error:
-            broken = Comparison("", error=f"Its scene cannot be built. {_reason(error)}")
+            broken = Comparison("", error=f"Its scene cannot be built. {registry.reason_of(error)}")
             return lambda: CaseResult(case.name, case.summary, [broken])
 
         def render(target: Target, after: Sequence[Future[Picture]]) -> Picture:
@@ -175,7 +175,7 @@ class Harness:
         try:
             Judge(case, scenes, pictures, regions, self._draw, result).judge(self.references)
         except Exception as error:  # A case's own `answer` or `compare` may be at fault.
-            result.checks.append(Comparison("", error=_reason(error)))
+            result.checks.append(Comparison("", error=registry.reason_of(error)))
         if self.references and self.references.update and result.passed:
             self.references.save(case.name, pictures[self.targets[0]])
         return result
@@ -200,7 +200,3 @@ class Harness:
             if regions.covered.any():
                 break
         return regions
-
-
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"

@@ -14,6 +14,7 @@ from oneshade.conformance.measures import Picture
 from oneshade.conformance.process import TIMEOUT, TargetLostError, TargetProcess
 from oneshade.conformance.timing import FrameTime
 from oneshade.device import Adapter
+from oneshade.device.selection import is_index, rank
 from oneshade.errors import DeviceError, Error
 from oneshade.scene import Scene
 
@@ -33,7 +34,6 @@ _BROWSER_FOLDERS = (
     "$ProgramFiles/Google/Chrome/Application/*",
 )
 _NICKNAMES = {"llvmpipe": "lavapipe", "swiftshader": "swiftshader"}
-_KINDS = ("discrete", "integrated", "other", "software")
 
 
 @dataclass(eq=False)
@@ -138,7 +138,7 @@ class Targets(Sequence[Target]):
         found: list[Target] = []
         for (backend, process), answer in zip(searches, answers, strict=True):
             try:
-                adapters = sorted(answer.result(), key=lambda adapter: _KINDS.index(adapter.kind))
+                adapters = sorted(answer.result(), key=rank)
             except TargetLostError as error:
                 if not named and not process.environment:
                     raise DeviceError(f"Looking for the adapters of '{backend}' failed. {error}") from error
@@ -164,7 +164,7 @@ class Targets(Sequence[Target]):
             raise DeviceError(
                 f"The backend '{backend}' was asked for, but is missing. {self.missing[backend]}"
             )
-        if wanted.isdecimal() and len(wanted) < 3:
+        if is_index(wanted):
             matches = [target for target in own if target.adapter.index == int(wanted)][:1]
         else:
             labels = {target: f"{target.name.partition(':')[2]} {target.adapter.name}" for target in own}

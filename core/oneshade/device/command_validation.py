@@ -8,7 +8,7 @@ import numpy as np
 
 from oneshade.device.commands import ComputePass, Draw, ReadBuffer, ReadTexture, Recording, RenderPass
 from oneshade.device.formats import Format
-from oneshade.device.limits import LIMITS
+from oneshade.device.limits import INTEGER, LIMITS
 from oneshade.device.resources import (
     Bindings,
     Buffer,
@@ -113,7 +113,7 @@ def _check_attachments(subject: str, command: RenderPass, views: list[TextureVie
     for attachment in command.colors:
         if not all(map(math.isfinite, attachment.clear or ())):
             raise Error(f"{subject} clears to {attachment.clear}, and WebGPU takes only finite colours.")
-        if attachment.clear and attachment.view.texture.format.endswith("uint"):
+        if attachment.clear and attachment.view.texture.format in INTEGER:
             _check_integer_clear(subject, attachment.view.texture.format, attachment.clear)
     if depth := command.depth:
         if depth.view.texture.format is not Format.DEPTH32F:

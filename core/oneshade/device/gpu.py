@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 import oneshade_slang
 from oneshade import registry
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
-from oneshade.device.packing import as_bytes, pack, texels
+from oneshade.device.packing import Data, as_bytes, pack, texels
 from oneshade.device.protocol import Results
 from oneshade.device.resources import (
     Bindable,
@@ -30,8 +30,6 @@ from oneshade.device.session import Session
 from oneshade.device.validation import check_copy, check_range
 from oneshade.errors import Error, ShaderError
 from oneshade_slang import CompileError, Group, Program, Unit
-
-Data = bytes | bytearray | memoryview | NDArray[Any]
 
 # Even an empty buffer must hold one element of the array that it is bound as.
 _EMPTY_BUFFER_BYTES = 1024
@@ -70,7 +68,7 @@ class Gpu:
 
     def compile_all(self, units: Iterable[Unit]) -> list[Program]:
         try:
-            return list(oneshade_slang.compile_units(list(units), self.target))
+            return oneshade_slang.compile_units(units, self.target)
         except CompileError as error:
             raise ShaderError(str(error)) from error
 

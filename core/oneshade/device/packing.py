@@ -12,6 +12,8 @@ from oneshade.device.validation import named
 from oneshade.errors import Error
 from oneshade_slang import Field, Struct
 
+Data = bytes | bytearray | memoryview | NDArray[Any]
+
 _SCALARS = {"float": "<f4", "int": "<i4", "uint": "<u4", "bool": "<u4"}
 
 
@@ -104,7 +106,7 @@ def _assign(slot: NDArray[Any], field: Field, value: Any, path: str) -> None:
             _fill(slot[index, ...], field.struct, element, "", path)
 
 
-def as_bytes(data: bytes | bytearray | memoryview | NDArray[Any]) -> memoryview:
+def as_bytes(data: Data) -> memoryview:
     """A flat view of the bytes of `data`, which is copied only if it has gaps."""
     if isinstance(data, np.ndarray):
         return np.ascontiguousarray(data).reshape(-1).view(np.uint8).data

@@ -38,11 +38,11 @@ def select(choice: str | None = None) -> Adapter:
     found = adapters(backend)
     by_index = [adapter for adapter in found if wanted == str(adapter.index)]
     # A small number is always an index, though it may be part of a name such as "LLVM 15".
-    by_name = [a for a in found if wanted.casefold() in a.name.casefold() and not _is_index(wanted)]
+    by_name = [a for a in found if wanted.casefold() in a.name.casefold() and not is_index(wanted)]
     if not by_index and not by_name:
         valid = ", ".join(f"{adapter.index} ({adapter.name})" for adapter in found)
         raise DeviceError(f"The backend '{backend}' has no adapter '{wanted}'. Valid: {valid}.")
-    return min(by_index or by_name, key=_rank)
+    return min(by_index or by_name, key=rank)
 
 
 def _refuse_after_fork() -> None:
@@ -50,11 +50,13 @@ def _refuse_after_fork() -> None:
         raise DeviceError(FORKED)
 
 
-def _is_index(text: str) -> bool:
+def is_index(text: str) -> bool:
+    """Whether the text after a backend's name is an adapter's index, and not part of its name."""
     return text.isdecimal() and len(text) < 3
 
 
-def _rank(adapter: Adapter) -> int:
+def rank(adapter: Adapter) -> int:
+    """A key that sorts adapters best first."""
     return _RANKS[adapter.kind]
 
 
@@ -74,4 +76,4 @@ def _best_available() -> Adapter:
     if not found:
         reasons = "".join(f"\n{name}: {why.replace(INSTALL_DRIVER, '')}" for name, why in failures.items())
         raise DeviceError(f"No backend has a usable device.{reasons}\nMost need a driver. {INSTALL_DRIVER}")
-    return min(found, key=_rank)
+    return min(found, key=rank)
