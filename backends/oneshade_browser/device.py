@@ -49,16 +49,16 @@ class _Page:
     """Calls the methods of one `Executor` in the page."""
 
     def __init__(self) -> None:
-        self._line = connect()
+        self._connection = connect()
         self._serials = itertools.count(1)
-        self.close = self._line.close
+        self.close = self._connection.close
 
     def tell(self, do: str, data: bytes | memoryview = b"", /, *, serial: int = 0, **request: Any) -> None:
         text = json.dumps({"do": do, **request}, default=_plain, separators=(",", ":")).encode()
         try:
-            self._line.socket.send(b"".join((struct.pack("<II", serial, len(text)), text, data)))
+            self._connection.socket.send(b"".join((struct.pack("<II", serial, len(text)), text, data)))
         except ConnectionClosed as error:
-            raise self._line.lost() from error
+            raise self._connection.lost() from error
 
     def ask(self, do: str, **request: Any) -> dict[str, Any]:
         serial = next(self._serials)
@@ -73,9 +73,9 @@ class _Page:
 
     def receive(self) -> Any:
         try:
-            return self._line.socket.recv()
+            return self._connection.socket.recv()
         except ConnectionClosed as error:
-            raise self._line.lost() from error
+            raise self._connection.lost() from error
 
 
 def adapters() -> list[Adapter]:

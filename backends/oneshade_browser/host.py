@@ -25,7 +25,7 @@ _GONE = "The browser has closed or crashed, and its device is lost. Make a new r
 _QUIET = logging.Logger(__name__, logging.CRITICAL)  # A page that goes away is reported as a DeviceError.
 
 
-class Line:
+class Connection:
     """A socket to the page. It keeps the browser running until it is closed."""
 
     def __init__(self, socket: ServerConnection, stopping: threading.Event) -> None:
@@ -50,22 +50,22 @@ class _Host:
         self.stopping = threading.Event()
         self._hardware = hardware
         self._token = secrets.token_urlsafe()
-        self._offers: queue.SimpleQueue[Line | DeviceError] = queue.SimpleQueue()
-        self._lines: set[Line] = set()
+        self._offers: queue.SimpleQueue[Connection | DeviceError] = queue.SimpleQueue()
+        self._connections: set[Connection] = set()
         self._used = time.monotonic()
         self._process = os.getpid()
         self._thread = threading.Thread(target=self._run, name="oneshade browser", daemon=True)
         self._thread.start()
         atexit.register(self._stop)
 
-    def take(self) -> Line:
+    def take(self) -> Connection:
         """Take the spare socket that the page keeps open. On being told, it opens the next."""
         patience = _HARDWARE_START_SECONDS if self._hardware else _START_SECONDS
         try:
             offer = self._offers.get(timeout=patience)
-            if isinstance(offer, Line) and offer.socket.recv() != "hardware" and self._hardware:
+            if isinstance(offer, Connection) and offer.socket.recv() != "hardware" and self._hardware:
                 offer = DeviceError("The browser cannot use the hardware.")
-            if isinstance(offer, Line):
+            if isinstance(offer, Connection):
                 offer.in_use = True
                 offer.socket.send("taken")
                 return offer
@@ -100,8 +100,8 @@ class _Host:
                     with showing(f"http://127.0.0.1:{port}/{self._token}/page", self._hardware):
                         self._wait_until_idle()
                 finally:
-                    for line in self._lines.copy():
-                        line.close()
+                    for connection in self._connections.copy():
+                        connection.close()
         except DeviceError as error:
             self._offers.put(error)
         except Exception as error:
@@ -111,7 +111,7 @@ class _Host:
     def _wait_until_idle(self) -> None:
         while not self.stopping.wait(_IDLE_SECONDS / 4):
             if _lock.acquire(blocking=False):
-                if any(line.in_use for line in self._lines.copy()):
+                if any(connection.in_use for connection in self._connections.copy()):
                     self._used = time.monotonic()
                 elif time.monotonic() - self._used > _IDLE_SECONDS:
                     self.stopping.set()
@@ -133,12 +133,12 @@ class _Host:
         return response
 
     def _hold(self, socket: ServerConnection) -> None:
-        line = Line(socket, self.stopping)
-        self._lines.add(line)
-        self._offers.put(line)
-        line.closed.wait()
-        self._lines.discard(line)
-        if line.in_use:
+        connection = Connection(socket, self.stopping)
+        self._connections.add(connection)
+        self._offers.put(connection)
+        connection.closed.wait()
+        self._connections.discard(connection)
+        if connection.in_use:
             self._used = time.monotonic()
 
 
@@ -146,7 +146,7 @@ _lock = threading.Lock()
 _host: _Host | None = None
 
 
-def connect() -> Line:
+def connect() -> Connection:
     """A new socket to the page, in a browser that is started if none is running."""
     global _host
     with _lock:

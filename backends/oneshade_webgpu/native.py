@@ -71,19 +71,17 @@ def _on_device(status: int, device: Any, message: Any, connection: Any, _: Any) 
 
 
 def _on_error(device: Any, kind: int, message: Any, connection: Any, _: Any) -> None:
-    if "device is lost" in _text(
-        message
-    ):  # wgpu may say so here first, and aborts if the queue is then used.
+    text = _text(message)
+    if "device is lost" in text:  # wgpu may say so here first, and aborts if the queue is then used.
         _on_lost(device, kind, message, connection, _)
-    exhausted = kind == lib.WGPUErrorType_OutOfMemory or "Not enough memory" in _text(message)
+    exhausted = kind == lib.WGPUErrorType_OutOfMemory or "Not enough memory" in text
     lead = "The device is out of memory. Try a smaller picture or scene. " if exhausted else ""
-    ffi.from_handle(connection).errors.append(lead + _text(message))
+    ffi.from_handle(connection).errors.append(lead + text)
 
 
 def _on_lost(device: Any, reason: int, message: Any, connection: Any, _: Any) -> None:
-    ffi.from_handle(
-        connection
-    ).lost = f"The device was lost. Make a new renderer. {_one_line(_text(message))}"
+    text = _one_line(_text(message))
+    ffi.from_handle(connection).lost = f"The device was lost. Make a new renderer. {text}"
 
 
 def _on_mapped(status: int, message: Any, connection: Any, _: Any) -> None:

@@ -20,7 +20,7 @@ _ASKEW = np.sqrt([2, 3, 5]) / np.sqrt(10)
 _PARALLEL, _GRAZING, _BACKWARD = 0.95, 0.1, -0.5
 # Checking every normal of a large binary file would take ten times as long as reading it. This many
 # triangles stand for the rest, which are checked only if more than this share of them is doubtful.
-_SAMPLE, _FEW = 8192, 1e-3
+_SAMPLE, _DOUBTFUL_SHARE = 8192, 1e-3
 # Sheets with less than this share of the area are the specks that every scan has.
 _SPECKS = 1e-4
 
@@ -84,7 +84,7 @@ class _Soup:
         # Steps of an irrational length fall in with no pattern in the file.
         rows = (np.arange(_SAMPLE) * _ASKEW[0] % 1 * count).astype(np.intp)
         facing = _unit(cross_products(self._positions, self._indices[rows]))
-        return bool((self._cosines_of(rows, facing) < _GRAZING).any(1).mean() > _FEW)
+        return bool((self._cosines_of(rows, facing) < _GRAZING).any(1).mean() > _DOUBTFUL_SHARE)
 
     def sides_may_differ(self) -> bool:
         """False where any two coincident faces are sure to look alike."""

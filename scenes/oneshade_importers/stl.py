@@ -17,9 +17,8 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", 
 # A name runs to the end of its line, unless the whole file is on one.
 _TITLE = re.compile(r"(?i)(?<![a-z_])solid(.*?)(?=\n|facet\s+normal|\Z)")
 _END = re.compile(r"end ?solid(?:(?!.{0,256}facet\s+normal).*)?")
-_VERTEX = re.compile(
-    r"vertex(\s++\S++\s++\S++\s++\S++(?:[ \t]++[-+.0-9]\S*+)?)"
-)  # And a fourth number, to refuse.
+# It takes a fourth number too, so that one can be refused.
+_VERTEX = re.compile(r"vertex(\s++\S++\s++\S++\s++\S++(?:[ \t]++[-+.0-9]\S*+)?)")
 
 
 def load(path: Path) -> Scene:

@@ -12,7 +12,8 @@ from oneshade.hooks import SceneType, hookimpl
 if TYPE_CHECKING:
     from oneshade.scene import Scene
 
-_BUILT = {
+# Each is a scene file beside this one, or else a function of built.py.
+_SUMMARIES = {
     "spheres": "Roughness from left to right, and from paint at the top to metal at the bottom",
     "sphere": "One sphere, to try a material on",
     "dielectric_roughness": "Red plastic, from smooth to rough",
@@ -30,7 +31,7 @@ _BUILT = {
 
 @hookimpl
 def oneshade_scenes() -> list[SceneType]:
-    return [SceneType(name, partial(_build, name), summary) for name, summary in _BUILT.items()]
+    return [SceneType(name, partial(_build, name), summary) for name, summary in _SUMMARIES.items()]
 
 
 def _build(name: str) -> Scene:

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from oneshade.scene import Scene
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -94,7 +97,8 @@ def open_scene(
     environment: str | None = None,
     camera: str | None = None,
     **options: Any,
-) -> Any:
+) -> "Scene":
+    """Load a scene, and apply the values of `scene_options` and `material_option` to it."""
     import oneshade as osh
     from oneshade.errors import unknown
 

@@ -112,6 +112,5 @@ def _described(parameter: Parameter) -> tuple[str, str]:
     if parameter.kind == "table":
         return "", f"a {parameter.dimensions}D table{' of colours' if 'Srgb' in parameter.marks else ''}"
     default = parameter.default if isinstance(parameter.default, tuple) else (parameter.default,)
-    return ", ".join(
-        f"{n:g}" for n in default
-    ), f"{parameter.kind} from {parameter.low:g} to {parameter.high:g}"
+    shown = ", ".join(f"{number:g}" for number in default)
+    return shown, f"{parameter.kind} from {parameter.low:g} to {parameter.high:g}"

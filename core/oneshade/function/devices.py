@@ -135,9 +135,8 @@ class SharedDevice:
     def _new_texels(count: int) -> tuple[Texture, Array]:
         """A texture, and the memory that it is filled from."""
         width, height = array_size(count)
-        return Texture((width, height), Format.RGBA32U, label="arguments"), np.zeros(
-            (width * height, 4), np.uint32
-        )
+        texture = Texture((width, height), Format.RGBA32U, label="arguments")
+        return texture, np.zeros((width * height, 4), np.uint32)
 
     def _record(
         self, program: Program, resources: Any, texture: Texture, threads: int, written: int

@@ -119,8 +119,17 @@ _FOLLOWERS = {
     "emissive": ("emissive_strength",),
     "attenuation_distance": ("attenuation_color",),
 }
+# OpenGL's numbers. Any other wrap repeats, and any other filter is trilinear.
 _WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
-_MIPS: dict[int, Filter | None] = {9728: None, 9729: None, 9984: "nearest", 9985: "nearest"}
+# The filter within a mip, and that between mips.
+_FILTERS: dict[int, tuple[Filter, Filter | None]] = {
+    9728: ("nearest", None),
+    9729: ("linear", None),
+    9984: ("nearest", "nearest"),
+    9985: ("linear", "nearest"),
+    9986: ("nearest", "linear"),
+}
+_NEAREST = 9728
 
 
 class Materials:
@@ -185,13 +194,14 @@ class Materials:
     def _texture(self, info: schema.TextureInfo, in_alpha: bool) -> Texture:
         index, placed = self._gltf.textures[info.index].sampler, info.extensions.KHR_texture_transform
         sampler = schema.Sampler() if index is None else at(self._gltf.samplers, index, "sampler")
+        minify, mip = _FILTERS.get(sampler.min_filter, ("linear", "linear"))
         return Texture(
             self._pictures[self._key(self._source(info))],
             uv=info.tex_coord if placed.tex_coord is None else placed.tex_coord,
             wrap=(_WRAPS.get(sampler.wrap_s, "repeat"), _WRAPS.get(sampler.wrap_t, "repeat")),
-            magnify="nearest" if sampler.mag_filter == 9728 else "linear",
-            minify="nearest" if sampler.min_filter in (9728, 9984, 9986) else "linear",
-            mip=_MIPS.get(sampler.min_filter, "linear"),
+            magnify="nearest" if sampler.mag_filter == _NEAREST else "linear",
+            minify=minify,
+            mip=mip,
             channel="a" if in_alpha else None,
             srgb=True if in_alpha else None,
             **_placement(info),

@@ -14,15 +14,18 @@ from oneshade_importers.gltf.accessors import Accessors, Array, to_floats
 from oneshade_importers.gltf.deformers import Deformable, Influences, MorphTargets
 from oneshade_importers.gltf.document import Document, at
 
-_TOPOLOGIES: tuple[Topology, ...] = (
-    "points",
-    "lines",
-    "lines",
-    "lines",
-    "triangles",
-    "triangles",
-    "triangles",
-)
+# A primitive's modes.
+_POINTS, _LINES, _LINE_LOOP, _LINE_STRIP, _TRIANGLES, _TRIANGLE_STRIP, _TRIANGLE_FAN = range(7)
+_LISTS = (_POINTS, _LINES, _TRIANGLES)
+_TOPOLOGIES: dict[int, Topology] = {
+    _POINTS: "points",
+    _LINES: "lines",
+    _LINE_LOOP: "lines",
+    _LINE_STRIP: "lines",
+    _TRIANGLES: "triangles",
+    _TRIANGLE_STRIP: "triangles",
+    _TRIANGLE_FAN: "triangles",
+}
 _UV_NAMES = [f"TEXCOORD_{index}" for index in range(limits.UV_SETS)]
 _WIDTHS = {"POSITION": (3,), "NORMAL": (3,), "TANGENT": (4,), "COLOR_0": (3, 4)} | dict.fromkeys(
     _UV_NAMES, (2,)
@@ -59,8 +62,9 @@ class Geometry:
         stored, order = self._stored(primitive, skinned)
         count, budget = len(stored["POSITION"]), self._document.budget
         # Draco decodes to a list of triangles, even where the primitive was a strip.
-        mode = 4 if primitive.extensions.KHR_draco_mesh_compression and primitive.mode > 4 else primitive.mode
-        budget.spend(4 * (count if order is None else len(order)) * (1 if mode in (0, 1, 4) else 3))
+        draco = primitive.extensions.KHR_draco_mesh_compression
+        mode = _TRIANGLES if draco and _TOPOLOGIES[primitive.mode] == "triangles" else primitive.mode
+        budget.spend(4 * (count if order is None else len(order)) * (1 if mode in _LISTS else 3))
         indices = _assemble(np.arange(count, dtype=np.uint32) if order is None else order, mode)
         used = None
         if order is not None and (
@@ -126,12 +130,12 @@ class Geometry:
 def _assemble(order: Array, mode: int) -> Array:
     """Rows of indices. What is left over from the last whole row is not drawn."""
     order = np.ascontiguousarray(order, np.uint32)
-    if mode in (0, 1, 4):
+    if mode in _LISTS:
         corners = CORNERS[_TOPOLOGIES[mode]]
         return order[: len(order) - len(order) % corners].reshape(-1, corners)
-    if mode in (2, 3):
-        return np.stack([order, np.roll(order, -1)], 1)[: None if mode == 2 else -1]
-    if mode == 6:
+    if mode in (_LINE_LOOP, _LINE_STRIP):
+        return np.stack([order, np.roll(order, -1)], 1)[: None if mode == _LINE_LOOP else -1]
+    if mode == _TRIANGLE_FAN:
         return np.stack([order[1:-1], order[2:], order[:1].repeat(len(order[2:]))], 1)
     strip = np.stack([order[:-2], order[1:-1], order[2:]], 1)
     strip[1::2] = strip[1::2, [0, 2, 1]]

@@ -88,7 +88,7 @@ class Objects:
             nodes[0].visible = get(table, "visible", bool, True)
             if material or copy.values:
                 with at("repeat"), at("sweep"):
-                    self._dress(nodes, material, dict(copy.values))
+                    self._assign_materials(nodes, material, dict(copy.values))
 
     def _shape(self, kind: str, options: Table) -> Mesh:
         key = repr((kind, options))
@@ -122,7 +122,7 @@ class Objects:
         scene.options = source.options | scene.options
         return list(scene.nodes[first:])
 
-    def _dress(self, nodes: list[Node], material: Material | None, swept: Table) -> None:
+    def _assign_materials(self, nodes: list[Node], material: Material | None, swept: Table) -> None:
         if "material" in swept:
             material = self._materials.of(swept.pop("material"))
         made: dict[Material, Material] = {}

@@ -113,7 +113,7 @@ class _Writer:
             if len(new) == 1
         }
         moved = {by_node.key_of(old): self._node(old, new, successors) for old, new in pairs}
-        return _filled({"materials": _filled(changed), "nodes": _filled(moved)})
+        return _without_empty({"materials": _without_empty(changed), "nodes": _without_empty(moved)})
 
     def _node(self, old: Node, new: Node, successors: dict[Material, set[Material]]) -> Table:
         table: Table = {}
@@ -185,7 +185,7 @@ class _Writer:
             return self._relative(table.path)
         if table.values.size <= _MOST_LISTED:
             return table.values.tolist()
-        with self._beside(table.key.encode(), "npy") as (path, scratch), scratch.open("wb") as file:
+        with self._new_file(table.key.encode(), "npy") as (path, scratch), scratch.open("wb") as file:
             np.save(file, table.values)
         return self._relative(path)
 
@@ -195,7 +195,7 @@ class _Writer:
         contents = repr((image.size, image.has_alpha)).encode() + image.pixels.tobytes()
         suffix = "exr" if image.pixels.dtype.kind == "f" else "png"
         pixels = image.pixels if image.has_alpha else image.pixels[..., :3]
-        with self._beside(contents, suffix) as (path, scratch):
+        with self._new_file(contents, suffix) as (path, scratch):
             if suffix == "exr":
                 images.write_exr(scratch, {"RGBA"[: pixels.shape[2]]: pixels})
             else:
@@ -203,7 +203,7 @@ class _Writer:
         return self._relative(path)
 
     @contextmanager
-    def _beside(self, contents: bytes, suffix: str) -> Iterator[tuple[Path, Path]]:
+    def _new_file(self, contents: bytes, suffix: str) -> Iterator[tuple[Path, Path]]:
         """The path of a new file, which is named by a digest of what it holds, and where to write it."""
         name = f"{hashlib.sha256(contents).hexdigest()[:16]}.{suffix}"
         path = self._target.with_name(f"{self._target.stem}-images") / name
@@ -244,5 +244,5 @@ def _refuse(lost: Iterator[str]) -> None:
         raise Error(f"A scene file cannot hold this scene: {loss}.")
 
 
-def _filled(table: Table) -> Table:
+def _without_empty(table: Table) -> Table:
     return {key: value for key, value in table.items() if value}
