@@ -44,7 +44,10 @@ class Connection:
 
 
 class _Host:
-    """Playwright is bound to one thread and refuses one with an asyncio loop, so it gets its own."""
+    """One browser and the server of its page.
+
+    They run on a thread of their own, as Playwright is bound to one and refuses one with an asyncio loop.
+    """
 
     def __init__(self, hardware: bool) -> None:
         self.stopping = threading.Event()

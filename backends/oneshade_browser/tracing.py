@@ -1,4 +1,4 @@
-"""Words the browser's complaints about WGSL in the names of the Slang source that it was compiled from."""
+"""Restates the browser's errors in WGSL with the names of the Slang source that it came from."""
 
 import re
 from collections.abc import Iterable

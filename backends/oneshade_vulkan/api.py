@@ -48,7 +48,7 @@ IGNORED = EXTERNAL = 2**32 - 1
 
 
 class OutOfMemory(DeviceError):
-    """Memory of another type may still have room."""
+    """The host or the device has run out of memory. Another type of memory may still have room."""
 
 
 def result_name(result: int) -> str:

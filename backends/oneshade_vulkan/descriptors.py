@@ -10,7 +10,10 @@ from oneshade_vulkan.resources import DeviceBuffer, Image, Level, levels_of
 
 
 class DescriptorSet:
-    """`handles` is an array of the one set. `buffers` and `levels` are what shaders may reach through it."""
+    """The `VkDescriptorSet` of a `Bindings`.
+
+    `handles` is an array of the one set. `buffers` and `levels` are what shaders may reach through it.
+    """
 
     def __init__(
         self, device: Handle, layouts: Layouts, objects: Mapping[int, Any], bindings: Bindings

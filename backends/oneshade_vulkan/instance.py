@@ -43,7 +43,7 @@ FEATURES = (
 
 @dataclass(frozen=True)
 class PhysicalDevice:
-    """`family` is a queue family that both draws and computes."""
+    """An adapter and its properties. `family` is a queue family that both draws and computes."""
 
     handle: Handle
     adapter: Adapter
@@ -81,7 +81,7 @@ class PhysicalDevice:
 
 
 class Instance:
-    """Lives as long as the process: loading drivers is slow, and unloading them leaks."""
+    """A `VkInstance`, kept for the whole process: loading drivers is slow, and unloading them leaks."""
 
     def __init__(self, validated: bool) -> None:
         self.validated = validated

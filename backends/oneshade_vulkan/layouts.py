@@ -79,7 +79,7 @@ class SetLayout:
 
 
 class Layouts:
-    """Safe to use from the threads that compile pipelines."""
+    """A device's set layouts, pipeline layouts and render passes. Threads may share it."""
 
     def __init__(self, device: Handle) -> None:
         self._device = device
@@ -108,7 +108,7 @@ class Layouts:
             return self._pipelines[sets]
 
     def render_pass(self, targets: tuple[AttachmentDescription, ...]) -> Handle:
-        """A depth target comes last."""
+        """The render pass for these attachments, of which depth comes last."""
         with self._lock:
             if targets not in self._passes:
                 self._passes[targets] = _create_render_pass(self._device, targets)

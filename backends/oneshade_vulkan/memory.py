@@ -19,7 +19,10 @@ CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 
 
 class Purpose(Enum):
-    """Each has blocks of its own, so no buffer lies within `bufferImageGranularity` of an image."""
+    """What memory is for.
+
+    Each purpose has blocks of its own, so no buffer lies within `bufferImageGranularity` of an image.
+    """
 
     IMAGE = auto()
     BUFFER = auto()
@@ -85,6 +88,8 @@ class Allocation:
 
 
 class Allocator:
+    """Hands out ranges of blocks of device memory, from a pool for each purpose and memory type."""
+
     def __init__(self, device: Handle, physical: PhysicalDevice) -> None:
         self.device = device
         # A software driver's memory is the process's, where holes in large blocks would stay resident.

@@ -17,7 +17,7 @@ COMPUTE = vk.VK_PIPELINE_BIND_POINT_COMPUTE
 
 
 class Uses:
-    """What a recording needs a value in before its first run, and the levels that it clears itself."""
+    """The resources that a recording reads, which must be zeroed first if new, and those that it clears."""
 
     def __init__(self) -> None:
         self.buffers: set[DeviceBuffer] = set()
@@ -50,7 +50,7 @@ class Uses:
 
 
 class PassEncoder:
-    """Whoever keeps the command buffer destroys the `framebuffers` that encoding adds to."""
+    """Encodes passes into one command buffer, whose owner destroys the `framebuffers` that this adds."""
 
     def __init__(
         self,

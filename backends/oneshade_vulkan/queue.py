@@ -25,6 +25,8 @@ class Batch:
 
 
 class Queue:
+    """Submits command buffers in order, and numbers the submissions so that they can be waited for."""
+
     def __init__(self, device: Handle, family: int) -> None:
         self._device = device
         queue = ffi.new("VkQueue *")

@@ -61,6 +61,8 @@ class Readback:
 
 
 class Replay:
+    """A `Recording` as a command buffer that is encoded once and submitted many times."""
+
     def __init__(
         self,
         physical: PhysicalDevice,

@@ -35,7 +35,10 @@ def levels_of(view: TextureView) -> set[Level]:
 
 
 class DeviceBuffer(BoundBuffer):
-    """The first `defined` bytes have a value. `used` is whether the queue has ever been given it."""
+    """The `VkBuffer` of a `Buffer`.
+
+    Its first `defined` bytes have a value. `used` is whether the queue has ever been given it.
+    """
 
     def __init__(self, allocator: Allocator, buffer: Buffer) -> None:
         usage = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
@@ -46,7 +49,10 @@ class DeviceBuffer(BoundBuffer):
 
 
 class Image:
-    """Between commands, every level but the `undefined` ones is in the `resting` layout."""
+    """The `VkImage` of a `Texture`, and its views.
+
+    Between commands, every level but the `undefined` ones is in the `resting` layout.
+    """
 
     def __init__(self, allocator: Allocator, physical: PhysicalDevice, texture: Texture) -> None:
         self._allocator = allocator

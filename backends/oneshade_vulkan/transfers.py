@@ -16,7 +16,7 @@ DESTINATION = vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
 
 class Transfers:
-    """Large writes go in pieces, so that staging memory is bounded whatever their size."""
+    """Fills and zeroes buffers and images. Large writes go in pieces, which bounds staging memory."""
 
     def __init__(self, allocator: Allocator, queue: Queue) -> None:
         self._allocator, self._queue = allocator, queue

@@ -22,7 +22,10 @@ class Readback:
 
 
 class Replay:
-    """WebGPU's command buffers run once, so passes are encoded anew each time; their draws are in bundles."""
+    """A `Recording` that can be submitted many times.
+
+    WebGPU's command buffers run once, so passes are encoded anew each time. Their draws are in bundles.
+    """
 
     def __init__(self, connection: Connection, recording: Recording) -> None:
         self._connection, self._arena = connection, Arena(connection)

@@ -52,13 +52,16 @@ class Folder:
 
 
 def _followed(path: Path) -> Path:
-    """Where a name leads. That is an input, as a link can be pointed elsewhere and a lost file turn up."""
+    """The real path of a name, which is noted as an input: a link may change, and a lost file turn up."""
     inputs.note(path)
     return Path(os.path.realpath(path))
 
 
 def respelled(path: Path, listings: dict[Path, dict[str, str]]) -> Path:
-    """Windows and macOS match names whatever their case or Unicode form, and files made there rely on it."""
+    """The existing path that differs from `path` only in case or Unicode form, if there is one.
+
+    Windows and macOS match names so, and files made there rely on it. `listings` caches folders' names.
+    """
     found = next(parent for parent in path.parents if parent.exists())
     for part in path.relative_to(found).parts:
         if not found.is_dir():

@@ -134,8 +134,9 @@ class PassType(SlangType):
 
 @dataclass(frozen=True)
 class BackendType:
-    """`adapters` raises a `DeviceError` that says what to install when there are none.
+    """A graphics API: how to list its `adapters`, and to `open` one as a `Device`.
 
+    `adapters` raises a `DeviceError` that says what to install when there are none.
     Of equally good adapters, the default is the one whose backend has the highest `priority`;
     with None, a backend is used only when it is named. `overhead` is the share by which its API is known to
     lengthen a frame, which `oneshade conform` allows besides its band.
@@ -239,6 +240,8 @@ class CommandType:
 
 
 class Hooks:
+    """The specification of each hook, which pluggy checks plugins against."""
+
     @hookspec
     def oneshade_materials(self) -> Iterable[MaterialType]:
         """Return materials, for `osh.Material(name)`."""

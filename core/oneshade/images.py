@@ -35,7 +35,10 @@ _PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\r\n]*+)++(\d++)){3}\s")  # The last n
 
 
 class _Codec(NamedTuple):
-    """`size` reads only the header. `pixels` has one to four channels, and says whether alpha is meant."""
+    """The two readers of one image format.
+
+    `size` reads only the header. `pixels` gives one to four channels, and says whether alpha is meant.
+    """
 
     size: Callable[[Data], tuple[int, int]]
     pixels: Callable[[Data], tuple[NDArray[Any], bool]]
@@ -70,7 +73,7 @@ def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
 
 
 def encode_png(pixels: NDArray[Any]) -> bytes:
-    """One to four channels of 8 or 16 bits.
+    """The bytes of a PNG file, from one to four channels of 8 or 16 bits.
 
     libdeflate takes half the time of zlib at its fastest, for files as small. No PNG library offers it.
     """
@@ -108,7 +111,7 @@ def _decoding(name: str) -> Iterator[None]:
 
 
 def _codec(data: Data) -> _Codec:
-    """By content, as a model's embedded images have no names."""
+    """The readers for an image's format, chosen by content since embedded images have no names."""
     if data[:4] == b"v/1\x01":
         return _Codec(_exr_size, _exr_pixels)
     if data[:2] == b"#?":
@@ -238,7 +241,7 @@ def _pillow_pixels(file: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
 
 
 class _PillowLimit:
-    """Pillow's limit on pixels is global and refuses a 16K texture, so ours replaces it while we decode."""
+    """Lifts Pillow's global limit on pixels, which refuses a 16K texture, while any thread decodes."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0

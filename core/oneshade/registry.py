@@ -201,6 +201,7 @@ def missing(kind: str, name: object, valid: list[str]) -> Error:
 
 
 def reason_of(error: BaseException) -> str:
+    """A plugin's exception as a sentence for a message."""
     return str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
 
 
@@ -216,7 +217,7 @@ def plugin_files() -> list[str]:
 
 
 def added() -> list[str]:
-    """The names of the plugins added with `register`. That of a plugin added as a file is its full path."""
+    """The names of the plugins added with `register`. For a file, that is its full path."""
     return list(_plugins.added)
 
 

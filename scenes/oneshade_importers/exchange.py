@@ -56,7 +56,7 @@ def load_3mf(path: Path) -> Scene:
 
 
 class _Pictures:
-    """What trimesh asks for a model's images. It goes on without one that fails, so the `fault` is kept."""
+    """The resolver that trimesh reads a model's images through. It keeps the `fault` that trimesh hides."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder

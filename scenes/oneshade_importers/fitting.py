@@ -1,4 +1,4 @@
-"""Materials from the values that files really hold."""
+"""Makes valid materials from a file's values, which may be out of range."""
 
 import math
 from typing import Any
@@ -8,7 +8,10 @@ from oneshade.shading import material_model
 
 
 def fitted_material(type: str, values: dict[str, Any], **settings: Any) -> Material:
-    """Numbers are clamped to their parameter's range. Defaults are left out, unless a map multiplies them."""
+    """A material with its numbers clamped to their ranges.
+
+    Values that equal their defaults are left out, unless a map multiplies them.
+    """
     parameters, kept = material_model(type).parameters, {}
     if 1 < (glow := max(values.get("emissive", [0]))) < math.inf:
         strength = values.get("emissive_strength")

@@ -1,4 +1,4 @@
-"""How large a file may be, and how much it may ask for."""
+"""The limits on a file's size and on what it asks for, and reading a file within them."""
 
 from pathlib import Path
 

@@ -30,7 +30,7 @@ def uncommented(name: str) -> str:
 
 
 def find_file(folder: Folder, name: str, beside: Path | None = None) -> Path:
-    """Exporters often write a path from their own machine, while the file travels beside the model."""
+    """Find a file by the name that an exporter wrote, which is often a path on its own machine."""
     names = [each.strip().strip('"') for each in (name, uncommented(name), re.split(r"\s#", name)[0])]
     spellings = [spelling for each in names for spelling in (each, PureWindowsPath(each).name)]
     return folder.find(*dict.fromkeys(spellings), beside=beside)
@@ -51,7 +51,7 @@ class Library:
                     statements[key.lower()] = value.strip()
 
     def materials(self, names: set[str]) -> dict[str, Material]:
-        """By the names that `usemtl` lines give. Faces that follow no such line have the name ""."""
+        """The materials by the names that `usemtl` lines give. Faces after no such line have an empty one."""
         found = self._matches(names)
         used = {name: self._definitions[name] for name in sorted(set(found.values()))}
         with Pictures() as pictures:
@@ -78,7 +78,7 @@ class Library:
         return {name: definition for name, definition in found.items() if definition is not None}
 
     def _files(self, line: str) -> list[Path]:
-        """A line is one name that may hold spaces, or several names."""
+        """The files of an `mtllib` line, which is one name that may hold spaces, or several names."""
         try:
             return [find_file(self._folder, line)]
         except Error as error:
@@ -104,7 +104,7 @@ class Library:
 
 
 def _alias(name: str) -> str:
-    """Equal for names that differ only in a comment, in case, in spacing or in Unicode form."""
+    """A key that is equal for names that differ only in a comment, case, spacing or Unicode form."""
     return unicodedata.normalize("NFC", " ".join(_plain_name(name).casefold().split()))
 
 

@@ -83,7 +83,7 @@ class _Values:
         self.unread: set[str] = set()
 
     def numbers(self, key: str, *default: float) -> tuple[float, ...]:
-        """As many as there are defaults, which stand in for those that are missing or NaN."""
+        """A statement's numbers: one for each default, which stands in if that is missing or NaN."""
         given = self._given(key)
         filled = [*given, *default[len(given) :]]
         return tuple(
@@ -133,14 +133,15 @@ def _textures(name: str, maps: dict[str, Map]) -> dict[str, Any]:
 
 
 def _ior(given: _Values) -> float:
-    """Exporters write 1 or 0 for an index that was never set."""
+    """The index of refraction, or 1.5 for the 1 or 0 that exporters write when it was never set."""
     ior = given.number("ni", 1)
     return ior if ior > 1 else 1.5
 
 
 def _highlight(given: _Values, kd: Any, ks: Any, textures: dict[str, Any]) -> dict[str, Any]:
-    """`Ks` adds to `Kd`, where `blinn_phong` takes its highlight out of its colour.
+    """The parameters of a `blinn_phong`'s highlight.
 
+    `Ks` adds to `Kd`, where `blinn_phong` takes its highlight out of its colour.
     So `Ks` is read as modelling programs mean it: 0.5 is the few percent that plastic reflects. A mirror's,
     or a tinted one, is a reflectance, and the colour is raised by what the highlight will take.
     """

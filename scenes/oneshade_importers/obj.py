@@ -47,6 +47,8 @@ class _Runs:
 
 
 class _Statements:
+    """An OBJ's text, sorted into lists of vertices and runs of faces, lines and points."""
+
     def __init__(self, content: str) -> None:
         self.lists: dict[str, list[str]] = {kind: [] for kind in _KINDS}
         self.lengths = dict.fromkeys(_KINDS, 0)
@@ -139,6 +141,8 @@ def _statements(path: Path) -> _Statements:
 
 
 class _Geometry:
+    """An OBJ's positions, colours, coordinates and normals, from which each part's mesh is made."""
+
     def __init__(self, statements: _Statements) -> None:
         rows, widths = _rows(statements, "v", 3, 6)
         if (widths == 5).any():
@@ -155,7 +159,7 @@ class _Geometry:
         return plain.arrays(self.positions, None, normals, None, self.colors, "points")
 
     def split(self, kind: str, runs: _Runs) -> list[tuple[int, Arrays]]:
-        """Each part's mesh."""
+        """The meshes of one kind of element, each with the number of its part."""
         states = np.array(runs.states)
         states = states[:, 1:].repeat(states[:, 0], 0)
         corners, sizes = self._corners(runs.texts, kind, states[:, 2:])
@@ -204,7 +208,7 @@ class _Geometry:
         return corners, sizes
 
     def _mesh(self, corners: Array, groups: Array) -> Arrays:
-        """`corners` is (elements, corners of each, 3). Corners that agree become one vertex."""
+        """The mesh of `corners`, which is (elements, corners of each, 3). Equal ones share a vertex."""
         width = corners.shape[1]
         position, uv, normal = corners.reshape(-1, 3).T
         has_normals = (normal >= 0).all() or (width == 3 and (groups.any() or (normal >= 0).any()))
@@ -251,7 +255,7 @@ class _Geometry:
 
 
 def _distinct(*columns: Array) -> tuple[Array, Array]:
-    """One row of each kind, and each row's kind."""
+    """The index of one of each distinct row of these columns, and each row's place among those."""
     lead = columns[0] - columns[0].min()
     if lead.max() < 4 * len(lead):  # Where the first column decides the rest, a table saves sorting.
         rows = np.full(lead.max() + 1, -1)

@@ -22,8 +22,9 @@ def arrays(
     colors: Array | None = None,
     topology: Topology = "triangles",
 ) -> Arrays:
-    """`uvs` have v = 0 at an image's bottom, and `colors` are linear. Zero normals count as none.
+    """A mesh's checked `Arrays`, from a file's.
 
+    `uvs` have v = 0 at an image's bottom, and `colors` are linear. Zero normals count as none.
     Arrays that are already float32 or uint32 are taken over, not copied.
     """
     if indices is None:
@@ -75,7 +76,7 @@ def unit_colors(stored: Array) -> Array:
 
 
 def centred(positions: Array) -> tuple[Array, Array]:
-    """Positions about a nearer origin, and its transform, if float32 would blur them: maps and scans."""
+    """Positions about a nearer origin, and its transform, where float32 would blur them as they are."""
     placement = np.eye(4)
     if len(positions) and positions.dtype.itemsize == 8:
         low, high = np.array([(column.min(), column.max()) for column in positions.T], float).T
@@ -88,7 +89,7 @@ def centred(positions: Array) -> tuple[Array, Array]:
 
 
 class PlainMaterials:
-    """For meshes that come with no material: grey, or white under their own colours."""
+    """The default materials of meshes that come with none: grey, or white under their own colours."""
 
     def __init__(self) -> None:
         self._made: dict[bool, Material] = {}

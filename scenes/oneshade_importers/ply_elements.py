@@ -18,7 +18,7 @@ Data = bytes | memoryview
 
 
 class Property(NamedTuple):
-    """Types as `struct` spells them. Only a list has a `length`."""
+    """A property's type, as `struct` spells it. A list also has the type of its `length`."""
 
     code: str
     length: str | None
@@ -191,7 +191,7 @@ def _even(body: Data, offset: int, count: int, stored: dict[str, Property]) -> t
 
 
 def _ragged(body: Data, offset: int, count: int, stored: dict[str, Property]) -> tuple[Element, int]:
-    """The same for any rows. Each one's start is known only once the last has been read."""
+    """As `_even`, for lists of any lengths. Each row's start is known only from the row before."""
     found: dict[str, tuple[list[int], list[int]]] = {key: ([], []) for key in stored}
     steps: list[Any] = [
         (struct.calcsize(code), length and struct.Struct(length), *found[key])

@@ -1,4 +1,4 @@
-"""Which way triangles face, in files that are drawn from both sides and so were never made to say.
+"""Mends the winding and normals of models from formats that viewers draw from both sides.
 
 Data sets hold normals that disagree with the winding, and sheets made of two coincident, opposite faces.
 """
@@ -127,7 +127,7 @@ class _Soup:
         return backed, contested
 
     def mends(self, backed: Array) -> tuple[Array, Array, Array, Array]:
-        """Triangles to wind the other way, corners to negate, corners to make flat, and flat normals."""
+        """How to mend the normals: triangles to rewind, corners to negate or flatten, and flat normals."""
         # A lone triangle turns to follow its normals. A sheet's two sides must stay opposite.
         turned = (self._cosines.sum(1) < 0) & ~backed
         side = np.where(turned, np.float32(-1), np.float32(1))[:, None]
@@ -180,7 +180,7 @@ class _Soup:
 
 
 def _mended(arrays: Arrays, turned: Array, negated: Array, flat: Array, facing: Array) -> Arrays:
-    """Corners whose normals change get vertices of their own."""
+    """Apply `_Soup.mends` to a mesh. Corners whose normals change get vertices of their own."""
     indices, changed = arrays.indices.copy(), negated | flat
     if changed.any() and arrays.normals is not None:
         sources = indices[changed]
@@ -192,6 +192,7 @@ def _mended(arrays: Arrays, turned: Array, negated: Array, flat: Array, facing: 
 
 
 def _with_backs(arrays: Arrays, lone: Array) -> Arrays:
+    """The mesh, with a reversed copy of each of the `lone` triangles."""
     backs = arrays.indices[lone, ::-1]
     if arrays.normals is not None:
         sources, copies = np.unique(backs, return_inverse=True)
@@ -201,7 +202,7 @@ def _with_backs(arrays: Arrays, lone: Array) -> Arrays:
 
 
 def _extended(arrays: Arrays, sources: Array, normals: Array) -> Arrays:
-    """With copies of the vertices `sources` at the end, which have these normals."""
+    """The mesh, with copies of the vertices `sources` at its end, which have these normals."""
 
     def longer(attribute: Any) -> Any:
         return None if attribute is None else np.concatenate([attribute, attribute[sources]])

@@ -21,7 +21,7 @@ def format_of(geometry: Any) -> str | None:
 
 
 class Materials:
-    """Materials and images that trimesh shares stay shared."""
+    """Converts trimesh's materials and images, each once, so that shared ones stay shared."""
 
     def __init__(self) -> None:
         self._plain = plain.PlainMaterials()
@@ -98,7 +98,7 @@ class Materials:
 
 
 def _is_placeholder(given: Any) -> bool:
-    """trimesh makes up a small grey image for a mesh that has coordinates and no material."""
+    """Whether this is the grey image that trimesh makes up for a mesh with coordinates and no material."""
     if not isinstance(given, SimpleMaterial) or given.name not in (None, "material_0") or given.kwargs:
         return False
     made_up = empty_material().image

@@ -91,7 +91,7 @@ def _arrays(source: Any, origin: Array) -> Arrays:
 
 
 def _vertex_colors(source: Any) -> Array | None:
-    """Beside a material, trimesh keeps them among the attributes of the mesh or of its visual."""
+    """A mesh's linear vertex colours, if any. Beside a material, trimesh keeps them as an attribute."""
     visual = source.visual
     if visual.kind == "vertex":
         return _linear(source, visual.vertex_colors)
@@ -105,7 +105,7 @@ def _vertex_colors(source: Any) -> Array | None:
 
 
 def _linear(source: Any, stored: Any) -> Array:
-    """glTF's colours are linear already. A PLY's alpha is not read: scanners leave it zero."""
+    """Stored colours as linear RGBA. glTF's are linear already, and scanners leave a PLY's alpha zero."""
     format = format_of(source)
     stored = np.asarray(stored)[:, : 3 if format == "ply" else 4]
     return plain.unit_colors(stored) if format == "gltf" else plain.linear_colors(stored)

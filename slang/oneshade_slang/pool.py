@@ -58,7 +58,7 @@ def _start() -> Child:
 
 
 def _start_afresh() -> None:
-    """A forked process has none of the threads that may have held the pool's locks."""
+    """Replace the pool in a forked process, which lacks the threads that may have held its locks."""
     global _pool, _places
     _pool, _places = Pool(), threading.Semaphore(SIZE)
 

@@ -63,7 +63,7 @@ def _numbered(output: Path, count: int) -> list[Path]:
 
 
 def _rendered(renderer: Renderer, clip: Clip, size: tuple[int, int]) -> Iterator[Frame]:
-    """Through the scene's own camera, which may move, or else through one that frames the whole clip."""
+    """A clip's frames, through the scene's own camera, which may move, or one that frames the clip."""
     scene, camera = clip.scene, clip.scene.camera
     if camera is None:
         scene.camera = Camera.framing(clip, size)

@@ -118,7 +118,7 @@ def _compared(
 
 
 def _by_value(function: Callable[[str], Any]) -> bytes:
-    """A function with all that it uses of its module: a target may be unable to import a test's file."""
+    """Pickle a function with all that it uses of its module, which a target may be unable to import."""
     module = inspect.getmodule(getattr(function, "func", function)) or sys.modules["__main__"]
     is_ours = module.__name__.partition(".")[0] == "oneshade"
     newly = not is_ours and module.__name__ not in cloudpickle.list_registry_pickle_by_value()

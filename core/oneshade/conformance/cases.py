@@ -86,7 +86,7 @@ def _with_options(scene: Scene, defaults: dict[str, Any], options: dict[str, Any
 
 
 def _broken(plugin: str, reason: str) -> CaseType:
-    """A plugin that failed to load has no cases, which must not pass for having no faults."""
+    """A case that always fails, for a plugin that did not load and so offers no cases of its own."""
 
     def build() -> Scene:
         raise Error(reason)

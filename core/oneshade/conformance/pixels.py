@@ -72,7 +72,7 @@ def compare(pair: Pair) -> Iterator[Measure]:
 
 
 def located(measure: Measure, pair: Pair) -> Measure:
-    """A failed measure that does not say where, as a case's own may not, with every pixel that differs."""
+    """Give a failed measure a `difference` if it lacks one, as a case's own may: all pixels that differ."""
     if measure.passed or measure.difference:
         return measure
     output = next(name for name in (measure.name, "radiance", "color") if name in pair.expected)

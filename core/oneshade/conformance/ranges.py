@@ -24,17 +24,22 @@ _SURFACE = ("base_color", "roughness", "metallic")  # What every mode reads.
 
 
 def own_numbers(model: Model) -> list[Parameter]:
+    """The numeric parameters that a model declares itself."""
     return [each for each in model.parameters.values() if each.numeric and each in model.own_parameters]
 
 
 def usual_range(parameter: Parameter) -> tuple[Any, Any]:
-    """The values that are not far from the default, since in a mixture one extreme would hide the rest."""
+    """The low and high ends of a parameter's values near its default.
+
+    In a mixture of parameters, one at an extreme would hide the rest.
+    """
     default = np.atleast_1d(parameter.default)
     reach = np.maximum(2 * np.abs(default), 1)
     return np.maximum(default - reach, parameter.low), np.minimum(default + reach, parameter.high)
 
 
 def value_of(components: Any) -> Any:
+    """A parameter's value from an array of its components: a float, or a tuple."""
     return float(components[0]) if len(components) == 1 else tuple(components.tolist())
 
 

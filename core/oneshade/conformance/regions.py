@@ -95,7 +95,7 @@ def _shadow_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Ma
 
 
 def _ground_edges(scene: Scene, shown: Sequence[Material], render: Render) -> Mask:
-    """The same on the ground, where that share is the picture's alpha."""
+    """The edges of the shadow on the ground, whose depth is the picture's alpha."""
     from scipy.ndimage import morphological_gradient
 
     twin = _proxy(scene, shown, scene.options["size"], ("color",))

@@ -16,7 +16,7 @@ from oneshade.device.resources import (
 
 @dataclass(frozen=True)
 class Draw:
-    """`count` vertices from `first`, or uint32 indices if there are `indices`. One `Bindings` per group."""
+    """A draw of `count` vertices from `first`, or of uint32 `indices`. One `Bindings` per group."""
 
     pipeline: RasterPipeline
     bindings: tuple[Bindings, ...]
@@ -59,6 +59,8 @@ class RenderPass:
 
 @dataclass(frozen=True)
 class Dispatch:
+    """One run of a compute pipeline over `groups` workgroups. One `Bindings` per group of the program."""
+
     pipeline: ComputePipeline
     bindings: tuple[Bindings, ...]
     groups: tuple[int, int, int]
@@ -66,7 +68,7 @@ class Dispatch:
 
 @dataclass(frozen=True)
 class ComputePass:
-    """Each dispatch sees what the ones before it wrote."""
+    """Dispatches in order, each of which sees what the ones before it wrote."""
 
     name: str
     dispatches: tuple[Dispatch, ...]

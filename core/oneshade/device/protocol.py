@@ -37,7 +37,7 @@ class Results:
 
 
 class Device(Protocol):
-    """One queue: writes and submissions take effect in the order of the calls.
+    """An open adapter with one queue: writes and submissions take effect in the order of the calls.
 
     `Gpu` has validated every argument, and calls from one thread at a time. Failures are
     `DeviceError`, or `ShaderError` for a program that the driver rejects.

@@ -33,7 +33,10 @@ class Usage(Flag):
 
 @dataclass(frozen=True, eq=False)
 class Resource:
-    """A backend files its own object under `id`, and keeps no reference to the description."""
+    """The base of everything that a device holds.
+
+    A backend files its own object under `id`, and keeps no reference to the description.
+    """
 
     id: int = field(default_factory=itertools.count(1).__next__, init=False)
     label: str = field(default="", kw_only=True)
@@ -45,7 +48,7 @@ class Resource:
 
 @dataclass(frozen=True, eq=False)
 class Buffer(Resource):
-    """Starts as zeros. `size` is in bytes, a positive multiple of 4."""
+    """Bytes on the device, which start as zeros. `size` is a positive multiple of 4."""
 
     size: int
     usage: Usage
@@ -53,7 +56,10 @@ class Buffer(Resource):
 
 @dataclass(frozen=True, eq=False)
 class Texture(Resource):
-    """Starts as zeros. Row 0 is the top. A square one with a multiple of six layers can be bound as cubes."""
+    """A 2D image or array of images, which starts as zeros. Row 0 is the top.
+
+    A square one with a multiple of six layers can be bound as cubes.
+    """
 
     size: tuple[int, int]
     format: Format
@@ -95,7 +101,7 @@ class BufferRange:
 
 @dataclass(frozen=True, eq=False)
 class Sampler(Resource):
-    """With `mip=None` only the top level is read, though `minify` still applies."""
+    """How a texture is filtered. With `mip=None` only the top level is read, but `minify` applies."""
 
     magnify: Filter = "linear"
     minify: Filter = "linear"
@@ -144,7 +150,10 @@ class VertexLayout:
 
 @dataclass(frozen=True)
 class ColorTarget:
-    """`"over"` is source + (1 - source alpha) × destination, and `"add"` the sum, in all four channels."""
+    """The format and blending of one colour attachment.
+
+    `"over"` is source + (1 - source alpha) × destination, and `"add"` the sum, in all four channels.
+    """
 
     format: Format
     blend: Literal["over", "add"] | None = None
@@ -160,7 +169,7 @@ class DepthState:
 
 @dataclass(frozen=True, eq=False)
 class RasterPipeline(Resource):
-    """Conventions are WebGPU's on every backend.
+    """A program's vertex and fragment stages, and the state that they draw with, in WebGPU's conventions.
 
     Clip space has +y up and depth from 0 to 1; pixel (0.5, 0.5) is the top left; `front` is the
     winding as seen in the picture. Points and lines are one pixel wide.
@@ -180,5 +189,7 @@ class RasterPipeline(Resource):
 
 @dataclass(frozen=True, eq=False)
 class ComputePipeline(Resource):
+    """One compute entry point of a program."""
+
     program: Program
     entry: str = "compute"

@@ -30,7 +30,7 @@ TEXTURE_USAGES = Usage.SAMPLED | Usage.STORAGE | Usage.ATTACHMENT
 
 
 def named(resource: Resource) -> str:
-    """A resource as messages call it."""
+    """A resource's name in a message, such as "Buffer 'lights'"."""
     kind = type(resource).__name__
     return f"{kind} '{resource.label}'" if resource.label else f"{kind} #{resource.id}"
 

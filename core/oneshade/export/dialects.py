@@ -16,7 +16,7 @@ _SIZES = (2, 3, 4)
 
 
 def older_glsl(declared: Mapping[str, str]) -> dict[str, str]:
-    """With no loop attributes, no lists in braces, no `fma` and no `mix` of integers."""
+    """GLSL declarations with no loop attributes, lists in braces, `fma` or `mix` of integers."""
 
     def constructed(found: re.Match[str]) -> str:
         before = found[0][: found.start(3) - found.start()]
@@ -51,7 +51,7 @@ def essl(declared: Mapping[str, str]) -> dict[str, str]:
 
 
 def older_hlsl(declared: Mapping[str, str]) -> dict[str, str]:
-    """With no `select`."""
+    """HLSL declarations with no `select`."""
     choices = _choices(("float", "int", "uint", "bool"), "bool{size} mask, {type} yes, {type} no")
     return _with_helper(declared, r"\bselect(?=\()", _CHOOSE, list(choices))
 
@@ -66,7 +66,7 @@ def _choices(kinds: Sequence[str], parameters: str) -> Iterator[str]:
 def _with_helper(
     declared: Mapping[str, str], calls: str, helper: str, overloads: Sequence[str]
 ) -> dict[str, str]:
-    """With a helper in place of the built-in function that the pattern `calls` finds."""
+    """The declarations, with a helper in place of the built-in function that the pattern `calls` finds."""
     rewritten = {name: re.sub(calls, helper, text) for name, text in declared.items()}
     return rewritten if rewritten == declared else {helper: "\n".join(overloads)} | rewritten
 

@@ -38,7 +38,7 @@ def export_function(
     specialize: bool = True,
     backend: str | None = None,
 ) -> dict[str, bytes]:
-    """Files by name: the code, and the texels of any tables that it reads. Maps are left out.
+    """A BRDF function as files by name: its code, and the texels of any tables. Maps are left out.
 
     Every name that the code declares starts with `prefix`. Without `specialize`, features that are off are
     parameters too. Only a table needs a device.
@@ -114,7 +114,7 @@ def _declarations(unit: Unit, target: CompileTarget) -> dict[str, str]:
 
 
 def _refuse_variables(unit: Unit) -> None:
-    """An entry point would set them, and the engine's will not. GLSL shows them most plainly."""
+    """Refuse a model with global variables, which no entry point would set. GLSL shows them plainly."""
     for name, text in _declarations(unit, "glsl").items():
         if name != _TABLES and _VARIABLE.fullmatch(text):
             raise Error(
@@ -157,7 +157,7 @@ def _interface(spelling: Language, arguments: Sequence[Argument], prefix: str, c
 
 
 def _texels(cells: bytes) -> bytes:
-    """Padded to whole rows of the texture."""
+    """The tables' bytes, padded to whole rows of the texture."""
     return cells + bytes(-len(cells) % (CELL_BYTES * constant("ARRAY_WIDTH")))
 
 

@@ -31,7 +31,7 @@ def export(
     specialize: bool = True,
     backend: str | None = None,
 ) -> dict[str, bytes]:
-    """Files by name: the code, any tables that it reads, and `NAME.json`, which describes them.
+    """A forward shader as files by name: its code, any tables, and `NAME.json`, which describes them.
 
     Without `specialize`, features that are off can be turned on at run time. Only a table needs a device.
     `data_name` takes the place of `name` in the names of the table and the description.
@@ -109,7 +109,7 @@ def _bindings(program: Program) -> dict[str, dict[str, Any]]:
 
 
 def _metal_bindings(program: Program, layout: Program) -> dict[str, dict[str, Any]]:
-    """Metal numbers buffers, textures and samplers apart, and only its code says how."""
+    """The bindings as Metal's code numbers them, with buffers, textures and samplers counted apart."""
     slots = dict(re.findall(r"(\w+?)_\d+ \[\[(?:buffer|texture|sampler)\((\d+)\)", program.code.decode()))
     bindings = {name: each for name, each in _bindings(layout).items() if name in slots}
     if _TABLES in bindings:

@@ -174,7 +174,7 @@ class _Layout:
 
 
 def _rounded(count: int) -> int:
-    """Up to three significant bits, which lets calls of like size share a texture and a recording."""
+    """A count rounded up to three significant bits, so that like calls share a texture and a recording."""
     unit = 1 << max(count.bit_length() - 3, 0)
     return max(-(-count // unit) * unit, 1)
 
@@ -185,7 +185,7 @@ _opening = threading.Lock()
 
 @contextmanager
 def borrow(backend: str | None) -> Iterator[SharedDevice]:
-    """Have a backend's device to oneself. It stays open until the process ends, or it fails."""
+    """Lock a backend's shared device for a block. It stays open until the process ends, or it fails."""
     if backend is not None and not isinstance(backend, str):
         raise Error(f"backend must be a name such as 'vulkan', not {backend!r}.")
     name = backend or os.environ.get("ONESHADE_BACKEND", "")
@@ -202,7 +202,7 @@ def borrow(backend: str | None) -> Iterator[SharedDevice]:
 
 
 def _forget() -> None:
-    """Another thread may have held a lock at the fork. Opening a device anew explains the rest."""
+    """Drop the devices in a forked child, where another thread may have held their locks."""
     global _opening
     _opening = threading.Lock()
     _devices.clear()

@@ -1,4 +1,4 @@
-"""`Function`."""
+"""`osh.Function`: matches a call's arguments with a Slang function's parameters, and compiles it."""
 
 from __future__ import annotations
 

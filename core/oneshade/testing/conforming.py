@@ -1,4 +1,4 @@
-"""`assert_conforms`."""
+"""`assert_conforms`, which runs a conformance case from a test."""
 
 import atexit
 import dataclasses
@@ -75,7 +75,7 @@ def _cases(what: Scene | CaseType | StrPath, name: str, options: dict[str, Any])
 
 @functools.cache
 def _targets(backends: tuple[str, ...]) -> Targets:
-    """Kept until exit: finding drivers and building their pipelines is most of a small test's time."""
+    """The targets of some backends, kept until exit: opening them is most of a small test's time."""
     targets = Targets(backends)
     atexit.register(targets.close)
     return targets

@@ -28,6 +28,8 @@ class Stored(NamedTuple):
 
 
 class Accessors:
+    """Reads and checks a document's accessors, each once."""
+
     def __init__(self, document: Document) -> None:
         self._document, self._gltf = document, document.gltf
         self._arrays: dict[int, Array] = {}

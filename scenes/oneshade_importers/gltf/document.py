@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 
 def at(items: Sequence[T], index: int, kind: str) -> T:
+    """The item that a file refers to by index, or an `Error`."""
     try:
         return items[index]
     except IndexError:
@@ -37,7 +38,7 @@ def choose(items: Sequence[schema.Named], key: object, kind: str) -> int:
 
 
 class Document:
-    """Buffers are read when first needed, and views of them are never copies."""
+    """An open glTF file. Buffers are read when first needed, and views of them are never copies."""
 
     def __init__(self, path: Path, folder: Folder) -> None:
         self.path, self._folder = path, folder

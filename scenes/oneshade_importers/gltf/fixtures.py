@@ -23,7 +23,7 @@ _FOLLOWERS = {
 
 
 def camera(given: schema.Camera, world: Array) -> Camera:
-    """The node's scale is ignored, and so is the aspect ratio: the picture's own is used."""
+    """A camera at its node. The node's scale is ignored, and the picture's aspect ratio is used."""
     eye, forward, up = world[:3, 3], _axis(-world[:3, 2], (0, 0, -1)), _axis(world[:3, 1], (0, 1, 0))
     target = eye + forward * max(1, np.abs(eye).max())
     if lens := given.perspective:
@@ -50,7 +50,7 @@ def light(given: schema.Light, world: Array, shown: bool = True) -> Light:
 
 
 def light_parameters(light: Light, paths: Iterable[str]) -> dict[str, Any]:
-    """Those that follow from the properties at these paths."""
+    """The light's parameters that follow from the glTF properties at these paths."""
     names = {name for path in paths for name in _FOLLOWERS.get(path, ())}
     return {name: value for name, value in light.parameters.items() if name in names}
 

@@ -16,8 +16,9 @@ COLUMNS = {"translation": np.s_[:3], "rotation": np.s_[3:7], "scale": np.s_[7:]}
 
 
 class Hierarchy:
-    """`parents` has -1 for a root, and `generations` lists the nodes by depth.
+    """A file's nodes as a checked forest.
 
+    `parents` has -1 for a root, and `generations` lists the nodes by depth.
     `local` has each node's transform at rest, and `rows` the three properties that animations replace.
     """
 

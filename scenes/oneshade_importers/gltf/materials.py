@@ -133,7 +133,10 @@ _NEAREST = 9728
 
 
 class Materials:
-    """`start` sets a material's images decoding; indexing waits for them. None is the default material."""
+    """A document's materials by index, where None is the default material.
+
+    `start` sets a material's images decoding, and indexing waits for them.
+    """
 
     def __init__(self, document: Document, pictures: Pictures) -> None:
         self._document, self._gltf, self._pictures = document, document.gltf, pictures
@@ -259,7 +262,7 @@ def _read(given: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, Any]]:
 
 @lru_cache(256)
 def _values_in(type: str, used: frozenset[str], keys: frozenset[str]) -> list[Value]:
-    """Those that a material with these keys may give, or whose default in glTF may matter."""
+    """The `VALUES` that a material with these keys may give, or whose default in glTF may matter."""
 
     def matters(value: Value) -> bool:
         key, *below = value.path.split(".")

@@ -50,7 +50,7 @@ def lights(table: Any, repeats: Repeats, materials: Materials) -> Iterator[Light
 
 
 def camera(value: Any, scene: Scene) -> Camera | None:
-    """By the key that only one way of giving a camera has. An empty table frames the whole scene."""
+    """A camera from its table, whose keys say which kind it is. An empty table frames the whole scene."""
     aim, clip = ("eye", "target", "up"), ("near", "far")
     table = keyed(
         value, ("name", *aim, *clip, "yfov", "height", "pose", "lens", "orthographic", "azimuth", "elevation")

@@ -86,7 +86,7 @@ class Materials:
         return values
 
     def parameter(self, model: Model, key: str, value: Any) -> Any:
-        """`false` takes a map or a table away, and a colour may be sRGB "#rrggbb"."""
+        """A parameter's value. `false` takes a map or a table away, and a colour may be sRGB hex."""
         parameter = model.parameters.get(key)
         if key == "height_map" or (parameter and parameter.kind == "map"):
             return None if value is False else self._texture(value)
@@ -108,7 +108,7 @@ class Materials:
         return path
 
     def _from_file(self, value: str, chosen: Any) -> Material:
-        """`chosen` names one of a file's several materials."""
+        """The material of a file, or the one of its several that `chosen` names."""
         key = self._file(value), None if chosen is None else typed(chosen, str)
         if key not in self._loaded:
             self._loaded[key] = Material.load(key[0], **({} if chosen is None else {"material": chosen}))
@@ -120,7 +120,7 @@ class Materials:
         return self._loaded[key]
 
     def _table(self, parameter: Parameter, value: Any) -> Any:
-        """From nested lists of numbers, a `.npy` file, or an image that is given as a map is."""
+        """A table from nested lists of numbers, a `.npy` file, or an image that is given as a map is."""
         if not isinstance(value, str | dict):
             return parameter.checked(value)
         is_array = isinstance(value, str) and value.lower().endswith(".npy")
@@ -172,6 +172,6 @@ def color(value: Any) -> Any:
 
 
 def _placement(table: Mapping[str, Any]) -> Table:
-    """TOML has no None, so `mip = false` stands for no mipmaps."""
+    """A table's keywords for `Texture`. TOML has no None, so `mip = false` stands for no mipmaps."""
     get(dict(table), "srgb", bool, False)
     return {key: None if key == "mip" and value is False else value for key, value in table.items()}

@@ -14,6 +14,8 @@ T = TypeVar("T", Node, Material)
 
 
 class Index(Generic[T]):
+    """Finds a scene's nodes or materials by their keys in `[overrides]`, and gives each one's key."""
+
     def __init__(self, items: Sequence[T], kind: str) -> None:
         self._kind = kind
         self._named: dict[str, list[T]] = defaultdict(list)
@@ -59,7 +61,7 @@ def apply(value: Any, scene: Scene, materials: Materials) -> None:
 
 
 def _changed(old: Material, change: Any, materials: Materials) -> Material:
-    """A name or a table with a `type` or a `file` replaces a material. Any other table edits it."""
+    """A material after an override: a name, a `type` or a `file` replaces it, and any other edits it."""
     if isinstance(change, str):
         return materials.of(change)
     if typed(change, dict).keys() & {"type", "file"}:

@@ -37,9 +37,10 @@ _reading: ContextVar[_Reading | None] = ContextVar("reading", default=None)
 
 
 def load(path: Path, root: StrPath | None = None, found_in: StrPath | None = None) -> Scene:
-    """A file that the user named may read any other, unless they gave a `root`.
+    """Load a scene file.
 
-    One that a search of the folder `found_in` turned up must stay in that folder, or in `root`.
+    One that the user named may read any other file, unless they gave a `root`. One that a search of the
+    folder `found_in` turned up must stay in that folder, or in `root`.
     """
     for name, folder in (("root", root), ("found_in", found_in)):
         if folder and not (isinstance(folder, str | os.PathLike) and os.path.isdir(folder)):  # noqa: PTH112

@@ -38,7 +38,7 @@ class _Located(Error):
 
 @contextmanager
 def at(key: str | int) -> Iterator[None]:
-    """Errors in the block are about this key, or this position in a list."""
+    """Add a key, or a position in a list, to the place that an error in the block names."""
     name = f"[{key}]" if isinstance(key, int) else key
     try:
         yield
@@ -71,13 +71,14 @@ def parse(path: Path) -> Table:
 
 
 def _keep_backslashes(found: re.Match[str]) -> str:
-    r"""In "maps\tile.png", nobody means a tab."""
+    """Escape the backslashes of a quoted Windows path, in which nobody means a tab or a line feed."""
     escapes = r'(\\["\\]|\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8})|\\'
     path = re.sub(escapes, lambda each: each[1] or "\\\\", found[3] or found[4] or "")
     return f'{found[1]}{found[2]}"{path}"'
 
 
 def typed(value: Any, kind: type[T]) -> T:
+    """The value, if it is of this type."""
     if not isinstance(value, kind):
         raise Error(f"It must be {_KINDS[kind]}, not {reprlib.repr(value)}.")
     return value
@@ -97,6 +98,7 @@ def keyed(value: Any, valid: Collection[str]) -> Table:
 
 
 def choice(table: Table, key: str, valid: Collection[str]) -> str:
+    """The value of a required key, if it is one of `valid`."""
     if key not in table:
         raise Error(f"It needs a {key}. Valid: {', '.join(sorted(valid))}.")
     if (name := get(table, key, str, "")) not in valid:
@@ -106,11 +108,12 @@ def choice(table: Table, key: str, valid: Collection[str]) -> str:
 
 
 def entries(value: Any) -> list[Any]:
-    """`[name]` is as good as `[[name]]` where there is only one."""
+    """A value as a list, so that `[name]` can stand for a single `[[name]]`."""
     return value if isinstance(value, list) else [value]
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
+    """The value as an int, if it is a whole number in range."""
     result = number(name, value, low, high)
     if result != int(result):
         raise Error(f"{name} must be a whole number, not {value!r}.")

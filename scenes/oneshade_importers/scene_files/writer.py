@@ -63,6 +63,8 @@ def _encoded(document: Table) -> bytes:
 
 
 class _Writer:
+    """Turns a scene's edits into tables, and writes the images and arrays that those name."""
+
     def __init__(self, target: Path) -> None:
         self._target = target
         self._new_images: list[Path] = []
@@ -213,7 +215,7 @@ class _Writer:
             yield path, scratch
 
     def _relative(self, path: Path) -> str:
-        """From the real folder, since `..` does not lead back out of a link."""
+        """A path relative to the scene file, by real folders since `..` does not lead back out of a link."""
         real = path.absolute().parent.resolve() / path.name
         try:
             return Path(os.path.relpath(real, self._target.parent.resolve())).as_posix()

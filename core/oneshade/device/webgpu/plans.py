@@ -78,8 +78,9 @@ def _pitch(view: TextureView) -> int:
 
 
 class Plan:
-    """Make `objects` once. For each submission encode `passes`, then `resolve` if it is set, then `copies`.
+    """A `Recording` in WebGPU's terms.
 
+    Make `objects` once. For each submission encode `passes`, then `resolve` if it is set, then `copies`.
     `resolve` is a query set's id, its count of timestamps, and the id of the buffer that they go to.
     """
 
