@@ -1,5 +1,6 @@
 """The deformer hook, through its example and the built-in skin."""
 
+import functools
 import pickle
 from pathlib import Path
 
@@ -86,6 +87,8 @@ def test_mistakes_are_named():
         mesh.deformed("wav")
     with pytest.raises(osh.Error, match="height must be a number from 0 to 10"):
         mesh.deformed("wave", height=-1)
+    with pytest.raises(osh.Error, match="at most 16 deformers"):
+        functools.reduce(lambda last, _: last.deformed("wave"), range(17), mesh)
     with pytest.raises(osh.Error, match="by morph gives NaN or infinity"):
         _ = mesh.deformed("morph", offsets=[[1e30]], weights=[(1e30, 0)]).positions
 

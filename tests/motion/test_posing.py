@@ -141,11 +141,14 @@ def test_a_skin_is_seen_while_its_own_node_shrinks_to_nothing(tmp_path):
 def test_a_saved_scene_keeps_its_pose_and_its_animations(path, tmp_path):
     scene = osh.load(path)
     scene.nodes["Panel"].material.roughness = 0.25
+    node = scene.nodes["Fin"]
+    node.mesh = node.mesh.deformed("morph", offsets=[[(0, 0, 3)] * 3], weights=[(1, 0)])
     scene.pose(1, "Change")
     save(tmp_path / "saved.toml", scene, path)
     stored = osh.load(tmp_path / "saved.toml")
-    assert_allclose(fin(stored), expected_fin(weight=2))
+    assert_allclose(fin(stored), expected_fin(weight=2) + np.array([0, 0, 3]))
     stored.pose(0.5, "Change")
+    assert_allclose(fin(stored), expected_fin(weight=1) + np.array([0, 0, 3]))
     paint = stored.nodes["Panel"].material
     assert (paint.roughness, paint.opacity, stored.lights[0].intensity) == (0.25, 0.75, 25)
     assert stored.camera.position[0] == 0.5

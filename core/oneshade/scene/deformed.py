@@ -13,6 +13,7 @@ from oneshade.shading.models import deformer_model
 # The attribute that says which vertex each came from, in a mesh whose vertices were split for tangents.
 ORIGINAL_INDEX = "original index"
 MOVED_UV_SETS = 2
+MOST_DEFORMERS = 16
 
 _MOVED = ("positions", "normals", "tangents", "colors", "uvs")
 
@@ -37,6 +38,10 @@ class DeformedMesh(Mesh):
     """
 
     def __init__(self, rest: Mesh, deformers: tuple[Deformer, ...]) -> None:
+        if len(deformers) > MOST_DEFORMERS:
+            raise Error(
+                f"A mesh takes at most {MOST_DEFORMERS} deformers. To start afresh, deform mesh.rest."
+            )
         if rest.recentred:
             raise Error(
                 "This mesh is too far from its own origin to be deformed in float32. "

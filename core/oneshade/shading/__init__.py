@@ -1,6 +1,6 @@
 """Materials, modes, terms, lights and passes as Slang types, with their parameters."""
 
-from oneshade.shading.models import Model, light_model, material_model, reload, shading_model
+from oneshade.shading.models import Model, deformer_model, light_model, material_model, reload, shading_model
 from oneshade.shading.parameters import Parameter
 
-__all__ = ["Model", "Parameter", "light_model", "material_model", "reload", "shading_model"]
+__all__ = ["Model", "Parameter", "deformer_model", "light_model", "material_model", "reload", "shading_model"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.render import Options, Pass
-from oneshade.scene import Arrays, DeformedMesh, Image, Light, Material, Mesh, Node, Scene, Shading
+from oneshade.scene import Arrays, Image, Light, Material, Mesh, Node, Scene, Shading
 from oneshade_importers.scene_files.fixtures import NOT_SAVED
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
@@ -35,7 +35,7 @@ def geometry_losses(stored: Scene, scene: Scene) -> Iterator[str]:
     for old, new in twins.items():
         if (old.parent and twins.get(old.parent)) is not new.parent:
             yield "its nodes are not those of its source"
-        if not same([part.mesh for part in old.parts], [part.mesh for part in new.parts]):
+        if not same([part.mesh.rest for part in old.parts], [part.mesh.rest for part in new.parts]):
             yield f"the meshes of node {new.name!r} are not those of its source"
         if not same(old.instances, new.instances):
             yield f"the instances of node {new.name!r} are not those of its source"
@@ -49,6 +49,8 @@ def losses(stored: Scene, scene: Scene, options: Mapping[str, Any]) -> Iterator[
         for key in ("name", "transform", "visible"):
             if not same(getattr(old, key), getattr(new, key)):
                 yield f"the {key} of node {new.name!r} would change"
+        if not same(*([part.mesh.deformers for part in node.parts] for node in (old, new))):
+            yield f"the deformers of node {new.name!r} would change"
         materials |= {(a.material, b.material): new for a, b in zip(old.parts, new.parts, strict=False)}
     for pair, node in materials.items():
         if not same(*pair):
@@ -89,8 +91,6 @@ def _contents(value: Any) -> Any:
         return [getattr(value, key) for key in ("type", *MATERIAL_SETTINGS, *value.model.parameters)]
     if isinstance(value, Light):
         return [value.type, value.parameters]
-    if isinstance(value, DeformedMesh):
-        return [value.rest, value.deformers]
     if isinstance(value, Mesh):
         return [getattr(value, key) for key in _MESH_PARTS]
     if isinstance(value, Image):

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
+from oneshade import registry
 from oneshade.errors import Error, choices
 from oneshade.scene import Material, Node, Part, Scene
+from oneshade.shading import deformer_model
 from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.objects import PLACEMENT, placement
-from oneshade_importers.scene_files.tables import Table, at, get, keyed, typed
+from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, typed
 
 T = TypeVar("T", Node, Material)
 
@@ -56,7 +58,10 @@ def apply(value: Any, scene: Scene, materials: Materials) -> None:
         with at("nodes"), at(key):
             for node in nodes.find(key):
                 _change_node(
-                    node, keyed(change, (*PLACEMENT, "name", "material", "visible")), children, materials
+                    node,
+                    keyed(change, (*PLACEMENT, "name", "material", "visible", "deformers")),
+                    children,
+                    materials,
                 )
 
 
@@ -69,10 +74,22 @@ def _changed(old: Material, change: Any, materials: Materials) -> Material:
     return materials.edited(old, change)
 
 
+def _deform(node: Node, table: Table, materials: Materials) -> None:
+    """Add a deformer to each of a node's meshes, after any that they have."""
+    name = choice(table, "type", registry.deformers)
+    values = materials.parameters(deformer_model(name), {k: v for k, v in table.items() if k != "type"})
+    if not node.parts:
+        raise Error("The node has no mesh.")
+    node.parts = [Part(mesh.deformed(name, **values), material) for mesh, material in node.parts]
+
+
 def _change_node(node: Node, table: Table, children: dict[Any, list[Node]], materials: Materials) -> None:
     node.transform = placement(table, node.transform)
     node.name = get(table, "name", str, node.name)
     node.visible = get(table, "visible", bool, node.visible)
+    for index, deformer in enumerate(get(table, "deformers", list, [])):
+        with at("deformers"), at(index):
+            _deform(node, typed(deformer, dict), materials)
     with at("material"):
         if isinstance(change := table.get("material"), list):
             if len(change) != len(node.parts):

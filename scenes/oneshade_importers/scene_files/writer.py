@@ -124,6 +124,8 @@ class _Writer:
         for key in ("name", "visible"):
             if getattr(old, key) != getattr(new, key):
                 table[key] = getattr(new, key)
+        if old.mesh and new.mesh and (added := new.mesh.deformers[len(old.mesh.deformers) :]):
+            table["deformers"] = [{"type": each.type} | self._table(each.parameters) for each in added]
         changes = [
             self._changes(before.material, after.material) if len(successors[before.material]) > 1 else {}
             for before, after in zip(old.parts, new.parts, strict=True)
