@@ -66,6 +66,18 @@ def test_a_blended_map_has_no_dark_fringe(render, dtype):
     assert render(scene, **SQUARE).radiance == pytest.approx(5 / 8, abs=0.015)
 
 
+def test_blended_triangles_keep_their_order_though_opaque_ones_are_sorted(render):
+    """The mesh has a green square and then a red one above it, which faces further out."""
+    plane, colors = osh.Mesh.plane(2), np.uint8([[(0, 255, 0, 128), (255, 0, 0, 128)]])
+    positions = np.concatenate([plane.positions, np.add(plane.positions, (0, 1, 0))])
+    uvs = np.repeat([(0.25, 0.5), (0.75, 0.5)], 4, axis=0)
+    mesh = osh.Mesh(positions, [*plane.indices, *plane.indices + 4], uvs=[uvs])
+    for alpha_mode, expected in {"opaque": (1, 0, 0), "blend": (0.5, 0.25, 0)}.items():
+        scene = osh.Scene(camera=ABOVE)
+        scene.add(mesh, osh.Material("unlit", base_color_map=colors, alpha_mode=alpha_mode))
+        assert render(scene, **SQUARE).radiance[16, 8] == pytest.approx(expected, abs=0.02)
+
+
 @pytest.mark.parametrize("pipeline", ["forward", "deferred"])
 def test_a_minified_normal_map_widens_the_highlight(render, pipeline):
     slopes = np.random.default_rng(0).normal(0, 0.1, (128, 128, 2))

@@ -76,6 +76,7 @@ class VertexNeeds(NamedTuple):
     tangent_set: int | None = None
     attributes: tuple[AttributeField, ...] = ()
     object_position: bool = False
+    outer_first: bool = False  # Its triangles may be drawn in any order, and hidden ones cost much to shade.
 
     def prepared(self, mesh: Mesh) -> Mesh:
         return mesh if self.tangent_set is None else mesh.with_tangents(self.tangent_set)
@@ -184,6 +185,7 @@ def bind(
             tangent_set=tangent_set,
             attributes=tuple(load.attributes),
             object_position=model.may_read_object_position or brdf.may_read_object_position,
+            outer_first=bool(load.textures) and alpha_mode != "blend" and "Transmits" not in load.active,
         ),
         alpha_mode=alpha_mode,
         double_sided=bool(material.double_sided),

@@ -28,6 +28,8 @@ STREAMS = {
     )
 }
 MOST_UV_SETS = 3
+_MOST_SORTED = 100_000  # More triangles are too small for shading to be their main cost.
+_MOST_RUNS = 4096
 _MOST_VERTICES = LIMITS.buffer_size // max(layout.stride for layout in STREAMS.values())
 
 
@@ -46,7 +48,7 @@ class Geometry:
         self.buffers = {
             name: gpu.buffer(_joined([s[name] for s in each]), Usage.VERTEX, name) for name in each[0]
         }
-        indices = _joined([mesh.indices for mesh in meshes])
+        indices = _joined([_outer_first(mesh) if needs.outer_first else mesh.indices for mesh in meshes])
         if len(meshes) == 1:
             self.buffers["slot"] = Buffer(4 * int(sizes[0]), Usage.VERTEX, label="slot")
         else:
@@ -76,6 +78,22 @@ def fitted(meshes: Sequence[Mesh], needs: VertexNeeds) -> list[list[Mesh]]:
         return [prepared]
     count = -(-mesh.indices.size // (_MOST_VERTICES - 3))
     return [[_piece(mesh, rows)] for rows in np.array_split(mesh.indices, count)]
+
+
+def _outer_first(mesh: Mesh) -> NDArray[np.uint32]:
+    """Its triangles, starting with those that most often hide others (Sander et al. 2007).
+
+    They face furthest out from the middle. Neighbours stay together in runs, to share their vertices.
+    """
+    if mesh.topology != "triangles" or not 0 < len(mesh.indices) <= _MOST_SORTED:
+        return mesh.indices
+    a, b, c = mesh.rest.positions[mesh.indices.T].astype(float)
+    normals, centres = np.cross(b - a, c - a), (a + b + c) / 3
+    areas = np.linalg.norm(normals, axis=1) + np.finfo(float).tiny
+    heights = np.einsum("ij,ij->i", centres - areas @ centres / areas.sum(), normals)
+    run = np.arange(len(areas)) * min(_MOST_RUNS, len(areas)) // len(areas)
+    outward = np.bincount(run, heights) / np.bincount(run, areas)
+    return mesh.indices[np.argsort(-outward[run], kind="stable")]
 
 
 def _piece(mesh: Mesh, indices: NDArray[np.uint32]) -> Mesh:
