@@ -19,7 +19,7 @@ from oneshade_raster.forward import geometry_step, opaque_step
 from oneshade_raster.ground.steps import Ground
 from oneshade_raster.lighting import LightingSync
 from oneshade_raster.order import DrawSorter
-from oneshade_raster.targets import NO_GEOMETRY, Targets
+from oneshade_raster.targets import NO_GEOMETRY, Targets, packs_color
 from oneshade_raster.transparency import transparent_steps
 
 
@@ -53,7 +53,7 @@ class Rasterizer:
             yield from self._ground().steps(inputs, lighting, targets)
         if order.transparent:
             yield from transparent_steps(order, lighting, targets)
-        yield from display_steps(inputs, targets.encoding or encoding)
+        yield from display_steps(inputs, targets.encoding or encoding, packs_color(inputs))
 
     @remembered
     def _ground(self) -> Ground:

@@ -74,7 +74,15 @@ class Targets(NamedTuple):
 
     @property
     def _packs(self) -> bool:
-        """A packed colour is only fit to be read back, and can only be cleared to zero on every API."""
+        """A packed colour can only be cleared to zero on every API."""
         inputs = self.inputs
-        alone = isinstance(inputs.options.background, str) and not inputs.passes
-        return self.encoding is Encoding.COLOR and inputs.workarounds.packed_color and alone
+        return (
+            self.encoding is Encoding.COLOR
+            and isinstance(inputs.options.background, str)
+            and packs_color(inputs)
+        )
+
+
+def packs_color(inputs: FrameInputs) -> bool:
+    """Whether `color` is better written as one integer, which no pass could read."""
+    return inputs.workarounds.packed_color and not inputs.passes

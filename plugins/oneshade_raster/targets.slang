@@ -47,7 +47,7 @@ Targets lit(float3 radiance, float opacity, float exposure, float coverage = 1)
     let shown = displayed<Tonemap>(exposed);
     let wide = WideLight.of(exposed);
     Targets targets;
-    targets.packed = packed_color(to_srgb(shown));
+    targets.packed = packed_color(float4(to_srgb(shown), 1));
     targets.displayed = uint4(int4(float4(shown, 1) * DISPLAYED_ONE + 0.5));
     if (WRITES_COLOR)
         targets.light = float4(to_srgb(shown), 1);

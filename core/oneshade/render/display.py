@@ -39,8 +39,13 @@ def tonemap_of(inputs: FrameInputs) -> TermType:
     return registry.find_term("tonemap", inputs.options.tonemap)
 
 
-def display_steps(inputs: FrameInputs, encoding: Encoding = Encoding.RADIANCE) -> Iterator[Step]:
-    """The steps that make `color` from a pipeline's light, and from wide samples, `radiance`."""
+def display_steps(
+    inputs: FrameInputs, encoding: Encoding = Encoding.RADIANCE, packed: bool = False
+) -> Iterator[Step]:
+    """The steps that make `color` from a pipeline's light, and from wide samples, `radiance`.
+
+    A `packed` colour is one integer, which is only fit to be read back.
+    """
     if encoding is Encoding.COLOR:
         return
     tonemap, samples = tonemap_of(inputs).struct_name, _SAMPLES[inputs.options.antialias]
@@ -61,7 +66,7 @@ def display_steps(inputs: FrameInputs, encoding: Encoding = Encoding.RADIANCE) -
             struct, reads = f"DisplayEdited<{tonemap}, {samples}>", (*reads, "radiance")
         else:
             reads = ("radiance",)
-    yield _step(inputs, "display", struct, reads, "color", Format.RGBA8)
+    yield _step(inputs, "display", struct, reads, "color", Format.R32U if packed else Format.RGBA8)
 
 
 def mean_pass(inputs: FrameInputs, samples: Texture, target: TextureView) -> Command:

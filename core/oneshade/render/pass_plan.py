@@ -40,7 +40,7 @@ class _Stage(NamedTuple):
         return size[0], size[1]
 
     def binding(self, shaders: Shaders, field: str) -> Binding:
-        unit = shaders.pass_unit(self.model.slang_type, self.model.modules, compute=True)
+        unit = shaders.pass_unit(self.model.slang_type, self.model.modules, "compute")
         groups = shaders.compute_pipeline(unit).program.groups
         return next(each for group in groups for each in group.bindings if each.name == field)
 

@@ -8,11 +8,16 @@ ParameterBlock<Pass> pass;
 [shader("vertex")]
 float4 vertex(uint index : SV_VulkanVertexID) : SV_Position { return covering_triangle(index); }
 
-[shader("fragment")]
-float4 fragment(float4 position : SV_Position) : SV_Target
+float4 shaded(float4 position)
 {
     let zero = int(opaque_zero(position.x));
     Pass own = pass;
     own.add_zero(zero);
     return own.shade(host.pixel(int2(position.xy), zero));
 }
+
+[shader("fragment")]
+float4 fragment(float4 position : SV_Position) : SV_Target { return shaded(position); }
+
+[shader("fragment")]
+uint packed(float4 position : SV_Position) : SV_Target { return packed_color(saturate(shaded(position))); }

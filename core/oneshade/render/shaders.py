@@ -99,10 +99,15 @@ class Shaders:
         values: Mapping[str, Any],
         target: Texture | TextureView,
     ) -> RenderPass:
-        """Fill `target` by the `IPixelPass` called `struct`, whose fields take `values` by name."""
+        """Fill `target` by the `IPixelPass` called `struct`, whose fields take `values` by name.
+
+        A target of `Format.R32U` gets the four bytes of a colour.
+        """
         view = target.level() if isinstance(target, Texture) else target
         targets = (ColorTarget(view.texture.format),)
-        pipeline = self.raster_pipeline(self.pass_unit(struct, modules), targets=targets, label=name)
+        entry = "packed" if view.texture.format is Format.R32U else "fragment"
+        unit = self.pass_unit(struct, modules, entry)
+        pipeline = self.raster_pipeline(unit, fragment=entry, targets=targets, label=name)
         bindings = self.bind(pipeline.program, **self._pass_blocks(values, view.texture.mip_size(view.mip)))
         return RenderPass(name, (Attachment(view),), (Draw(pipeline, bindings, 3),))
 
@@ -115,12 +120,13 @@ class Shaders:
         extent: Texture | tuple[int, int],
     ) -> ComputePass:
         """Run the `IComputePass` called `struct` once for each pixel of `extent`, an image or a size."""
-        unit = self.pass_unit(struct, modules, compute=True)
+        unit = self.pass_unit(struct, modules, "compute")
         size = extent.size if isinstance(extent, Texture) else extent
         return ComputePass(name, (self.dispatch(unit, size, **self._pass_blocks(values, size)),))
 
-    def pass_unit(self, struct: str, modules: tuple[Source, ...], compute: bool = False) -> Unit:
-        """The shader that runs a pass once for each pixel."""
+    def pass_unit(self, struct: str, modules: tuple[Source, ...], entry: str = "fragment") -> Unit:
+        """The shader that runs a pass once for each pixel, from that entry point."""
+        compute = entry == "compute"
 
         def make() -> Unit:
             numbers = _numbers_of(struct, modules) if self._workarounds.opaque_zero else ()
@@ -129,9 +135,9 @@ class Shaders:
             variant += alias(f"Pass : {interface}, IShielded", struct, modules, ["oneshade.workarounds"])
             if compute:
                 return variant.unit(source(__file__, "compute_pass.slang"), "compute")
-            return variant.unit(source(__file__, "pixel_pass.slang"), "vertex", "fragment")
+            return variant.unit(source(__file__, "pixel_pass.slang"), "vertex", entry)
 
-        return self._cache.get((struct, modules, compute, registry.revision()), make)
+        return self._cache.get((struct, modules, entry, registry.revision()), make)
 
     def _program(self, unit: Unit) -> Program:
         """Looking at all that a unit imports is slow, so it is done only when plugins change."""

@@ -41,11 +41,11 @@ interface IShielded
     void add_zero(int zero);
 };
 
-// An opaque colour as the four bytes of one integer.
-uint packed_color(float3 color)
+// A colour as the four bytes of one integer.
+uint packed_color(float4 color)
 {
-    let bytes = uint3(int3(color * 255 + 0.5));
-    return bytes.r | (bytes.g << 8) | (bytes.b << 16) | 0xff000000;
+    let bytes = uint4(int4(color * 255 + 0.5));
+    return bytes.r | (bytes.g << 8) | (bytes.b << 16) | (bytes.a << 24);
 }
 
 // fwidth from each pixel's own neighbours, where a driver may choose one pair for four pixels. Slang has no WGSL for it.
