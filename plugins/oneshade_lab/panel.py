@@ -41,6 +41,8 @@ def applied(state: State, id: str, value: Any) -> tuple[State, str]:
     for side in state.editing:
         controls = (each for section in sections(state, side).values() for each in section)
         control = next((each for each in controls if each.id == id), None)
+        if control and control.kind == "button" and label not in ("", control.label):
+            continue  # On this side it does something else.
         if control and control.act and (value is None or value != control.value):
             result, label = control.act(value), control.label
             if isinstance(result, State):

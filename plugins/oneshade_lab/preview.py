@@ -32,10 +32,11 @@ class Side:
 
     frame: Frame
     png: bytes | None
+    timings: dict[str, float]
 
     def __init__(self) -> None:
         self.shot: Shot | None = None
-        self.share, self.done = 0.0, False
+        self.share, self.done, self._seconds = 0.0, False, 0.0
         self._renderers: dict[str | None, Renderer] = {}
         self._live: tuple[LiveScene, int] | None = None
         self._frames: Iterator[Frame] | None = None
@@ -59,6 +60,7 @@ class Side:
         self.shot, self.reloaded = None, self._drawn_plugins not in (None, shot.plugins)
         self._show(self._render(shot, self.reloaded, size=size, **shot.setup.pipeline.draft))
         self.shot, self.share, self.done, self._drawn_plugins = shot, 0.0, False, shot.plugins
+        self._seconds, self.timings = 0.0, {} if shot.setup.pipeline.draft else self.frame.timings
 
     def refine(self, shot: Shot) -> None:
         """Work until the next frame at full size."""
@@ -66,7 +68,11 @@ class Side:
             renderer = self._configured(shot, self.reloaded, progress=self._progress)
             self._frames = renderer.refine(self._scene(shot), shot.camera, _REFINE_EVERY)
         self.shot, self.share = None, 1.0  # If this fails, it is begun again.
+        started = time.perf_counter()
         if frame := next(self._frames, None):
+            # Tracing is timed by the clock, since lavapipe's timestamps leave out compute shaders.
+            self._seconds += time.perf_counter() - started
+            self.timings = {"trace": self._seconds} if shot.setup.pipeline.draft else frame.timings
             self._show(frame)
         self.shot, self.done = shot, self.share == 1
         if self.done:
@@ -170,7 +176,7 @@ class Preview:
                 "png": side.png,
                 "label": label,
                 "adapter": f"{adapter.backend} on {adapter.name}",
-                "timings": list(side.frame.timings.items()),
+                "timings": list(side.timings.items()),
                 "stage": "" if side.done else f"{int(100 * side.share)}%" if side.share else "draft",
             }
             for (side, shot), label in zip(self._pairs, names, strict=True)

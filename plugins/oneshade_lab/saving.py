@@ -60,6 +60,7 @@ class Saver:
     def _scenes(self, sides: Sequence[int], shots: Sequence[Shot]) -> Notice:
         paths = self._paths(shots, [f"{_side_ending(side, shots)}.toml" for side in sides])
         commands = []
+        self._make_folder()
         for path, side in zip(paths, sides, strict=True):
             setup = shots[side].setup
             scene = setup.scene.built()
@@ -74,6 +75,7 @@ class Saver:
         (path,), png = self._paths(shots, [f"{ending}.png"]), encode_png(pixels)
         download = {"file": {"name": path.name, "bytes": png}}
         try:
+            self._make_folder()
             with files.atomic(path) as scratch:
                 scratch.write_bytes(png)
         except Error as error:
@@ -95,6 +97,13 @@ class Saver:
             return "-difference", difference.amplified(request.gain)
         first, second = map(sheets.Tile, pictures, labels([shot.setup for shot in shots]))
         return "-sheet", np.asarray(sheets.comparison(first, second, difference, request.gain))
+
+    def _make_folder(self) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            why = "It is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise Error(f"Cannot save in {self._folder.absolute()}. {why}.") from error
 
     def _paths(self, shots: Sequence[Shot], endings: Sequence[str]) -> list[Path]:
         """Under the number that this state was last saved with, if they are free, or else under a new one."""

@@ -196,6 +196,7 @@ def environment(state: State, setup: RenderSetup) -> Iterator[Control]:
             act = partial(adjust, now, name)
             yield slider(f"environment.{name}", titled(name), getattr(now, name), span, act)
     yield from _background(setup)
+    yield from _ground(setup)
 
 
 def _environments(state: State) -> dict[str, Image | Path]:
@@ -225,6 +226,18 @@ def _background(setup: RenderSetup) -> Iterator[Control]:
     )
     if not isinstance(background, str):
         yield color("background.color", "Colour", background, option(setup, "background"))
+
+
+def _ground(setup: RenderSetup) -> Iterator[Control]:
+    options, bounds = setup.options, setup.scene.document.scene.bounds
+    hint = "A floor that shows only the shadow."
+    yield toggle("ground", "Ground", options.ground, option(setup, "ground"), hint=hint)
+    if options.ground:
+        lowest, act = float(bounds[0, 1]), option(setup, "ground_height")
+        span, hint = (lowest - (math.dist(*bounds) or 1) / 2, lowest), "It is never above the lowest point."
+        yield slider(
+            "ground.height", "Ground height", min(options.ground_height, lowest), span, act, hint=hint
+        )
 
 
 def _one_of(state: State, kind: str, index: int, names: list[str], **details: Any) -> Control:

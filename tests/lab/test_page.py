@@ -35,9 +35,9 @@ def paints(folder):
 def expected(paints):
     with osh.Renderer("vulkan", size=(96, 64), pipeline="forward", specialize=False) as renderer:
 
-        def render(shading="lambert", scene=None, **parameters):
+        def render(shading="lambert", scene=None, ground=False, **parameters):
             scene, renderer.shading = scene or osh.load("matte"), shading
-            scene.options = {}
+            scene.options = {"ground": ground}
             scene.materials[0].update(**parameters)
             return renderer.render(scene).color
 
@@ -227,6 +227,19 @@ def test_the_time_slider_moves_the_picture_the_controls_and_the_saved_scene(lab,
     assert apart(lab.picture("a"), lab.picture("b")) == 0
 
 
+def test_the_ground_takes_the_shadow_and_glass_is_seen_through(lab, expected):
+    lab.click("#ground")
+    assert apart(grounded := lab.picture(), expected(ground=True)) == 0 < apart(grounded, expected())
+    lab.type("ground.height", -1.2)
+    assert apart(lab.picture(), grounded) > 0
+    lab.click("#ground")
+
+    lab.choose("shading", "")
+    lab.type("material.transmission", 1)
+    assert lab.picture()[32, 48, 3] < 255
+    assert lab.control("material.thickness").is_visible()
+
+
 def test_a_picked_colour_is_srgb(lab, expected):
     lab.control("material.base_color").fill("#0080ff")
     lab.settle()
@@ -397,8 +410,7 @@ def test_a_folder_that_cannot_be_written_is_named_and_the_picture_can_be_downloa
     try:
         for what in ("scene", "picture"):
             lab.click(f"[data-save={what}]")
-            assert re.match(r"Cannot (save|write) saved.lab-", said := lab.text("notice"))
-            assert "Errno" not in said
+            assert f"Cannot save in {folder / 'saved'}. It is not a folder." in lab.text("notice")
     finally:
         (folder / "saved").unlink()
     with lab.page.expect_download() as download:
@@ -447,6 +459,7 @@ def test_a_path_trace_goes_on_through_all_that_leaves_its_picture_alone(lab):
         "websocket", lambda line: line.on("framereceived", lambda text: drafts.append('"draft"' in text))
     )
     before = traced()
+    assert before >= 0.3  # The time between two pictures, which a device's timestamps may miss.
     lab.page.reload()
     lab.control("frame").click(position=BACKGROUND)
     lab.enter(lab.number("angle"), 30)
@@ -473,6 +486,9 @@ def test_a_conversion_is_of_one_side_says_what_is_lost_and_happens_once(lab):
     assert float(lab.number("material.shininess").input_value()) == pytest.approx(2 / 0.35**4 - 2, rel=0.05)
     assert "type=pbr" in lab.text("label-a")
     assert re.search(r"type=blinn_phong.*shininess=", lab.text("label-b"))
+    lab.click("#side [value=both]")
+    lab.click("#convert")  # To Blinn-Phong, which B is already.
+    assert "type=" not in lab.text("label-b")
 
 
 def test_a_colour_above_one_is_shown_and_edited(lab):

@@ -3,7 +3,7 @@
 import { $, html } from "./dom.js";
 
 const STEPS = 1000;
-const rounded = (number) => Number(number.toPrecision(Math.abs(number) < 1000 ? 3 : 6));
+const rounded = (number) => (Math.abs(number) < 1000 ? Number(number.toPrecision(3)) : Math.round(number));
 
 const hex = (rgb) => `#${rgb.map((n) => n.toString(16).padStart(2, "0")).join("")}`;
 
@@ -43,17 +43,17 @@ const kinds = {
 
   slider({ id, label, span: [low, high], log, whole, compiles }, set) {
     const [to, from] = log ? [Math.log, Math.exp] : [(x) => x, (x) => x];
-    const range = html("input", { type: "range", id, min: 0, max: STEPS, step: 1 });
+    // The keyboard must be able to reach the next whole number.
+    const steps = whole && !log ? high - low : STEPS;
+    const range = html("input", { type: "range", id, min: 0, max: steps, step: 1 });
     const [box, showNumber] = numberBox(`${label} as a number`, set), gesture = gestures(range);
-    const fill = () => range.style.setProperty("--filled", `${(100 * range.value) / STEPS}%`);
+    const fill = () => range.style.setProperty("--filled", `${(100 * range.value) / steps}%`);
     range.oninput = () => {
-      const value = from(to(low) + ((to(high) - to(low)) * range.value) / STEPS);
+      const value = from(to(low) + ((to(high) - to(low)) * range.value) / steps);
       box.value = Math.min(Math.max(whole ? Math.round(value) : rounded(value), low), high);
       fill();
       set(box.valueAsNumber, gesture());
     };
-    // A whole number may be many steps wide, and the keyboard must be able to reach the next.
-    if (whole && !log) range.step = STEPS / (high - low);
     if (compiles) {
       range.onpointerenter = () => {
         if (document.body.dataset.stage !== "ready") return;
@@ -63,7 +63,7 @@ const kinds = {
     }
     const show = (value) => {
       showNumber(whole ? value : rounded(value));
-      if (!range.matches(":active")) range.value = (STEPS * (to(Math.max(value, low)) - to(low))) / (to(high) - to(low));
+      if (!range.matches(":active")) range.value = (steps * (to(Math.max(value, low)) - to(low))) / (to(high) - to(low));
       fill();
     };
     return [[range, box], show];

@@ -41,7 +41,7 @@ function showTimings(sides) {
     html("caption", {}, [...new Set(sides.map((side) => side.adapter))].join("\n")),
     row("head", size.join(" × "), ...sides.map(({ stage }, n) => `${sides.length === 2 ? "AB"[n] : ""} ${stage}`)),
     ...[...names].map((name) => row("", name, ...timings.map((each) => time(each.get(name))))),
-    row("total", "total", ...timings.map((each) => time([...each.values()].reduce((sum, seconds) => sum + seconds, 0)))),
+    row("total", "total", ...timings.map((each) => time(each.size ? [...each.values()].reduce((sum, seconds) => sum + seconds) : undefined))),
   );
 }
 
