@@ -14,6 +14,8 @@ Records = NDArray[np.uint32]  # (N, 3, 4)
 
 WIDTH = 4
 _CHUNK = 1 << 14  # Columns that stay in the processor's cache.
+_MOST_SPLIT = 1 << 14  # Boxes that are split from the top.
+_REACH = 2  # Clustering looks this far along its list. Further is slower, and gives worse trees.
 _NEVER = np.iinfo(np.int32).max
 
 
@@ -95,7 +97,10 @@ class Forest:
 
 
 class _BinaryForest:
-    """Binary trees, by locally ordered clustering (Meister and Bittner 2018). Leaves come first.
+    """Binary trees, whose leaves are numbered first.
+
+    Splitting from the top by the surface area heuristic gives the best trees, but is slow. So a long list is
+    first shortened by locally ordered clustering (Meister and Bittner 2018).
 
     `costs[k]` is the least area of wide nodes with which a subtree fills k + 1 places in its parent
     (Ylitie et al. 2017), and `shares[k]` how many of k + 2 places its left half then takes.
@@ -109,7 +114,7 @@ class _BinaryForest:
         self.roots = np.zeros(trees.max(initial=-1) + 1, np.intp)
         clusters = _morton_order(leaves, trees)
         boxes, trees = leaves.take(clusters, 1), trees.astype(np.int32)
-        while len(clusters):
+        while len(clusters) > _MOST_SPLIT:
             partner, own = _nearest(boxes, trees), np.arange(len(clusters))
             left = np.flatnonzero((partner[partner] == own) & (own < partner))
             right, made = partner[left], slice(count, count + len(left))
@@ -120,6 +125,25 @@ class _BinaryForest:
             self.roots[trees[whole]] = clusters[whole]
             kept = np.delete(own, np.concatenate([right, whole]))
             boxes, clusters, trees = boxes.take(kept, 1), clusters[kept], trees[kept]
+        present, sizes = np.unique(trees, return_counts=True)
+        self.roots[present] = self._split(boxes, clusters, sizes, count)
+
+    def _split(self, boxes: Boxes, clusters: Indices, sizes: Indices, count: int) -> Indices:
+        """Make a tree of each run of clusters, given the runs' `sizes`, and return their roots.
+
+        `count` nodes have been numbered so far.
+        """
+        roots: Indices = clusters[sizes.cumsum() - 1]
+        if (long := sizes > 1).any():
+            kept, made = long.repeat(sizes), slice(count, count + int(long.sum()))
+            boxes, clusters, sizes = boxes[:, kept], clusters[kept], sizes[long]
+            around = np.maximum.reduceat(boxes, sizes.cumsum() - sizes, 1)
+            order, lefts = _best_splits(boxes, sizes)
+            halves = np.column_stack([lefts, sizes - lefts]).ravel()
+            children = self._split(boxes[:, order], clusters[order], halves, made.stop)
+            self._join(made, children[::2], children[1::2], around)
+            roots[long] = np.arange(made.start, made.stop)
+        return roots
 
     def _join(self, made: slice, left: Indices, right: Indices, boxes: Boxes) -> None:
         self.halves[:, made] = left, right
@@ -146,6 +170,25 @@ class _BinaryForest:
         return -np.sort(-children, axis=0)
 
 
+def _best_splits(boxes: Boxes, sizes: Indices) -> tuple[Indices, Indices]:
+    """Sorts each run of boxes along its best axis. Returns that order, and how many of each run go left."""
+    runs, starts = np.arange(len(sizes)).repeat(sizes), sizes.cumsum() - sizes
+    lefts = np.arange(len(runs)) - starts[runs]
+    rights = sizes[runs] - lefts
+    # Complex numbers are compared by their real parts first, which here keeps the runs apart.
+    offsets = runs.astype(np.complex64)
+    orders = np.argsort(offsets + 1j * (boxes[3:] - boxes[:3]), kind="stable")
+    ordered = 1j * boxes[:, orders]
+    before = np.maximum.accumulate(ordered + offsets, -1).imag
+    after = np.maximum.accumulate((ordered - offsets)[..., ::-1], -1).imag[..., ::-1]
+    costs = np.roll(area(before), 1, -1) * lefts + area(after) * rights
+    # Even splits win ties, and very uneven ones are barred, so that no tree grows deep.
+    costs = np.fmin(costs + 1e-300, 1e300) * (1 + 1e-3 * abs(lefts - rights) / sizes[runs])
+    costs[:, 16 * np.minimum(lefts, rights) < sizes[runs]] = np.inf
+    cuts = np.lexsort((costs.min(0), runs))[starts]
+    return orders[costs[:, cuts].argmin(0)[runs], np.arange(len(runs))], lefts[cuts]
+
+
 def _morton_order(boxes: Boxes, trees: Indices) -> Indices:
     """Each tree's boxes, along a curve through the cube around them."""
     centres, starts = boxes[3:].astype(float) - boxes[:3], np.flatnonzero(np.diff(trees, prepend=-1))
@@ -166,11 +209,10 @@ def _morton_order(boxes: Boxes, trees: Indices) -> Indices:
 def _nearest(boxes: Boxes, trees: NDArray[Any]) -> Indices:
     """For each box, the neighbour in its tree with which it has the smallest union, or else itself."""
     count = boxes.shape[1]
-    reach = min(count - 1, 8 if count > 4096 else 32)
     best = np.full(count, _NEVER, np.int32)
     for start in range(0, count - 1, _CHUNK):
         own = np.arange(start, min(start + _CHUNK, count), dtype=np.int32)
-        for gap in range(1, min(reach, count - 1 - start) + 1):
+        for gap in range(1, min(_REACH, count - 1 - start) + 1):
             stop = min(start + _CHUNK, count - gap)
             lower, upper = slice(start, stop), slice(start + gap, stop + gap)
             # Areas within 2% tie, and ties pair off alternately, so that every round merges many.

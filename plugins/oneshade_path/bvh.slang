@@ -17,6 +17,7 @@ static const uint INSTANCE = 16;
 
 static const int INSTANCE_ROWS = 4;  // Its transform, then its translation again and its object's id.
 
+static const int ROOT = 96;  // The records before it are for panels.slang.
 static const int MOST_VISITS = 1 << 20;  // A ray gives up here, before it can hang a GPU.
 
 struct Ray
@@ -48,6 +49,9 @@ struct Triangle
 
     // Toward the front, and twice the area long.
     float3 perpendicular() { return cross(b - a, c - a); }
+
+    // How far it reaches from the origin, along each axis.
+    float3 reach() { return larger(abs(a), larger(abs(b), abs(c))); }
 
     float3 at(float3 weights) { return a + weights.y * (b - a) + weights.z * (c - a); }
 
@@ -100,12 +104,12 @@ struct Record
     }
 
     // The children whose boxes a ray enters, nearest first from the lowest two bits, under a leading 1.
-    uint entered(Ray ray, float3 inverse, float far)
+    uint entered(Ray ray, float3 inverse, bool3 backward, float far)
     {
         let step = asfloat(((second.w >> uint3(0, 10, 20)) & 1023) << 21) * inverse;
         let start = (asfloat(first.xyz) - ray.origin) * inverse;
-        let fronts = select(inverse < 0, third.xyz, second.xyz);
-        let backs = select(inverse < 0, second.xyz, third.xyz);
+        let fronts = select(backward, third.xyz, second.xyz);
+        let backs = select(backward, second.xyz, third.xyz);
 
         // Distances are compared as integers, which is one instruction everywhere.
         var enter = int4(asint(ray.near));
@@ -156,6 +160,14 @@ struct Hit
 
 float3 either(bool first, float3 a, float3 b) { return select(bool3(first), a, b); }
 
+// `max` and `min`, for numbers of which only the positive ones matter. Integers need no care for NaN, which
+// costs lavapipe five instructions.
+float3 larger(float3 a, float3 b) { return asfloat(max(asint(a), asint(b))); }
+
+float largest(float3 x) { return asfloat(max(asint(x.x), max(asint(x.y), asint(x.z)))); }
+
+float least(float3 x) { return asfloat(min(asint(x.x), min(asint(x.y), asint(x.z)))); }
+
 // What to look for along a ray.
 struct Search
 {
@@ -164,6 +176,7 @@ struct Search
     bool shadow;  // Any hit will do, unless it may be cut out.
     bool wanted;
     float3 inverse;
+    bool3 backward;
     float2x3 across;
 
     __init(Ray ray, uint culled, bool shadow, bool wanted)
@@ -173,21 +186,8 @@ struct Search
         this.shadow = shadow;
         this.wanted = wanted;
         inverse = 1 / select(abs(ray.direction) < 1e-18, float3(1e-18), ray.direction);
+        backward = inverse < 0;
         across = Ray(ray.origin, HAS_INSTANCES ? unit(ray.direction) : ray.direction, 0, 0).across();
-    }
-
-    // This search if `stays`, or else `other`.
-    Search unless(bool stays, Search other)
-    {
-        var search = this;
-        search.ray.origin = either(stays, ray.origin, other.ray.origin);
-        search.ray.direction = either(stays, ray.direction, other.ray.direction);
-        search.ray.near = select(stays, ray.near, other.ray.near);
-        search.culled = select(stays, culled, other.culled);
-        search.shadow = select(stays, shadow, other.shadow);
-        search.inverse = either(stays, inverse, other.inverse);
-        search.across = float2x3(either(stays, across[0], other.across[0]), either(stays, across[1], other.across[1]));
-        return search;
     }
 
     Hit miss() { return { -1, ray.far, 0 }; }
@@ -195,66 +195,98 @@ struct Search
     // Whether anything is left to look for, given an opaque hit or a miss.
     bool goes_past(Hit hit) { return and(wanted, or(!shadow, hit.record < 0)); }
 
-    // Says whether the triangle ends the search.
-    bool meet(Triangle triangle, int instance, inout Hit nearest)
+    static Search either(bool first, Search a, Search b)
+    {
+        var search = b;
+        search.ray.origin = ::either(first, a.ray.origin, b.ray.origin);
+        search.ray.direction = ::either(first, a.ray.direction, b.ray.direction);
+        search.ray.near = select(first, a.ray.near, b.ray.near);
+        search.culled = select(first, a.culled, b.culled);
+        search.inverse = ::either(first, a.inverse, b.inverse);
+        search.backward = select(bool3(first), a.backward, b.backward);
+        search.across = float2x3(::either(first, a.across[0], b.across[0]), ::either(first, a.across[1], b.across[1]));
+        return search;
+    }
+
+    // Whether the ray meets a triangle before `far`, and where.
+    bool meets(Triangle triangle, float far, out float distance)
     {
         let normal = triangle.perpendicular();
         let facing = dot(normal, ray.direction);
-        let distance = dot(normal, triangle.a - ray.origin) / facing;
+        distance = dot(normal, triangle.a - ray.origin) / facing;
         let seen = or(facing < 0, and(facing > 0, (triangle.tag & culled) == 0));
-        let crossed = and(triangle.is_crossed(ray.origin, across), distance > ray.near);
-        let taken = nearest.take(and(seen, crossed), Hit(triangle.record, distance, instance));
-        return and(taken, and(shadow, (triangle.tag & CUT_OUT) == 0));
+        return and(and(seen, triangle.is_crossed(ray.origin, across)), and(distance > ray.near, distance < far));
     }
 };
 
-// What two searches found, and how many records they visited.
+// What a search found, whether the shadow ray that went along is blocked, and how many records they visited.
 struct Hits
 {
-    Hit first;
-    Hit second;
+    Hit nearest;
+    bool blocked;
     int visited;
 };
 
 Record load_record(Texture2D<uint4> records, int index)
 {
     let at = array_texel(index) * int3(3, 1, 0);
-    return { records.Load(at), records.Load(at + int3(1, 0, 0)), records.Load(at + int3(2, 0, 0)) };
+    // The ends first: where they lie in two lines of a processor's cache, it then waits for both at once.
+    let first = records.Load(at);
+    let third = records.Load(at + int3(2, 0, 0));
+    return { first, records.Load(at + int3(1, 0, 0)), third };
 }
 
-// Goes on from the opaque hits that are `known`. Records from `first_shared` on are in their instances' space.
-// Two searches run in one loop, so that a lane with a short first one need not wait to start its second.
-Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, Search first, Search second, Hits known)
+// A ray's way through the hierarchy, depth first.
+struct Walk
 {
-    let has_second = second.goes_past(known.second);
-    var is_first = first.goes_past(known.first);
-    var earlier = known.first;
-    var nearest = Hit.either(is_first, known.first, known.second);
-    var instance = 0;  // The last that was entered,
-    var local = first.ray;  // and the ray within it.
+    int at;
+    int height;
+    uint stack[STACK_SIZE];  // For each level, the siblings still to visit: where they start, and their order.
 
-    // The siblings still to visit: where they start, and their order. The stack has those of higher levels.
-    uint stack[STACK_SIZE];
-    var height = 0;
-    uint siblings = 0;
-    uint order = 1;
-    var at = 0;
-    var visited = 1;
+    // Goes to the first of the children that were `entered`, or else to the next record that waits.
+    [mutating]
+    void step(uint first_child, uint entered)
+    {
+        let descends = entered > 1;
+        let waiting = stack[height];
+        let siblings = select(descends, first_child, waiting >> 7);
+        let order = select(descends, entered, waiting & 127);
+        at = int(siblings + (order & 3));
+        height += int(descends);
+        stack[height] = (siblings << 7) | (order >> 2);
+        height -= int(order < 8);
+    }
+};
+
+// Goes on from the opaque hits that are `known`. Records from `first_shared` on are in their instances' space.
+// The shadow ray is followed first, in the same loop, so that a lane which is done with it need not wait for others.
+Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, Search main, Search shadow, Hits known)
+{
+    let has_main = main.goes_past(known.nearest);
+    var in_shadow = and(shadow.wanted, !known.blocked);
+    var hits = known;
+    var instance = 0;  // The last that was entered,
+    var local = main.ray;  // and the ray within it.
+    Walk walk;
+    walk.at = ROOT;
+    walk.height = 0;
+    walk.stack[0] = 0;
 
     // It is left by two ways, for the reason given in the library's workarounds.slang.
-    Hits hits;
     while (true)
     {
-        let outer = first.unless(is_first, second);
-        let inside = HAS_INSTANCES && at >= first_shared;
+        let outer = Search.either(in_shadow, shadow, main);
+        let far = select(in_shadow, shadow.ray.far, hits.nearest.distance);
+        let inside = HAS_INSTANCES && walk.at >= first_shared;
         let ray = Ray(either(inside, local.origin, outer.ray.origin), either(inside, local.direction, outer.ray.direction), outer.ray.near, 0);
-        let search = HAS_INSTANCES ? Search(ray, outer.culled, outer.shadow, true) : outer;
+        let search = HAS_INSTANCES ? Search(ray, outer.culled, false, true) : outer;
 
-        let here = load_record(records, at);
+        let here = load_record(records, walk.at);
         uint entered = 1;
-        var ended = !or(is_first, has_second);
+        var met = false;
+        var distance = 0.0;
         if (here.tag() == 0)
-            entered = here.entered(search.ray, search.inverse, nearest.distance);
+            entered = here.entered(search.ray, search.inverse, search.backward, far);
         else if (HAS_INSTANCES && here.tag() == INSTANCE)
         {
             instance = here.instance();
@@ -262,39 +294,23 @@ Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, 
             entered = 4;  // Its one child.
         }
         else
-            ended = or(ended, search.meet(here.triangle(), select(inside, instance, 0), nearest));
+            met = search.meets(here.triangle(), far, distance);
 
-        if (entered > 1)
+        hits.blocked = or(hits.blocked, and(met, in_shadow));
+        hits.nearest = Hit.either(and(met, !in_shadow), Hit(walk.at, distance, select(inside, instance, 0)), hits.nearest);
+        let stopped = and(met, or(in_shadow, and(main.shadow, (here.tag() & CUT_OUT) == 0)));
+        let over = or(stopped, and(entered == 1, walk.height == 0));
+        if (and(or(over, !in_shadow && !has_main), !and(in_shadow, has_main)))
+            break;
+        if (++hits.visited >= MOST_VISITS)
         {
-            stack[height] = (siblings << 7) | order;
-            height += int(order > 1);
-            siblings = here.first_child();
-            order = entered;
-        }
-        else if (and(order == 1, height > 0))
-        {
-            let popped = stack[--height];
-            siblings = popped >> 7;
-            order = popped & 127;
-        }
-
-        let over = or(ended, order == 1);
-        if (and(over, !and(is_first, has_second)))
-        {
-            hits = { Hit.either(is_first, nearest, earlier), Hit.either(is_first, known.second, nearest), visited };
+            hits.nearest.record = -1;
             break;
         }
-        if (++visited == MOST_VISITS)
-        {
-            hits = { { -1, FAR_AWAY, 0 }, { -1, FAR_AWAY, 0 }, MOST_VISITS };
-            break;
-        }
-        at = select(over, 0, int(siblings + (order & 3)));
-        order = select(over, 1, order >> 2);
-        height = select(over, 0, height);
-        earlier = Hit.either(over, nearest, earlier);
-        nearest = Hit.either(over, known.second, nearest);
-        is_first = and(is_first, !over);
+        walk.step(here.first_child(), entered);
+        walk.at = select(over, ROOT, walk.at);
+        walk.height = select(over, 0, walk.height);
+        in_shadow = and(in_shadow, !over);
     }
     return hits;
 }

@@ -135,4 +135,4 @@ def _bytes_of(struct: str) -> int:
 
 def _batches(samples: int) -> Iterator[int]:
     """The samples to add in each sweep over the picture: few at first, so that all of it shows early."""
-    return (min(batch, samples) for batch in itertools.chain((1, 3, 12, 48), itertools.repeat(_MOST_BATCH)))
+    return (min(batch, samples) for batch in itertools.chain((1, 7, 56), itertools.repeat(_MOST_BATCH)))

@@ -37,12 +37,12 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let pixel = pixel_in_tile(outputs.meter.place(group), (int(camera.size.x) + TILE - 1) / TILE, int(lane.x));
     if (any(float2(pixel) >= camera.size) || !outputs.meter.admits(group))
         return;
-    var ray = camera_ray(camera, float2(pixel) + 0.5);
+    var ray = Beam(camera, pixel).ray(float2(0));
     var effort = 0;
     while (true)
     {
         let hits = trace(Search(ray, ONE_SIDED, false, true));
-        let hit = hits.first;
+        let hit = hits.nearest;
         effort += hits.visited - 1;
         if (or(hit.record < 0, effort >= MOST_VISITS))
             return store(pixel, effort, Seen(Surface(), float3(0), 0, 0), false);

@@ -24,7 +24,7 @@ from oneshade.pipeline import (
     source,
     upload,
 )
-from oneshade.scene import Mesh
+from oneshade.scene import Items, Mesh
 from oneshade_path.bvh import Indices, flag
 from oneshade_path.hierarchy import Hierarchy
 from oneshade_path.materials import Traits
@@ -45,10 +45,10 @@ def shareable(instances: Instances) -> NDArray[np.bool_]:
 
 
 class Geometry:
-    """A scene's triangles, for as long as its items only move.
+    """A scene's triangles, for as long as its items only move or deform.
 
-    `place` gives it `values` and a `specialization`.
-    `versions` counts, for each tree, how often it or an instance of it has moved.
+    `place` gives it `values` and a `specialization`. `versions` counts changes to each tree
+    or its instances.
     """
 
     def __init__(self, inputs: FrameInputs, traits: Sequence[Traits], can_share: NDArray[np.bool_]) -> None:
@@ -64,6 +64,7 @@ class Geometry:
         ]
         parts = parts or [_Part(Mesh(np.zeros((0, 3))), VertexNeeds())]
         present = {name for part in parts for name in part.rows}
+        self._has_curves = bool(items.deformed) or not all(part.is_faceted() for part in parts)
         self._rows = sorted(present, key=lambda name: (name != "position", name))
         sizes = np.array([(len(part.rows["position"]), len(part.indices)) for part in parts]).T
 
@@ -76,53 +77,60 @@ class Geometry:
         vertex_count, triangle_count = sizes[:, part_of].sum(1).tolist()
         _check_size(triangle_count, len(self._instanced), vertex_count, len(self._rows))
 
+        self._part_of, self._first_vertices = part_of, sizes[0].cumsum() - sizes[0]
+        self._deforming = {
+            index: (mesh, parts[index]) for index, mesh in enumerate(meshes) if mesh in items.deformed
+        }
         self._original, self._vertex_tree, firsts = _copies(sizes[0], part_of)
         triangle, tree, _ = _copies(sizes[1], part_of)
         self._indices = np.concatenate([part.indices for part in parts])[triangle] + firsts[tree, None]
         inside_out = np.pad(instances.poses.mirrored[self._copied], (0, len(uses)))[tree]
         self._indices[inside_out] = self._indices[inside_out, ::-1]
-        unplaced = np.concatenate([part.table(self._rows) for part in parts])
-        self._meshes, self._table = upload(self._gpu, unplaced, "meshes"), unplaced[self._original]
+        self._unplaced = np.concatenate([part.table(self._rows) for part in parts])
+        self._table = self._unplaced[self._original]
         self.vertices = Texture(array_size(self._table.size // 4), Format.RGBA32F, label="vertices")
 
         flags = np.array([each.flags for each in traits], np.intp)[materials]
         self._has_cut_outs = bool((flags & flag("CUT_OUT")).any())
         tags = (materials << flag("FLAG_BITS") | flags)[part_of]
-        self.hierarchy = Hierarchy(self._table[:, 0, :3][self._indices], tree, tags, uses)
+        at_rest = np.concatenate([part.at_rest for part in parts])[self._original]
+        self.hierarchy = Hierarchy(at_rest[self._indices], tree, tags, uses)
         self._records = _texture(self.hierarchy.records, "hierarchy")
         corners = np.zeros((len(self.hierarchy.records), 1, 4), np.uint32)
         owners = np.concatenate([items.node_id[self._copied], 1 + uses.cumsum() - uses])
         corners[self.hierarchy.places, 0] = np.column_stack([self._indices, owners[tree]])
         self._corners = _write(self._gpu, _texture(corners, "corners"), corners)
 
-        self.versions = np.zeros(len(part_of), np.intp)
+        self.versions, self._stale = np.zeros(len(part_of), np.intp), np.ones(len(part_of), bool)
         self._tree_of = np.zeros(len(items), np.intp)
         self._tree_of[self._copied] = np.arange(len(self._copied))
         self._tree_of[self._instanced] = self.hierarchy.instance_trees
-        self._shown, self._placed = shown, np.full((len(items), 3, 4), np.nan, np.float32)
+        self._shown, self._placed = shown, np.zeros((len(items), 3, 4), np.float32)
 
     def place(self, instances: Instances, run: Run) -> None:
-        """Follow the items that have moved: bake their vertices, refit their trees, and join the trees."""
+        """Follow what has moved or deformed: bake its vertices, refit its trees, and join all the trees."""
         gpu, hierarchy, centre = self._gpu, self.hierarchy, _centre(instances.bounds)
-        transforms = instances.transforms(centre)
-        moved = self._shown[(transforms != self._placed).any((1, 2))[self._shown]]
-        self._placed[moved] = np.nan  # In case this is interrupted.
-        stale = np.zeros(len(self.versions), bool)
-        stale[self._tree_of[moved]] = True
-        self.versions = self.versions + stale
-        stale[len(self._copied) :] = not hasattr(self, "values")  # A shared mesh stays where it is.
+        transforms, copies = instances.transforms(centre), len(self._copied)
+        moved = self._tree_of[self._shown[(transforms != self._placed).any((1, 2))[self._shown]]]
+        self._stale[moved[moved < copies]] = True  # A shared mesh stays where it is.
+        self._reshape(instances.items)
+        self.versions = self.versions + self._stale
+        self.versions[moved] += 1
+        self._placed = transforms
 
-        if stale.any():
-            still = np.broadcast_to(_UNMOVED, (len(stale) - len(self._copied), 3, 4))
+        if (stale := self._stale).any():
+            still = np.broadcast_to(_UNMOVED, (len(stale) - copies, 3, 4))
             self._bake(stale, np.concatenate([transforms[self._copied], still]), run)
             hierarchy.refit(stale, self._table[:, 0, :3][self._indices[stale[hierarchy.trees]]])
             upload(gpu, self._table, "vertices", self.vertices)
+            stale[:] = False
         top = hierarchy.join(transforms[self._instanced])
         rows = _instance_rows(transforms[self._instanced], instances.items.node_id[self._instanced])
         self.specialization = top.specialization + constants(
             **{f"{name.upper()}_ROW": self._row(name) for name in _NAMED_ROWS},
             VERTEX_ROWS=len(self._rows),
             HAS_CUT_OUTS=self._has_cut_outs,
+            HAS_CURVES=self._has_curves,
         )
         self.values: dict[str, Any] = top.values | {
             "centre": centre,
@@ -132,7 +140,19 @@ class Geometry:
             "vertices": self.vertices,
             "instances": upload(gpu, rows, "instances"),
         }
-        self._placed = transforms
+
+    def _reshape(self, items: Items) -> None:
+        """Take the vertices of meshes that have been deformed anew, and mark their trees as stale."""
+        changed = {
+            index: (mesh, _Part(items.meshes[mesh], part.needs))
+            for index, (mesh, part) in self._deforming.items()
+            if items.meshes[mesh] is not part.mesh
+        }
+        for index, (_, part) in changed.items():
+            self._unplaced[self._first_vertices[index] :][: len(part.at_rest)] = part.table(self._rows)
+        if changed:
+            self._stale |= np.isin(self._part_of, list(changed))
+            self._deforming |= changed
 
     def _row(self, name: str) -> int:
         return self._rows.index(name) if name in self._rows else -1
@@ -142,14 +162,14 @@ class Geometry:
         gpu, rows, chosen = self._gpu, len(self._rows), np.flatnonzero(trees[self._vertex_tree])
         width, height = size = array_size(len(chosen) * rows)
         baked = Texture(size, Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT, label="baked vertices")
-        copies = np.zeros((width * height // rows + 1, 2), np.uint32)  # With some for the spare texels.
-        copies[: len(chosen)] = np.column_stack([self._original[chosen], self._vertex_tree[chosen]])
+        padded = np.pad(chosen, (0, -(-width * height // rows) - len(chosen)))  # For the spare texels.
+        unplaced = self._unplaced[self._original[padded]]
         values = {
             "rows": rows,
             "normal_row": self._row("normal"),
             "tangent_row": self._row("tangent"),
-            "meshes": self._meshes,
-            "copies": upload(gpu, copies, "copies"),
+            "vertices": upload(gpu, unplaced, "unplaced vertices"),
+            "trees": upload(gpu, self._vertex_tree[padded].astype(np.uint32), "trees"),
             "transforms": upload(gpu, transforms, "transforms"),
         }
         bake = self._shaders.pixel_pass("bake", "Bake", (source(__file__, "bake.slang"),), values, baked)
@@ -161,12 +181,17 @@ class _Part:
     """A mesh's attributes as one material reads them, in rows of four numbers. Two UV sets share one."""
 
     def __init__(self, mesh: Mesh, needs: VertexNeeds) -> None:
-        mesh = needs.prepared(mesh)
-        self.indices, self.rows = mesh.indices, needs.streams(mesh)
+        self.mesh, self.needs, mesh = mesh, needs, needs.prepared(mesh)
+        self.indices, self.rows, self.at_rest = mesh.indices, needs.streams(mesh), mesh.rest.positions
         uvs = [self.rows.pop(f"uv{index}", mesh.positions[:, :2] * 0) for index in range(len(needs.uv_sets))]
         self.rows |= {f"uv{index}": np.hstack(uvs[index : index + 2]) for index in range(0, len(uvs), 2)}
         if needs.object_position:
             self.rows["object_position"] = mesh.positions
+
+    def is_faceted(self) -> bool:
+        """Whether each triangle has one normal and one tangent."""
+        corners = (self.rows[name][self.indices] for name in ("normal", "tangent") if name in self.rows)
+        return all((each == each[:, :1]).all() for each in corners)
 
     def table(self, names: Sequence[str]) -> NDArray[np.float32]:
         """Zeros stand for a normal or tangent that the mesh does not have, and ones for a colour."""

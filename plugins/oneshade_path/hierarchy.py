@@ -20,7 +20,7 @@ class Top(NamedTuple):
 
 
 class Hierarchy:
-    """The `records` of bvh.slang: the top level, the trees that are in the world, and those that are shared.
+    """The `records` of bvh.slang: panels, the top level, the trees in the world, and those that are shared.
 
     Triangle i is in tree `trees[i]` and at record `places[i]`. The trees take their shapes from the `corners`
     that meshes have in their own space, so a picture does not depend on where things have been before.
@@ -31,7 +31,7 @@ class Hierarchy:
         self._in_world = len(tags) - len(uses)
         self.instance_trees = np.arange(self._in_world, len(tags)).repeat(uses)
         top_leaves = min(self._in_world + _MOST_OPENED, len(trees)) + len(self.instance_trees)
-        self._forest = Forest(boxes_around(corners), trees, 2 * top_leaves)
+        self._forest = Forest(boxes_around(corners), trees, flag("ROOT") + 2 * top_leaves)
         self.trees, self.places = trees, self._forest.places
         self._starts = np.append(self._forest.roots, self._forest.end)
         width, height = array_size(self._forest.end)
@@ -57,19 +57,17 @@ class Hierarchy:
         records = np.concatenate([self.records[opened], instances])
         boxes = np.concatenate([self._boxes[:, opened], around], 1)
         large = panels.find(records, boxes)
-        rest = np.delete(np.arange(len(records)), [each for panel in large for each in panel.triangles])
-        top = Forest(boxes[:, rest], np.zeros_like(rest))
+        self.records[: len(large.triangles)] = records[large.triangles]
+        rest = np.delete(np.arange(len(records)), large.triangles)
+        top = Forest(boxes[:, rest], np.zeros_like(rest), flag("ROOT"))
         self.records[top.places], self._boxes[:, top.places] = records[rest], boxes[:, rest]
         top.fit(self.records, self._boxes, np.ones(1, bool))
-        specialization = constants(
-            PANELS=len(large),
-            PANEL_SLOTS=max(len(large), 1),
+        specialization = large.specialization + constants(
             HAS_TREE=len(rest) > 0,
             HAS_INSTANCES=len(instances) > 0,
             STACK_SIZE=-(-(top.depth + self._forest.depth) // 32) * 32,
         )
-        values = {"first_shared": self._starts[self._in_world], "panels": [panel.fields for panel in large]}
-        return Top(specialization, values)
+        return Top(specialization, large.values | {"first_shared": self._starts[self._in_world]})
 
     def _opened(self) -> Indices:
         """Records that cover the trees in the world.

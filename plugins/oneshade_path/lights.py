@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from oneshade.device import Gpu
 from oneshade.pipeline import FrameInputs, Specialization, constants, ground_height, sky_light, upload
-from oneshade_path.sky import SkyTree
+from oneshade_path.sky import SkyTable
 
 _STEPS = 1 << 24  # Of the sampler's numbers.
 _MOST_GROUPS = 4  # Of direct lights. Each costs a shadow ray at every bounce.
@@ -39,11 +39,13 @@ def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization
     layout, count = inputs.scene.lights.layout, len(inputs.scene.lights.kinds)
     values, levels = {"scene": layout.values, "sky": None, "ground": None, **emitters.values}, 0
     if environment := layout.image:
-        tree = inputs.cache.get(
-            "sky tree", lambda: SkyTree(inputs.gpu, environment.image), source=environment.image
+        table = inputs.cache.get(
+            "sky table",
+            lambda: SkyTable(inputs.gpu, environment.image, environment.unit),
+            source=environment.image,
         )
         image = environment.texture(inputs.gpu, inputs.cache, environment.size)
-        values, levels = values | {"sky": {"tree": tree.values, "image": image}}, tree.levels
+        values, levels = values | {"sky": {"table": table.values, "image": image}}, table.levels
     groups = constants(
         LIGHT_GROUPS=min(count, _MOST_GROUPS), MANY_LIGHTS=count > _MOST_GROUPS, SKY_LEVELS=levels
     )

@@ -8,12 +8,16 @@ extern static const int LIGHT_GROUPS;
 extern static const bool MANY_LIGHTS;
 extern static const int EMITTER_LEVELS;
 extern static const bool HAS_EMITTERS;
+extern static const int SKY_CANDIDATES;
 static const int MOST_CANDIDATES = 64;
+static const float ALMOST_ONE = 0.99999994;
+// A shadow ray toward the sky is always traced if it brings this share of what the sky's dim parts would.
+static const float FAINT = 0.4;
 static const float SHORT_OF_LIGHT = 1 - 1e-4;  // Where a shadow ray stops.
 
 struct Sky
 {
-    SkyTree tree;
+    SkyTable table;
     Texture2D<uint> image;
 };
 
@@ -40,26 +44,74 @@ struct LightSample
 // Veach's power heuristic: the share of a sample drawn with density `own`, had `other` also been tried.
 float share_of(float own, float other) { return 1 / (1 + square(min(other / own, 1e9))); }
 
-LightSample from_sky(float3 direction, float2 uv)
+// A BRDF's fault costs one sample, not the pixel.
+float3 finite(float3 light) { return select((asuint(light) & 0x7f800000) == 0x7f800000, float3(0), light); }
+
+LightSample from_sky(float3 direction, float2 uv, float odds)
 {
-    var result = LightSample(direction, FAR_AWAY, lights.scene.ambient(direction, 0), 0);
+    var result = LightSample(direction, FAR_AWAY, lights.scene.ambient(direction, 0), sky_density(odds, direction));
     if (HAS_ENVIRONMENT_IMAGE)
-    {
         result.radiance += lights.scene.environment(lights.sky.image, lights.scene.numbers.image_size, uv);
-        result.density = sky_density(lights.sky.tree, uv, direction);
-    }
     return result;
 }
 
 LightSample sky_along(float3 direction)
 {
-    return from_sky(direction, equirect_uv(unturned(direction, lights.scene.numbers.turn)));
+    let uv = equirect_uv(unturned(direction, lights.scene.numbers.turn));
+    return from_sky(direction, uv, HAS_ENVIRONMENT_IMAGE ? lights.sky.table.odds_at(uv) : 0);
 }
 
-LightSample pick_sky(float2 u)
+// From one of `parts` equally likely parts of the sky. The density is that over all of them.
+LightSample pick_sky(float2 u, int part = 0, int parts = 1)
 {
-    let uv = sample_sky(lights.sky.tree, u);
-    return from_sky(turned(equirect_direction(uv), lights.scene.numbers.turn), uv);
+    float odds;
+    let uv = lights.sky.table.sample(u, part, parts, odds);
+    return from_sky(turned(equirect_direction(uv), lights.scene.numbers.turn), uv, odds);
+}
+
+// A direction in the sky, and the light that a surface scatters from there unless something is in the way.
+struct SkyCandidate
+{
+    float3 direction;
+    float3 light;
+
+    float weight() { return dot(light, 1); }
+
+    static SkyCandidate either(bool first, SkyCandidate a, SkyCandidate b)
+    {
+        return { ::either(first, a.direction, b.direction), ::either(first, a.light, b.light) };
+    }
+};
+
+// Asking a BSDF costs far less than a ray, so one of several directions is kept by the light that it would bring
+// (Talbot et al. 2005). They are taken from both ends of the table, which keeps `choices.x` stratified (Ciklabakkal
+// et al. 2022). `choices.y` plays Russian roulette if all are faint, for a surface of about this `albedo`.
+SkyCandidate resample_sky(Scatterer scatterer, float albedo, float2 u, float2 choices)
+{
+    var low = SkyCandidate(float3(0, 1, 0), float3(0));
+    var high = low;
+    var from_below = 0;
+    var below = 0.0;
+    var total = 0.0;
+    for (int i = 0; ; i++)
+    {
+        let is_low = below <= choices.x * total;
+        let picked = pick_sky(u, from_below + select(is_low, 0, SKY_CANDIDATES - 1 - i), SKY_CANDIDATES);
+        let scattered = scatterer.eval(picked.direction);
+        let density = SKY_CANDIDATES * picked.density;
+        let next = SkyCandidate(picked.direction, finite(max(scattered.value * picked.radiance, 0) * (share_of(density, scattered.density) / density)));
+        low = SkyCandidate.either(is_low, next, low);
+        high = SkyCandidate.either(is_low, high, next);
+        from_below += int(is_low);
+        below += select(is_low, next.weight(), 0.0);
+        total += next.weight();
+        if (i == SKY_CANDIDATES - 1)
+            break;
+    }
+    var kept = SkyCandidate.either(below <= choices.x * total, high, low);
+    let bar = max(total, FAINT * albedo * lights.sky.table.dim() * lights.scene.numbers.intensity);
+    kept.light *= select(and(choices.y * bar < total, kept.weight() > 0), bar / kept.weight(), 0.0);
+    return kept;
 }
 
 // From a density over a triangle's area to one over the directions in which it is seen.
@@ -83,6 +135,14 @@ LightSample pick_emitter(float3 origin, float2 u)
     let seen = Scatterer.at(here, -direction).appearance();
     let density = per_steradian(emitter.y / here.spread(), distance, dot(here.normal, direction));
     return { direction, distance * SHORT_OF_LIGHT, seen.opacity * seen.emitted, density };
+}
+
+// 0 with these odds, or else 1. What is left of `u` is uniform again.
+int choose(inout float u, float odds)
+{
+    let first = u < odds;
+    u = min(select(first, u, u - odds) / select(first, odds, 1 - odds), ALMOST_ONE);
+    return int(!first);
 }
 
 // Direct lights are dealt into LIGHT_GROUPS. This is one of a group, picked by how bright it is here,

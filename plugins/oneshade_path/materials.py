@@ -78,4 +78,6 @@ def _scatterer(shaders: Sequence[Shader]) -> Specialization:
         scatterer = (
             f"Either<{scatterer}, ScattererOf<Family{first}>, {first}>" if first else "ScattererOf<Family0>"
         )
+    # A software driver asks every family at each point, so with many it can try fewer directions.
+    variant += constants(SKY_CANDIDATES=8 if len(families) <= 2 else 4 if len(families) <= 4 else 2)
     return variant + alias("Scatterer : IScatterer", scatterer, imports=["oneshade_path.surfaces"])

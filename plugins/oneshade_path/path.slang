@@ -15,7 +15,7 @@ static const int LONG_PATH = 24;
 static const int LONG_WALK = 256;
 // A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
 static const float2 GRAZING = { 0.125, 0.25 };
-static const int SHADING_EFFORT = SURFACE_EFFORT + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
+static const int SHADING_EFFORT = SURFACE_EFFORT + (SKY_LEVELS > 0 ? SKY_CANDIDATES / 2 : 0) + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
 // Once a path has scattered, a lamp's highlight on clear glass would be a firefly. Its BSDF is then held to this.
 static const float DULLED_HIGHLIGHT = 1;
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
@@ -32,20 +32,20 @@ float3 transmittance(Ray given, Media outset, bool passes_glass, inout int effor
     {
         let hits = trace(Search(ray, select(TRANSMITS && !passes_glass, NO_BACK, 0), true, true));
         effort += hits.visited;
-        if (hits.first.record < 0)
+        if (hits.nearest.record < 0)
         {
             if (HAS_SOLIDS && ray.far < 0.5 * FAR_AWAY)
                 open *= media.transmittance(ray.far - ray.near);
             break;
         }
-        open *= media.transmittance(hits.first.distance - ray.near);
-        open *= HAS_CUT_OUTS ? share_past(Interaction.hit_by(ray, hits.first), -ray.direction, passes_glass, media) : 0;
+        open *= media.transmittance(hits.nearest.distance - ray.near);
+        open *= HAS_CUT_OUTS ? share_past(Interaction.hit_by(ray, hits.nearest), -ray.direction, passes_glass, media) : 0;
         if (max3(open) <= 0)
         {
             open = 0;
             break;
         }
-        ray.near = hits.first.distance;
+        ray.near = hits.nearest.distance;
     }
     return open;
 }
@@ -114,12 +114,10 @@ struct Path
         unshadowed = 0;
     }
 
-    // A BRDF's fault costs one sample, not the pixel.
     [mutating]
     void add(float3 light)
     {
-        let colored = HAS_SOLIDS && dispersed ? light * media.band_color() : light;
-        sum.rgb += select((asuint(colored) & 0x7f800000) == 0x7f800000, float3(0), colored);
+        sum.rgb += finite(HAS_SOLIDS && dispersed ? light * media.band_color() : light);
     }
 
     [mutating]
@@ -131,10 +129,10 @@ struct Path
     }
 
     [mutating]
-    void start(Sampler numbers, int2 pixel, float jitter)
+    void start(Sampler numbers, Beam beam, float jitter)
     {
         sampler = numbers;
-        ray = camera_ray(camera, float2(pixel) + 0.5 + jitter * (sampler.next() - 0.5));
+        ray = beam.ray(jitter * (sampler.next() - 0.5));
         throughput = 1;
         density = FAR_AWAY;
         bounce = scatterings = 0;
@@ -155,12 +153,12 @@ struct Path
         let hits = SHADOWS_WAIT ? trace(onward, Search(shadow, 0, true, any(unshadowed > 0))) : trace(onward);
         effort += hits.visited + SHADING_EFFORT;
         if (SHADOWS_WAIT)
-            add(float(hits.second.record < 0) * unshadowed);
+            add(float(!hits.blocked) * unshadowed);
         unshadowed = 0;
-        if (FOLLOWS_SCATTERING && alive && is_scattered_before(select(hits.first.record >= 0, hits.first.distance, FAR_AWAY)))
+        if (FOLLOWS_SCATTERING && alive && is_scattered_before(select(hits.nearest.record >= 0, hits.nearest.distance, FAR_AWAY)))
             alive = scatter_in_medium();
-        else if (and(alive, hits.first.record >= 0))
-            alive = meet_surface(hits.first, last_bounce, sky_shown);
+        else if (and(alive, hits.nearest.record >= 0))
+            alive = meet_surface(hits.nearest, last_bounce, sky_shown);
         else if (alive)
         {
             if (HAS_GROUND && !reflected)
@@ -235,12 +233,12 @@ struct Path
         let sky = sky_along(ray.direction);
         let shown = sky_share(ray.direction, sky_shown);
         if (shown > 0)
-            add_glow(shown * throughput * sky.radiance * (SKY_LEVELS > 0 ? share_of(density, sky.density) : 1));
+            add_glow(shown * throughput * sky.radiance * (SKY_LEVELS > 0 ? share_of(density, SKY_CANDIDATES * sky.density) : 1));
         if (shown < 1)
         {
             // The picture shows through by what all channels share, and a glass's tint is painted as on white.
             let open = (1 - shown) * throughput;
-            let clear = -max3(-open);
+            let clear = least(open);
             sum.a -= clear;
             add((open - clear) / camera.exposure);
         }
@@ -289,8 +287,11 @@ struct Path
             else if (bounce <= last_bounce)
             {
                 let vertex = PathVertex(here, scatterer, seen.normal, TRANSMITS && max3(scatterer.clear_share()) > 0, beyond);
-                gather_light(vertex, sky_shown);
-                goes_on = scatter(vertex);
+                let u = sampler.next();
+                let choices = sampler.next();
+                let next = scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
+                gather_light(vertex, largest(finite(next.weight)), sky_shown);
+                goes_on = scatter(vertex, next, choices.y);
             }
         }
         return goes_on;
@@ -322,22 +323,19 @@ struct Path
     {
         if (!HAS_EMITTERS)
             return 1;
-        let per_area = asfloat(lights.emitter_odds[hit.record]) / here.spread();
+        let per_area = asfloat(lights.emitter_odds[here.triangle.record]) / here.spread();
         return share_of(density, per_steradian(per_area, hit.distance, dot(here.normal, ray.direction)));
     }
 
     // Next-event estimation, with one sample of each kind of light.
     [mutating]
-    void gather_light(PathVertex vertex, bool sky_shown)
+    void gather_light(PathVertex vertex, float albedo, bool sky_shown)
     {
         let u = sampler.next();
         if (SKY_LEVELS > 0)
-        {
-            let sky = pick_sky(u);
-            gather(vertex, sky, sky_share(sky.direction, sky_shown), SHADOWS_WAIT);
-        }
+            gather(vertex, resample_sky(vertex.scatterer, albedo, u, sampler.next()), sky_shown);
         if (HAS_EMITTERS)
-            gather(vertex, pick_emitter(vertex.here.lifted(-ray.direction), u), 1, SHADOWS_WAIT && SKY_LEVELS == 0);
+            gather(vertex, pick_emitter(vertex.here.lifted(-ray.direction), u));
         let place = MANY_LIGHTS ? sampler.next() : u;
         let choices = SIZED_LIGHTS ? float4(sampler.next() + 1e-9, sampler.next()) : float4(0);
         for (int group = 0; group < LIGHT_GROUPS; group++)
@@ -369,16 +367,24 @@ struct Path
         add_unless_shadowed(scattered * incident.irradiance, toward, media_toward(vertex, through), passes_glass, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
     }
 
-    // Light from behind the surface counts by `share_behind`.
     [mutating]
-    void gather(PathVertex vertex, LightSample picked, float share_behind, bool waits)
+    void gather(PathVertex vertex, SkyCandidate picked, bool sky_shown)
+    {
+        let through = vertex.is_through(picked.direction);
+        let light = picked.light * select(through, sky_share(picked.direction, sky_shown), 1.0);
+        let toward = Ray(leaving(vertex.here, through), picked.direction, 0, FAR_AWAY);
+        add_unless_shadowed(light, toward, media_toward(vertex, through), false, SHADOWS_WAIT);
+    }
+
+    [mutating]
+    void gather(PathVertex vertex, LightSample picked)
     {
         let through = vertex.is_through(picked.direction);
         let scattered = vertex.scatterer.eval(picked.direction);
-        let share = select(through, share_behind, 1.0) * share_of(picked.density, scattered.density);
-        let weight = select(picked.density > 0, share / picked.density, 0.0);
+        let weight = select(picked.density > 0, share_of(picked.density, scattered.density) / picked.density, 0.0);
+        let light = max(scattered.value, 0) * picked.radiance * weight;
         let toward = Ray(leaving(vertex.here, through), picked.direction, 0, picked.distance);
-        add_unless_shadowed(max(scattered.value, 0) * picked.radiance * weight, toward, media_toward(vertex, through), false, waits);
+        add_unless_shadowed(light, toward, media_toward(vertex, through), false, SHADOWS_WAIT && SKY_LEVELS == 0);
     }
 
     Media media_toward(PathVertex vertex, bool through) { return HAS_SOLIDS && through ? vertex.beyond : media; }
@@ -400,11 +406,8 @@ struct Path
     float3 leaving(Interaction here, bool through) { return here.lifted(select(through, 1.0, -1.0) * ray.direction); }
 
     [mutating]
-    bool scatter(PathVertex vertex)
+    bool scatter(PathVertex vertex, BsdfSample next, float roulette)
     {
-        let u = sampler.next();
-        let choices = sampler.next();
-        let next = vertex.scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
         let through = next.lobe == LobeKind.Transmission;
         ray = Ray(leaving(vertex.here, through), unit(next.direction), 0, FAR_AWAY);
         density = next.density;
@@ -414,8 +417,8 @@ struct Path
         media = media_toward(vertex, through);
         bounce++;
 
-        let strength = max3(throughput);
+        let strength = largest(throughput);
         let most = select(bounce > LONG_PATH, 0.98, 1.0);
-        return survives(select(bounce <= SURE_BOUNCES, float(strength > 0), min(3 * strength, most)), choices.y);
+        return survives(select(bounce <= SURE_BOUNCES, float(strength > 0), min(3 * strength, most)), roulette);
     }
 };

@@ -81,13 +81,13 @@ class Survey:
 
 
 class PathTracer:
-    """Redoes only what an edit touched: the materials, the meshes that moved, or the list of emitters."""
+    """Redoes only what an edit touched: the materials, the meshes that moved or bent, or the emitters."""
 
     def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
         materials = self._materials(inputs.scene.materials.layout, inputs=inputs)
         instances = inputs.scene.instances
         can_share = shareable(instances).tobytes()
-        geometry = self._geometry(instances.layout, materials.traits, can_share, inputs=inputs)
+        geometry = self._geometry(instances.draw_layout, materials.traits, can_share, inputs=inputs)
         film = self._film(inputs.gpu, inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
         world = World(inputs, materials, geometry)
 

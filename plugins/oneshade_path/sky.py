@@ -1,4 +1,4 @@
-"""A quadtree that picks the bright parts of an environment's image."""
+"""A table that picks the bright parts of an environment's image."""
 
 from typing import Any
 
@@ -6,26 +6,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Format, Gpu
-from oneshade.pipeline import upload
+from oneshade.pipeline import constant, source, upload
 from oneshade.scene import Image
 
 _MOST_LEVELS = 9
 
 
-class SkyTree:
-    """The quadtree of one image, as the `values` of the struct in sky.slang."""
+class SkyTable:
+    """One image as a square of cells, `levels` times halved. `values` fill the struct in sky.slang.
 
-    def __init__(self, gpu: Gpu, image: Image) -> None:
+    `unit` is the radiance that the image is packed in multiples of.
+    """
+
+    def __init__(self, gpu: Gpu, image: Image, unit: float) -> None:
         self.levels = min(max(max(image.size) - 1, 1).bit_length(), _MOST_LEVELS)
         side, brightness = 1 << self.levels, np.maximum(image.pixels[..., :3], 0) @ np.ones(3)
         brightness = _cell_means(_cell_means(brightness, side, "wrap").T, side, "edge").T
         areas = -np.diff(np.cos(np.linspace(0, np.pi, side + 1)))[:, None] / (2 * side)
         # Light up to the mean is left to the BRDF's samples, which find it better (Karlík et al. 2019).
-        weights = np.maximum(brightness - (brightness * areas).sum(), 0) * areas
-        total = weights.sum()
-        weights = weights / total if total else np.full_like(weights, side**-2.0)
-        odds = gpu.texture((weights * side**2).astype(np.float32), Format.R32F, label="environment odds")
-        self.values = {"odds": odds, "splits": upload(gpu, _splits(weights), "environment quadtree")}
+        mean = (brightness * areas).sum()
+        weights = np.maximum(brightness - mean, 0) * areas
+        excess = weights.sum()
+
+        x, y = _hilbert_curve(self.levels)
+        ends = (weights[y, x] if excess else np.ones(side**2)).cumsum()
+        bits = constant("SLOT_BITS", source(__file__, "sky.slang"))
+        shares = np.diff(np.rint(ends / ends[-1] * 2**bits), prepend=0).astype(np.intp)
+        odds = np.empty((side, side), np.float32)
+        odds[y, x] = shares * side**2 / 2**bits
+        ranks = np.arange(2**bits) - (shares.cumsum() - shares).repeat(shares)
+        slots = ((y * side + x).repeat(shares) << bits | ranks).astype(np.uint32)
+        dim = np.float32((mean - excess) / unit)
+        self.values = {
+            "odds": gpu.texture(odds, Format.R32F, label="environment odds"),
+            "slots": upload(gpu, np.append(slots, dim.view(np.uint32)), "environment slots"),
+        }
 
 
 def _cell_means(rows: NDArray[Any], cells: int, beyond: Any) -> NDArray[Any]:
@@ -41,12 +56,9 @@ def _cell_means(rows: NDArray[Any], cells: int, beyond: Any) -> NDArray[Any]:
     return np.asarray(np.diff(integrals, axis=1) * (cells / count))
 
 
-def _splits(weights: NDArray[Any]) -> NDArray[np.float32]:
-    """For each square, coarsest first: the odds of its left half, and of the top of either half."""
-    levels = []
-    while len(weights) > 1:
-        tops, columns = weights[::2], weights[::2] + weights[1::2]
-        weights = columns[:, ::2] + columns[:, 1::2]
-        left, top = columns[:, ::2] / np.maximum(weights, 1e-300), tops / np.maximum(columns, 1e-300)
-        levels.append(np.stack([left, top[:, ::2], top[:, 1::2], 0 * left], -1).reshape(-1, 4))
-    return np.concatenate(levels[::-1]).astype(np.float32)
+def _hilbert_curve(levels: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The columns and rows of a square's cells, in an order that keeps neighbours together."""
+    x = y = np.zeros(1, np.intp)
+    for side in 1 << np.arange(levels):
+        x, y = np.r_[y, x, x + side, 2 * side - 1 - y], np.r_[x, y + side, y + side, side - 1 - x]
+    return x, y

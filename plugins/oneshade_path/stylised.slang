@@ -19,7 +19,7 @@ float3 reflected_around(Scatterer scatterer, float2 shift, float choice)
         sum += select(bool3(drawn.density > 0), found, float3(0));
         if (SKY_LEVELS > 0)
         {
-            let picked = pick_sky(u);
+            let picked = pick_sky(min(u.yx, ALMOST_ONE));
             let scattered = scatterer.eval(picked.direction);
             let weight = share_of(picked.density, scattered.density) / picked.density;
             sum += scattered.value * picked.radiance * select(picked.density > 0, weight, 0.0);

@@ -10,6 +10,7 @@ extern struct Scatterer : IScatterer;
 extern static const int MATERIAL_ROWS;
 extern static const int MAP_SLOTS;
 extern static const bool HAS_CUT_OUTS;
+extern static const bool HAS_CURVES;  // Normals or tangents vary across some triangle.
 extern static const bool HAS_STYLISED;
 
 // A vertex's rows, and the place of each attribute among them, or -1.
@@ -59,7 +60,7 @@ struct Interaction : IInputs
             let translation = transpose(transform)[3];
             triangle = { a + translation, b + translation, c + translation, stored.record, stored.instances, stored.tag };
             corners = select(bool3(mirrored), corners.zyx, corners);
-            reach = float(instance > 0) * length(max(abs(a), max(abs(b), abs(c))));
+            reach = float(instance > 0) * length(larger(abs(a), larger(abs(b), abs(c))));
         }
         normal = unit(triangle.perpendicular());
         weights = float3(1, 0, 0);
@@ -69,7 +70,8 @@ struct Interaction : IInputs
 
     static Interaction hit_by(Ray ray, Hit hit)
     {
-        var here = Interaction(triangle_at(hit.record), world.corners.Load(array_texel(hit.record)), hit.instance);
+        let stored = triangle_at(hit.record);
+        var here = Interaction(stored, world.corners.Load(array_texel(stored.record)), hit.instance);
         let weights = abs(here.triangle.weights(ray.origin, ray.across())) + 1e-36;
         here.move_to(weights / dot(weights, 1));
         here.heading = ray.direction;
@@ -111,6 +113,8 @@ struct Interaction : IInputs
 
     float4 interpolated(int row, float4 absent)
     {
+        if (row >= 0 && !HAS_CURVES && (row == NORMAL_ROW || row == TANGENT_ROW))
+            return corner(0, row);
         return row < 0 ? absent : weights.x * corner(0, row) + weights.y * corner(1, row) + weights.z * corner(2, row);
     }
 
@@ -175,7 +179,7 @@ struct Interaction : IInputs
     }
 
     // How far rounding may have left `place` from the triangle's plane.
-    float margin() { return ROUNDING * (reach + dot(abs(normal), max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c))))); }
+    float margin() { return ROUNDING * (reach + dot(abs(normal), triangle.reach())); }
 
     // Where a ray starts that leaves on the side that `toward` points to.
     float3 lifted(float3 toward) { return place + normal * (side_of(toward) * margin()); }

@@ -39,13 +39,14 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let seed = hashed(hashed(job.seed) + uint(pixel.y * 8192 + pixel.x));
     let last = min(job.samples, tally.samples + job.batch);
     var started = tally.samples;
+    let beam = Beam(camera, pixel);
     var path = Path(camera);
     if (GUIDED && tally.samples > 0)
         path.guides = film.guides[slot];
     while (or(and(path.is_busy(), path.effort < MOST_VISITS), and(started < last, path.effort < MOST_EFFORT)))
     {
         if (and(!path.alive, and(started < last, path.effort < MOST_EFFORT)))
-            path.start(Sampler(seed, started++), pixel, job.jitter);
+            path.start(Sampler(seed, started++), beam, job.jitter);
         path.advance(job.last_bounce, job.sky_shown != 0);
     }
 

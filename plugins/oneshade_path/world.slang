@@ -4,8 +4,10 @@ __exported import oneshade_path.bvh;
 import oneshade_path.maps;
 import oneshade_path.panels;
 
+extern static const int BOXES;
 extern static const int PANELS;
-extern static const int PANEL_SLOTS;  // At least one.
+extern static const int BOX_SLOTS;  // As many, but at least one.
+extern static const int PANEL_SLOTS;
 extern static const bool HAS_TREE;
 
 struct World
@@ -13,6 +15,7 @@ struct World
     float3 centre;  // Positions are given from here, and this from the scene's origin on the device,
     float3 world_centre;  // or from the world's.
     int first_shared;  // The records from here on are of meshes that instances share.
+    Box boxes[BOX_SLOTS];
     Panel panels[PANEL_SLOTS];
     Texture2D<uint4> records;
     Texture2D<uint4> corners;  // For each record: its vertices, and its object's id or else its first instance.
@@ -25,6 +28,7 @@ struct World
 
 ParameterBlock<World> world;
 
+static Box boxes[BOX_SLOTS];
 static Panel panels[PANEL_SLOTS];
 static int first_shared;
 
@@ -33,6 +37,7 @@ static Camera viewer = {};  // For a Point's pixel and footprint.
 // Call this first. Inside a branch or a loop, llvmpipe gathers each uniform lane by lane.
 void begin_tracing(Camera camera)
 {
+    boxes = world.boxes;
     panels = world.panels;
     first_shared = world.first_shared;
     viewer = camera;
@@ -44,30 +49,54 @@ Hit nearest_panel(Search search)
 {
     var nearest = search.miss();
     [ForceUnroll]
+    for (int i = 0; i < BOXES; i++)
+        boxes[i].meet(search, 12 * i, nearest);
+    [ForceUnroll]
     for (int i = 0; i < PANELS; i++)
-        panels[i].meet(search, nearest);
+        panels[i].meet(search, 12 * BOXES + 2 * i, nearest);
     return nearest;
 }
 
-Hits trace(Search first, Search second)
+// A search, and along with it a `shadow` ray that nothing lets through.
+Hits trace(Search main, Search shadow)
 {
-    let known = Hits(nearest_panel(first), nearest_panel(second), 1);
+    let known = Hits(nearest_panel(main), nearest_panel(shadow).distance < shadow.ray.far, 1);
     if (HAS_TREE)
-        return search_tree(world.records, world.instances, first_shared, first, second, known);
+        return search_tree(world.records, world.instances, first_shared, main, shadow, known);
     return known;
 }
 
 Hits trace(Search only) { return trace(only, Search(only.ray, 0, false, false)); }
 
-// Through a point of the picture, from the near plane to the far one.
-Ray camera_ray(Camera camera, float2 pixel)
+// The camera's rays through one pixel, which are linear in the place within it.
+struct Beam
 {
-    let start = camera.offset_at(pixel, 0);
-    let along = camera.offset_at(pixel, 1) * camera.perspective - camera.back * (1 - camera.perspective);
-    let stretch = length(along);
-    let origin = camera.eye - world.centre + start + along * camera.near;
-    return { origin, along / stretch, 0, (camera.far - camera.near) * stretch };
-}
+    float3x3 origins;  // On the near plane: at the pixel's centre, then the change across it, and down it.
+    float3x3 headings;  // Each a metre long along the view axis.
+    float depth;  // From the near plane to the far one.
+
+    __init(Camera camera, int2 pixel)
+    {
+        [ForceUnroll]
+        for (int i = 0; i < 3; i++)
+        {
+            let place = float2(pixel + int2(i == 1, i == 2)) + 0.5;
+            headings[i] = camera.offset_at(place, 1) * camera.perspective - camera.back * (1 - camera.perspective);
+            origins[i] = camera.offset_at(place, 0) + headings[i] * camera.near;
+        }
+        headings = float3x3(headings[0], headings[1] - headings[0], headings[2] - headings[0]);
+        origins = float3x3(camera.eye - world.centre + origins[0], origins[1] - origins[0], origins[2] - origins[0]);
+        depth = camera.far - camera.near;
+    }
+
+    // `offset` is from the pixel's centre.
+    Ray ray(float2 offset)
+    {
+        let along = mul(float3(1, offset), headings);
+        let stretch = length(along);
+        return { mul(float3(1, offset), origins), along / stretch, 0, depth * stretch };
+    }
+};
 
 // Metres along the view axis, for what a camera's ray has hit.
 float depth_of(Camera camera, Ray ray, Hit hit) { return camera.near + camera.depth_of(hit.distance * ray.direction); }

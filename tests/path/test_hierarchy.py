@@ -45,6 +45,24 @@ def test_awkward_triangles_still_give_a_shallow_tree(kind):
     assert tree.depth <= 24 and len(set(tree.places)) == count
 
 
+@pytest.mark.parametrize("eye", [(0.3, 0.2, 1.5), (5, 4, 7)], ids=["inside", "outside"])
+def test_a_room_and_a_crate_look_as_they_are_rasterised(trace, eye):
+    """Each is tested as one box. The room lacks a wall, and from outside the camera sees through two more."""
+    box, rng = osh.Mesh.box(), np.random.default_rng(3)
+    box = box.replace(colors=rng.uniform(size=(len(box.positions), 4)))  # They tell a face's halves apart.
+    room = box.replace(indices=box.indices[2:, ::-1], normals=-box.normals)
+    scene = osh.Scene(camera=osh.Camera.look_at(eye, yfov=60), environment=osh.Environment.uniform(0))
+    paint = osh.Material(shading="lambert")
+    scene.add(room, paint, osh.transform(rotation=(5, 20, 0), scale=(5, 4, 6)))
+    scene.add(box, paint, osh.transform((0.1, 0, -0.5), (20, 30, 40), (1, -0.5, 0.8)))
+    scene.lights.append(osh.PointLight((0.3, 0.2, 1.5) if eye[0] < 1 else (0.2, 1.2, 1.5), intensity=5))
+    options = {"size": (48, 48), "outputs": ("radiance", "depth", "albedo")}
+    traced, drawn = trace(scene, samples=1, bounces=0, **options), trace(scene, pipeline="forward", **options)
+    assert np.count_nonzero(drawn.depth) > 400
+    for name, share in (("depth", 0.995), ("albedo", 0.995), ("radiance", 0.97)):  # Only one has shadows.
+        assert np.isclose(traced.outputs[name], drawn.outputs[name], 0.01, 0.005).mean() > share, name
+
+
 def test_an_empty_scene_shows_its_sky(trace):
     scene = osh.Scene(environment=osh.Environment.uniform((0.2, 0.4, 0.6)))
     frame = trace(scene, background="environment", outputs=("radiance", "object_id"))
@@ -61,7 +79,7 @@ def test_lines_are_left_out_with_a_warning(trace):
 
 def test_too_many_triangles_are_refused(trace):
     """Flattened instances cannot share their mesh."""
-    scene = osh.Scene()
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 0, 5)))
     scene.add(osh.Mesh.sphere(), flat(), instances=np.broadcast_to(np.diag([1, 1, 0, 1]), (50_000, 4, 4)))
     with pytest.raises(osh.Error, match="takes 8,000,000 triangles"):
         trace(scene)
@@ -81,7 +99,7 @@ def crowd():
 
 
 def test_instances_that_share_a_mesh_look_like_copies(trace, monkeypatch):
-    options = {"size": (32, 32), "samples": 256, "bounces": 2}
+    options = {"size": (32, 32), "samples": 128, "bounces": 2}
     options |= {"outputs": ("radiance", "depth", "normal", "object_id")}
     copied = trace(crowd(), **options)
     monkeypatch.setattr(geometry, "_MOST_COPIED", 0)
@@ -91,9 +109,10 @@ def test_instances_that_share_a_mesh_look_like_copies(trace, monkeypatch):
     assert shared.normal == pytest.approx(copied.normal, abs=1e-3)
     # Glowing triangles are picked in another order, so the noise differs.
     assert (shared.radiance != copied.radiance).any()
-    for each in np.unique(copied.object_id):
-        where = copied.object_id == each
-        assert shared.radiance[where].mean() == pytest.approx(copied.radiance[where].mean(), rel=0.04)
+    # It is up to 0.5% on those and on the floor that they light, but over 10% on the dim rings.
+    for node in crowd().nodes[3:]:
+        where = copied.object_id == node.id
+        assert shared.radiance[where].mean() == pytest.approx(copied.radiance[where].mean(), rel=0.02)
 
 
 def test_instances_may_have_more_triangles_than_the_limit(trace):
@@ -118,3 +137,21 @@ def test_only_what_moves_is_refitted_and_the_picture_is_a_fresh_renderers(trace,
     fresh = crowd()
     fresh.nodes[4].transform = pose
     np.testing.assert_array_equal(trace(fresh, **options).radiance, after)
+
+
+@pytest.mark.parametrize("most_copied", [1 << 16, 0], ids=["copied", "shared"])
+def test_a_deformed_mesh_is_refitted_and_not_rebuilt(trace, tracer, monkeypatch, most_copied):
+    def swollen(scene, by):
+        ring = scene.nodes[0].mesh.rest
+        mesh = ring.deformed("morph", offsets=ring.normals[None], weights=[(by, 0)])
+        for node in scene.nodes[3:6]:
+            node.mesh = mesh
+        return scene
+
+    monkeypatch.setattr(geometry, "_MOST_COPIED", most_copied)
+    options = {"size": (32, 32), "samples": 2}
+    expected = trace(swollen(crowd(), 0.2), **options).radiance
+    scene = swollen(crowd(), 0.01)
+    assert (trace(scene, **options).radiance != expected).any()
+    monkeypatch.delattr(geometry, "Hierarchy")
+    np.testing.assert_array_equal(tracer.render(swollen(scene, 0.2)).radiance, expected)

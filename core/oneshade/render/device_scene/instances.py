@@ -23,11 +23,6 @@ class Instances:
     origin: Vec3
 
     @cached_property
-    def layout(self) -> tuple[object, ...]:
-        """Equal for as long as instances only move."""
-        return self.items, *self.draw_layout
-
-    @cached_property
     def draw_layout(self) -> tuple[object, ...]:
         """Equal for as long as instances only move or deform."""
         return self.items.layout, self.poses.visible.tobytes(), self.poses.mirrored.tobytes()
