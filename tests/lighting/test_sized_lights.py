@@ -20,6 +20,14 @@ PANEL = """struct Panel : ILight {
         return Incident.from_rectangle(point, position, float3(0, side / 2, 0), float3(side / 2, 0, 0), 1);
     }
 };"""
+GLOW = """struct Glow : ILight {
+    [Param(0, -1e18, 1e18)] float3 position;
+    Incident incident(float3 point) {
+        Incident light;
+        light.direction = float3(0, 0, 1); light.irradiance = 0.1 * PI; light.distance = 1;
+        return light;
+    }
+};"""
 
 
 def radiance(draw, scene, pipeline="forward", **options):
@@ -102,17 +110,19 @@ def test_a_glossy_sphere_is_as_the_path_tracer_has_it(draw, plugin, shading):
 
 @pytest.mark.parametrize("pipeline", ["forward", "path"])
 def test_a_plugins_light_has_a_size_also_among_many(draw, plugin, pipeline):
+    """One of them knows nothing of sizes."""
+
     class Panels:
         @osh.hookimpl
         def oneshade_lights(self):
-            return [osh.LightType("panel", PANEL)]
+            return [osh.LightType("panel", PANEL), osh.LightType("glow", GLOW)]
 
     plugin(Panels())
     tiles = [
         osh.Light("panel", position=(x, y, 0.5), side=0.5) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)
     ]
-    found = radiance(draw, wall(matte(), lights=tiles), pipeline)[..., 0]
-    expected = under_rectangle((0, 0, 0.5), (1.5, 1.5))
+    found = radiance(draw, wall(matte(), lights=[*tiles, osh.Light("glow")]), pipeline)[..., 0]
+    expected = under_rectangle((0, 0, 0.5), (1.5, 1.5)) + 0.1
     assert abs(found - expected).sum() < 0.01 * expected.sum()
 
 

@@ -164,7 +164,11 @@ class LightSync:
         )
         for group, kinds in (("Ambient", ambient), ("Direct", direct)):
             for number, kind in enumerate(kinds):
-                types, signature = {"Light": kind.model.slang_type}, "Light load<R : IRows>(R inputs)"
+                types = {
+                    "Light": kind.model.slang_type,
+                    "Extent": "WithFace" if kind.sized else "WithoutFace",
+                }
+                signature = "Light load<R : IRows>(R inputs)"
                 lines = ("Light light", *kind.assignments, "return light")
                 variant += Specialization(
                     loader(f"{group}{number}", f"I{group}Loader", types, signature, lines), kind.model.modules

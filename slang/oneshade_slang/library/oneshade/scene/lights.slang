@@ -2,10 +2,20 @@
 import oneshade;
 __exported import oneshade.environment;
 
+// Whether a kind of light has an [Extent]. One that has none may leave its Incident's face unset.
+interface IExtent
+{
+    static Incident of(Incident light);
+};
+
+struct WithFace : IExtent { static Incident of(Incident light) { return light; } };
+struct WithoutFace : IExtent { static Incident of(Incident light) { return { light.direction, light.irradiance, light.distance }; } };
+
 // These fill a light's fields from its numbers. Python declares one for each kind in use.
 interface IDirectLoader
 {
     associatedtype Light : ILight;
+    associatedtype Extent : IExtent;
     static Light load<R : IRows>(R inputs);
 };
 
@@ -39,12 +49,12 @@ struct DirectKinds<First : IDirectLoader, Rest : IDirectKinds> : IDirectKinds
 {
     static Incident incident<R : IRows>(int kind, R rows, float3 point)
     {
-        return Rest is NoLights || kind == 0 ? First.load(rows).incident(point) : Rest.incident(kind - 1, rows, point);
+        return Rest is NoLights || kind == 0 ? First.Extent.of(First.load(rows).incident(point)) : Rest.incident(kind - 1, rows, point);
     }
 
     static Incident sample<R : IRows>(int kind, R rows, float3 point, float2 u)
     {
-        return Rest is NoLights || kind == 0 ? First.load(rows).sample(point, u) : Rest.sample(kind - 1, rows, point, u);
+        return Rest is NoLights || kind == 0 ? First.Extent.of(First.load(rows).sample(point, u)) : Rest.sample(kind - 1, rows, point, u);
     }
 };
 
