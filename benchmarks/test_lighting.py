@@ -1,4 +1,4 @@
-"""What environments, shadows and many lights cost, and how near an environment's light is to its integral.
+"""What environments, lights, shadows and the ground cost, and how near the rasteriser comes to their light.
 
 With `-s`, the accuracy tests print the tables in docs/accuracy.md.
 """
@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
 import oneshade as osh
+from lighting import brdfs
 from lighting.integrals import as_lights, ball, directions, mean_error
 from stills import wall
 
@@ -19,6 +21,19 @@ SHADOW_LIGHTS = {
     "directional": lambda: osh.DirectionalLight((0.6, -0.6, 0.3), shadows=True),
     "spot": lambda: osh.SpotLight((-6, 8, 2), (6, -8, -2), intensity=100, shadows=True),
     "point": lambda: osh.PointLight((0.3, 2, 0.3), intensity=10, shadows=True),
+    "disc": lambda: osh.DirectionalLight((0.6, -0.6, 0.3), shadows=True, angle=5),
+    "rect": lambda: osh.RectLight((-6, 8, 2), (6, -8, -2), (3, 2), intensity=20, shadows=True),
+}
+SIZED_LIGHTS = {
+    "point": lambda: osh.PointLight((0, 0, 1)),
+    "ball": lambda: osh.PointLight((0, 0, 1), radius=0.3),
+    "rect": lambda: osh.RectLight((0, 0, 1)),
+}
+# Each model with an environment's file, or None for the studio.
+GROUNDED = {
+    "WaterBottle/WaterBottle.gltf": None,
+    "Avocado/Avocado.gltf": "courtyard.exr",
+    "Fox.glb": "spruit_sunrise_1k_HDR.hdr",
 }
 
 
@@ -33,6 +48,20 @@ def small(renderer):
     renderer.size = (16, 16)
     yield renderer
     renderer.size = (1280, 720)
+
+
+@pytest.fixture(scope="module")
+def modes():
+    added = osh.register(brdfs)
+    yield
+    osh.unregister(added)
+
+
+@pytest.fixture(scope="module")
+def assets():
+    if "ONESHADE_ASSETS" not in os.environ:
+        pytest.skip("ONESHADE_ASSETS is not set")
+    return Path(os.environ["ONESHADE_ASSETS"])
 
 
 def frames(benchmark, renderer, scene, edit=None):
@@ -87,6 +116,28 @@ def test_shadows(benchmark, renderer, kind, change):
     frames(benchmark, renderer, scene, edits.get(change))
 
 
+@pytest.mark.parametrize("shading", [None, "ward"], ids=["default", "only_eval"])
+@pytest.mark.parametrize("kind", SIZED_LIGHTS)
+def test_a_frame_full_of_one_light(benchmark, renderer, modes, kind, shading):
+    frames(
+        benchmark,
+        renderer,
+        wall(osh.Material(roughness=0.4, shading=shading), 4, lights=[SIZED_LIGHTS[kind]()]),
+    )
+
+
+@pytest.mark.parametrize("change", ["absent", "still", "camera", "object"])
+def test_the_ground(benchmark, renderer, change):
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 3, 5)))
+    ring = scene.add(osh.Mesh.torus())
+    scene.options = {"ground": change != "absent"}
+    edits = {
+        "camera": lambda step: setattr(scene, "camera", osh.Camera.look_at((0.1 * step, 3, 5))),
+        "object": lambda step: setattr(ring, "transform", osh.transform(rotation=(step, 0, 0))),
+    }
+    frames(benchmark, renderer, scene, edits.get(change))
+
+
 def lamps(count, per_pixel):
     """A wall of which each point is in range of about `per_pixel` of `count` lights."""
     reach = np.sqrt(per_pixel * 8 / (np.pi * count))
@@ -106,10 +157,8 @@ def test_editing_one_of_a_thousand_lights(benchmark, small, name):
 
 
 @pytest.fixture(scope="module", params=["lightroom_14b", "spruit_sunrise_1k_HDR"])
-def error_of(request):
-    if "ONESHADE_ASSETS" not in os.environ:
-        pytest.skip("ONESHADE_ASSETS is not set")
-    environment = osh.Environment.load(Path(os.environ["ONESHADE_ASSETS"], "env", f"{request.param}.hdr"))
+def error_of(request, assets):
+    environment = osh.Environment.load(assets / "env" / f"{request.param}.hdr")
     with osh.Renderer(size=(20, 20), antialias=1, outputs=("radiance", "normal")) as renderer:
 
         def error(label, material, width=256):
@@ -135,3 +184,43 @@ def test_accuracy_of_other_lobes(error_of):
     }
     for label, material in materials.items():
         assert error_of(label, material) < 0.5
+
+
+def rasterised_and_traced(scene, samples, **options):
+    with osh.Renderer(
+        outputs=("color", "radiance", "depth"), samples=samples, bounces=0, **options
+    ) as renderer:
+        rasterised = renderer.render(scene)
+        renderer.pipeline = "path"
+        return rasterised, renderer.render(scene)
+
+
+@pytest.mark.parametrize("metallic", [0, 1])
+def test_accuracy_under_a_rectangle(metallic):
+    for side, position in (("front", (1.5, 2, 2.5)), ("behind", (3, 1, -1.5))):
+        light, errors = osh.RectLight(position, np.negative(position), (2, 1)), []
+        for roughness in (0.1, 0.3, 0.5, 0.8):
+            scene = ball(osh.Material(base_color=TAN, metallic=metallic, roughness=roughness), lights=[light])
+            found, expected = (
+                each.radiance for each in rasterised_and_traced(scene, 256, size=(48, 48), antialias=1)
+            )
+            errors.append(abs(found - expected).sum() / expected.sum())
+        print(f"\n{metallic=}, from {side}:", *(f"{error:.1%}" for error in errors), end="")
+        assert max(errors) < 0.1
+
+
+@pytest.mark.parametrize(("model", "sky"), GROUNDED.items())
+def test_accuracy_of_the_ground(assets, model, sky):
+    """Of the shadow's alpha, wherever the model is not. The model is matte, which is quicker to trace."""
+    scene = osh.load(assets / "gltf" / model)
+    scene.set_material(osh.Material(shading="lambert"))
+    scene.environment = sky and osh.Environment.load(assets / "env" / sky)
+    middle = scene.bounds.mean(0)
+    scene.camera = osh.Camera.framing(middle + 1.4 * (scene.bounds - middle), (16, 9), elevation=25)
+    frames = rasterised_and_traced(scene, 128, size=(320, 180), ground=True)
+    found, expected = (
+        each.color[~binary_dilation(frames[0].depth > 0, iterations=2), 3] / 255 for each in frames
+    )
+    total, error = found.sum() / expected.sum(), abs(found - expected).sum() / expected.sum()
+    print(f"\n{model} in {sky or 'the studio'}: {total:.3f} of the total, {error:.1%} pixel by pixel", end="")
+    assert error < 1 / 3
