@@ -49,7 +49,7 @@ class _Resources(NamedTuple):
     broad: int  # As in `Patches`.
     maps: Texture
     tints: Texture | None
-    sums: Texture
+    scratch: Texture
     blurred: Texture
     sharp: Texture | None
     cameras: Buffer
@@ -130,8 +130,9 @@ def _draw(
         yield from depth_pass(inputs, casters, camera, layer, own.maps, own.tints)
     summed = "SumSilhouettes<true>" if own.tints else "SumSilhouettes<false>"
     maps = {"side": own.maps.size[0], "maps": own.maps, "tints": own.tints}
-    yield run(summed, own.sums, first=0, end=own.broad, given=Texture((1, 1), Format.RGBA32F), **maps)
-    yield run("BlurSilhouettes", own.blurred, sums=own.sums)
+    yield run(summed, own.blurred, first=0, end=own.broad, given=Texture((1, 1), Format.RGBA32F), **maps)
+    yield run("BlurSilhouettes", own.scratch, sums=own.blurred)
+    yield run("BlurSilhouettes", own.blurred, sums=own.scratch)
     if own.sharp:
         yield run(summed, own.sharp, first=own.broad, end=own.maps.layers, given=own.blurred, **maps)
 

@@ -2,8 +2,8 @@
 import oneshade;
 
 static const int MOST_DIRECTIONS = 128;
-static const int BLUR_TAPS = 24;
-static const float BLUR = 1.5;  // The blur's radius, in the spread of the directions that one map stands for.
+static const int BLUR_TAPS = 16;
+static const float BLUR = 1.1;  // The blur's radius, in the spread of the directions that one map stands for.
 static const float FAINT = 0.05;
 
 // An image of the ground, whose texels grow with their distance from the scene. A place is an x and a z.
@@ -79,7 +79,7 @@ struct SumSilhouettes<let TINTED : bool> : IPixelPass
     }
 };
 
-// Smooths away the steps between maps.
+// Smooths away the steps between maps. It runs twice, since its own radius has steps at first.
 struct BlurSilhouettes : IPixelPass
 {
     ConstantBuffer<SkyShadowNumbers> numbers;
@@ -93,13 +93,13 @@ struct BlurSilhouettes : IPixelPass
         let hidden = own.x + own.y;
         // Where few maps have a caster, they say little of how far it is.
         let texel = grid.place_at(p.uv + 1 / float2(sums.size)) - place;
-        let radius = BLUR * own.z / max(hidden, 1e-6) + texel * lerp(4, 1.5, saturate(hidden / FAINT));
-        var sum = float3(0);
+        let radius = BLUR * own.z / max(hidden, 1e-6) + texel * lerp(3, 1, saturate(hidden / FAINT));
+        var sum = float4(0);
         for (int i = 0; i < BLUR_TAPS; i++)
         {
             let offset = sample_cosine(lattice(i, BLUR_TAPS));
-            sum += square(offset.z) * float3(sums.sample(grid.uv_at(place + radius * offset.xy)).xy, 1);
+            sum += square(offset.z) * float4(sums.sample(grid.uv_at(place + radius * offset.xy)).xyz, 1);
         }
-        return float4(sum.xy / sum.z, 0, 0);
+        return sum / sum.w;
     }
 };

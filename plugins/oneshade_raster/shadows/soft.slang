@@ -4,12 +4,13 @@ import oneshade;
 import oneshade_raster.shadows.shadows;
 import oneshade_raster.shadows.spiral;
 
-static const int SEARCH_TAPS = 20;
-static const int FILTER_TAPS = 48;
+// For the narrowest light and the widest.
+static const float2 SEARCH_TAPS = { 12, 64 };
+static const float2 FILTER_TAPS = { 32, 112 };
 static const float LEAST_TEXELS = 1.5;  // From the middle of the narrowest filter to its rim.
 static const float WIDEST_TANGENT = 1;  // One map tells nothing of rays that are further from its own.
 static const float FURTHEST_REACH = 2;  // In the light's distance.
-static const float SEARCH_SLACK = 1.5;  // A caster counts a little beyond where it hides the light, since taps are few.
+static const float RIM = 1.3;  // In half sides of the light: how far aside a caster still counts, since taps are few.
 static const float FACET_SLOPE = 0.1;  // How far facets may rise above the plane of a smooth normal.
 
 // One point under one light, in the axes of its map. A caster's *reach* is how far aside its shadow is moved
@@ -54,6 +55,11 @@ float3 tangent_of(float3 half_side, float3 toward)
     return square_to / max(length(square_to) / WIDEST_TANGENT, 1);
 }
 
+int taps_for(float2 range, float tangent) { return int(lerp(range.x, range.y, tangent / WIDEST_TANGENT) + 0.5); }
+
+// 1 if a caster of this reach, so far aside, lies before the light's face. It fades to 0 a little beyond the rim.
+float before_light(float reach, float aside) { return saturate((RIM - aside / reach) / (RIM - 1)); }
+
 float3 soft_share(ShadowMaps maps, int index, bool parallel, float3 position, float3 normal, LightFace face, float2 pixel)
 {
     let shadow = maps.numbers.shadows[index];
@@ -70,31 +76,38 @@ float3 soft_share(ShadowMaps maps, int index, bool parallel, float3 position, fl
 
     let window = maps.window_at(index, parallel, local.xy, furthest * widest);
     let texel = select(parallel, 1.0, distance) / window.scale;
-    let penumbra = Penumbra(shadow, window, maps.numbers.side, parallel, maps.lifted(local, n, texel, position), n, toward, distance);
+    let start = maps.lifted(local, n, LEAST_TEXELS * texel, position);
+    let penumbra = Penumbra(shadow, window, maps.numbers.side, parallel, start, n, toward, distance);
     let least = LEAST_TEXELS * texel / max(widest, 1e-9);
 
     // The search crowds toward its middle, where the casters that are nearest show.
     var spiral = Spiral(pixel);
     var found = float2(0);
-    for (int i = 0; i < SEARCH_TAPS; i++)
+    let searches = taps_for(SEARCH_TAPS, widest);
+    for (int i = 0; i < searches; i++)
     {
-        let radius = (furthest + least) * square((i + 1.0) / SEARCH_TAPS);
+        let radius = (furthest + least) * square((i + 1.0) / searches);
         let place = spiral.next(face.is_round).xy * radius;
         let reach = penumbra.reach_at(maps.maps, place.x * across + place.y * up, radius * widest);
-        found += float2(reach, 1) * float(and(reach > 0, radius < SEARCH_SLACK * (reach + least)));
+        // A caster counts by how much of the light it hides, which is more if it is near.
+        // One a little further aside counts faintly, or a penumbra would end in specks where taps happen to miss.
+        let before = max(before_light(reach + least, radius), 0.01 * before_light(reach + least, radius / 2));
+        let hidden = before * (i + 1.0) * square(least / (reach + least));
+        found += float2(reach, 1) * select(reach > 0, hidden, 0.0);
     }
 
-    let reach = max(min(found.x / max(found.y, 1), furthest), least);
-    let taps = select(found.y > 0, FILTER_TAPS, 0);
+    let reach = max(min(found.x / max(found.y, 1e-36), furthest), least);
+    let taps = select(found.y > 0, taps_for(FILTER_TAPS, widest), 0);
     var sum = float2(1e-20);
     for (int i = 0; i < taps; i++)
     {
-        let radius = sqrt((i + 0.5) / FILTER_TAPS);
+        let radius = sqrt((i + 0.5) / taps);
         let place = spiral.next(face.is_round);
         let tangent = radius * (place.x * across + place.y * up);
-        // What is under the horizon gives no light, and so casts no shadow.
+        let met = penumbra.reach_at(maps.maps, reach * tangent, reach * radius * widest);
+        // What is under the horizon gives no light. What is too low to hide any of the light tells nothing.
         let weight = place.z * max(dot(n, toward + tangent), 1e-4);
-        sum += weight * float2(float(penumbra.reach_at(maps.maps, reach * tangent, reach * radius * widest) <= 0), 1);
+        sum += weight * select(bool2(met > 0), float2(0, before_light(met + least, reach * radius)), float2(1));
     }
 
     float depth;

@@ -1,11 +1,12 @@
 // Directions in a plane, each a golden angle from the last. Taps along them fill a disc evenly (Vogel 1979).
 import oneshade;
 
-// From 0 to 1, and unlike its neighbours' (Roberts 2018). It is integer arithmetic, and so the same on every device.
+// From 0 to 1, by integer arithmetic, and so the same on every device. An even sequence would beat with the spiral in streaks.
 float dither(float2 pixel)
 {
     let xy = uint2(int2(pixel));
-    return float(int((xy.x * 0xc13fa9a9u + xy.y * 0x91e10da5u) >> 8)) / (1 << 24);
+    let even = xy.x * 0xc13fa9a9u + xy.y * 0x91e10da5u;
+    return float(int(((even ^ (even >> 15)) * 0x846ca68bu) >> 8)) / (1 << 24);
 }
 
 struct Spiral
