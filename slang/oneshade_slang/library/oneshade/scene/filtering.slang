@@ -6,7 +6,7 @@ extern static const int ANISOTROPY = 1;  // The most taps. With 1, the sampler f
 extern static const bool CUTS_SAMPLES = false;  // The material is a cut-out, and its pass has four samples.
 
 // A trilinear tap blurs more than its width, so it stands for this many widths of a footprint.
-static const float TAP_REACH = 1.25;
+static const float TAP_REACH = 1.6;
 
 float2 size_of(Texture2D image)
 {
@@ -22,8 +22,13 @@ float2 size_of(Texture2DArray images)
     return float2(int2(size.xy));
 }
 
-// As coarse as a sampler's own, and the same on every driver.
+// These two read a float's bits as its logarithm, as samplers do. Every map waits for them, so they must be quick.
 float rough_log2(float x) { return float(asint(x) - asint(1.0)) / (1 << 23); }
+
+float rough_root_of_ratio(float a, float b) { return asfloat(((asint(a) - asint(b)) >> 1) + asint(1.0)); }
+
+// Two mips are blended over only half of the way between them, so most taps read one. It leans to the finer.
+float terraced(float level) { return floor(level) + saturate(2 * frac(level) - 0.75); }
 
 extension Coordinates
 {
@@ -48,13 +53,13 @@ struct Taps
         let major = middle + gap;
         let axis = select(bool2(lean.x >= 0), float2(gap + lean.x, lean.y), float2(lean.y, gap - lean.x));
 
-        let width = max(middle - gap, major / square(TAP_REACH * ANISOTROPY));
+        let width = max(middle - gap, major * (1 / square(TAP_REACH * ANISOTROPY)));
         let reach = square(TAP_REACH) * max(width, 1);
         // Not a clamp, from which Mesa would learn the loop's bound, unroll it, and run every turn.
-        let count = max(min(ceil(sqrt(major / reach)), ANISOTROPY), 1);
+        let count = max(min(ceil(rough_root_of_ratio(major, reach)), ANISOTROPY), 1);
         // This spacing gives the taps the footprint's variance, so no seam shows where their number changes.
-        let spacing = max(major - reach, 0) / max((count * count - 1) * dot(axis, axis), 1e-12);
-        return { count, 0.5 * rough_log2(width), axis * sqrt(spacing) };
+        let spacing = rough_root_of_ratio(max(major - reach, 0), max((count * count - 1) * dot(axis, axis), 1e-12));
+        return { count, 0.5 * rough_log2(width), axis * spacing };
     }
 };
 
@@ -109,7 +114,7 @@ Map[N] anisotropic<M : IMaps, let N : int>(M maps, int slots[N], Coordinates at)
     for (int i = 0; i < N; i++)
     {
         let shrink = maps.size(slots[i]) * texel;
-        levels[i] = taps.level + rough_log2(max(shrink.x, shrink.y));
+        levels[i] = terraced(taps.level + rough_log2(max(shrink.x, shrink.y)));
     }
     let last = 0.5 * (taps.count - 1);
     var tap = -last;
