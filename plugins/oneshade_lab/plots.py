@@ -1,11 +1,13 @@
 """The chosen material's lobe and albedo, and the verdict on its energy."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from oneshade import registry
 from oneshade.physics import Curve, Curves, curves
+from oneshade.scene import Material, Shading
 from oneshade_lab.state import State
 
 
@@ -21,8 +23,8 @@ def subject(state: State) -> tuple[Any, ...]:
 
 def described(state: State) -> dict[str, Any]:
     """The plots, as plots.js reads them."""
-    models, angle, _ = subject(state)
-    sides = [curves(material, mode, angle, backend, specialize=False) for material, mode, backend in models]
+    models, angle, plugins = subject(state)
+    sides = [_measured(*model, angle, plugins) for model in models]
     names = "AB" if len(sides) == 2 else ["It"]
     faults = [f"{name} {fault}" for name, side in zip(names, sides, strict=False) if (fault := _fault(side))]
     verdict = ". ".join(faults) or ("No energy is created at any view angle" if sides else "")
@@ -31,6 +33,14 @@ def described(state: State) -> dict[str, Any]:
 
 def failed(reason: str) -> dict[str, Any]:
     return {"sides": [], "verdict": reason, "bad": True}
+
+
+@functools.lru_cache(maxsize=32)
+def _measured(
+    material: Material, mode: Shading | None, backend: str | None, angle: float, plugins: int
+) -> Curves:
+    """Kept, so that an edit of one side does not measure the other again."""
+    return curves(material, mode, angle, backend, specialize=False)
 
 
 def _fault(measured: Curves) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 import oneshade as osh
 
 MARKUP = "<img src=x onerror=alert(1)> & co"
+METAL = "cook_torrance:fresnel=conductor,masking=schlick_ibl"
 INK = """struct Ink : ITonemap {
     static float3 apply(float3 radiance) { return float3(0, 0, 1); }
 };"""
@@ -90,7 +91,7 @@ def oneshade_scenes():
         "painted": ball,
         "matte": lambda: ball(osh.Material(base_color=(0.7, 0.04, 0.03), roughness=0.35), "lambert"),
         "mapped": lambda: ball(osh.Material(base_color_map=checks), "lambert"),
-        "coin": lambda: ball(osh.Material("conductor", metal="gold"), "lambert"),
+        "coin": lambda: ball(osh.Material("conductor", metal="gold", shading=METAL), None),
         "pair": pair,
         "rolling": rolling,
     }

@@ -121,16 +121,14 @@ def test_a_mode_its_terms_and_a_drag_change_the_picture_and_the_lobe(lab, expect
 
 def test_a_metal_is_chosen_where_that_has_an_effect(lab):
     lab.choose("scene", "coin")
-    lab.choose("shading", "")
-    gold = lab.picture()
-    lab.choose("shading.masking", "kelemen")
+    lab.choose("shading.masking", "schlick_disney")  # Another name for its own, which saves compiling.
     assert lab.control("shading").input_value() == "cook_torrance"
     assert lab.control("shading.fresnel").input_value() == "conductor"
     assert lab.page.locator("[id='shading.metal'], [id^='shading.eta'], [id^='shading.k.']").count() == 0
-    kelemen = lab.picture()
+    gold = lab.picture()
     lab.choose("material.metal", "silver")
     assert lab.number("material.eta.red").input_value() == "0.052"
-    assert apart(gold, kelemen) > 0 < apart(lab.picture(), kelemen) - 10
+    assert apart(lab.picture(), gold) > 10
 
 
 def test_edits_are_undone_redone_and_reset(lab, expected):
@@ -540,8 +538,8 @@ def test_one_left_click_picks_the_part_under_it_whose_name_stays_text(lab):
 
 
 def test_a_saved_scene_renders_as_the_labs_picture(lab, paints):
-    lab.choose("environment", "Studio")
-    for id, value in {"material.metallic": 0.6, "light.azimuth": -70, "environment.rotation": 40}.items():
+    lab.choose("environment", "White")
+    for id, value in {"material.metallic": 0.6, "light.azimuth": -70, "environment.intensity": 0.4}.items():
         lab.type(id, value)
     lab.choose("tonemap", "agx")
     lab.drag("frame", (0.3, 0.5), (0.5, 0.7))
