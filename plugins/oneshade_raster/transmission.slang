@@ -51,10 +51,15 @@ struct Behind
         let level = log2(max(pixels / 0.82, 1));
         let reach = 0.61 * pixels / size;
         var sum = float4(0);
-        [ForceUnroll]
-        for (int i = 0; i < 4; i++)
+        let count = select(pixels > 0, 4, 1);  // Through clear glass they would all be the same.
+        var i = 0;
+        while (i < count)
+        {
             sum += layers.SampleLevel(filter, float3(uv + reach * float2((i & 1) * 2 - 1, (i & 2) - 1), layer), level);
-        return sum / 4;
+            if (++i >= count)
+                break;
+        }
+        return sum / count;
     }
 
     // The picture about `uv`, from a surface at `depth`. Light comes at least `way` metres from there.
