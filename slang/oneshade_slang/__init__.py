@@ -17,7 +17,7 @@ from oneshade_slang.program import (
     Struct,
     Value,
 )
-from oneshade_slang.source import Source, Unit
+from oneshade_slang.source import Derivative, Source, Unit
 
 __all__ = [
     "LIBRARY",
@@ -25,6 +25,7 @@ __all__ = [
     "Binding",
     "CompileError",
     "CompileTarget",
+    "Derivative",
     "Entry",
     "Field",
     "Group",

@@ -79,7 +79,8 @@ class _Job:
     ) -> None:
         self.request = Request(unit, target, folders, function)
         texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules, unit.exports)]
-        self.key = files.digest(msgspec.msgpack.encode((_toolchain(), target, function, unit.entries, texts)))
+        asked = target, function, unit.entries, unit.derivative
+        self.key = files.digest(msgspec.msgpack.encode((_toolchain(), asked, texts)))
         self.latest: tuple[dict[str, str], object] = ({}, None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
@@ -126,6 +127,10 @@ def _job(unit: Unit, target: CompileTarget | None, function: str | None = None) 
 def _toolchain() -> tuple[str, ...]:
     """All that decides a result besides its sources: the compiler, and our code that sets its options."""
     ours = (
+        "autodiff/hlsl.py",
+        "autodiff/inlining.py",
+        "autodiff/marking.py",
+        "autodiff/values.py",
         "binding.py",
         "negation.py",
         "old_wgsl.py",
@@ -137,5 +142,5 @@ def _toolchain() -> tuple[str, ...]:
         "stages.py",
         "vector_loops.py",
     )
-    digests = [files.digest(Path(__file__).with_name(name).read_bytes()) for name in ours]
+    digests = [files.digest((Path(__file__).parent / name).read_bytes()) for name in ours]
     return (files.compiler_version(), *digests)

@@ -8,12 +8,13 @@ import sys
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from oneshade_slang import binding, files, negation, old_wgsl, reflection, signatures, stages, vector_loops
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
-from oneshade_slang.source import Source, Unit
+from oneshade_slang.source import Derivative, Source, Unit
 from oneshade_slang.spirv import with_vector_conditions
 
 # Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
@@ -42,6 +43,8 @@ class CompilerService:
         self.session.load_library()
 
     def answer(self, request: Request) -> Reply:
+        if request.unit.derivative:
+            return self._differentiate(request, request.unit.derivative)
         if not self.session.usable():
             self._renew()
         try:
@@ -49,6 +52,21 @@ class CompilerService:
         except _Stale:
             self._renew()
             return self.session.answer(request)
+
+    def _differentiate(self, request: Request, derivative: Derivative) -> Reply:
+        from oneshade_slang import autodiff
+
+        def joined(*parts: Source) -> Request:
+            unit = replace(request.unit, parts=request.unit.parts + parts, derivative=None)
+            return replace(request, unit=unit)
+
+        first = self.answer(replace(joined(autodiff.undifferentiated(derivative)), target="hlsl"))
+        flat = msgspec.msgpack.decode(first.result, type=Program)
+        backward = autodiff.differentiated(derivative, flat.code.decode(), flat.groups)
+        try:
+            return self.answer(joined(backward))
+        except CompileError as error:
+            raise autodiff.refusal(error, backward) from None
 
     def _renew(self) -> None:
         self.session.slang.close()

@@ -22,6 +22,20 @@ class Source(msgspec.Struct, frozen=True, cache_hash=True):
         return cls(file.read_text(encoding="utf-8-sig"), str(file))
 
 
+class Derivative(msgspec.Struct, frozen=True):
+    """The reverse derivative of a root's `float3 function(argument)`, which needs no attributes.
+
+    The root calls it as `backward(argument, float3 gradient)`. Gradients end at functions named `tracked_X`:
+    each call's goes to the root's `deposit_X`, after the same arguments, which are numbers or vectors.
+    Functions named `untracked_X` count as constants. A loop whose length is not
+    a literal calls the root's `overran()` and ends, if it would pass `most_turns`.
+    """
+
+    function: str
+    argument: str
+    most_turns: int = 32
+
+
 class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     """The sources of one program.
 
@@ -36,6 +50,7 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     entries: tuple[str, ...]
     modules: tuple[Source, ...] = ()
     exports: tuple[Source, ...] = ()
+    derivative: Derivative | None = None
 
     @property
     def files(self) -> str:

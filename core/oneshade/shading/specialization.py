@@ -7,21 +7,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oneshade_slang import Source, Unit, reflect
+from oneshade_slang import Derivative, Source, Unit, reflect
 
 
 @dataclass(frozen=True)
 class Specialization:
     """Definitions that turn a shader into one variant of itself, with the `modules` that they name.
 
-    Join them with `+`.
+    Join them with `+`. With a `derivative`, the shader can also call `backward`.
     """
 
     text: str = ""
     modules: tuple[Source, ...] = ()
+    derivative: Derivative | None = None
 
     def __add__(self, other: Specialization) -> Specialization:
-        return Specialization(self.text + other.text, tuple(dict.fromkeys(self.modules + other.modules)))
+        modules = tuple(dict.fromkeys(self.modules + other.modules))
+        return Specialization(self.text + other.text, modules, other.derivative or self.derivative)
 
     def unit(self, shader: Source, *entries: str, also: Source | None = None) -> Unit:
         """What to compile, for these entry points of `shader`, or of the text that is `also` joined to it."""
@@ -30,6 +32,7 @@ class Specialization:
             entries,
             self.modules,
             (Source(self.text, "<specialization>"),),
+            self.derivative,
         )
 
 
