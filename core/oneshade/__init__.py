@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from oneshade.errors import GraphError as GraphError
     from oneshade.errors import OneshadeWarning as OneshadeWarning
     from oneshade.errors import ShaderError as ShaderError
+    from oneshade.fitting import *  # noqa: F403
     from oneshade.function import Function as Function
     from oneshade.hooks import *  # noqa: F403
     from oneshade.loading import load as load
@@ -25,6 +26,7 @@ __version__ = "0.2.0"
 _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
+    "fitting": "FitResult fit fit_brdf",
     "function": "Function",
     "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
     "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",

@@ -166,6 +166,7 @@ class PipelineType:
 
     With `lobe_tables`, materials whose `lobes` are approximate get tables for light from all around.
     A progressive pipeline's `draft` has the values of its options that give a quick, rough picture.
+    `backward` creates the pipeline of `Renderer.backward`, whose steps add to `inputs.sums`.
     """
 
     name: str
@@ -174,6 +175,7 @@ class PipelineType:
     options: Mapping[str, PipelineOption] = field(default_factory=dict)
     lobe_tables: bool = False
     draft: Mapping[str, float] = field(default_factory=dict)
+    backward: Callable[[Gpu], Pipeline] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """All that a pipeline, or a pass of several steps, is built from. Commands are in `oneshade.device`."""
 
+from oneshade.gradients.sums import GradientSums, Tracking
 from oneshade.render.arrays import array_size, upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import SceneData
@@ -21,16 +22,16 @@ from oneshade.render.shaders import Shaders
 from oneshade.render.view import Boxes, camera_dtype, in_view, pack_camera
 from oneshade.shading.binding import MaterialInstance, Shader, VertexNeeds, bind
 from oneshade.shading.specialization import Specialization, alias, constant, constants, source
-from oneshade_slang import Source, Struct, Unit, reflect
+from oneshade_slang import Derivative, Source, Struct, Unit, reflect
 from oneshade_slang import cache as disk_cache
 
 __all__ = [
-    "Batch", "Batches", "Boxes", "BufferSpec", "Cache", "DrawList", "Encoding", "EnvironmentImage",
-    "FrameInputs", "ImageSpec", "Instances", "Lights", "MaterialInstance", "Materials", "MeshPass",
-    "OutputGroup", "Over", "Pass", "Pipeline", "Resources", "Run", "SceneData", "Shader", "Shaders",
-    "SkyLight", "Source", "Specialization", "Step", "Struct", "Task", "Unit", "VertexNeeds", "alias",
-    "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps",
-    "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds", "linear_pixels", "mean_pass",
-    "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered", "resized", "sky_light",
-    "source", "tonemap_of", "upload",
+    "Batch", "Batches", "Boxes", "BufferSpec", "Cache", "Derivative", "DrawList", "Encoding",
+    "EnvironmentImage", "FrameInputs", "GradientSums", "ImageSpec", "Instances", "Lights", "MaterialInstance",
+    "Materials", "MeshPass", "OutputGroup", "Over", "Pass", "Pipeline", "Resources", "Run", "SceneData",
+    "Shader", "Shaders", "SkyLight", "Source", "Specialization", "Step", "Struct", "Task", "Tracking", "Unit",
+    "VertexNeeds", "alias", "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache",
+    "display_steps", "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds",
+    "linear_pixels", "mean_pass", "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered",
+    "resized", "sky_light", "source", "tonemap_of", "upload",
 ]  # fmt: skip

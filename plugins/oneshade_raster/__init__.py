@@ -24,7 +24,7 @@ def oneshade_pipelines() -> list[PipelineType]:
         ("deferred", True, "Draws a G-buffer, then shades each visible surface once"),
     ]
     return [
-        PipelineType(name, partial(_rasterizer, deferred), summary, lobe_tables=True)
+        PipelineType(name, partial(_rasterizer, deferred), summary, lobe_tables=True, backward=_backward)
         for name, deferred, summary in kinds
     ]
 
@@ -47,6 +47,12 @@ def _rasterizer(deferred: bool | None, gpu: Gpu) -> Pipeline:
     from oneshade_raster.pipeline import Rasterizer
 
     return Rasterizer(deferred)
+
+
+def _backward(gpu: Gpu) -> Pipeline:
+    from oneshade_raster.backward.pipeline import BackwardRasterizer
+
+    return BackwardRasterizer()
 
 
 def _gbuffer_view(inputs: FrameInputs, view: Pass) -> Step:

@@ -53,14 +53,17 @@ class Lighting(NamedTuple):
             samples=targets.samples,
             label="sky",
         )
+        return (Draw(pipeline, inputs.shaders.bind(pipeline.program, sky=self.sky_values(inputs)), 3),)
+
+    def sky_values(self, inputs: FrameInputs) -> dict[str, Any]:
+        """Those of sky.slang's block."""
         size = self.sky.size if self.sky else (1, 1)
-        values = {
+        return {
             "camera": inputs.shaders.camera,
             "lights": self.values["lights"],
             "image": self.sky,
             "size": size,
         }
-        return (Draw(pipeline, inputs.shaders.bind(pipeline.program, sky=values), 3),)
 
 
 class LightingSync:

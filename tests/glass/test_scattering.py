@@ -80,14 +80,14 @@ def test_a_film_follows_airys_sum_over_the_spectrum(film_ior):
 def test_the_laws_look_at_a_solid_from_both_sides(plugin, fault, broken):
     modes = osh.hookimpl(lambda: [osh.ShadingType("faulty", FAULTY)])
     plugin(SimpleNamespace(oneshade_shading_modes=modes))
-    (result,) = check(osh.Material(shading=f"faulty:fault={fault}"), backends=["vulkan"])
+    (result,) = check(osh.Material(shading=f"faulty:fault={fault}"), backends=["vulkan"], gradients=False)
     assert not result.error
     assert {law for law, finding in result.findings.items() if finding.verdict == "failed"} == broken
 
 
 def test_the_example_mode_keeps_the_laws(plugin):
     plugin(FROSTED)
-    (result,) = check("frosted_glass", backends=["vulkan"])
+    (result,) = check("frosted_glass", backends=["vulkan"], gradients=False)
     assert result.passed, result.failures
 
 

@@ -38,7 +38,7 @@ struct TwoFaced : IBrdf {
 
 
 def run(*arguments):
-    return CliRunner().invoke(main, ["check", *map(str, arguments)], catch_exceptions=False)
+    return CliRunner().invoke(main, ["check", "--no-gradients", *map(str, arguments)], catch_exceptions=False)
 
 
 def test_all_built_ins_pass(tmp_path):

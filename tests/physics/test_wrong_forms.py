@@ -95,7 +95,7 @@ def offer(plugin):
 
 
 def checked(name):
-    (result,) = check(name, backends=["vulkan"])
+    (result,) = check(name, backends=["vulkan"], gradients=False)
     assert not result.error
     return result
 

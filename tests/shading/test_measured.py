@@ -160,7 +160,7 @@ def test_commands_take_a_file(merl, tmp_path):
             "-o",
             tmp_path / "a.gif",
         ],
-        ["check", merl, "--backend", "vulkan"],
+        ["check", merl, "--no-gradients", "--backend", "vulkan"],
     ):
         result = CliRunner().invoke(main, list(map(str, arguments)))
         assert result.exit_code == 0, result.output

@@ -16,7 +16,7 @@ from oneshade.cli.tables import plain_console
 from oneshade.files import atomic, check_output
 from oneshade.physics import LAWS, Checker, Finding, Result
 
-_HEADINGS = ("finite", ">= 0", "recip.", "energy", "norm.", "furnace", "sampler", "env.", "backends")
+_HEADINGS = ("finite", ">= 0", "recip.", "energy", "norm.", "furnace", "sampler", "env.", "grad.", "backends")
 _STYLES = {"holds": "green", "declared": "yellow", "failed": "bold red"}
 
 
@@ -28,14 +28,17 @@ _STYLES = {"holds": "green", "declared": "yellow", "failed": "bold red"}
 @click.option(
     "--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), help="Save every finding."
 )
-def command(names: tuple[str, ...], backends: tuple[str, ...], json_file: Path | None) -> None:
+@click.option("--gradients/--no-gradients", default=True, help="That law compiles each model's derivative.")
+def command(
+    names: tuple[str, ...], backends: tuple[str, ...], gradients: bool, json_file: Path | None
+) -> None:
     """Check materials, modes and terms against physical laws, and for portability.
 
     NAME is a registered name, KIND/NAME as in fresnel/schlick, or a mode or material with options,
     such as cook_torrance:distribution=beckmann,masking=kelemen or conductor:metal=gold.
     It may also be a material's file, such as a measured .bsdf. With none, everything is checked.
     """
-    checker = Checker(names, backends)
+    checker = Checker(names, backends, gradients)
     if json_file:
         check_output(json_file)
     with steps([f"Checking {name}" for name in checker.names]) as advance:

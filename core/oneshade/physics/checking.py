@@ -18,19 +18,20 @@ Checkable = str | Material | Shading
 _STYLISED_LAWS = ("finite",)  # With "backends", all that a model which is not physical is held to.
 
 
-def check(*names: Checkable, backends: Sequence[str] | None = None) -> list[Result]:
+def check(*names: Checkable, backends: Sequence[str] | None = None, gradients: bool = True) -> list[Result]:
     """Check materials, modes, terms and passes by name; with no names, all that are registered.
 
     The laws are measured on the first of `backends`, and the others are compared with it. By default
     these are all that the machine has. Given neither, the browser builds each BRDF but does not run it.
+    Without `gradients`, that law is left out, which saves compiling each model's derivative.
     """
-    return list(Checker(names, backends))
+    return list(Checker(names, backends, gradients))
 
 
-def assert_physical(*names: Checkable, backends: Sequence[str] | None = None) -> None:
+def assert_physical(*names: Checkable, backends: Sequence[str] | None = None, gradients: bool = True) -> None:
     """Raise an `AssertionError` that gives each broken law, with its inputs and its measured value."""
     __tracebackhide__ = True
-    results = check(*names, backends=backends)
+    results = check(*names, backends=backends, gradients=gradients)
     if failures := [f"{r.kind} '{r.name}': {failure}" for r in results for failure in r.failures]:
         raise AssertionError("\n".join(failures))
 
@@ -38,11 +39,14 @@ def assert_physical(*names: Checkable, backends: Sequence[str] | None = None) ->
 class Checker:
     """Iterates over the results of `check`. An unknown name or a missing backend is raised at once."""
 
-    def __init__(self, names: Sequence[Checkable] = (), backends: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, names: Sequence[Checkable] = (), backends: Sequence[str] | None = None, gradients: bool = True
+    ) -> None:
         self._items = [item for name in names for item in items_named(name)] if names else list(all_items())
         broken = {} if names else registry.failures()
         self._broken = [Result("plugin", name, error=reason) for name, reason in broken.items()]
         self.backends = _chosen([backends] if isinstance(backends, str) else backends)
+        self._gradients = gradients
         self._browser = next((name for name in self.backends if name.partition(":")[0] == BROWSER), None)
         # A browser keeps no compiled shaders, and takes seconds to run each. It accepts one in far less.
         self._builds_only = not names and not backends and self._browser != self.backends[0]
@@ -99,7 +103,9 @@ class Checker:
         for law in LAWS[:-1] if all(part.physical for part in tested.parts) else _STYLISED_LAWS:
             if law == "environment" and not ((tested.lit or law in declared) and meter.lit_points):
                 continue
-            if law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
+            if law == "gradients":
+                yield from self._of_gradients(tested, meter) if self._gradients else ()
+            elif law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
                 yield self._judged(tested, meter, law, meter.measure(law))
             elif law in declared:
                 yield Finding(
@@ -107,6 +113,12 @@ class Checker:
                 )
         if len(self.backends) > 1 or self._browser:
             yield from self._across_backends(tested, meter)
+
+    def _of_gradients(self, tested: ModelUnderTest, meter: LawMeter) -> Iterator[Finding]:
+        try:
+            yield self._judged(tested, meter, "gradients", meter.measure("gradients"))
+        except ShaderError as error:  # It still draws, and `backward` says this too.
+            yield Finding("gradients", "declared", float("nan"), "It has none.", str(error))
 
     def _across_backends(self, tested: ModelUnderTest, meter: LawMeter) -> Iterator[Finding]:
         try:

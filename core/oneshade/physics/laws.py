@@ -9,6 +9,7 @@ import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.physics.environment import drawn_and_integrated
+from oneshade.physics.jacobian import disagreements
 from oneshade.physics.probe import QUICK, Array, Grid, Probe, Survey
 from oneshade.physics.sweep import Sweep, SweepPoint, brief
 from oneshade.shading.facets import facet_terms
@@ -23,6 +24,7 @@ LAWS = (
     "weak furnace",
     "sampling",
     "environment",
+    "gradients",
     "backends",
 )
 
@@ -51,6 +53,7 @@ LIMITS = {
     "weak furnace": f"1 ± {TOLERANCE:g}",
     "sampling": f"a p of at least {SIGNIFICANCE:g}",
     "environment": f"{ENVIRONMENT_TOLERANCE:.0%}",
+    "gradients": f"{TOLERANCE:.0%}",
     "backends": f"{TOLERANCE:.0%}",
 }
 """What each law allows, in the words of a failure."""
@@ -199,6 +202,15 @@ class LawMeter:
             for l, (place, open) in itertools.product((_L, -_L), {"the open": 1, "shadow": 0}.items()):
                 values = self.probe().finished(_V, l, open)
                 yield f"lit or finish, in {place},", (values, np.broadcast_to(l, values.shape))
+
+    def _gradients(self) -> Measurement:
+        ordinary = np.minimum(_V, _L)[:, 2] > 0.1
+        worst = disagreements(self._sweep.inside().bound, _V[ordinary], _L[ordinary], self.backend)
+        name = max(worst, key=worst.__getitem__, default="any number")
+        error = worst.get(name, 0.0)
+        return Measurement(
+            error <= TOLERANCE, error, f"the derivative by {name} is {error:.2%} from central differences"
+        )
 
     def _finite(self) -> Measurement:
         for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs()):

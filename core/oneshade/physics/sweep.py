@@ -39,6 +39,7 @@ class Sweep:
 
     def __init__(self, tested: ModelUnderTest) -> None:
         self._material, self._shading = tested.material, tested.shading
+        self._about_material = tested.owner is tested.material.model.type
         self._parameters = {
             ("material", name): tested.material.model.parameters[name] for name in tested.swept
         }
@@ -78,6 +79,28 @@ class Sweep:
         mixtures = itertools.islice(self._mixtures(), _PLAIN_MIXTURES)
         keys = [key for key, p in self._parameters.items() if "Feature" not in p.marks]
         return self._points([{}, *({key: each[key] for key in keys if key in each} for each in mixtures)])
+
+    def inside(self) -> SweepPoint:
+        """A seeded point within every range, where no light comes through. Only what is on is compiled.
+
+        The material's features are on only if it is the material that is checked.
+        """
+        random, values = np.random.default_rng(0), {}
+        for key, p in self._parameters.items():
+            of_standard = key[0] == "material" and "Feature" in p.marks and not self._about_material
+            if not (of_standard or p.marks & {"Transmits", "Solid", "Scatters", "ThinWall", "Opacity"}):
+                wide = p.high - p.low > _WIDE_RANGE
+                shares = random.uniform(0.3, 0.7, p.size)
+                levels = (
+                    np.add(p.default, shares).clip(p.low, p.high)
+                    if wide
+                    else p.low + shares * (p.high - p.low)
+                )
+                values[key] = p.checked(levels.squeeze().tolist())
+        values = {key: value for key, value in self._usual.items() if key in self._parameters} | values
+        return SweepPoint(
+            bind(*self._configured(values, False), maps=False), values, self._point(values).drawable
+        )
 
     def without(self, point: SweepPoint, key: tuple[str, str]) -> SweepPoint:
         """The point with one parameter back at its default."""

@@ -6,7 +6,19 @@ from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from oneshade.device import Buffer, Command, Gpu, ReadTexture, Recording, Results, Submission, Texture, Usage
+from oneshade.device import (
+    Buffer,
+    BufferRange,
+    Command,
+    Gpu,
+    ReadBuffer,
+    ReadTexture,
+    Recording,
+    Results,
+    Submission,
+    Texture,
+    Usage,
+)
 from oneshade.render.caching import remembered
 from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Step, Task, schedule
 from oneshade.render.options import Options
@@ -50,6 +62,12 @@ def _created(spec: ImageSpec | BufferSpec, frame_size: tuple[int, int], label: s
     )
 
 
+def _reading(name: str, resource: Texture | Buffer) -> Command:
+    if isinstance(resource, Buffer):
+        return ReadBuffer(name, BufferRange(resource, 0, resource.size))
+    return ReadTexture(name, resource.level())
+
+
 @dataclasses.dataclass
 class _Plan:
     """A schedule with its resources, and the latest recording of each of its parts with that one's key."""
@@ -65,10 +83,12 @@ class Executor:
     def __init__(self, gpu: Gpu, resources: GraphResources) -> None:
         self.gpu, self.resources = gpu, resources
 
-    def begin(self, steps: Sequence[Step | Task], options: Options, key: object) -> "Execution":
+    def begin(
+        self, steps: Sequence[Step | Task], options: Options, key: object, outputs: Sequence[str]
+    ) -> "Execution":
         """Plan a frame. Every step is recorded again when `key` changes."""
         declared = [(step.name, step.reads, step.writes, step.final, step.is_setup) for step in steps]
-        plan = self._plan(declared, options.outputs, options.size, steps=steps)
+        plan = self._plan(declared, outputs, options.size, steps=steps)
         return Execution(self, plan, steps, key, options.timed)
 
     @remembered
@@ -139,7 +159,7 @@ class Execution:
             commands = [
                 c for step, each in zip(steps, part, strict=True) for c in step.encode(*self._named(each))
             ]
-            commands += [ReadTexture(name, self._plan.resources[slot].level()) for name, slot in outputs]
+            commands += [_reading(name, self._plan.resources[slot]) for name, slot in outputs]
             known = self._plan.recordings[indices] = key, Recording(tuple(commands), self._timed)
         return known[1]
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from oneshade.device import Gpu
+    from oneshade.gradients.sums import GradientSums
     from oneshade.render.caching import Cache
     from oneshade.render.device_scene import SceneData
     from oneshade.render.graph import Step, Task
@@ -29,6 +30,7 @@ class FrameInputs(NamedTuple):
     camera: Camera  # Placed from the scene's origin on the device, as its instances and lights are.
     history: History
     passes: tuple[Step, ...] = ()  # The user's, and any for `velocity`. They run after the pipeline's steps.
+    sums: GradientSums | None = None  # In a backward pass.
 
     @property
     def wanted(self) -> frozenset[str]:

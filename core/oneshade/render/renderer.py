@@ -7,10 +7,12 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
-from typing import Any, NamedTuple, Self
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from oneshade import registry
 from oneshade.device import Adapter, Gpu, Submission
@@ -30,7 +32,11 @@ from oneshade.render.shaders import Shaders
 from oneshade.render.velocity import velocity_step
 from oneshade.render.view import clip_planes, pack_camera
 from oneshade.render.workarounds import Workarounds
-from oneshade.scene import Camera, Node, Scene, transform
+from oneshade.scene import Camera, Material, Node, Scene, transform
+
+if TYPE_CHECKING:
+    from oneshade.gradients.backward import Backward, LayOut
+    from oneshade.gradients.variables import Wrt
 
 _FRAMES_IN_FLIGHT = 3
 
@@ -56,9 +62,16 @@ class _Resident:
         self._executor = Executor(shared.gpu, shared.resources)
         self.history: History | None = None
 
-    def begin(self, scene: Scene, options: Options, camera: Camera) -> Execution:
-        """Bring the scene and the camera to the device, and plan the frame."""
-        shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3])
+    def begin(
+        self,
+        scene: Scene,
+        options: Options,
+        camera: Camera,
+        stand_ins: Mapping[Material, Material] | None = None,
+        lay_out: "LayOut | None" = None,
+    ) -> Execution:
+        """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
+        shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
         shared.deformation.run(data.deformed)
         origin = data.instances.origin
         if any(origin):
@@ -79,10 +92,12 @@ class _Resident:
         if "velocity" in inputs.wanted:
             inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
         plugins = registry.revision()
-        steps = [*self._pipeline(options.pipeline, plugins).steps(inputs), *inputs.passes]
+        if lay_out:
+            inputs = inputs._replace(sums=lay_out(data))
+        steps = [*self._pipeline(options.pipeline, plugins, bool(lay_out)).steps(inputs), *inputs.passes]
         key = self._recorded(options), data.structure, shared.shaders.tables.values, plugins
         try:
-            return self._executor.begin(steps, options, key)
+            return self._executor.begin(steps, options, key, ("sums",) if lay_out else options.outputs)
         except GraphError:
             check_inputs(options.passes, steps)
             raise
@@ -92,8 +107,16 @@ class _Resident:
         return Camera.framing(scene, size)
 
     @remembered
-    def _pipeline(self, name: str, plugins: int) -> Pipeline:
-        return registry.pipelines.find(name).create(self._shared.gpu)
+    def _pipeline(self, name: str, plugins: int, backward: bool) -> Pipeline:
+        offered = registry.pipelines.find(name)
+        return (offered.backward if backward and offered.backward else offered.create)(self._shared.gpu)
+
+    @cached_property
+    def for_gradients(self) -> "tuple[_Resident, Backward]":
+        """A twin for backward passes, which then undo none of what frames keep, nor frames theirs."""
+        from oneshade.gradients.backward import Backward
+
+        return _Resident(self._shared), Backward(self._shared.gpu, self._shared.shaders.tables)
 
     @remembered
     def _recorded(self, options: Options) -> Options:
@@ -177,6 +200,18 @@ class Renderer:
                 due = time.monotonic() + every
         yield self._so_far(pending)
 
+    def backward(
+        self, scene: Scene, d_radiance: ArrayLike, wrt: "Wrt", camera: Camera | None = None
+    ) -> list[NDArray[Any]]:
+        """From the gradient of a loss with respect to a frame's `radiance`, those with respect to parameters.
+
+        `wrt` lists pairs of a material, a shading, a light or the environment, and a parameter's name.
+        Each gets an array that is shaped as its value is.
+        """
+        with self._visit(scene, camera) as (resident, options, camera):
+            twin, backward = resident.for_gradients
+            return backward.run(partial(twin.begin, scene, camera=camera), scene, options, d_radiance, wrt)
+
     def forget(self) -> None:
         """Make the next frame a first one, as after a cut: it has no velocity, and passes have no past."""
         with self._turn():
@@ -230,6 +265,13 @@ class Renderer:
             return partial(pending.read, self._submit(pending))
 
     def _begin(self, scene: Scene, camera: Camera | None) -> _PendingFrame:
+        with self._visit(scene, camera) as (resident, options, camera):
+            execution = resident.begin(scene, options, camera)
+            return _PendingFrame(self._frames_begun, execution, options, camera, scene.items().nodes)
+
+    @contextmanager
+    def _visit(self, scene: Scene, camera: Camera | None) -> Iterator[tuple[_Resident, Options, Camera]]:
+        """Take a turn with what is held for a scene, and settle the options and the camera."""
         if not isinstance(scene, Scene):
             raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
         with self._turn(), enough_memory():
@@ -247,11 +289,9 @@ class Renderer:
             )
             if not isinstance(camera, Camera):
                 raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
-            camera = camera.for_size(options.size)
-            execution = resident.begin(scene, options, camera)
+            yield resident, options, camera.for_size(options.size)
             self._resident[scene] = resident
             del previous
-            return _PendingFrame(self._frames_begun, execution, options, camera, scene.items().nodes)
 
     @remembered
     def _options(self, own: dict[str, Any], of_scene: dict[str, Any]) -> Options:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade import inputs
+from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
 from oneshade.scene.values import ReadOnlyArrays, frozen, number, vector
@@ -21,14 +22,14 @@ class Image(ReadOnlyArrays):
     """Pixels, held as a read-only (height, width, 4) array with row 0 on top.
 
     uint8 and uint16 pixels are sRGB where they stand for a colour. Floats are always linear, and
-    reach the device as float16.
+    reach the device as float16. `shape` is that of the array that was given, which gradients have too.
     """
 
     def __init__(self, pixels: ArrayLike, name: str = "") -> None:
         given = np.asarray(pixels)
         if given.dtype.kind not in "fb" and given.dtype not in (np.uint8, np.uint16):
             raise Error(f"An image must be uint8, uint16 or float, not {given.dtype}.")
-        given = given[..., None] if given.ndim == 2 else given
+        shape, given = given.shape, given[..., None] if given.ndim == 2 else given
         if given.ndim != 3 or not given.size or given.shape[2] > 4:
             raise Error(
                 f"An image must have shape (height, width) or (height, width, 1 to 4), not {given.shape}."
@@ -44,12 +45,18 @@ class Image(ReadOnlyArrays):
             given, rgba.flags.writeable = rgba, False
         self.pixels: NDArray[Any] = frozen("An image", given, dtype, (None, None, 4))
         self.has_alpha = channels in (2, 4)
+        self.shape: tuple[int, ...] = shape
         self.name = name
         self.path: Path | None = None  # Set by `load`.
 
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def channels(self) -> int:
+        """How many were given."""
+        return (*self.shape, 1)[2]
 
     @classmethod
     def load(cls, path: StrPath) -> "Image":
@@ -73,6 +80,16 @@ class Image(ReadOnlyArrays):
         image = cls(pixels, name)
         image.has_alpha = has_alpha
         return image
+
+
+def linear_values(image: Image, srgb: bool) -> NDArray[np.float32]:
+    """An image's pixels as linear floats. With `srgb`, the colours of one of integers are decoded."""
+    if image.pixels.dtype.kind != "u":
+        return image.pixels
+    levels = np.linspace(0, 1, np.iinfo(image.pixels.dtype).max + 1, dtype=np.float32)
+    colors: NDArray[np.float32] = (from_srgb(levels) if srgb else levels)[image.pixels]
+    colors[..., 3] = levels[image.pixels[..., 3]]
+    return colors
 
 
 @dataclass(frozen=True, init=False)

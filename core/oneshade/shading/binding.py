@@ -144,7 +144,7 @@ def bind(
     needs no compile. Without `maps`, the material is as if it had none.
     """
     model, chosen, alpha_mode = material.model, shading or material.shading, _alpha_mode(material)
-    mode, given = chosen or _own_shading(model), dict(material.parameters)
+    mode, given = chosen or own_shading(model), dict(material.parameters)
     if alpha_mode == "opaque":
         given |= {"opacity": None, "opacity_map": None}
     elif "opacity_map" not in given and (color := given.get("base_color_map")):
@@ -205,7 +205,8 @@ def _check_interfaces(material: Model, mode: Model | None) -> None:
     require(mode or material, "IScattering", "IBrdf", why="" if mode else "With shading=None, ")
 
 
-def _own_shading(model: Model) -> Shading | None:
+def own_shading(model: Model) -> Shading | None:
+    """The mode that a type of material is offered with."""
     offered: Any = model.type
     return None if offered.shading is None else Shading(offered.shading, **offered.options)
 

@@ -54,7 +54,7 @@ struct AmbientLighting
         {
             let uv = octahedral_uv(unturned(direction, lights.numbers.turn));
             let share = diffuse ? atlas.map(atlas.levels.each[ROUGHNESS_STEPS].xy, uv) : atlas.sample(uv, roughness);
-            sum += lights.numbers.intensity * share;
+            sum += lights.strength().a * share;
         }
         return sum;
     }

@@ -71,6 +71,6 @@ struct Gathered
             let trust = (1 - streak) * (1 - sharp[i] / (dot(taken, 1) + 1e-9));
             change += trust * (exact - taken) * float3(keys.red[i], keys.green[i], keys.blue[i]);
         }
-        return max(radiance + lights.numbers.intensity * change, 0);
+        return max(radiance + lights.strength().a * change, 0);
     }
 };

@@ -30,11 +30,13 @@ Varyings vertex(uint index : SV_VulkanVertexID)
     return { clip, direction, unturned(direction, sky.lights.numbers.turn) };
 }
 
-[shader("fragment")]
-Targets fragment(Varyings varyings)
+float3 sky_radiance(Varyings varyings)
 {
     var radiance = sky.lights.ambient(unit(varyings.direction), HORIZON_ROUGHNESS);
     if (HAS_ENVIRONMENT_IMAGE)
         radiance += sky.lights.environment(sky.image, sky.size, equirect_uv(varyings.in_image));
-    return lit(radiance, 1, sky.camera.exposure);
+    return radiance;
 }
+
+[shader("fragment")]
+Targets fragment(Varyings varyings) { return lit(sky_radiance(varyings), 1, sky.camera.exposure); }

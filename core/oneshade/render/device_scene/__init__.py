@@ -1,6 +1,7 @@
 """The scene on the device: its instances, materials, lights and environment, for every pipeline."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -19,7 +20,7 @@ from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import Materials, MaterialSync
 from oneshade.render.options import Options
 from oneshade.render.workarounds import Workarounds
-from oneshade.scene import DeformedMesh, Environment, Items, Scene
+from oneshade.scene import DeformedMesh, Environment, Items, Material, Scene
 from oneshade.scene.items import Poses
 from oneshade.scene.values import Floats, Tracked, Vec3
 from oneshade.shading.tables import TableStore
@@ -69,8 +70,17 @@ class DeviceScene:
         self._lights = LightSync(gpu, cache, tables)
         self._batches = BatchSync(gpu, workarounds, textures)
 
-    def sync(self, scene: Scene, options: Options, eye: NDArray[np.floating]) -> SceneData:
-        """Upload what has changed. Positions are given from an origin near `eye`, to keep their digits."""
+    def sync(
+        self,
+        scene: Scene,
+        options: Options,
+        eye: NDArray[np.floating],
+        stand_ins: Mapping[Material, Material] | None = None,
+    ) -> SceneData:
+        """Upload what has changed. Positions are given from an origin near `eye`, to keep their digits.
+
+        Gradients give `stand_ins` for some materials, and get no lobe tables, which have no derivative.
+        """
         items = scene.items()
         poses, plugins = items.poses(), registry.revision()
         origin = _origin(poses.bounds, eye)
@@ -82,11 +92,12 @@ class DeviceScene:
         # While `Tracked.latest` stays, no material or light was edited, and none is looked at.
         lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Tracked.latest)
         around = lights.layout.has_ambient or lights.layout.image is not None
-        lobe_tables = around and registry.pipelines.find(options.pipeline).lobe_tables
+        lobe_tables = around and stand_ins is None and registry.pipelines.find(options.pipeline).lobe_tables
+        materials = [stand_ins.get(each, each) for each in items.materials] if stand_ins else items.materials
         return self._data(
             self._instances(items, poses, origin),
             self._materials.sync(
-                items.materials, options.shading, options.specialize, lobe_tables, plugins, Tracked.latest
+                materials, options.shading, options.specialize, lobe_tables, plugins, Tracked.latest
             ),
             lights,
         )

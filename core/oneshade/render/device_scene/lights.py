@@ -78,6 +78,14 @@ class Lights:
     casters: int
     sized: NDArray[np.bool_]  # Whether its `Incident` has a face.
     rotation: float  # The environment's, in degrees.
+    _order: NDArray[np.intp]  # For each light of the table, its index in the scene's list,
+    _loaders: NDArray[np.intp]  # and its index in `_known`.
+    _known: list[_Kind]
+
+    def place(self, index: int, name: str) -> tuple[int, int]:
+        """Where one of the scene's lights is in the table, and where a parameter starts among its numbers."""
+        row = int(np.flatnonzero(self._order == index)[0])
+        return row, next(place for each, place in self._known[self._loaders[row]].places if each.name == name)
 
 
 def light_kinds(name: str, kinds: Iterable[int], group: str = "Direct") -> Specialization:
@@ -112,9 +120,8 @@ class LightSync:
     def _uploaded(self, revisions: list[Any], environment: Environment | None, revision: object) -> Lights:
         records = self._records(revisions)
         # Ambient lights, then casters, then those that reach everywhere.
-        records = records[
-            np.lexsort([np.isfinite(records["bound"]["range"]), ~records["shadows"], ~records["ambient"]])
-        ]
+        order = np.lexsort([np.isfinite(records["bound"]["range"]), ~records["shadows"], ~records["ambient"]])
+        records = records[order]
         count, known = int(records["ambient"].sum()), list(self._kinds)
         groups = [_renumbered(part, known) for part in (records[:count], records[count:])]
         rows = 1 + max((kind.rows for kinds, _ in groups for kind in kinds), default=0)
@@ -142,7 +149,10 @@ class LightSync:
             ambient, direct, count, rows, bool(environment and not image), image, self._table
         )
         casters, sized = int(records["shadows"].sum()), np.array([kind.sized for kind in direct], bool)[kinds]
-        return Lights(layout, table[count:], kinds, records["bound"][count:], casters, sized, rotation)
+        origins = order, records["kind"], known
+        return Lights(
+            layout, table[count:], kinds, records["bound"][count:], casters, sized, rotation, *origins
+        )
 
     @remembered
     def _layout(

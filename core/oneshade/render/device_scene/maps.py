@@ -13,6 +13,7 @@ from oneshade import scene
 from oneshade.color import from_srgb, to_srgb
 from oneshade.device import LIMITS, Format, Gpu, Sampler, Texture, Usage, generate_mips
 from oneshade.errors import Error, OneshadeWarning
+from oneshade.scene.texture import linear_values
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.loading import Content
 from oneshade.shading.specialization import constant, maps_struct
@@ -110,11 +111,11 @@ def _stored(texture: scene.Texture, content: Content) -> tuple[NDArray[Any], For
 def _halves(texture: scene.Texture, content: Content, size: tuple[int, int]) -> NDArray[np.float16]:
     pixels = linear_pixels(texture, size)
     if content == "cut_out":
-        pixels[..., :3] *= _weights(pixels[..., 3:].astype(np.float32))
+        pixels[..., :3] *= cut_out_weights(pixels[..., 3:].astype(np.float32))
     return pixels
 
 
-def _weights(alpha: NDArray[Any]) -> NDArray[Any]:
+def cut_out_weights(alpha: NDArray[Any]) -> NDArray[Any]:
     """What `unweighted`, in the library's filtering.slang, divides a colour by."""
     least = 1 / constant("WEIGHT_PARTS", _FILTERING)
     return np.asarray(least + (1 - least) * alpha)
@@ -122,7 +123,7 @@ def _weights(alpha: NDArray[Any]) -> NDArray[Any]:
 
 def _weighted_bytes(pixels: NDArray[np.uint8], srgb: bool) -> NDArray[np.uint8]:
     levels = np.linspace(0, 1, 256)
-    products = np.outer(_weights(levels), from_srgb(levels) if srgb else levels)
+    products = np.outer(cut_out_weights(levels), from_srgb(levels) if srgb else levels)
     table = np.round(255 * (to_srgb(products) if srgb else products)).astype(np.uint8)
     weighted: NDArray[np.uint8] = table.ravel()[pixels[..., 3:].astype(np.uint16) << 8 | pixels]
     weighted[..., 3] = pixels[..., 3]
@@ -136,6 +137,15 @@ def _widened(pixels: NDArray[np.uint8]) -> NDArray[np.uint32]:
         spread = words & 0xFF | (words & 0xFF00) << 2 | (words & 0xFF0000) << 4
         words[:] = spread << 2 | spread >> 6 & 0x300C03 | 0xC0000000
     return widened
+
+
+def is_resized(instance: MaterialInstance, slot: int) -> bool:
+    """Whether the device holds a map at another size than its own."""
+    sharing = (
+        instance.textures[_OWN_TEXTURES:] if slot >= _OWN_TEXTURES else instance.textures[slot : slot + 1]
+    )
+    held = np.max([fitted_size(texture.image) for texture in sharing], axis=0)
+    return tuple(held) != instance.textures[slot].image.size
 
 
 def fitted_size(image: scene.Image) -> tuple[int, int]:
@@ -152,12 +162,7 @@ def fitted_size(image: scene.Image) -> tuple[int, int]:
 
 def linear_pixels(texture: scene.Texture, size: tuple[int, int]) -> NDArray[np.float16]:
     """An image as linear float16, at `size`."""
-    pixels = texture.image.pixels
-    if pixels.dtype.kind == "u":
-        levels = np.linspace(0, 1, np.iinfo(pixels.dtype).max + 1, dtype=np.float32)
-        colors = (from_srgb(levels) if texture.srgb else levels)[pixels]
-        colors[..., 3] = levels[pixels[..., 3]]
-        pixels = colors
+    pixels = linear_values(texture.image, bool(texture.srgb))
     return _resized(pixels, size).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
 
 

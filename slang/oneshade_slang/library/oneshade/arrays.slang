@@ -1,4 +1,5 @@
 // Read-only arrays. They are kept in textures, since WebGPU promises a shader only eight storage buffers.
+import oneshade.tracking;
 
 static const int ARRAY_WIDTH_BITS = 11;
 static const int ARRAY_WIDTH = 1 << ARRAY_WIDTH_BITS;
@@ -31,5 +32,5 @@ struct TableRows : IRows
     Vectors table;
     int start;
 
-    float4 numbers(int row) { return table[start + row]; }
+    float4 numbers(int row) { return light_numbers(table[start + row], start, row); }
 };

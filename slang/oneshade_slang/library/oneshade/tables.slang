@@ -1,5 +1,6 @@
 // Tables of numbers that a material, mode, term, light or pass reads wherever it likes.
 // A field of one of these types is a parameter. It is plain data: where its texels are in the device's store.
+import oneshade.tracking;
 
 // Where the store is. An exported function has it in a texture.
 interface ITableWords
@@ -30,7 +31,8 @@ namespace table_store
 
     float4 cell(int index)
     {
-        return asfloat(uint4(word(4 * index), word(4 * index + 1), word(4 * index + 2), word(4 * index + 3)));
+        let value = asfloat(uint4(word(4 * index), word(4 * index + 1), word(4 * index + 2), word(4 * index + 3)));
+        return TRACKED_TABLES > 0 ? tracked_cell(value, index) : value;
     }
 
     int clamped(int index, int size) { return max(min(index, size - 1), 0); }

@@ -1,5 +1,6 @@
 // The scene's lights and environment. The scene on the device fills them, and defines the constants and types.
 import oneshade;
+import oneshade.tracking;
 __exported import oneshade.environment;
 
 // Whether a kind of light has an [Extent]. One that has none may leave its Incident's face unset.
@@ -100,10 +101,17 @@ struct SceneLights
     // The light from one place on it.
     Incident sample(int light, float3 point, float2 u) { return part(light, point, u).sampled(u); }
 
+    // The environment's `uniform` radiance and its `intensity`.
+    float4 strength()
+    {
+        let both = float4(numbers.uniform, numbers.intensity);
+        return TRACKS_ENVIRONMENT ? tracked_environment(both) : both;
+    }
+
     // As IAmbientLight.radiance, for all the light from around that is not in an image.
     float3 ambient(float3 direction, float roughness)
     {
-        var sum = HAS_UNIFORM_ENVIRONMENT ? numbers.uniform : float3(0);
+        var sum = HAS_UNIFORM_ENVIRONMENT ? strength().rgb : float3(0);
         for (int i = -AMBIENT_LIGHTS; i < 0; i++)
             sum += AmbientLights.radiance(kind(i), rows(i), direction, roughness);
         return sum;
@@ -122,7 +130,7 @@ struct SceneLights
             image.Load(int3(at.second.x, at.first.y, 0)),
             image.Load(int3(at.first.x, at.second.y, 0)),
             image.Load(int3(at.second, 0)));
-        return numbers.intensity * blend_packed(corners, at.blend);
+        return strength().a * blend_packed(corners, at.blend);
     }
 };
 

@@ -1,0 +1,161 @@
+"""`fit_brdf`: least squares between a material's BRDF and another, or samples of one."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oneshade.errors import Error
+from oneshade.fitting.search import Array, FitResult, Progress, Search
+from oneshade.gradients.backward import sides
+from oneshade.gradients.variables import Variable, material_variable, stand_ins
+from oneshade.physics import Probe, brdf, directions
+from oneshade.physics.jacobian import jacobian
+from oneshade.scene import Material, Shading, values
+from oneshade.shading.binding import bind
+
+_SAMPLES = 4096
+_LEAST_COSINE = 0.17  # 80 degrees. Measurements beyond that are seldom to be trusted.
+_DARK = 0.05  # Values are compared in ratio above this, and by their difference below it.
+_RESTARTS = 3  # From seeded values, since a BRDF's loss has several minima.
+_STEPS_EACH = 60
+_EXACT = 1e-9
+
+
+def fit_brdf(
+    material: Material,
+    target: Material | str | tuple[ArrayLike, ArrayLike, ArrayLike],
+    names: Iterable[str | tuple[Shading, str]],
+    *,
+    steps: int = 300,
+    progress: Progress = True,
+    backend: str | None = None,
+) -> FitResult:
+    """Edit the named numbers of a material, or of its mode, until its BRDF is like `target`.
+
+    That is another material, or `(v, l, values)` as `osh.brdf` takes and gives them. The loss is the mean
+    square of the logarithm of their ratio, so that the error is a share, and highlights drown nothing.
+    """
+    from scipy.optimize import least_squares
+
+    if not isinstance(material, Material):
+        raise Error(f"fit_brdf edits an osh.Material, not a {type(material).__name__}.")
+    variables = _variables(material, names)
+    v, l, wanted = _samples(target, backend)
+    brdf(material, v[:1], l[:1], backend=backend)  # It refuses a material with maps.
+    search, goal, scale = Search(variables, steps, progress), _compressed(wanted), wanted.size**-0.5
+    slopes: list[Array] = []
+
+    def residuals(vector: Array) -> Array:
+        search.place(vector)
+        found, derivatives = _linearised(material, variables, v, l, backend)
+        slopes[:] = [(derivatives * scale / (_DARK + abs(found[..., None]))).reshape(found.size, -1)]
+        differences: Array = (_compressed(found) - goal).ravel() * scale
+        search.record(float(differences @ differences))
+        return differences
+
+    with search:
+        for start in _starts(search):
+            # SciPy asks for derivatives only where it has just asked for residuals.
+            limits = {
+                "bounds": (search.low, search.high),
+                "max_nfev": _STEPS_EACH,
+                "ftol": 1e-5,
+                "xtol": 1e-6,
+            }
+            least_squares(
+                residuals, start, lambda _: np.nan_to_num(slopes[0]), method="dogbox", x_scale="jac", **limits
+            )
+            if search.losses[-1] < _EXACT:
+                break
+    return search.result()
+
+
+def _compressed(found: Array) -> Array:
+    return np.asarray(np.sign(found) * np.log1p(abs(found).astype(float) / _DARK))
+
+
+def _linearised(
+    material: Material, variables: Sequence[Variable], v: Array, l: Array, backend: str | None
+) -> tuple[Array, Array]:
+    """The BRDF as (N, 3), and its derivative by each number along one more axis."""
+    stand_in = stand_ins(variables, {})[material]
+    instance = bind(stand_in)
+    numbers = [(each, index) for each in variables for index in range(each.parameter.size)]
+    places = [[place + index for place in each.places(material, instance)] for each, index in numbers]
+    wanted = [place for some in places for place in some]
+    (found,), (derivatives,) = jacobian(Probe([instance], backend), v, l, wanted)
+
+    def column(variable: Variable, index: int, own: list[int]) -> Any:
+        if not variable.is_numerical:
+            slope = np.ravel(variable.slope())
+            return derivatives[..., np.isin(wanted, own)].sum(-1) * slope[index % len(slope)]
+        low, high = sides(variable, index)
+        ends = (stand_in.copy(**variable.changes(stand_in, variable.wrapped(each))) for each in (low, high))
+        behind, ahead = (brdf(each, v, l, backend=backend) for each in ends)
+        return (ahead - behind) / (high - low).sum()
+
+    return found, np.stack([column(*number, own) for number, own in zip(numbers, places, strict=True)], -1)
+
+
+def _starts(search: Search) -> list[Array]:
+    """The values as they are, and others that are about as large."""
+    given, random = search.best, np.random.default_rng(0)
+    narrow, size = search.high - search.low <= 2, np.maximum(abs(given), 1)
+    low, high = np.where(narrow, [search.low, search.high], [given - size / 2, given + size]).clip(
+        search.low, search.high
+    )
+    return [given, *(low + (high - low) * random.uniform(0.1, 0.9, (_RESTARTS, len(given))))]
+
+
+def _variables(material: Material, names: Any) -> list[Variable]:
+    listed = [names] if isinstance(names, str) else list(names) if isinstance(names, Iterable) else []
+    pairs = list(dict.fromkeys(each if isinstance(each, tuple) else (material, str(each)) for each in listed))
+    if not pairs:
+        raise Error(f"names must list the parameters to fit, such as ['roughness'], not {names!r}.")
+    variables = [material_variable(owner, name, [material]) for owner, name in pairs]
+    if others := [each.name for each in variables if not each.parameter.numeric]:
+        raise Error(f"fit_brdf fits numbers and colours, and not {others[0]}. osh.fit can fit it to views.")
+    return variables
+
+
+def _samples(target: Any, backend: str | None) -> tuple[Array, Array, Array]:
+    """Directions above the horizon, and the target's values there, each as (N, 3)."""
+    if isinstance(target, Material | str):
+        v, l = _directions()
+        target = (
+            v,
+            l,
+            brdf(Material.parse(target) if isinstance(target, str) else target, v, l, backend=backend),
+        )
+    if not isinstance(target, Sequence) or len(target) != 3:
+        raise Error("The target must be a material, or three arrays: v, l and the values there.")
+    arrays = {
+        name: values.real_array(name, each) for name, each in zip(("v", "l", "values"), target, strict=True)
+    }
+    for name, array in arrays.items():
+        if array.shape[-1:] != (3,):
+            raise Error(f"The target's {name} must have shape (..., 3), not {array.shape}.")
+        if not np.isfinite(array).all():
+            raise Error(f"The target's {name} must be finite, but holds NaN or infinity.")
+    try:
+        v, l, wanted = (
+            np.broadcast_to(each, arrays["values"].shape).reshape(-1, 3) for each in arrays.values()
+        )
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise Error(f"The target's v and l must broadcast to the shape of its values: {shapes}.") from None
+    if not (above := (v[:, 2] > 0) & (l[:, 2] > 0)).any():
+        raise Error("The target has no sample with both v and l above the horizon.")
+    return v[above], l[above], wanted[above]
+
+
+def _directions() -> tuple[Array, Array]:
+    """Views by their cosine. Half of the lights are too, and half crowd about the mirror direction."""
+    random = np.random.default_rng(0)
+    v, broad = directions(random.random((2, _SAMPLES)) ** 0.5, random.uniform(0, 360, (2, _SAMPLES)))
+    h = directions(np.cos(0.5 * random.random(_SAMPLES) ** 2), random.uniform(0, 360, _SAMPLES))
+    l = np.where(np.arange(_SAMPLES)[:, None] % 2, broad, 2 * (v * h).sum(1, keepdims=True) * h - v)
+    kept = np.minimum(v, l)[:, 2] > _LEAST_COSINE
+    return v[kept], l[kept]

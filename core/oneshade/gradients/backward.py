@@ -1,0 +1,103 @@
+"""One call of `Renderer.backward`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oneshade import registry
+from oneshade.errors import Error
+from oneshade.gradients.sums import GradientSums
+from oneshade.gradients.variables import Variable, Wrt, stand_ins, variables_of
+from oneshade.scene import Image, Material, Scene
+from oneshade.scene.values import frozen
+
+if TYPE_CHECKING:
+    from oneshade.device import Gpu
+    from oneshade.render.device_scene import SceneData
+    from oneshade.render.executor import Execution
+    from oneshade.render.options import Options
+    from oneshade.shading.tables import TableStore
+
+Array = NDArray[Any]
+LayOut = Callable[["SceneData"], GradientSums]
+
+_STEP = 0.01  # Of a central difference, as a share of a range. An albedo table's rounding allows no less.
+
+
+class Backward:
+    """What a renderer keeps between the backward passes of one scene."""
+
+    def __init__(self, gpu: Gpu, tables: TableStore) -> None:
+        self._sums = GradientSums(gpu, tables)
+        self._copies: dict[object, Image] = {}
+
+    def run(
+        self, begin: Callable[..., Execution], scene: Scene, options: Options, d_radiance: ArrayLike, wrt: Wrt
+    ) -> list[Array]:
+        """`begin` plans a frame with stand-ins for some materials, or with a `LayOut`, its backward pass."""
+        check_differentiable(options)
+        variables = variables_of(wrt, scene, options.shading)
+        weights = frozen("d_radiance", d_radiance, np.float32, (*options.size[::-1], 3))
+        plain = dataclasses.replace(options, shading=None, passes=(), outputs=("radiance",), timed=False)
+        # Stand-ins take the renderer's mode as their own, so that its parameters can be set apart too.
+        shaded = {
+            each: each.copy(shading=options.shading) for each in scene.items().materials if options.shading
+        }
+        if len(self._copies) > 2 * len(variables):
+            self._copies.clear()
+        materials = shaded | stand_ins(variables, self._copies)
+        tracked = [each for each in variables if not each.is_numerical]
+
+        def lay_out(data: SceneData) -> GradientSums:
+            self._sums.lay_out(tracked, data, list(scene.lights), weights)
+            return self._sums
+
+        gradients: list[Array] | None = None if tracked else []
+        while gradients is None:
+            execution = begin(plain, stand_ins=materials, lay_out=lay_out)
+            gradients = self._sums.collect(execution.submit)
+
+        def loss(changed: Mapping[Material, Material]) -> float:
+            radiance = begin(plain, stand_ins={**materials, **changed}).submit().read().arrays["radiance"]
+            return float((radiance[..., :3] * weights).sum(dtype=float))
+
+        found = dict(zip(tracked, gradients, strict=True))
+        return [found[each] if each in found else _differences(each, materials, loss) for each in variables]
+
+
+def check_differentiable(options: Options) -> None:
+    if registry.pipelines.find(options.pipeline).backward is None:
+        raise Error(
+            f"The pipeline '{options.pipeline}' has no gradients. The rasteriser's cover direct and "
+            "environment lighting; indirect light is out of scope."
+        )
+    if editors := [each.type.name for each in options.passes if each.type.writes == "radiance"]:
+        raise Error(f"Gradients do not flow through passes, and {', '.join(editors)} changes the radiance.")
+
+
+def sides(variable: Variable, index: int, share: float = _STEP) -> Sequence[Array]:
+    """A variable's value with one component a little lower, and a little higher, within its range."""
+    value, parameter = variable.get(), variable.parameter
+    step = np.zeros_like(value)
+    step.flat[index] = share * min(parameter.high - parameter.low, max(abs(value.flat[index]), 1))
+    return [(value + sign * step).clip(parameter.low, parameter.high) for sign in (-1, 1)]
+
+
+def _differences(
+    variable: Variable,
+    materials: Mapping[Material, Material],
+    loss: Callable[[Mapping[Material, Material]], float],
+) -> Array:
+    def at(value: Array) -> float:
+        held = variable.wrapped(value)
+        return loss(
+            {m: materials[m].copy(**variable.changes(materials[m], held)) for m in variable.materials}
+        )
+
+    pairs = (sides(variable, index) for index in range(variable.parameter.size))
+    return np.array([(at(high) - at(low)) / (high - low).sum() for low, high in pairs]).squeeze()

@@ -1,0 +1,299 @@
+"""Lays out the sums of a backward pass, as the library's scene/sums.slang adds to them, and reads them."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device import LIMITS, Buffer, Format, Gpu, Submission, Texture, Usage
+from oneshade.errors import Error, OneshadeWarning
+from oneshade.gradients.texels import mip_sizes, table_gradient, texel_gradient
+from oneshade.gradients.variables import Variable
+from oneshade.render.arrays import upload
+from oneshade.render.caching import remembered
+from oneshade.render.device_scene import SceneData
+from oneshade.render.device_scene.maps import is_resized
+from oneshade.scene import Environment, Light, Material
+from oneshade.shading.specialization import Specialization, constant, constants
+from oneshade.shading.tables import TableStore
+from oneshade_slang import Source
+
+Array = NDArray[Any]
+
+LOOP_BOUNDS = (16, 64, 256, 1024)
+"""The turns that a derivative makes room for in a loop of unknown length. Each is tried in turn."""
+
+_MODULE = Source("__exported import oneshade.scene.sums;")
+_MOST_SUMS = LIMITS.storage_binding_size // 16  # In one pass. More take several.
+# The bits of a texel's greatest gradient in its unit: as aimed for, and the range that is precise and safe.
+_AIMED_BITS, _LEAST_BITS, _MOST_BITS = 26, 16, 37
+
+
+class Tracking(NamedTuple):
+    """What one draw tracks. The rest are the library's `SumPlaces`."""
+
+    specialization: Specialization
+    first_number: int = 0
+    first_map: int = 0
+    first_table: int = 0
+
+
+@dataclass
+class _Record:
+    """An image's or a table's sums: one for each of the `channels` of each texel, at each of its `sizes`."""
+
+    sizes: Sequence[tuple[int, int]] = ()
+    channels: int = 4
+    first_cell: int = 0
+    starts: Sequence[int] = ()
+    exponent: int = 0
+
+
+class GradientSums:
+    """Where a backward pass adds up gradients. A pipeline's last step writes `buffer`, under the name "sums".
+
+    `materials` has a `Tracking` for those of the scene's that have variables, by index. `lights` serves
+    the others, and is None if they need not be drawn. Commands stay right while `key` is equal.
+    """
+
+    def __init__(self, gpu: Gpu, tables: TableStore) -> None:
+        self._gpu, self._tables = gpu, tables
+        self.most_turns = LOOP_BOUNDS[0]
+        self.materials: dict[int, Tracking] = {}
+        self.lights: Tracking | None = None
+
+    @property
+    def key(self) -> object:
+        resources = self.buffer, self.d_radiance, self._integers
+        return self.materials, self.lights, self.most_turns, self._first_word, resources
+
+    def values(self, tracking: Tracking) -> dict[str, Any]:
+        """Those of a `Sums`."""
+        places = dict(zip(tracking._fields[1:], tracking[1:], strict=True), first_word=self._first_word)
+        return {"places": places, "records": self._integers, "words": self.buffer}
+
+    def lay_out(
+        self, variables: Sequence[Variable], scene: SceneData, lights: list[Light], d_radiance: Array
+    ) -> None:
+        self._records: list[_Record] = []
+        self._readers: dict[Variable, list[Callable[[Array], Array]]] = {each: [] for each in variables}
+        self._numbers = 4
+        of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
+        self.lights = Tracking(of_lights) if of_lights.text else None
+        self.materials, indices = {}, {m: i for i, m in enumerate(scene.instances.items.materials)}
+        for material in dict.fromkeys(material for each in variables for material in each.materials):
+            own = [each for each in variables if material in each.materials]
+            self.materials[indices[material]] = self._track(
+                own, material, scene, indices[material], of_lights
+            )
+
+        self._count = self._numbers * _sums_per_number()
+        guess = _AIMED_BITS - math.frexp(max(d_radiance.max(), -d_radiance.min()))[1]
+        for record in self._records:
+            counts = (width * height * record.channels for width, height in record.sizes)
+            record.starts, record.exponent = [*itertools.accumulate(counts, initial=self._count)], guess
+            self._count = record.starts[-1]
+        self._first_word = 2 * math.ceil((_constant("FAULT_WORDS") + len(self._records)) / 2)
+        self.buffer = self._buffer(4 * self._first_word + 8 * min(self._count, _MOST_SUMS))
+        self._integers = self._integer_texture(len(self._records))
+        self.d_radiance = self._texture(d_radiance.shape[1::-1])
+        self._gpu.write_texture(self.d_radiance, d_radiance[..., [0, 1, 2, 2]])
+
+    def collect(self, submit: Callable[[], Submission]) -> list[Array] | None:
+        """Each variable's gradient, or None if the pass must be planned again, for longer loops."""
+        while True:
+            parts = [self._run(submit, first) for first in range(0, self._count, _MOST_SUMS)]
+            overran, broken = parts[0][:2]
+            if overran and self.most_turns >= LOOP_BOUNDS[-1]:
+                raise Error(
+                    f"A loop of more than {LOOP_BOUNDS[-1]} turns in a shader cannot be differentiated."
+                )
+            if overran:
+                self.most_turns = LOOP_BOUNDS[LOOP_BOUNDS.index(self.most_turns) + 1]
+                return None
+            if not self._rescaled(parts[0][_constant("FAULT_WORDS") :].view(np.float32)):
+                break
+        if broken:
+            message = f"{broken:,} of the terms of these gradients were not finite, and are left out."
+            warnings.warn(message, OneshadeWarning, stacklevel=5)
+        kept = [part[self._first_word :].reshape(-1, 2) for part in parts]
+        sums = np.concatenate(kept) if len(kept) > 1 else kept[0]
+        return [np.asarray(sum(read(sums) for read in readers)) for readers in self._readers.values()]
+
+    def _run(self, submit: Callable[[], Submission], first: int) -> Array:
+        table = np.zeros((1 + len(self._records), _constant("RECORD_INTEGERS")), np.int32)
+        table[0, :2] = first, min(self._count - first, _MOST_SUMS)
+        for row, record in zip(table[1:], self._records, strict=True):
+            record.exponent = min(max(record.exponent, -126), 127)
+            cells = record.sizes[0][0] if record.sizes else 0
+            fields = {
+                "EXPONENT": record.exponent,
+                "CHANNELS": record.channels,
+                "FIRST_CELL": record.first_cell,
+            }
+            for name, value in (fields | {"CELLS": cells}).items():
+                row[_constant(f"RECORD_{name}")] = value
+            row[_constant("RECORD_STARTS") :][: len(record.starts)] = record.starts
+        upload(self._gpu, table.view(np.uint32), "gradient records", self._integers)
+        self._gpu.write(self.buffer, np.zeros(self.buffer.size, np.uint8))
+        return submit().read().arrays["sums"].view(np.int32)
+
+    def _rescaled(self, greatest: Array) -> bool:
+        """Change the units that were too coarse or too fine, and say whether any was."""
+        changed = False
+        for record, peak in zip(self._records, greatest, strict=False):
+            bits = math.frexp(peak)[1]
+            if peak and not _LEAST_BITS <= bits + record.exponent <= _MOST_BITS and record.exponent < 127:
+                record.exponent, changed = _AIMED_BITS - bits, True
+        return changed
+
+    def _track_lights(
+        self, variables: Sequence[Variable], scene: SceneData, lights: list[Light]
+    ) -> Specialization:
+        wanted: list[int] = []
+        variant, image = Specialization(), scene.lights.layout.image
+        rows = scene.lights.numbers.shape[1]
+        for variable in variables:
+            owner = variable.owners[0]
+            if isinstance(owner, Environment):
+                variant += constants(TRACKS_ENVIRONMENT=True)
+                units = [0, 0, 0, image.unit] if image else [*owner.image.pixels[0, 0, :3].clip(0), 0]
+                self._readers[variable].append(lambda sums, units=units: _numbers(sums, 0, 4) @ units)  # type: ignore[misc]
+            for index in (index for index, light in enumerate(lights) if light is owner):
+                row, place = scene.lights.place(index, variable.name)
+                self._read_numbers(variable, 4 * (1 + row * rows) + place)
+                wanted += range(place, place + variable.parameter.size)
+        if wanted:
+            self._numbers += 4 * rows * len(lights)
+            variant += _masks("LIGHT", wanted) + constants(TRACKED_LIGHT_ROWS=_bits(p // 4 for p in wanted))
+        return variant
+
+    def _track(
+        self,
+        variables: Sequence[Variable],
+        material: Material,
+        scene: SceneData,
+        index: int,
+        of_lights: Specialization,
+    ) -> Tracking:
+        instance, first_number, first_map = (
+            scene.materials.instances[index],
+            self._numbers,
+            len(self._records),
+        )
+        self._numbers += instance.numbers.size
+        self._records += [_Record() for _ in instance.textures]
+        first_table, numbers, slots = len(self._records), list[int](), []
+        for variable in variables:
+            held, places = variable.held(), variable.places(material, instance)
+            for place in places if variable.parameter.numeric else places[:1]:
+                if variable.parameter.numeric:
+                    self._read_numbers(variable, first_number + place)
+                    numbers += range(place, place + variable.parameter.size)
+                elif variable.parameter.kind == "map":
+                    if is_resized(instance, place):
+                        raise Error(f"{variable.name} has no gradient, as it is resized to fit the device.")
+                    record = _Record(mip_sizes(held.image.size), 3 + held.image.has_alpha)
+                    self._records[first_map + place] = record
+                    self._read_record(
+                        variable, record, texel_gradient, instance.textures[place], instance.contents[place]
+                    )
+                    slots.append(place)
+                else:
+                    first_cell = int(self._tables.numbers(instance).flat[place])
+                    self._records.append(_Record([(math.prod(held.size), 1)], 4, first_cell))
+                    self._read_record(variable, self._records[-1], table_gradient, held)
+
+        def among(test: Callable[[Any], bool]) -> int:
+            return _bits(slot for slot in slots if test(instance.textures[slot]))
+
+        variant = (
+            of_lights
+            + _masks("TRACKED", numbers)
+            + constants(
+                TRACKED_TABLES=len(self._records) - first_table,
+                TRACKED_SLOTS=_bits(slots),
+                CLAMPS_U=among(lambda texture: texture.wrap[0] == "clamp"),
+                CLAMPS_V=among(lambda texture: texture.wrap[1] == "clamp"),
+                MIRRORS_U=among(lambda texture: texture.wrap[0] == "mirror"),
+                MIRRORS_V=among(lambda texture: texture.wrap[1] == "mirror"),
+                NEAREST_MAGNIFY=among(lambda texture: texture.magnify == "nearest"),
+                NEAREST_MINIFY=among(lambda texture: texture.minify == "nearest"),
+                NEAREST_MIP=among(lambda texture: texture.mip != "linear"),
+            )
+        )
+        return Tracking(variant, first_number, first_map, first_table)
+
+    def _read_numbers(self, variable: Variable, first: int) -> None:
+        size, slope = variable.parameter.size, variable.slope()
+        self._readers[variable].append(lambda sums: (_numbers(sums, first, size) * slope).squeeze())
+
+    def _read_record(
+        self, variable: Variable, record: _Record, finish: Callable[..., Array], *given: Any
+    ) -> None:
+        def read(sums: Array) -> Array:
+            spans = itertools.pairwise(record.starts)
+            levels = [
+                _joined(sums[start:end], np.float32).reshape(height, width, -1)
+                for (start, end), (width, height) in zip(spans, record.sizes, strict=True)
+            ]
+            return finish(levels, *given) * np.float32(2.0**-record.exponent)
+
+        self._readers[variable].append(read)
+
+    @remembered
+    def _buffer(self, size: int) -> Buffer:
+        return Buffer(size, Usage.STORAGE, label="gradients")
+
+    @remembered
+    def _integer_texture(self, records: int) -> Texture:
+        return upload(
+            self._gpu, np.zeros((1 + records) * _constant("RECORD_INTEGERS"), np.uint32), "gradient records"
+        )
+
+    @remembered
+    def _texture(self, size: tuple[int, int]) -> Texture:
+        return Texture(size, Format.RGBA32F, label="d_radiance")
+
+
+_constant = functools.partial(constant, module=_MODULE)
+
+
+def _sums_per_number() -> int:
+    return 256 // _constant("EXPONENTS_PER_SUM")
+
+
+def _bits(indices: Iterable[int]) -> int:
+    return sum({1 << min(index, _constant("LAST_ROW_BIT")) for index in indices})
+
+
+def _masks(prefix: str, places: Sequence[int]) -> Specialization:
+    """For each component, the rows in which it is among these places."""
+    masks = {
+        f"{prefix}_{letter}": _bits(p // 4 for p in places if p % 4 == n) for n, letter in enumerate("XYZW")
+    }
+    return constants(**masks)
+
+
+def _joined(words: Array, dtype: type[np.floating]) -> Array:
+    """Sums from their low and high words, both of which are signed."""
+    total: Array = words[:, 1].astype(dtype)
+    total *= 2.0**32
+    total += words[:, 0].astype(dtype)
+    return total
+
+
+def _numbers(sums: Array, first: int, count: int) -> Array:
+    each = _sums_per_number()
+    units = 2.0 ** (np.arange(0, 256, 256 // each) - 150)  # Of a float32's mantissa, as a whole number.
+    return np.asarray(
+        _joined(sums[first * each : (first + count) * each], np.float64).reshape(count, each) @ units
+    )

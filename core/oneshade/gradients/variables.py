@@ -1,0 +1,223 @@
+"""The things that a gradient can be taken with respect to, each named by an `(owner, parameter)` pair."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oneshade.errors import Error, unknown
+from oneshade.scene import Environment, Image, Light, Material, Scene, Shading, Table, Texture
+from oneshade.scene.texture import linear_values
+from oneshade.shading.albedo import shapes_albedo
+from oneshade.shading.binding import MaterialInstance, own_shading
+from oneshade.shading.parameters import Parameter
+
+Wrt = Iterable[tuple[Material | Shading | Light | Environment, str]] | Iterable["Variable"]
+
+_INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
+_NUDGE = 1e-6  # Small, but not lost in float32.
+_COVERED = "Gradients cover the direct and environment lighting of opaque and masked surfaces."
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A parameter of `owners`: one light, environment or material, or with `in_mode`, materials' shading."""
+
+    parameter: Parameter
+    owners: tuple[Any, ...]
+    in_mode: bool = False
+    override: Shading | None = None  # The renderer's mode, which takes the place of each material's.
+
+    @property
+    def name(self) -> str:
+        return self.parameter.name
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        return self.owners if isinstance(self.owners[0], Material) else ()
+
+    @property
+    def is_numerical(self) -> bool:
+        """Whether an albedo table is integrated from it, so that its gradient takes differences."""
+        return shapes_albedo(self.parameter) and self.parameter.kind != "map"
+
+    def held(self, owner: Any = None) -> Any:
+        """Its value as an owner holds it: a float, a tuple, a `Texture` or a `Table`."""
+        owner = owner or self.owners[0]
+        if not self.in_mode:
+            return getattr(owner, self.name)
+        options = _mode_of(owner, self.override).options
+        given = options.get(self.name)
+        return self.parameter.implied(options.get(f"{self.name}_map") is not None) if given is None else given
+
+    def get(self) -> NDArray[np.float64]:
+        """Its value as an array. A map's texels are linear, and shaped as they were given."""
+        held = self.held()
+        if isinstance(held, Texture):
+            srgb = "Srgb" in self.parameter.marks if held.srgb is None else held.srgb
+            channels = {1: [0], 2: [0, 3], 3: [0, 1, 2], 4: [0, 1, 2, 3]}[held.image.channels]
+            return linear_values(held.image, srgb)[..., channels].reshape(held.image.shape).astype(float)
+        return np.array(held, float)
+
+    def set(self, value: ArrayLike) -> None:
+        self.hold(self.wrapped(value))
+
+    def hold(self, held: Any) -> None:
+        if self.in_mode and self.override:
+            raise Error(
+                f"{self.name} of the option `shading` cannot be edited. Give the materials that shading."
+            )
+        for owner in self.owners:
+            for name, each in self.changes(owner, held).items():
+                setattr(owner, name, each)
+
+    def wrapped(self, value: ArrayLike) -> Any:
+        """An array as an owner takes it."""
+        if self.parameter.kind == "map":
+            return dataclasses.replace(self.held(), image=Image(np.asarray(value, np.float32)))
+        return np.asarray(value, float).tolist() if self.parameter.numeric else value
+
+    def changes(self, owner: Any, held: Any) -> dict[str, Any]:
+        """The attributes of an owner that give it this value."""
+        if not self.in_mode:
+            return {self.name: held}
+        mode = _mode_of(owner, None)
+        return {"shading": Shading(mode.name, **mode.options | {self.name: held})}
+
+    def places(self, material: Material, instance: MaterialInstance) -> list[int]:
+        """Its slots, or where its numbers start. Terms that share a parameter's name each have a place."""
+        model = _mode_of(material, self.override).model if self.in_mode else material.model
+        own = {id(each) for each in model.own_parameters if each.name == self.name}
+        return [place for parameter, place in instance.places if id(parameter) in own]
+
+    def slope(self) -> Any:
+        """How fast the number that a shader reads changes with the value."""
+        if "Cosine" not in self.parameter.marks:
+            return 1.0
+        ahead, behind = (np.array(self.parameter.stored(self.get() + step)) for step in (1e-4, -1e-4))
+        return (ahead - behind) / 2e-4
+
+
+def variables_of(wrt: Wrt, scene: Scene, shading: Shading | None = None) -> list[Variable]:
+    """Check pairs against a scene, whose materials are drawn with `shading` if that is given."""
+    pairs: list[Any] = list(wrt) if isinstance(wrt, Iterable) else []
+    if pairs and all(isinstance(each, Variable) for each in pairs):
+        return pairs
+    if not pairs or not all(isinstance(p, Sequence) and len(p) == 2 and isinstance(p[1], str) for p in pairs):
+        raise Error(
+            f"wrt must list pairs of an owner and a name, such as [(paint, 'roughness')], not {wrt!r}."
+        )
+    materials, variables = scene.items().materials, []
+    for owner, name in pairs:
+        if isinstance(owner, Material | Shading):
+            variables.append(material_variable(owner, name, materials, shading))
+        elif not isinstance(owner, Light | Environment):
+            raise Error(
+                f"{type(owner).__name__}.{name} has no gradient: geometry is out of scope. {_COVERED}"
+            )
+        elif owner is not scene.environment and not any(owner is light for light in scene.lights):
+            raise Error(f"The {type(owner).__name__} whose {name} is in wrt is not in this scene.")
+        else:
+            variables.append(Variable(_light_parameter(owner, name), (owner,)))
+    keys = [(id(owner), each.name, each.in_mode) for each in variables for owner in each.owners]
+    if len(set(keys)) < len(keys):
+        raise Error(f"wrt names {next(key[1] for key in keys if keys.count(key) > 1)} of one owner twice.")
+    return variables
+
+
+def material_variable(
+    owner: Material | Shading, name: str, materials: Sequence[Material], shading: Shading | None = None
+) -> Variable:
+    """A parameter of one of `materials` or else of its mode, or that of a mode which some of them have."""
+    if isinstance(owner, Shading):
+        owners = tuple(
+            each for each in materials if (shading or each.shading or own_shading(each.model)) == owner
+        )
+        own, mode = {}, owner
+    else:
+        owners = (owner,) if any(owner is each for each in materials) else ()
+        own, mode = owner.model.parameters, shading or owner.shading or own_shading(owner.model)  # type: ignore[assignment]
+    if not owners:
+        raise Error(f"{owner!r}, whose {name} is in wrt, shades nothing in this scene.")
+    known = (mode.model.parameters if mode else {}) | own
+    if name not in known:
+        raise unknown(f"parameter of {owner!r}:", name, known)
+    variable, marks = Variable(known[name], owners, name not in own, shading), known[name].marks
+    if "Opacity" in marks or name == "alpha_cutoff":
+        raise Error(f"{name} has no gradient: visibility is out of scope. {_COVERED}")
+    if marks & {"Transmits", "Solid", "Scatters", "ThinWall"}:
+        raise Error(f"{name} has no gradient: light that comes through is out of scope. {_COVERED}")
+    if variable.held() is None:
+        raise Error(f"{name} has no texels to take a gradient of. Give it an image first.")
+    if variable.is_numerical and variable.parameter.kind == "table":
+        raise Error(f"{name} has no gradient, because the albedo of its term is integrated from it.")
+    return variable
+
+
+def stand_ins(variables: Iterable[Variable], copies: dict[object, Image]) -> dict[Material, Material]:
+    """Copies of materials that look the same, but in which each variable is data with a place of its own.
+
+    `copies` keeps the images that this makes, so that they need not be uploaded again.
+    """
+    changed: dict[Material, Material] = {}
+    for variable in variables:
+        for original in variable.materials:
+            material = changed.get(original) or original.copy(shading=variable.override or original.shading)
+            material.update(**variable.changes(material, _set_apart(variable, material, copies)))
+            changed[original] = material
+    return changed
+
+
+def _set_apart(variable: Variable, material: Material, copies: dict[object, Image]) -> Any:
+    held, parameter = variable.held(), variable.parameter
+    if isinstance(held, Table):  # Equal tables would share their cells.
+        table = copy.copy(held)
+        table.__dict__["key"] = f"{held.key} {variable.name} {variable.in_mode}"
+        return table
+    if isinstance(held, Texture):  # And maps of one image a slot.
+        others = {**material.parameters, "opacity_map": None}.values()
+        maps = (*others, *(material.shading.options.values() if material.shading else ()))
+        if sum(isinstance(each, Texture) and each.image is held.image for each in maps) < 2:
+            return held
+        key = held.image, variable.name, variable.in_mode
+        return dataclasses.replace(held, image=copies.setdefault(key, copy.copy(held.image)))
+    return inward(parameter, held)
+
+
+def inward(parameter: Parameter, value: Any) -> Any:
+    """Numbers moved a hair off the ends of their range, and off a default at which a feature is left out.
+
+    The gradient there is then that of the side on which they can move.
+    """
+    numbers = np.array(value, float)
+    off = "Feature" in parameter.marks and value == parameter.default
+    moved = (numbers == parameter.low) | (numbers == parameter.high) | off
+    step = _NUDGE * np.maximum(abs(numbers), 1) * np.where(numbers == parameter.high, -1, 1)
+    return (numbers + moved * step).clip(parameter.low, parameter.high).tolist()
+
+
+def _mode_of(material: Material, override: Shading | None) -> Shading:
+    mode = override or material.shading or own_shading(material.model)
+    assert mode
+    return mode
+
+
+def _light_parameter(owner: Light | Environment, name: str) -> Parameter:
+    if isinstance(owner, Environment):
+        if name != "intensity":
+            raise Error(f"Of an environment, only the intensity has a gradient, not '{name}'.")
+        return _INTENSITY
+    if name not in owner.names:
+        raise unknown(f"attribute of light '{owner.type}':", name, owner.names)
+    parameter = owner.model.parameters.get(name)
+    if not parameter or name in ("position", "direction", "range") or parameter.marks & {"Extent", "Feature"}:
+        raise Error(f"A light's {name} has no gradient: geometry and shadows are out of scope. {_COVERED}")
+    if not parameter.numeric:
+        raise Error(f"A light's {name} has no gradient. Of a light, only numbers and colours have one.")
+    return parameter

@@ -1,0 +1,59 @@
+// A BRDF's derivatives with respect to its material's numbers.
+import oneshade.specimen;
+
+static int4 wanted_rows;
+static float4x4 d_rows;
+static bool was_cut;
+
+// It reads the row itself, or Slang would take seconds to make a derivative of the whole buffer's type.
+float4 tracked_number(int first_row, int row) { return Specimen(first_row).numbers(row); }
+
+void deposit_number(int first_row, int row, float4 gradient)
+{
+    [ForceUnroll]
+    for (int i = 0; i < 4; i++)
+        d_rows[i] += select(bool4(row == wanted_rows[i]), gradient, float4(0));
+}
+
+float4 untracked_texel(int slot, float2 uv) { return specimens.maps.sample_level(slot, uv, 0); }
+
+void overran() { was_cut = true; }
+
+struct BrdfQuery : IInputs
+{
+    Specimen specimen;
+    float3 v;
+    float3 l;
+
+    float4 numbers(int row) { return tracked_number(specimen.first_row, row); }
+    float4 sample(int slot, Coordinates at) { return untracked_texel(slot, at.uv); }
+    Coordinates coordinates(int set) { return specimen.coordinates(set); }
+    float3 position() { return specimen.position(); }
+};
+
+float3 queried_brdf(BrdfQuery query)
+{
+    let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
+    return shade(describe<Shader>(query, float4(1)), flat, as_direction(query.v)).scattered(as_direction(query.l));
+}
+
+// The compiler's own takes the place of this, which only lets the signature below be read.
+void backward<A>(A argument, float3 gradient) {}
+
+struct Derivatives
+{
+    float value;
+    float4x4 rows;
+    bool was_cut;
+};
+
+// Of one channel, with respect to four rows.
+Derivatives derivatives(Specimen specimen, float3 v, float3 l, float3 channel, int4 rows)
+{
+    let query = BrdfQuery(specimen, v, l);
+    wanted_rows = rows;
+    d_rows = 0;
+    was_cut = false;
+    backward(query, channel);
+    return { dot(channel, queried_brdf(query)), d_rows, was_cut };
+}

@@ -1,0 +1,191 @@
+"""`oneshade fit`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+import oneshade as osh
+from oneshade.cli import backend_option, open_scene, scene_options, take_render_options
+from oneshade.errors import Error, printable, unknown
+from oneshade.files import atomic, check_output
+
+if TYPE_CHECKING:
+    from oneshade_fit.targets import Target
+
+_UNFITTED = {"Feature", "Transmits", "Solid", "Scatters", "ThinWall"}
+
+
+class _Candidate(NamedTuple):
+    label: str
+    scene: osh.Scene
+    wrt: list[tuple[Any, str]]
+
+
+@click.command("fit")
+@click.argument("target")
+@click.option("--scene", "source", metavar="SCENE", help="What a folder's views show, with its lights.")
+@click.option(
+    "--material",
+    "materials",
+    multiple=True,
+    metavar="TYPE[:KEY=VALUE,...]",
+    help="A model to fit, and where it starts. Repeat it to rank several.  [default: the scene's, or pbr]",
+)
+@click.option(
+    "--shading",
+    "modes",
+    multiple=True,
+    metavar="MODE[:KEY=VALUE,...]",
+    help="Its mode. Repeat it to rank several.",
+)
+@click.option(
+    "-p",
+    "--parameters",
+    metavar="NAME,...",
+    help="Numbers and maps to fit.  [default: the numbers that every material of the type uses]",
+)
+@click.option(
+    "--map-size",
+    type=click.IntRange(1, 8192),
+    default=256,
+    show_default=True,
+    help="Of a map that is fitted, if there is none yet.",
+)
+@click.option(
+    "--steps", type=click.IntRange(1), default=300, show_default=True, help="The most, for each model."
+)
+@click.option("--antialias", type=int, help="As the views were rendered with.")
+@click.option("--background", help="As the views were rendered with.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE.toml",
+    default="fit.toml",
+    show_default=True,
+    help="The best model's scene file. The sheet is a .png beside it.",
+)
+@backend_option
+@scene_options
+def command(
+    target: str,
+    source: str | None,
+    materials: tuple[str, ...],
+    modes: tuple[str, ...],
+    parameters: str | None,
+    map_size: int,
+    steps: int,
+    output: str,
+    backend: str | None,
+    **arguments: Any,
+) -> None:
+    """Fit materials to TARGET: a measured file, a material, or a folder of .npz views from `batch`."""
+    from oneshade_importers.scene_files import save
+
+    options, path = take_render_options(arguments), Path(output)
+    if path.suffix.lower() != ".toml":
+        raise Error(f"Cannot save {output}: the result is a scene file, whose name ends in .toml.")
+    goal = _target(target, source, options, arguments)
+    names = [name.strip() for name in parameters.split(",")] if parameters else None
+    candidates = [
+        _candidate(goal, *model, names, map_size)
+        for model in itertools.product(materials or [None], modes or [None])
+    ]
+    for each in (path, path.with_suffix(".png")):
+        check_output(each)
+
+    ranked = []
+    for candidate in candidates:
+        ranked.append((goal.fit(candidate.scene, candidate.wrt, steps=steps, backend=backend), candidate))
+        if interrupted := ranked[-1][0].interrupted:
+            break
+    ranked.sort(key=lambda each: each[0].error)
+    for result, candidate in ranked:
+        click.echo("\n".join(map(printable, _report(result, candidate))))
+    save(path, ranked[0][1].scene, goal.source, options)
+    with osh.Renderer(backend, **options, outputs="radiance") as renderer:
+        _save_sheet(path.with_suffix(".png"), goal, ranked, renderer)
+    saved = click.style("Saved", fg="green", bold=True)
+    click.echo(f"{saved} {printable(path)} and {printable(path.with_suffix('.png'))}")
+    if interrupted:
+        raise KeyboardInterrupt
+
+
+def _target(text: str, source: str | None, options: dict[str, Any], loading: dict[str, Any]) -> Target:
+    from oneshade_fit.targets import Brdf, Views
+
+    if not Path(text).is_dir():
+        if source:
+            raise Error(f"--scene goes with a folder of views, and {text} is not a folder.")
+        return Brdf(osh.Material.parse(text))
+    if not source:
+        raise Error(f"Say with --scene what the views in {text} show.")
+    return Views(Path(text), source, partial(open_scene, source, **loading), options)
+
+
+def _candidate(
+    goal: Target, material: str | None, mode: str | None, names: list[str] | None, map_size: int
+) -> _Candidate:
+    """A scene with one model in it. Its maps that are to be fitted exist, and start flat."""
+    import numpy as np
+
+    scene, wrt = goal.scene(), []
+    if material:
+        scene.set_material(osh.Material.parse(material))
+    for each in scene.materials:
+        each.shading = osh.Shading.of(mode) or each.shading
+        own = [*(each.shading.model.own_parameters if each.shading else ()), *each.model.own_parameters]
+        known = {parameter.name: parameter for parameter in own}
+        for name in names or [name for name, p in known.items() if p.numeric and not p.marks & _UNFITTED]:
+            if name not in known:
+                raise unknown(f"parameter of '{each.type}':", name, known)
+            if known[name].kind == "map" and getattr(each, name, 0) is None:
+                texel = (0.5, 0.5, 1) if "Tangent" in known[name].marks else 0.5
+                shape = (map_size, map_size, 1 if len(known[name].channels) == 1 else 3)
+                factor = (
+                    {name.removesuffix("_map"): None}
+                    if known[name].channels and known[name.removesuffix("_map")].high == 1
+                    else {}
+                )
+                each.update(**{name: np.full(shape, texel, np.float32)}, **factor)
+            wrt.append((each, name))
+    types = dict.fromkeys(each.type for each in scene.materials)
+    return _Candidate(", ".join([material or "+".join(types), *filter(None, [mode])]), scene, wrt)
+
+
+def _report(result: osh.FitResult, candidate: _Candidate) -> Iterator[str]:
+    ending = "converged" if result.converged else "interrupted" if result.interrupted else "out of steps"
+    yield f"{result.error:7.2%} error  {candidate.label}  ({ending}, {len(result.losses)} steps)"
+    for (material, name), value in zip(candidate.wrt, result.values, strict=True):
+        shown = (
+            " ".join(f"{x:.4g}" for x in value.flat)
+            if value.ndim < 2
+            else "x".join(map(str, value.shape[1::-1]))
+        )
+        yield f"{'':15}{material.name + '.' if material.name else ''}{name} = {shown}"
+
+
+def _save_sheet(
+    path: Path, goal: Target, ranked: Sequence[tuple[osh.FitResult, _Candidate]], renderer: osh.Renderer
+) -> None:
+    """The best model in each view, and the others in the first."""
+    from oneshade_fit.sheet import sheet
+
+    views, rows = goal.views(renderer), []
+    for place, (result, candidate) in enumerate(ranked):
+        for camera, radiance in views[:1] if place else views:
+            renderer.size = radiance.shape[1::-1]
+            rows.append(
+                (
+                    f"{result.error:.1%}: {candidate.label}",
+                    radiance,
+                    renderer.render(candidate.scene, camera).radiance,
+                )
+            )
+    with atomic(path) as scratch:
+        sheet(rows).save(scratch, "png")

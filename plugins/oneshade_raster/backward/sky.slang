@@ -1,0 +1,11 @@
+// Joined to ambient/sky.slang: the gradients that lights get from being seen as the background.
+import oneshade.tracking;
+import oneshade_raster.backward.deposits;
+
+[shader("fragment")]
+void sky_backward(Varyings varyings)
+{
+    let gradient = reverse.gradient(varyings.clip.xy, uint4(0), ~0u);
+    is_seen = any(gradient != 0);
+    backward(varyings, gradient);
+}

@@ -1,0 +1,108 @@
+"""The derivatives of every built-in model: against differences of its formula, and of pictures."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import oneshade as osh
+from gradients.scenes import ball
+from oneshade.physics import Probe, check
+from oneshade.physics.checklist import all_items
+from oneshade.physics.jacobian import jacobian
+from oneshade.physics.laws import LawMeter
+from oneshade.physics.sweep import Sweep
+from oneshade.shading.binding import bind
+from shading import twins
+
+MODELS = {f"{item.kind}/{item.name}": item for item in all_items() if item.build}
+_random = np.random.default_rng(0)
+V, L = twins.direction(_random.uniform(0.15, 1, (2, 200, 1)), _random.uniform(0, 2 * np.pi, (2, 200, 1)))
+COLOR = np.array([0.8, 0.5, 0.2])
+
+# A gradient is lost where floats pass through integers.
+LEAKY = """
+struct Leaky : IBrdf {
+    [Param(0.5, 0, 1)] float shade;
+    float3 eval(Surface s, float3 v, float3 l) { return s.base_color * (int(shade * 1e6) * 1e-6) * l.z / PI; }
+};
+"""
+
+
+def cook_torrance(terms, red, metallic, roughness, sigma):
+    """With one bounce, and glTF's coupling."""
+    color, alpha, c = np.array([red, *COLOR[1:]]), (roughness**2,) * 2, twins.half_cosine(V, L)
+    facets = getattr(twins, terms["distribution"])(twins.unit(V + L), alpha)
+    lobe = facets * twins.masking(terms["masking"], V, L, alpha) / (4 * V[..., 2] * L[..., 2])
+    if terms["fresnel"] == "schlick":
+        glass, metal = twins.schlick(0.04, c), twins.schlick(color, c)
+    else:
+        glass, metal = twins.fresnel(1.5, c), twins.fresnel((1 + color**0.5) / (1 - color**0.5), c)
+    body = twins.diffuse(terms["diffuse"], V, L, color, roughness, sigma)
+    return ((1 - metallic) * (glass * lobe + (1 - glass) * body) + metallic * metal * lobe) * L[..., 2]
+
+
+def blinn_phong(terms, red, metallic, roughness, sigma):
+    color = np.array([red, *COLOR[1:]])
+    highlight = 0.15 + (color - 0.15) * metallic
+    body = (1 - metallic) * (1 - highlight) * color / np.pi
+    return (body + highlight * twins.blinn(V, L, 2 / roughness**4 - 2)) * L[..., 2]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "ggx-smith_ggx_correlated-schlick-lambert",
+        "beckmann-smith_beckmann-dielectric-oren_nayar",
+        "ggx-smith_ggx_separable-schlick-burley",
+        "ggx-kelemen-schlick-eon",
+        "ggx-neumann-schlick-lambert",
+        "ggx-schlick_disney-schlick-lambert",
+        "ggx-schlick_epic-schlick-lambert",
+        "blinn_phong",
+    ],
+)
+def test_derivatives_match_float64_differences_of_the_formula(model):
+    terms = dict(zip(("distribution", "masking", "fresnel", "diffuse"), model.split("-"), strict=False))
+    point = {"base_color": COLOR[0], "metallic": 0.4, "roughness": 0.35, "sigma": 0.5}
+    if model == "blinn_phong":
+        formula, mode = blinn_phong, osh.Shading(model)
+    else:
+        own = {"sigma": 0.5} if terms["diffuse"] in ("oren_nayar", "eon") else {}
+        formula, mode = (
+            cook_torrance,
+            osh.Shading("cook_torrance", multiscatter="none", coupling="fresnel_mix", **terms, **own),
+        )
+    instance = bind(osh.Material(base_color=COLOR, metallic=0.4, roughness=0.35), mode)
+    places = {parameter.name: place for parameter, place in instance.places if parameter.name in point}
+
+    _, (found,) = jacobian(Probe([instance], "vulkan"), V[:, 0], L[:, 0], list(places.values()))
+
+    for column, name in enumerate(places):
+        behind, ahead = (formula(terms, *(point | {name: point[name] + h}).values()) for h in (-1e-6, 1e-6))
+        expected = (ahead - behind) / 2e-6
+        np.testing.assert_allclose(found[..., column], expected, rtol=1e-3, atol=1e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_keeps_the_law(name):
+    found = LawMeter(MODELS[name].build(), "vulkan").measure("gradients")
+    print(found.detail)
+    assert found.holds, found.detail
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_matches_differences_of_pictures(name, errors):
+    point = Sweep(MODELS[name].build()).inside()
+    material = point.drawable()
+    wrt = [(material if owner == "material" else material.shading, name) for owner, name in point.values]
+    found = errors(ball(material), wrt, step=0.003) if wrt else {}
+    print(max(found.items(), key=lambda each: each[1], default=None))
+    assert all(error < 0.03 for error in found.values()), str(found)
+
+
+def test_check_finds_a_silent_zero(plugin):
+    plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [osh.ShadingType("leaky", LEAKY)])))
+    (result,) = check("leaky", backends=["vulkan"])
+    (failure,) = result.failures
+    assert failure.startswith("gradients: the derivative by shade is 9")
