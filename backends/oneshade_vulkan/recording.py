@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oneshade.device import CANNOT_TIME, ComputePass, ReadBuffer, ReadTexture, Recording, RenderPass, Results
 from oneshade.errors import DeviceError
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, vk
-from oneshade_vulkan.barriers import host_barrier, transition
+from oneshade_vulkan.barriers import barrier, host_barrier, transition
 from oneshade_vulkan.instance import PhysicalDevice
 from oneshade_vulkan.layouts import Layouts
 from oneshade_vulkan.memory import Allocator, BoundBuffer, Purpose, align
@@ -117,6 +117,7 @@ class Replay:
             vk.vkCmdWriteTimestamp(
                 self.commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._queries, query
             )
+            barrier(self.commands)  # Or lavapipe would read its clock after the next dispatch.
 
     def take_readback(self) -> Readback:
         if self._spare:

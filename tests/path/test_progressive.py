@@ -140,3 +140,9 @@ def test_passes_tone_maps_and_backgrounds_work_as_in_raster(trace, scene, plugin
     }
     raster, path = (trace(scene, pipeline=each, **options).color for each in ("forward", "path"))
     assert difference(raster, path).max() <= 1
+
+
+def test_a_frames_timings_count_its_dispatches(trace, tracer, scene):
+    frame = trace(scene, size=(64, 64), samples=64, timed=True)
+    least = 5e-3 if tracer.adapter.kind == "software" else 1e-5  # For a quarter of a million paths.
+    assert frame.timings["trace"] > least
