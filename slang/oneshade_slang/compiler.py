@@ -132,6 +132,8 @@ def _toolchain() -> tuple[str, ...]:
         "autodiff/marking.py",
         "autodiff/values.py",
         "binding.py",
+        "com.py",
+        "layouts.py",
         "negation.py",
         "old_wgsl.py",
         "program.py",

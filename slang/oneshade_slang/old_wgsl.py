@@ -15,7 +15,8 @@ import re
 from collections.abc import Collection
 
 from oneshade_slang import stages
-from oneshade_slang.binding import EntryPoint, Linked
+from oneshade_slang.binding import Linked
+from oneshade_slang.layouts import EntryPoint
 
 MENDED_IN = (2026, 12)
 """The earliest version that is known not to have these faults."""

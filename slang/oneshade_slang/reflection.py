@@ -6,7 +6,7 @@ import ctypes
 from collections.abc import Iterator
 from typing import Literal
 
-from oneshade_slang.binding import Category, Kind, ProgramLayout, Type, Variable, WrappedType
+from oneshade_slang.layouts import Category, Kind, ProgramLayout, Type, Variable, WrappedType
 from oneshade_slang.messages import REFLECTED
 from oneshade_slang.program import Binding, BindingKind, CompileError, CompileTarget, Field, Group, Struct
 

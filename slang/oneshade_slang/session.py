@@ -10,7 +10,17 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import binding, files, negation, old_wgsl, reflection, signatures, stages, vector_loops
+from oneshade_slang import (
+    binding,
+    com,
+    files,
+    negation,
+    old_wgsl,
+    reflection,
+    signatures,
+    stages,
+    vector_loops,
+)
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
@@ -93,7 +103,7 @@ class _Session:
         """Check what every request needs, so that a child which is started early has that done."""
         try:
             self._load((), [_LIBRARY])
-        except binding.Refused:
+        except com.Refused:
             self.failed = True  # The first request will meet the fault again, and report it.
 
     def answer(self, request: Request) -> Reply:
@@ -101,7 +111,7 @@ class _Session:
         inherited = dict(self.imports)
         try:
             root, *others = self._load_unit(request.unit)
-        except binding.Refused as refusal:
+        except com.Refused as refusal:
             self.failed = True  # The compiler remembers the failure, and would repeat it.
             self._check_current(inherited)
             raise self.read_error or CompileError(explain(str(refusal), self.parts)) from None
@@ -110,7 +120,7 @@ class _Session:
         self._check_current(name for name in names if name in inherited)
         try:
             result = self._build(root, others, request)
-        except binding.Refused as refusal:
+        except com.Refused as refusal:
             self.failed = True
             reason = explain(str(refusal), self.parts)
             raise CompileError(f"{reason}\nThis arose in making code from {request.unit.files}.") from None
@@ -134,7 +144,7 @@ class _Session:
         """Load one of a unit's `modules`, and return the statement that brings its names into view."""
         try:
             return f"import {self._load((source,), [_LIBRARY])};"
-        except binding.Refused as refusal:
+        except com.Refused as refusal:
             if "ambiguous reference" not in str(refusal):
                 raise
         # It declares a name that the library has too, perhaps a newer one. In a namespace, its own wins.

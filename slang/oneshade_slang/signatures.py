@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from oneshade_slang.binding import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
+from oneshade_slang.layouts import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
 from oneshade_slang.program import CompileError, Scalar, Signature, Value
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import re
 
-from oneshade_slang.binding import Category, EntryPoint, Kind, ProgramLayout, Variable, WrappedType
+from oneshade_slang.layouts import Category, EntryPoint, Kind, ProgramLayout, Variable, WrappedType
 from oneshade_slang.program import CompileError, CompileTarget, Entry
 from oneshade_slang.reflection import leaves
 
