@@ -1,5 +1,6 @@
 """`scene.pose`, animation pointers, and `--frames`."""
 
+import contextlib
 import itertools
 import math
 import pickle
@@ -195,3 +196,21 @@ def test_frames_share_a_camera_that_holds_the_whole_clip(tmp_path, monkeypatch):
     for line, message in [("--time 1", "leave out --time"), ("--outputs depth", "holds only color")]:
         with pytest.raises(osh.Error, match=message):
             run(line)
+
+
+def test_the_ground_stays_put_under_a_model_that_jumps(tmp_path):
+    model = Model()
+    model.animation(model.add("nodes", mesh=model.mesh()), "translation", [0, 2], [(0, 0, 0), (0, 2, 0)])
+    model.save(tmp_path / "jump.glb")
+    given = "jump.glb --size 32x32 --antialias 1 --shading unlit --ground --frames 2 -o #.npz"
+    with contextlib.chdir(tmp_path):
+        CliRunner().invoke(command, given.split(), catch_exceptions=False)
+
+    scene = osh.load(tmp_path / "jump.glb")
+    camera = osh.Camera.framing(osh.Clip(scene, 2), (32, 32))
+    scene.pose(1)
+    renderer = osh.Renderer(size=(32, 32), antialias=1, shading="unlit", ground=True)
+    under_its_feet = renderer.render(scene, camera).color
+    renderer.ground_height = 0
+    assert_array_equal(np.load(tmp_path / "1.npz")["color"], renderer.render(scene, camera).color)
+    assert (np.load(tmp_path / "1.npz")["color"] != under_its_feet).any()

@@ -32,7 +32,10 @@ def render_frames(
     elif set(asked) - {"color"}:
         raise Error(f"An animation holds only color. Save numbered files, as in -o {output.stem}_####.npz.")
     clip = Clip(open_scene(source, **arguments), count, animation)
-    size = options.get("size") or checked(clip.scene.options).get("size") or Options.size
+    settled = Options.of(checked(clip.scene.options) | options)
+    size = settled.size
+    if settled.ground:  # It would otherwise follow the model up and down.
+        options["ground_height"] = min(settled.ground_height, clip.lowest())
     for file in files:
         check_output(file)
     if not files:

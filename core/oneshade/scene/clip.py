@@ -38,10 +38,17 @@ class Clip:
 
     def reaches(self, directions: Floats) -> Floats:
         """For each of (N, 3) directions, its greatest dot product with any vertex that is ever drawn."""
-        scene = self.scene.copy()  # The scene itself keeps its pose.
-        shown = (time for time in self._posing(scene) if scene.items().poses().visible.any())
-        reaches = [[scene.reach(direction) for direction in directions] for _ in shown]
+        reaches = [[scene.reach(direction) for direction in directions] for scene in self._shown()]
         return np.max(reaches, 0) if reaches else np.zeros(len(directions))
+
+    def lowest(self) -> float:
+        """The least height of any vertex that is ever drawn, which is where a ground belongs."""
+        return min((float(scene.bounds[0, 1]) for scene in self._shown()), default=0.0)
+
+    def _shown(self) -> Iterator[Scene]:
+        """A copy of the scene in each pose that shows anything. The scene itself keeps its pose."""
+        scene = self.scene.copy()
+        return (scene for _ in self._posing(scene) if scene.items().poses().visible.any())
 
     def _posing(self, scene: Scene) -> Iterator[float]:
         for time in self.times:
