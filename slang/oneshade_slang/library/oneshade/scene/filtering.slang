@@ -75,7 +75,7 @@ float4 unweighted<M : IMaps>(int slot, float4 texel)
 // From 0 where a step of one pixel crosses at most one texel, to 1 where it crosses two or more.
 float minification(Coordinates texels)
 {
-    return saturate((max(dot(texels.dx, texels.dx), dot(texels.dy, texels.dy)) - 1) / 3);
+    return saturate((max(dot(texels.dx, texels.dx), dot(texels.dy, texels.dy)) - 1) * (1.0 / 3));
 }
 
 // The sum of a map's taps, and of the squares of their red and green.
