@@ -73,7 +73,7 @@ def ours(backend, **options):
     return seconds
 
 
-def mitsuba(integrator, samples, rate, decay, momentum):
+def mitsuba(integrator, samples, rate, decay, betas):
     import drjit as dr
     import mitsuba as mi
 
@@ -102,7 +102,7 @@ def mitsuba(integrator, samples, rate, decay, momentum):
         views.append((scene, sensor, mi.render(scene, sensor=sensor, spp=16, seed=10**6 + index)))
     dr.eval([view[2] for view in views])
 
-    parameters, adam = mi.traverse(bsdf), mi.ad.Adam(lr=rate, beta_1=momentum)
+    parameters, adam = mi.traverse(bsdf), mi.ad.Adam(lr=rate, beta_1=betas[0], beta_2=betas[1])
     color, rough = "base_color.data", "roughness.value"
     adam[color], adam[rough] = mi.TensorXf(np.full((64, 64, 3), 0.5, "f4")), mi.Float(0.6)
     parameters.update(adam)
@@ -120,9 +120,7 @@ def mitsuba(integrator, samples, rate, decay, momentum):
         times.append(clock() - started)
         reached = (reached or len(times)) if recovered(texels, roughness) else None
     seconds = reached * np.median(times) if reached else np.inf
-    print(
-        f"Mitsuba {integrator, samples, rate, decay, momentum}: {seconds:.2f} s, {reached} steps", flush=True
-    )
+    print(f"Mitsuba {integrator, samples, rate, decay, betas}: {seconds:.2f} s, {reached} steps", flush=True)
     return seconds
 
 

@@ -13,7 +13,8 @@ from oneshade import registry
 from oneshade.errors import Error
 from oneshade.gradients.sums import GradientSums
 from oneshade.gradients.variables import Variable, Wrt, stand_ins, variables_of
-from oneshade.scene import Image, Material, Scene
+from oneshade.render.caching import remembered
+from oneshade.scene import Image, Material, Scene, Shading
 from oneshade.scene.values import frozen
 
 if TYPE_CHECKING:
@@ -44,13 +45,11 @@ class Backward:
         variables = variables_of(wrt, scene, options.shading)
         weights = frozen("d_radiance", d_radiance, np.float32, (*options.size[::-1], 3))
         plain = dataclasses.replace(options, shading=None, passes=(), outputs=("radiance",), timed=False)
-        # Stand-ins take the renderer's mode as their own, so that its parameters can be set apart too.
-        shaded = {
-            each: each.copy(shading=options.shading) for each in scene.items().materials if options.shading
-        }
-        if len(self._copies) > 2 * len(variables):
-            self._copies.clear()
-        materials = shaded | stand_ins(variables, self._copies)
+        named = [(each.name, each.in_mode, [(m, m.revision) for m in each.materials]) for each in variables]
+        overridden = [(each, each.revision) for each in scene.items().materials] if options.shading else []
+        materials = self._stand_ins(
+            named, overridden, options.shading, registry.revision(), variables=variables
+        )
         tracked = [each for each in variables if not each.is_numerical]
 
         def lay_out(data: SceneData) -> GradientSums:
@@ -68,6 +67,23 @@ class Backward:
 
         found = dict(zip(tracked, gradients, strict=True))
         return [found[each] if each in found else _differences(each, materials, loss) for each in variables]
+
+    @remembered
+    def _stand_ins(
+        self,
+        named: object,
+        overridden: list[tuple[Material, int]],
+        shading: Shading | None,
+        plugins: int,
+        *,
+        variables: Sequence[Variable],
+    ) -> dict[Material, Material]:
+        """They take the renderer's mode as their own, so that its parameters can be set apart too."""
+        if len(self._copies) > 2 * len(variables):
+            self._copies.clear()
+        return {each: each.copy(shading=shading) for each, _ in overridden} | stand_ins(
+            variables, self._copies
+        )
 
 
 def check_differentiable(options: Options) -> None:

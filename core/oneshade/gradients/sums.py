@@ -73,11 +73,11 @@ class GradientSums:
     @property
     def key(self) -> object:
         resources = self.buffer, self.d_radiance, self._integers
-        return self.materials, self.lights, self.most_turns, self._first_word, resources
+        return self.materials, self.lights, self.most_turns, resources
 
     def values(self, tracking: Tracking) -> dict[str, Any]:
         """Those of a `Sums`."""
-        places = dict(zip(tracking._fields[1:], tracking[1:], strict=True), first_word=self._first_word)
+        places = dict(zip(tracking._fields[1:], tracking[1:], strict=True))
         return {"places": places, "records": self._integers, "words": self.buffer}
 
     def lay_out(
@@ -101,8 +101,11 @@ class GradientSums:
             counts = (width * height * record.channels for width, height in record.sizes)
             record.starts, record.exponent = [*itertools.accumulate(counts, initial=self._count)], guess
             self._count = record.starts[-1]
-        self._first_word = 2 * math.ceil((_constant("FAULT_WORDS") + len(self._records)) / 2)
-        self.buffer = self._buffer(4 * self._first_word + 8 * min(self._count, _MOST_SUMS))
+        if len(self._records) > (most := _constant("FIRST_SUM_WORD") - _constant("FAULT_WORDS")):
+            raise Error(
+                f"The materials in wrt have more than {most:,} maps and tables. Ask in several calls."
+            )
+        self.buffer = self._buffer(4 * _constant("FIRST_SUM_WORD") + 8 * min(self._count, _MOST_SUMS))
         self._integers = self._integer_texture(len(self._records))
         self.d_radiance = self._texture(d_radiance.shape[1::-1])
         self._gpu.write_texture(self.d_radiance, d_radiance[..., [0, 1, 2, 2]])
@@ -124,7 +127,7 @@ class GradientSums:
         if broken:
             message = f"{broken:,} of the terms of these gradients were not finite, and are left out."
             warnings.warn(message, OneshadeWarning, stacklevel=5)
-        kept = [part[self._first_word :].reshape(-1, 2) for part in parts]
+        kept = [part[_constant("FIRST_SUM_WORD") :].reshape(-1, 2) for part in parts]
         sums = np.concatenate(kept) if len(kept) > 1 else kept[0]
         return [np.asarray(sum(read(sums) for read in readers)) for readers in self._readers.values()]
 
@@ -136,7 +139,6 @@ class GradientSums:
             cells = record.sizes[0][0] if record.sizes else 0
             fields = {
                 "EXPONENT": record.exponent,
-                "CHANNELS": record.channels,
                 "FIRST_CELL": record.first_cell,
             }
             for name, value in (fields | {"CELLS": cells}).items():
@@ -221,6 +223,7 @@ class GradientSums:
             + constants(
                 TRACKED_TABLES=len(self._records) - first_table,
                 TRACKED_SLOTS=_bits(slots),
+                HAS_ALPHA=among(lambda texture: texture.image.has_alpha),
                 CLAMPS_U=among(lambda texture: texture.wrap[0] == "clamp"),
                 CLAMPS_V=among(lambda texture: texture.wrap[1] == "clamp"),
                 MIRRORS_U=among(lambda texture: texture.wrap[0] == "mirror"),

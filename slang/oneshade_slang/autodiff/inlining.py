@@ -235,6 +235,9 @@ class Inliner:
             return known
         if name == "select" and len(set(arguments[0].components)) == 1:
             return arguments[1 if arguments[0].components[0] else 2]
+        if name == "/" and arguments[0].active and not (arguments[1].active or arguments[1].components):
+            # Slang's derivative of a quotient squares the divisor, and a guard such as 1e-30 would become 0.
+            return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), arguments[1]])])
         texts = [self._text(each) for each in arguments]
         flat = name in TESTS or _WHOLE.fullmatch(name) or FLAT.fullmatch(name)
         active = not flat and any(each.varies for each in arguments)

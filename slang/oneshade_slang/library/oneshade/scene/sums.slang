@@ -10,7 +10,7 @@ extern static const int LIGHT_X = 0, LIGHT_Y = 0, LIGHT_Z = 0, LIGHT_W = 0;
 static const int LAST_ROW_BIT = 30;  // It stands for later rows too.
 
 // Which maps are wanted, and how their samplers work: a bit for each slot.
-extern static const int TRACKED_SLOTS = 0;
+extern static const int TRACKED_SLOTS = 0, HAS_ALPHA = 0;
 extern static const int CLAMPS_U = 0, CLAMPS_V = 0, MIRRORS_U = 0, MIRRORS_V = 0;
 extern static const int NEAREST_MAGNIFY = 0, NEAREST_MINIFY = 0, NEAREST_MIP = 0;
 
@@ -19,10 +19,11 @@ static const int EXPONENTS_PER_SUM = 8;
 
 // An image or a table has one sum for each channel of a texel, in a unit of its own. A record says where they are.
 static const int RECORD_INTEGERS = 32;
-static const int RECORD_EXPONENT = 1, RECORD_CHANNELS = 2, RECORD_FIRST_CELL = 3, RECORD_CELLS = 4, RECORD_STARTS = 5;
+static const int RECORD_EXPONENT = 1, RECORD_FIRST_CELL = 2, RECORD_CELLS = 3, RECORD_STARTS = 4;
 
 // The first words count faults. Each record's greatest gradient follows.
 static const int FAULT_WORDS = 2;
+static const int FIRST_SUM_WORD = 4096;
 
 bool has_bit(int bits, int index) { return (bits >> min(index, LAST_ROW_BIT) & 1) != 0; }
 
@@ -35,25 +36,42 @@ struct SumPlaces
     int first_number;  // Of the material's numbers. The environment has the first four, and lights the next.
     int first_map;  // Records: one for each of its slots,
     int first_table;  // and one for each table that is wanted.
-    int first_word;  // Of the sums.
 };
 
 struct Sums
 {
     SumPlaces places;
-    Integers records;  // They follow the first sum that this pass keeps, and how many.
+    Integers records;  // They follow the `window`.
     RWStructuredBuffer<Atomic<int>> words;
 
-    void add(int sum, int high, int low)
+    // The first sum that this pass keeps, and how many.
+    int2 window() { return int2(records[0], records[1]); }
+
+    // Adds to the `wanted` ones of four sums. Only a few carry, so those share one atomic.
+    void add(int2 window, int first, int4 offsets, int4 high, int4 low, bool4 wanted)
     {
-        let kept = sum - records[0];
-        if ((high | low) == 0 || uint(kept) >= uint(records[1]))
-            return;
-        let before = words[places.first_word + 2 * kept].add(low);
-        let after = int(uint(before) + uint(low));
-        let carried = high + select(((before ^ after) & (low ^ after)) < 0, select(low < 0, -1, 1), 0);
-        if (carried != 0)
-            words[places.first_word + 2 * kept + 1].add(carried);
+        let kept = first - window.x + offsets;
+        let adds = and(and(wanted, (high | low) != 0), uint4(kept) < uint(window.y));
+        let at = FIRST_SUM_WORD + 2 * kept;
+        var before = int4(0);
+        [ForceUnroll]
+        for (int i = 0; i < 4; i++)
+        {
+            if (adds[i])
+                before[i] = words[at[i]].add(low[i]);
+        }
+        let after = int4(uint4(before) + uint4(low));
+        let wrapped = select(((before ^ after) & (low ^ after)) < 0, select(low < 0, int4(-1), int4(1)), int4(0));
+        var carried = select(adds, high + wrapped, int4(0));
+        while (any(carried != 0))  // With two ways out: see workarounds.slang.
+        {
+            let next = select(carried.x != 0, 0, select(carried.y != 0, 1, select(carried.z != 0, 2, 3)));
+            let chosen = int4(next == int4(0, 1, 2, 3));
+            words[dot(chosen, at) + 1].add(dot(chosen, carried));
+            carried *= 1 - chosen;
+            if (all(carried == 0))
+                break;
+        }
     }
 
     // Zero where it is not finite, which is counted. Bits are tested, as a driver may assume that floats are.
@@ -70,14 +88,12 @@ struct Sums
     void add_numbers(int first, float4 gradient, bool4 wanted)
     {
         let bits = asint(finite(select(wanted, gradient, float4(0))));
-        [ForceUnroll]
-        for (int i = 0; i < 4; i++)
-        {
-            let exponent = bits[i] >> 23 & 0xff;
-            let size = select(exponent > 0, (bits[i] & 0x7fffff | 0x800000) << exponent % EXPONENTS_PER_SUM, 0);
-            if (wanted[i])
-                add((first + i) * (256 / EXPONENTS_PER_SUM) + exponent / EXPONENTS_PER_SUM, 0, select(bits[i] < 0, -size, size));
-        }
+        let exponents = bits >> 23 & 0xff;
+        let sizes = select(exponents > 0, (bits & 0x7fffff | 0x800000) << exponents % EXPONENTS_PER_SUM, int4(0));
+        let each = 256 / EXPONENTS_PER_SUM;
+        let offsets = each * int4(0, 1, 2, 3) + exponents / EXPONENTS_PER_SUM;
+        if (any(wanted))
+            add(window(), first * each, offsets, int4(0), select(bits < 0, -sizes, sizes), wanted);
     }
 
     void add_material(int row, float4 gradient) { add_numbers(places.first_number + 4 * row, gradient, wanted_numbers(row)); }
@@ -101,16 +117,11 @@ struct Sums
         return kept * asfloat(field(record, RECORD_EXPONENT) + 127 << 23);
     }
 
-    void add_texel(int first, int channels, float4 value)
+    void add_texel(int2 window, int first, bool4 wanted, float4 value)
     {
         let high = round(value * exp2(-32.0));
-        let low = int4(min(round(value - high * 4294967296.0), 2147483520.0));
-        [ForceUnroll]
-        for (int i = 0; i < 4; i++)
-        {
-            if (value[i] != 0 && i < channels)
-                add(first + i, int(high[i]), low[i]);
-        }
+        let low = min(round(value - high * 4294967296.0), 2147483520.0);
+        add(window, first, int4(0, 1, 2, 3), int4(high), int4(low), wanted);
     }
 
     void add_cell(int index, float4 gradient)
@@ -121,7 +132,7 @@ struct Sums
             let record = places.first_table + i;
             let cell = index - field(record, RECORD_FIRST_CELL);
             if (uint(cell) < uint(field(record, RECORD_CELLS)))
-                add_texel(field(record, RECORD_STARTS) + 4 * cell, 4, scaled(record, gradient));
+                add_texel(window(), field(record, RECORD_STARTS) + 4 * cell, bool4(true), scaled(record, gradient));
         }
     }
 
@@ -129,7 +140,9 @@ struct Sums
     void add_sample(int slot, int2 size, float2 uv, float level, float4 gradient)
     {
         let record = places.first_map + slot;
-        let channels = field(record, RECORD_CHANNELS);
+        let kept = window();
+        let wanted = bool4(true, true, true, has_bit(HAS_ALPHA, slot));
+        let channels = 3 + int(wanted.a);
         let value = scaled(record, gradient);
         let nearest = select(level > 0, has_bit(NEAREST_MINIFY, slot), has_bit(NEAREST_MAGNIFY, slot));
         let depth = clamp(select(has_bit(NEAREST_MIP, slot), ceil(level - 0.5), level), 0, firstbithigh(uint(size.x | size.y)));
@@ -148,7 +161,7 @@ struct Sums
                 let further = (int2(corner) & int2(1, 2)) != 0;
                 let at = select(further, high, low);
                 let shares = select(further, frac(place), 1 - frac(place));
-                add_texel(start + (at.y * extent.x + at.x) * channels, channels, value * (share * shares.x * shares.y));
+                add_texel(kept, start + (at.y * extent.x + at.x) * channels, wanted, value * (share * shares.x * shares.y));
             }
             share = select(mip++ > depth, 0.0, frac(depth));
             if (share <= 0)
