@@ -4,7 +4,6 @@ Most items get a copy of their mesh in the world, which rays search fastest. A m
 kept once, in its own space. Either way it is one tree of the hierarchy.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Format, Gpu, ReadTexture, Texture, Usage
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.pipeline import (
     FrameInputs,
     Instances,
@@ -230,7 +229,7 @@ def _shown(instances: Instances) -> NDArray[np.intp]:
         message = "Lines and points have no area, so the path pipeline leaves them out."
         if not (visible & solid).any():
             raise Error(f"{message} The scene has nothing else: draw it with the forward pipeline.")
-        warnings.warn(message, OneshadeWarning, stacklevel=2)
+        warn(message)
     return np.flatnonzero(visible & solid)
 
 

@@ -1,7 +1,6 @@
 """Materials' images on the device."""
 
 import math
-import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from oneshade import scene
 from oneshade.color import from_srgb, to_srgb
 from oneshade.device import LIMITS, Format, Gpu, Sampler, Texture, Usage, generate_mips
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.scene.texture import linear_values
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.loading import Content
@@ -153,10 +152,8 @@ def fitted_size(image: scene.Image) -> tuple[int, int]:
     width, height = (min(side, LIMITS.texture_size) for side in image.size)
     if (width, height) != image.size:
         what = f"The image {image.name}".strip()
-        message = (
-            f"{what} is {image.size[0]}x{image.size[1]}; it is scaled to {width}x{height} to fit the device."
-        )
-        warnings.warn(message, OneshadeWarning, stacklevel=2)
+        given = f"{image.size[0]}x{image.size[1]}"
+        warn(f"{what} is {given}; it is scaled to {width}x{height} to fit the device.")
     return width, height
 
 
