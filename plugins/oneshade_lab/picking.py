@@ -44,7 +44,7 @@ class Picker(AbstractContextManager["Picker"]):
         return int(self._slots(scene, dataclasses.replace(camera, lens=narrow), (1, 1))[0, 0])
 
     def difference(self, scene: EditedScene, camera: Camera | None, a: Pixels, b: Pixels) -> Difference:
-        """That of two pictures of a scene. Where a background hides the scene's outline, that is drawn."""
+        """The difference of two pictures. Where a background hides the scene's outline, that is drawn."""
         if (a[..., 3] == 0).any() and (b[..., 3] == 0).any():
             return Difference.of(a, b)
         return Difference.of(a, b, self._slots(scene, camera, (a.shape[1], a.shape[0])) >= 0)

@@ -70,7 +70,7 @@ class Side:
         self.shot, self.share = None, 1.0  # If this fails, it is begun again.
         started = time.perf_counter()
         if frame := next(self._frames, None):
-            # Tracing is timed by the clock, since lavapipe's timestamps leave out compute shaders.
+            # Tracing is timed by the clock, since a device's timestamps may leave out compute shaders.
             self._seconds += time.perf_counter() - started
             self.timings = {"trace": self._seconds} if shot.setup.pipeline.draft else frame.timings
             self._show(frame)

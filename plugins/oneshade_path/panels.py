@@ -44,7 +44,7 @@ class _Shape(NamedTuple):
 
 
 def find(records: Records, boxes: Boxes) -> Panels:
-    """Among records of any kind that make up the whole scene."""
+    """Choose the panels and boxes among `records`, which are of any kind and make up the whole scene."""
     tags = records[:, 2, 3]
     eligible = tags & (flag("TRIANGLE") | flag("CUT_OUT") | flag("NO_BACK")) == flag("TRIANGLE")
     faces, found = _faces(records, _largest(boxes, eligible).tolist()), []

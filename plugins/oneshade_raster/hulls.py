@@ -27,7 +27,7 @@ class Hulls(NamedTuple):
 
     @classmethod
     def of(cls, draws: DrawList, items: Items) -> "Hulls":
-        """Of all batches. Only those of glass, and of what is blended, have a radius."""
+        """The hulls of all batches. Only those of glass, and of what is blended, have a radius."""
         first = draws.items[np.array([batch.first_slot for batch in draws.batches], np.intp)]
         hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool))
         for index, (batch, mesh) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):

@@ -59,7 +59,7 @@ class DrawSorter:
 
     @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
-        """By the far corner, which puts floors and walls after what stands in front of them."""
+        """The opaque batches by their far corners, so that floors and walls follow what is before them."""
         opaque, (centres, radii) = self._kinds(batches.draws)[0], batches.boxes
         return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
 

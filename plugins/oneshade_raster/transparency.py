@@ -36,7 +36,7 @@ _FIRST_DEPTH_MIP = 2
 
 
 def transparent_steps(order: DrawOrder, lighting: Lighting, targets: Targets) -> Iterator[Step]:
-    """They go on with the images of `targets`, and with `z`."""
+    """The steps that draw transparent surfaces over `z` and the images of `targets`."""
     points = _copy_points(targets.inputs, order)
     sealed = _seen_from_outside(targets.inputs, order)
     key = order, lighting.key, points, sealed

@@ -90,9 +90,8 @@ class BatchService:
                 scene = (
                     pickle.loads(source) if isinstance(source, bytes) else self._load(source, task.found_in)
                 )
-            if (
-                caught
-            ):  # An importer may have missed a file without noting it. If that turns up, a folder changes.
+            if caught:
+                # An importer may have missed a file without noting it. If that turns up, a folder changes.
                 for file in [Path(path) for path in read if os.path.isfile(path)]:  # noqa: PTH113  Never raises.
                     read.watch(str(file.parent))
             scene.environment = self._environment or scene.environment

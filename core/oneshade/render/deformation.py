@@ -48,7 +48,7 @@ class Deformation:
         self._arrays: weakref.WeakKeyDictionary[Mesh, _RestArrays] = weakref.WeakKeyDictionary()
 
     def run(self, meshes: Iterable[DeformedMesh]) -> None:
-        """Fill those that are pending. All that have the same kinds of deformer take one dispatch."""
+        """Deform the meshes that are pending. All that have the same kinds of deformer take one dispatch."""
         lists: dict[tuple[str, ...], list[_Job]] = {}
         for mesh in meshes:
             if mesh.is_pending:
@@ -93,7 +93,10 @@ class _Job(NamedTuple):
 
 
 class _Kernel:
-    """One list of deformers. It keeps its own tables, since the device's store is for those that last."""
+    """The compute shader for one list of deformers.
+
+    It keeps its own tables, since the device's store is for those that last.
+    """
 
     def __init__(self, gpu: Gpu, types: Sequence[str]) -> None:
         models = [deformer_model(name) for name in types]
@@ -155,7 +158,7 @@ class _Kernel:
         self.run(jobs[len(jobs) // 2 :])
 
     def _upload(self, sources: dict[int, Table | _RestArrays], cells: int) -> None:
-        """Put each at its first cell, unless it is there already."""
+        """Write each source to the store at its first cell, unless it is there already."""
         held, self._held = self._held, {}
         if self._store.size < cells * CELL_BYTES:
             self._store, held = _roomy_buffer(cells * CELL_BYTES), {}
@@ -206,7 +209,7 @@ def _loading(models: Sequence[Model]) -> tuple[list[tuple[int, Parameter, int]],
 
 
 def _roomy_buffer(size: int) -> Buffer:
-    """With room to grow, since the number of morph targets in use changes from frame to frame."""
+    """A buffer with room to grow, since the number of morph targets in use changes from frame to frame."""
     return Buffer(
         min(1 << size.bit_length(), LIMITS.storage_binding_size), Usage.STORAGE, label="deformation"
     )

@@ -26,13 +26,13 @@ class SkyLight(NamedTuple):
 
 
 def ground_height(inputs: FrameInputs) -> float:
-    """From the scene's origin on the device. Nothing is below it."""
+    """The ground's y, measured from the scene's origin on the device. Nothing is below it."""
     instances = inputs.scene.instances
     return min(instances.lowest, inputs.options.ground_height - instances.origin[1])
 
 
 def sky_light(inputs: FrameInputs, image: Image | None) -> SkyLight:
-    """That of an equirectangular image, or with None, of an even sky."""
+    """The light on the ground from an equirectangular image, or with None, from an even sky."""
     return inputs.cache.get(
         "sky light",
         lambda: _sky_light(image.pixels if image else np.ones((1, 1, 3), np.float32)),

@@ -54,7 +54,7 @@ def pack_camera(
     exposure: float = 1.0,
     origin: Vec3 = (0.0, 0.0, 0.0),
 ) -> NDArray[np.void]:
-    """For a camera that is placed from `origin`."""
+    """The `Camera` struct of shaders, for a camera whose position is measured from `origin`."""
     lens, (near, far), squeeze = camera.lens, planes, size[1] / size[0]
     right, up, back, eye = camera.pose[:3].T.tolist()
     span = far - near

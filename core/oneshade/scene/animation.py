@@ -82,7 +82,7 @@ class Animator:
         return cls(rig, names, twins, parts, own_deformers=counts)
 
     def copied(self, twins: Mapping[Any, Any]) -> Animator:
-        """For a copy of its scene. `twins` has the copies, and under None the parent of the roots."""
+        """An animator for a copy of its scene. `twins` has the copies, and under None the roots' parent."""
         kept = {key: twins[value] for key, value in self.twins.items() if value in twins}
         group, counts = twins.get(self.group), dict(self.own_deformers)
         return dataclasses.replace(self, twins=kept, group=group, own_deformers=counts)
@@ -154,7 +154,7 @@ class Animator:
 
 
 def pose_all(scene: Scene, chosen: Sequence[tuple[Animator, tuple[str, ...]]], time: float | None) -> None:
-    """Pose each by its clips, or with no `time` at rest. Copies of a model share the work, and the meshes."""
+    """Pose each model by its clips, or with no `time` at rest. Copies of one share the work and meshes."""
     poses: dict[object, list[Pose]] = {}
     steps = []
     for animator, named in chosen:
@@ -169,7 +169,7 @@ def pose_all(scene: Scene, chosen: Sequence[tuple[Animator, tuple[str, ...]]], t
 
 
 def lengths(animators: Sequence[Animator]) -> dict[str, float]:
-    """Of clips that share a name, the longest counts."""
+    """The seconds that each clip lasts, by its name. Of clips that share a name, the longest counts."""
     found: dict[str, float] = {}
     for animator in animators:
         for name, seconds in animator.rig.clips.items():

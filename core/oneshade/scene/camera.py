@@ -223,7 +223,7 @@ class Camera(ReadOnlyArrays):
 
 
 def _reaches(subject: Subject, directions: Floats) -> Floats:
-    """A subject that is slow to go through, as a clip is, can answer for several directions at once."""
+    """A subject's reach in each direction. One that is slow to go through, as a clip is, answers for all."""
     together = getattr(subject, "reaches", None)
     return np.array(together(directions) if together else [subject.reach(each) for each in directions])
 

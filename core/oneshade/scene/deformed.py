@@ -100,7 +100,7 @@ class DeformedMesh(Mesh):
 
 
 def work_out(meshes: Iterable[DeformedMesh]) -> None:
-    """Deform those that no renderer has, all together, on the device that functions run on."""
+    """Deform the meshes that are still pending, all together, on the device that functions run on."""
     if pending := [mesh for mesh in meshes if mesh.is_pending]:
         from oneshade.function.devices import borrow
 

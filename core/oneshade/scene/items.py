@@ -11,7 +11,7 @@ from oneshade.errors import Error
 from oneshade.scene.deformed import DeformedMesh, work_out
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
-from oneshade.scene.nodes import Node, Table
+from oneshade.scene.nodes import Node, NodeTable
 from oneshade.scene.values import Floats
 
 # Squares of coordinates must fit a float32.
@@ -31,7 +31,7 @@ class Items:
     deformed have the same `layout`.
     """
 
-    def __init__(self, nodes: Sequence[Node], table: Table) -> None:
+    def __init__(self, nodes: Sequence[Node], table: NodeTable) -> None:
         self.nodes = {node.id: node for node in nodes}
         meshes: dict[Mesh, int] = {}
         materials: dict[Material, int] = {}
@@ -115,7 +115,7 @@ class Items:
         """The lowest and highest corner of the vertices that are drawn. `Poses.bounds` is a cheaper box."""
         if self._bounds is None or self._bounds[0] != self._table.poses:
             corners = [[side * self.reach(side * axis) for axis in np.eye(3)] for side in (-1, 1)]
-            self._bounds = self._table.poses, frozen_bounds(np.array(corners) + 0.0)  # No negative zeros.
+            self._bounds = self._table.poses, _checked_bounds(np.array(corners) + 0.0)  # No negative zeros.
         return self._bounds[1]
 
     def reach(self, direction: Floats, slack: float = 0) -> float:
@@ -205,10 +205,10 @@ class Poses:
         if not self.visible.any():
             return np.zeros((2, 3))
         centres, radii = (np.ascontiguousarray(array[self.visible].T) for array in self.boxes)
-        return frozen_bounds(np.array([(centres - radii).min(1), (centres + radii).max(1)]))
+        return _checked_bounds(np.array([(centres - radii).min(1), (centres + radii).max(1)]))
 
 
-def frozen_bounds(bounds: Floats) -> Floats:
+def _checked_bounds(bounds: Floats) -> Floats:
     if np.abs(bounds).max() >= FARTHEST:
         raise Error(f"The scene reaches beyond {FARTHEST:g} m from the origin.")
     bounds.flags.writeable = False

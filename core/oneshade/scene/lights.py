@@ -36,7 +36,7 @@ class Light(Tracked):
 
     @property
     def names(self) -> list[str]:
-        """Those of all its attributes."""
+        """The names of all its attributes."""
         own = self.model.parameters
         return [*own, *(["shadows"] if "position" in own or "direction" in own else [])]
 
@@ -45,7 +45,7 @@ class Light(Tracked):
         return {name: getattr(self, name) for name in self.names}
 
     def moved(self, matrix: Floats) -> Self:
-        """A light that shines on a model under `matrix` as this one did before."""
+        """A copy whose position and direction follow `matrix`. Its size, range and intensity stay."""
         twin = copy.copy(self)
         if hasattr(self, "position"):
             twin.__setattr__("position", matrix[:3, :3] @ self.position + matrix[:3, 3])

@@ -22,7 +22,7 @@ class Part(NamedTuple):
     material: Material
 
 
-class Table:
+class NodeTable:
     """A row for every node that a scene ever had, so that a frame reads arrays and never the nodes.
 
     `structure` counts changes to what is drawn, `poses` changes to transforms and visibility, and `shapes`
@@ -66,7 +66,7 @@ class Node:
 
     __slots__ = ("_instances", "_name", "_parent", "_parts", "_row", "_table")
 
-    def __init__(self, table: Table, name: str, parent: "Node | None") -> None:
+    def __init__(self, table: NodeTable, name: str, parent: "Node | None") -> None:
         self._table, self._parent = table, parent
         self._row: int = table.append(-1 if parent is None else parent._row)
         self._parts: tuple[Part, ...] = ()
@@ -174,7 +174,7 @@ class Node:
 class Nodes(Sequence[Node]):
     """A scene's nodes, parents first, by position or by name."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: NodeTable) -> None:
         self._table = table
         self._by_row: dict[int, Node] = {}
         self._children: dict[int, set[int]] = {}

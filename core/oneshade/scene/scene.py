@@ -15,7 +15,7 @@ from oneshade.scene.items import Items
 from oneshade.scene.lights import Light
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
-from oneshade.scene.nodes import Node, Nodes, Part, Table, checked_parts, plain_material
+from oneshade.scene.nodes import Node, Nodes, NodeTable, Part, checked_parts, plain_material
 from oneshade.scene.values import Floats, frozen, number
 
 _IDENTITY = np.eye(4)
@@ -54,7 +54,7 @@ class Scene:
         self.camera, self.lights, self.environment = camera, list(lights), environment
         self.cameras: dict[str, Camera] = {}
         self.options: dict[str, Any] = {}
-        self._table = Table()
+        self._table = NodeTable()
         self._items: tuple[int, int, Items] | None = None
         self._animators: dict[Node | None, list[Animator]] = {}  # By their `group`.
         self.posed: dict[str, Any] | None = None

@@ -51,7 +51,7 @@ class LobeFit(NamedTuple):
 
 
 def survey_of(instance: MaterialInstance, store: TableStore, shared: bool) -> Survey:
-    """A `shared` table must serve any base colour, roughness and metallic."""
+    """Find what varies over a material. A `shared` table must serve any colour, roughness and metallic."""
     header = np.array([[0, 0, 0, 0], [0, shared, 0, 0]])
     trials = _run(instance, store, Specialization(), header, _TRIALS, 2)
     color, roughness, metallic, other, light, turned, approximate, coat = trials.sum(0).ravel().tolist()

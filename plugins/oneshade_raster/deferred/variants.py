@@ -58,9 +58,8 @@ class Variants:
 
     all: list[Variant]
     bits: int
-    indices: NDArray[
-        np.uint32
-    ]  # Each material's index plus 1, above `bits` for its variant; 0 if it is forward.
+    # Each material's index plus 1, above `bits` for its variant; 0 if it is forward.
+    indices: NDArray[np.uint32]
     several: bool  # Some shading mode would need more than one variant.
     batches: frozenset[Batch]
     triangles: int

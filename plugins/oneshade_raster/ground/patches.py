@@ -21,7 +21,7 @@ class Patches(NamedTuple):
 
 
 def sky_patches(inputs: FrameInputs, most: int) -> Patches:
-    """`most` is a power of two."""
+    """The scene's light from around, as at most `most` patches, which is a power of two."""
     lights, layout = inputs.scene.lights, inputs.scene.lights.layout
     skies: dict[tuple[int, int], Floats] = {}
     if layout.image:

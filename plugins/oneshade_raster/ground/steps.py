@@ -35,14 +35,14 @@ _SHADER = source(__file__, "ground.slang")
 
 
 class Ground:
-    """Everything is above the ground, so it is drawn just where no opaque surface is."""
+    """Draws the ground's shadow. Everything is above it, so it goes just where no opaque surface is."""
 
     def __init__(self) -> None:
         self._sky = SkyShadowSync()
         self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="ground")
 
     def steps(self, inputs: FrameInputs, lighting: Lighting, targets: Targets) -> Iterator[Step]:
-        """They go on with the images of `targets`, which must be ones that blend, and with `z`."""
+        """The steps that draw over `z` and the images of `targets`, which must be ones that blend."""
         sky, lights = self._sky.update(inputs), inputs.scene.lights
         image = lights.layout.image
         numbers = {

@@ -53,7 +53,7 @@ class Curve(NamedTuple):
 
     @property
     def per_key(self) -> int:
-        """A spline has a tangent before and after each value."""
+        """The values that each key stores: a spline has a tangent before and after each."""
         return 3 if self.interpolation == "CUBICSPLINE" else 1
 
     @property
@@ -126,7 +126,7 @@ class Animation:
 
 
 def read(document: Document, accessors: Accessors) -> dict[str, Animation]:
-    """By name. One with no name goes by its number, which also tells apart those that share a name."""
+    """A file's clips by name. A clip's number stands in for a missing name, and tells equal ones apart."""
     found: dict[str, Animation] = {}
     for number, given in enumerate(document.gltf.animations):
         name = given.name or str(number)
@@ -137,7 +137,7 @@ def read(document: Document, accessors: Accessors) -> dict[str, Animation]:
 
 
 def _target(gltf: schema.Gltf, target: schema.Target) -> tuple[Property, int] | None:
-    """None for what cannot be animated here."""
+    """The property that a channel drives and its owner's index, or None if it cannot be animated here."""
     if target.node is not None and target.path in _NODE_WIDTHS:
         of, index, path = "nodes", target.node, target.path
     elif match := _POINTER.fullmatch(target.extensions.KHR_animation_pointer.pointer):

@@ -15,7 +15,7 @@ _MORPHED = {"POSITION": 3, "NORMAL": 3, "TANGENT": 3, "COLOR_0": 4, "TEXCOORD_0"
 
 
 class Skin(NamedTuple):
-    """The nodes that are its joints, and the matrix from the mesh as it was bound to each."""
+    """A skin: the nodes that are its joints, and the inverse bind matrix of each."""
 
     joints: Array
     unbind: Array
@@ -56,7 +56,10 @@ class Influences(NamedTuple):
 
 
 class MorphTargets:
-    """Only those with a weight go to the device, since a face has dozens and uses a few at a time."""
+    """A primitive's morph targets.
+
+    Only those with a weight go to the device, since a face has dozens and uses a few at a time.
+    """
 
     def __init__(
         self, given: Sequence[schema.Attributes], accessors: Accessors, count: int, used: Array | None

@@ -74,9 +74,8 @@ class GltfRig:
         return {name: each.seconds for name, each in self.animations.items()}
 
     def pose(self, time: float | None, clips: Sequence[str]) -> Pose:
-        with np.errstate(
-            all="ignore"
-        ):  # Overflow and NaN are caught in the results, where they can be named.
+        # Overflow and NaN are caught in the results, where they can be named.
+        with np.errstate(all="ignore"):
             plan = self._plan(tuple(clips))
             local, values = self._sampled(plan, time)
             world = self.tree.placed(local) if plan.shapes or self.lights or self.cameras else local

@@ -47,7 +47,7 @@ def _unit_for(pixels: Pixels) -> float:
 
 
 def packed_radiance(radiance: Pixels, unit: float) -> NDArray[np.uint32]:
-    """As `blend_packed` reads it: three 9-bit mantissas, and 5 bits of exponent below `unit`."""
+    """Radiance as `blend_packed` reads it: three 9-bit mantissas, and 5 bits of exponent below `unit`."""
     channels = [np.clip(radiance[..., c] * np.float32(1 / unit), 0, 511 / 512) for c in range(3)]
     # The factor lifts whatever would round up to 512 into the next exponent.
     largest = np.maximum(np.maximum(channels[0], channels[1]), channels[2]) * np.float32(1 + 1 / 1000)

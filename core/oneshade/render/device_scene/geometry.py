@@ -71,7 +71,7 @@ def geometries(gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> list[Geo
 
 
 def fitted(meshes: Sequence[Mesh], needs: VertexNeeds) -> list[list[Mesh]]:
-    """What each of their `geometries` holds."""
+    """The meshes, prepared and grouped as buffers can hold them. One that is too large is cut in pieces."""
     prepared = [needs.prepared(mesh) for mesh in meshes]
     mesh = prepared[0]
     if len(mesh.positions) <= _MOST_VERTICES and mesh.indices.nbytes <= LIMITS.buffer_size:

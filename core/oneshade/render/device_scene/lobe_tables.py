@@ -25,8 +25,8 @@ _MOST_TEXELS = 1 << 22  # Materials whose tables do not fit are lit by their `lo
 _FORMAT = Source("__exported import oneshade.scene.lobe_table;")
 
 
-class Table(NamedTuple):
-    """What a material with approximate lobes gets. It has no `words` if no table can cover it."""
+class _LobeTable(NamedTuple):
+    """A material's packed lobe table. It has no `words` if no table can cover the material."""
 
     definitions: Specialization = constants(APPROXIMATE_LOBES=True)
     words: bytes = b""
@@ -38,7 +38,7 @@ class LobeTables:
 
     def __init__(self, store: TableStore, cache: Cache) -> None:
         self._store, self._cache = store, cache
-        self._known: dict[Hashable, Table | None] = {}
+        self._known: dict[Hashable, _LobeTable | None] = {}
 
     def added_to(
         self, instances: Sequence[MaterialInstance], plugins: int
@@ -60,20 +60,20 @@ class LobeTables:
             if table.words not in starts and end + len(table.words) // 16 <= _MOST_TEXELS:
                 starts[table.words], end = end, end + len(table.words) // 16
             changed[instance] = _with_table(
-                instance, table if table.words in starts else Table(), starts.get(table.words, 0)
+                instance, table if table.words in starts else _LobeTable(), starts.get(table.words, 0)
             )
         texture = self._uploaded(tuple(starts), self._texture(array_size(end))) if changed else None
         return [changed.get(each, each) for each in instances], texture
 
-    def _table(self, key: Hashable, instance: MaterialInstance, shared: bool) -> Table | None:
+    def _table(self, key: Hashable, instance: MaterialInstance, shared: bool) -> _LobeTable | None:
         survey = self._cache.get((key, "survey"), lambda: survey_of(instance, self._store, shared))
         if not survey.approximate:
             return None
         if survey.irregular or instance.transmits:
-            return Table()
+            return _LobeTable()
         fit = self._cache.get(key, lambda: fit_lobes(instance, survey, self._store))
         fit = fit if survey.anisotropic else _refined(fit)
-        return Table(Table().definitions + fit.shape.specialization, _packed(fit))
+        return _LobeTable(_LobeTable().definitions + fit.shape.specialization, _packed(fit))
 
     @remembered
     def _texture(self, size: tuple[int, int]) -> Texture:
@@ -105,7 +105,7 @@ def _generalized(instance: MaterialInstance) -> MaterialInstance:
     return dataclasses.replace(instance, numbers=numbers)
 
 
-def _with_table(instance: MaterialInstance, table: Table, start: int) -> MaterialInstance:
+def _with_table(instance: MaterialInstance, table: _LobeTable, start: int) -> MaterialInstance:
     """An instance whose shaders read `table`. Where that starts is a new last row of its numbers."""
     line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
 
