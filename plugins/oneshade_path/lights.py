@@ -46,7 +46,7 @@ def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization
         )
         image = environment.texture(inputs.gpu, inputs.cache, environment.size)
         values, levels = values | {"sky": {"table": table.values, "image": image}}, table.levels
-    groups = constants(
+    variant = layout.specialization + constants(
         LIGHT_GROUPS=min(count, _MOST_GROUPS), MANY_LIGHTS=count > _MOST_GROUPS, SKY_LEVELS=levels
     )
     if inputs.options.ground:
@@ -54,7 +54,5 @@ def light_block(inputs: FrameInputs, emitters: Emitters) -> tuple[Specialization
         numbers = ground_height(inputs), sky.irradiance / environment.unit if environment else 0, 0
         rows = np.pad(np.vstack([numbers, sky.directions]), ((0, 0), (0, 1))).astype(np.float32)
         values["ground"] = upload(inputs.gpu, rows, "ground")
-        groups += constants(HAS_GROUND=True, SKY_DIRECTIONS=len(sky.directions))
-    return layout.specialization + groups + constants(
-        EMITTER_LEVELS=emitters.levels, HAS_EMITTERS=emitters.count > 0
-    ), values
+        variant += constants(HAS_GROUND=True, SKY_DIRECTIONS=len(sky.directions))
+    return variant + constants(EMITTER_LEVELS=emitters.levels, HAS_EMITTERS=emitters.count > 0), values

@@ -32,10 +32,9 @@ from oneshade.shading.mistakes import require
 from oneshade.shading.models import Model, deformer_model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader, source
-from oneshade.shading.tables import CELL_BYTES, WHITE
+from oneshade.shading.tables import CELL_BYTES, MOST_CELLS, WHITE
 from oneshade_slang import TABLE_WORDS
 
-_MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES
 _MOST_VERTICES = 4_000_000  # With 64 to a group, a dispatch stays within WebGPU's 65,535 groups.
 _FIRST_CELL = 2  # After the white one, and the one that says where the groups are.
 
@@ -119,7 +118,7 @@ class _Kernel:
         groups = self._groups(counts, end)
         words = np.cumsum([0, *(job.rest.result_words for job in jobs)]).tolist()
         cells = end + len(jobs) * (1 + self._rows) + len(groups)
-        if max(cells, words[-1] // 4) > _MOST_CELLS or len(groups) * self._group_size > _MOST_VERTICES:
+        if max(cells, words[-1] // 4) > MOST_CELLS or len(groups) * self._group_size > _MOST_VERTICES:
             return self._run_halves(jobs)
 
         records = np.zeros((len(jobs), 4 * (1 + self._rows)), np.float32)
@@ -152,7 +151,7 @@ class _Kernel:
         if len(jobs) == 1:
             raise Error(
                 f"{jobs[0].mesh!r} is too large to deform. The limits are {_MOST_VERTICES:,} vertices, and "
-                f"{_MOST_CELLS * CELL_BYTES >> 20} MiB for its arrays and its deformers' tables together."
+                f"{MOST_CELLS * CELL_BYTES >> 20} MiB for its arrays and its deformers' tables together."
             )
         self.run(jobs[: len(jobs) // 2])
         self.run(jobs[len(jobs) // 2 :])
@@ -192,8 +191,7 @@ def _loading(models: Sequence[Model]) -> tuple[list[tuple[int, Parameter, int]],
     load, places = Loader(specialize=False), list[tuple[int, Parameter, int]]()
     for number, model in enumerate(models):
         require(model, "IDeformer")
-        has_map = any(parameter.kind == "map" for parameter in model.own_parameters)
-        if has_map or model.paths_of("Point") or any(attribute_fields(model)):
+        if model.has_maps or model.paths_of("Point") or any(attribute_fields(model)):
             raise ShaderError(
                 f"The deformer '{model.type.name}' has a map, a Point or a [MeshAttribute], which only "
                 "materials can have. Sample a Table2D at vertex.uv, or load a Table1D at vertex.index."

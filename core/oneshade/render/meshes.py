@@ -78,18 +78,10 @@ class MeshPass:
         """Equal for batches that one pipeline draws."""
         material, geometry = batch.material.instance, batch.geometry
         kind = geometry.topology, material.double_sided, batch.mirrored
-        return (
-            (
-                *kind,
-                material.shader,
-                batch.material.maps,
-                material.alpha_mode,
-                material.solid,
-                *geometry.buffers,
-            )
-            if self.materials
-            else kind
-        )
+        if not self.materials:
+            return kind
+        shading = material.shader, batch.material.maps, material.alpha_mode, material.solid
+        return *kind, *shading, *geometry.buffers
 
     def _unit(self, batch: Batch) -> Unit:
         variant = self.specialization + self.inputs.workarounds.specialization
@@ -119,9 +111,9 @@ class MeshPass:
         inputs, (width, height) = self.inputs, self.inputs.options.size
         if self.own_rows is None or not inputs.options.specialize:
             return Specialization()
-        wanted = len(batch.material.instance.numbers) + self.own_rows
-        # A stream gives a varying, and the slot stands for the id. The facing takes one more.
         material = batch.material.instance
+        wanted = len(material.numbers) + self.own_rows
+        # A stream gives a varying, and the slot stands for the id. The facing takes one more.
         varyings = len(batch.geometry.buffers) + 1 + material.needs.object_position + material.solid
         primitives = inputs.scene.batches.draws.primitives
         return inputs.workarounds.carried_rows(wanted, varyings, primitives, width * height)

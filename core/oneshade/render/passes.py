@@ -57,7 +57,7 @@ class Pass:
 
     def simple_step(self, inputs: FrameInputs) -> Step:
         """The step that runs the pass's structs, each once for each pixel."""
-        if any(parameter.kind == "map" for parameter in self.model.own_parameters):
+        if self.model.has_maps:
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
         return plan_of(self.model).step(inputs, self.values)
 

@@ -77,14 +77,9 @@ class DeformedMesh(Mesh):
             positions=moved["position"],
         )
 
-    def with_tangents(self, uv_set: int = 0) -> Mesh:
+    def _add_tangents(self, uv_set: int) -> Mesh:
         """Tangents are made once, for the mesh at rest, and are deformed with the rest of it."""
-        made: dict[int, Mesh] = self.__dict__.setdefault("_with_tangents", {})
-        if uv_set not in made:
-            if not self.rest.lacks_tangents(uv_set):
-                return self
-            made[uv_set] = DeformedMesh(_numbered(self.rest).with_tangents(uv_set), self.deformers)
-        return made[uv_set]
+        return DeformedMesh(_numbered(self.rest).with_tangents(uv_set), self.deformers)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _MOVED:

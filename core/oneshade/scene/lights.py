@@ -22,7 +22,7 @@ class Light(Tracked):
 
     def __init__(self, type: str, /, **parameters: Any) -> None:
         self.__dict__["type"] = type
-        if any(parameter.kind == "map" for parameter in self.model.own_parameters):
+        if self.model.has_maps:
             raise ShaderError(f"The light '{type}' has a map, which only materials and modes can have.")
         for name, value in (dict.fromkeys(self.names) | parameters).items():
             setattr(self, name, value)

@@ -215,14 +215,17 @@ class Mesh(ReadOnlyArrays):
 
     def with_tangents(self, uv_set: int = 0) -> "Mesh":
         """This mesh if it has tangents or cannot have any, or else one with MikkTSpace tangents."""
-        if not self.lacks_tangents(uv_set):
+        if not self.rest.lacks_tangents(uv_set):
             return self
-        from oneshade.scene.tangents import add_tangents
-
         made: dict[int, Mesh] = self.__dict__.setdefault("_with_tangents", {})
         if uv_set not in made:
-            made[uv_set] = add_tangents(self, uv_set)
+            made[uv_set] = self._add_tangents(uv_set)
         return made[uv_set]
+
+    def _add_tangents(self, uv_set: int) -> "Mesh":
+        from oneshade.scene.tangents import add_tangents
+
+        return add_tangents(self, uv_set)
 
     @classmethod
     def sphere(cls, radius: float = 1.0, segments: int = 64) -> "Mesh":

@@ -106,6 +106,10 @@ class Model:
         return {parameter.name: parameter for parameter in (*self.own_parameters, *shared)}
 
     @cached_property
+    def has_maps(self) -> bool:
+        return any(parameter.kind == "map" for parameter in self.own_parameters)
+
+    @cached_property
     def presets(self) -> dict[str, Mapping[str, Mapping[str, Any]]]:
         return {name: preset for part in self.parts for name, preset in part.presets.items()}
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from oneshade.shading.binding import MaterialInstance
 
 CELL_BYTES = 16
-_MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
+MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
 _SPARE_CELLS = 1 << 19  # Past this many, tables that nothing uses give up their place.
 _KEPT_KERNELS = 16  # So that a driver need not compile one again at each move of a slider.
 # The first cell, which is all that a handle of zeros can read.
@@ -139,7 +139,7 @@ class TableStore:
         cells = data.reshape(-1, CELL_BYTES)
         entry, buffer = _Entry(self._room_for(len(cells)), cells), self.values[TABLE_WORDS]
         if buffer.size < entry.end * CELL_BYTES:
-            size = min(max(entry.end * CELL_BYTES, 2 * buffer.size), _MOST_CELLS * CELL_BYTES)
+            size = min(max(entry.end * CELL_BYTES, 2 * buffer.size), MOST_CELLS * CELL_BYTES)
             buffer = Buffer(size, Usage.STORAGE, label=buffer.label)
             self.gpu.write(buffer, self.contents())
             self.values = {TABLE_WORDS: buffer}
@@ -156,10 +156,10 @@ class TableStore:
             # Half at a time, so that many small ones take few searches.
             for _ in range(-(-len(unused) // 2)):
                 del self._entries[unused.pop(0)]
-        if start + count > _MOST_CELLS:
+        if start + count > MOST_CELLS:
             raise Error(
                 f"A table of {count:,} texels does not fit beside those in use. "
-                f"A device holds {_MOST_CELLS:,} texels of tables in all."
+                f"A device holds {MOST_CELLS:,} texels of tables in all."
             )
         return start
 

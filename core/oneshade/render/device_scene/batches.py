@@ -153,9 +153,8 @@ class BatchSync:
         self._workarounds.expect_primitives(primitives)
         transforms = upload(gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
         ids = upload(gpu, items.node_id[order].astype(np.uint32), "node ids")
-        return DrawList(batches, primitives, order, transforms, ids), np.array(
-            [b.first_slot for b in batches]
-        )
+        first_slots = np.array([batch.first_slot for batch in batches])
+        return DrawList(batches, primitives, order, transforms, ids), first_slots
 
 
 def _groups(instances: Instances, blocks: Sequence[MaterialBlock]) -> Iterator[tuple[NDArray[Any], bool]]:
