@@ -214,3 +214,21 @@ def test_the_ground_stays_put_under_a_model_that_jumps(tmp_path):
     renderer.ground_height = 0
     assert_array_equal(np.load(tmp_path / "1.npz")["color"], renderer.render(scene, camera).color)
     assert (np.load(tmp_path / "1.npz")["color"] != under_its_feet).any()
+
+
+@pytest.mark.parametrize("also", [{}, {"direction": (0, 0, -1)}])
+def test_a_posed_rectangle_rolls_within_its_moved_model(also):
+    light = osh.RectLight()
+
+    class Roll:
+        clips = {"Roll": 1.0}  # noqa: RUF012
+
+        def pose(self, time, clips):
+            return osh.Pose(lights={light: {"up": (1, 1, 0), **also}})
+
+    scene = osh.Scene(lights=[light])
+    scene.animate(Roll())
+    scene.move(osh.transform(rotation=(90, 0, 0)))
+    scene.pose(0.5)
+    assert_allclose(scene.lights[0].direction, (0, 1, 0), atol=1e-12)
+    assert_allclose(scene.lights[0].up, (1, 0, 1), atol=1e-12)

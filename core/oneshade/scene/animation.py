@@ -146,6 +146,8 @@ class Animator:
             moved = light.moved(matrix)
             for name in values.keys() & {"position", "direction"}:
                 setattr(light, name, getattr(moved, name))
+            if "up" in values and light.has_up:
+                light.__setattr__("up", matrix[:3, :3] @ light.parameters["up"])
         for key, camera in pose.cameras.items():
             if (old := self.twins.get(key)) is not None:
                 self.twins[key] = new = camera.moved(matrix)

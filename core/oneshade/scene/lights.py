@@ -44,6 +44,11 @@ class Light(Tracked):
     def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.names}
 
+    @property
+    def has_up(self) -> bool:
+        """Whether it has a vector `up`, which sets its roll about its `direction`."""
+        return hasattr(self, "direction") and np.shape(getattr(self, "up", 0)) == (3,)
+
     def moved(self, matrix: Floats) -> Self:
         """A copy whose position and direction follow `matrix`. Its size, range and intensity stay."""
         twin = copy.copy(self)
@@ -51,7 +56,7 @@ class Light(Tracked):
             twin.__setattr__("position", matrix[:3, :3] @ self.position + matrix[:3, 3])
         if hasattr(self, "direction") and (turned := matrix[:3, :3] @ self.direction).any():
             twin.__setattr__("direction", turned)
-            if np.shape(getattr(self, "up", 0)) == (3,) and not np.array_equal(matrix[:3, :3], np.eye(3)):
+            if self.has_up and not np.array_equal(matrix[:3, :3], np.eye(3)):
                 up = Camera.look_at((0, 0, 0), self.direction, self.parameters["up"]).pose[:3, 1]
                 twin.__setattr__("up", matrix[:3, :3] @ up)
         return twin
