@@ -44,9 +44,6 @@ struct LightSample
 // Veach's power heuristic: the share of a sample drawn with density `own`, had `other` also been tried.
 float share_of(float own, float other) { return 1 / (1 + square(min(other / own, 1e9))); }
 
-// A BRDF's fault costs one sample, not the pixel.
-float3 finite(float3 light) { return select((asuint(light) & 0x7f800000) == 0x7f800000, float3(0), light); }
-
 LightSample from_sky(float3 direction, float2 uv, float odds)
 {
     var result = LightSample(direction, FAR_AWAY, lights.scene.ambient(direction, 0), sky_density(odds, direction));

@@ -146,11 +146,7 @@ static const int4 COARSE = { 89, 89, 233, 34 };
 static const int4 FINE = { 233, 987, 233, 55 };
 
 // What is negative or not finite counts as 0.
-float3 reflected<B : IBsdf>(B bsdf, float3 l)
-{
-    let value = bsdf.eval(l);
-    return select((asuint(value) & 0x7f800000) == 0x7f800000, float3(0), max(value, 0));
-}
+float3 reflected<B : IBsdf>(B bsdf, float3 l) { return max(finite(bsdf.eval(l)), 0); }
 
 bool differs(float a, float b) { return abs(a - b) > 1e-3 * (a + 1e-3); }
 

@@ -12,6 +12,9 @@ float luminance(float3 color) { return dot(color, float3(0.2126, 0.7152, 0.0722)
 // Zero stays zero, where normalize gives NaN.
 float3 unit(float3 x) { return x * rsqrt(max(dot(x, x), 1e-36)); }
 
+// Zero in place of NaN and infinity. Bits are tested, since a driver may assume that floats are finite.
+float3 finite(float3 x) { return select((asuint(x) & 0x7f800000) == 0x7f800000, float3(0), x); }
+
 // Right-handed and orthonormal. In its local space the normal is +z and the tangent +x.
 struct Frame
 {
