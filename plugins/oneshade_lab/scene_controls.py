@@ -35,6 +35,7 @@ from oneshade_shading.conversion import to_blinn_phong, to_pbr
 
 _CONVERSIONS = {"pbr": ("Blinn-Phong", to_blinn_phong), "blinn_phong": ("PBR", to_pbr)}
 _NEW_LIGHT_FROM, _NEW_LIGHT_LUX = np.array([0.5, 0.6, 0.6]), 2.0
+_NEW_RECT_SIDE = 0.5  # As a share of the scene's diagonal.
 _WHITE = Environment.uniform().image
 
 
@@ -123,6 +124,8 @@ def _new_light(type: str, bounds: Floats) -> Light:
         "direction": -_NEW_LIGHT_FROM,
         "intensity": _NEW_LIGHT_LUX * (distance**2 if "position" in new.names else 1),
     }
+    if type == "rect":  # Its intensity is in nits, so its size must follow the scene's instead.
+        values |= {"size": _NEW_RECT_SIDE * distance, "intensity": _NEW_LIGHT_LUX / _NEW_RECT_SIDE**2}
     for name, value in values.items():
         with suppress(Error):  # It has no such parameter, or not of that range.
             setattr(new, name, value)

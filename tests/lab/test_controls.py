@@ -1,9 +1,15 @@
-"""The sliders that reflection gives to a material's parameters."""
+"""The sliders that reflection gives to a material's parameters, and the lights that the lab adds."""
+
+import math
 
 import pytest
 
 import oneshade as osh
+from oneshade_lab import panel
+from oneshade_lab.documents import Document, EditedScene
 from oneshade_lab.parameters import reflected
+from oneshade_lab.setups import RenderSetup
+from oneshade_lab.state import State
 
 
 def slider(type, name):
@@ -51,3 +57,15 @@ def test_the_numbers_of_glass_share_a_layer():
 
 def test_a_measured_materials_tables_are_folded():
     assert layers("measured")["Tables"][0] == "folded"
+
+
+@pytest.mark.parametrize("metres", [0.01, 100])
+def test_a_new_rectangle_suits_a_scene_of_any_size(metres):
+    scene = osh.Scene()
+    scene.add(osh.Mesh.box(metres))
+    state = State.of(RenderSetup(EditedScene.of(Document.of(scene, {"model": "box"}))))
+    point, rect = (
+        panel.applied(state, "light.add", k)[0].setups[0].scene.lights[0] for k in ("point", "rect")
+    )
+    assert rect.intensity * math.prod(rect.size) == pytest.approx(point.intensity)  # In candela.
+    assert 0.1 * metres < rect.size[0] < metres
