@@ -18,6 +18,7 @@ def oneshade_pipelines() -> list[PipelineType]:
     options = {
         "samples": PipelineOption(64, 1, 1 << 24, "Paths per pixel"),
         "bounces": PipelineOption(16, 0, 4096, "Bounces after the first"),
+        "clamp": PipelineOption(0.0, 0, 1e30, "The most radiance that a bounced sample adds, or 0 for any"),
         "seed": PipelineOption(0, 0, (1 << 32) - 1, "Chooses the random numbers"),
     }
     summary = "Traces paths of light: slow, noisy and unbiased"

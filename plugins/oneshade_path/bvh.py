@@ -14,7 +14,7 @@ Records = NDArray[np.uint32]  # (N, 3, 4)
 
 WIDTH = 4
 _CHUNK = 1 << 14  # Columns that stay in the processor's cache.
-_MOST_SPLIT = 1 << 14  # Boxes that are split from the top.
+_MOST_SPLIT = 1 << 15  # Boxes that are split from the top.
 _REACH = 2  # Clustering looks this far along its list. Further is slower, and gives worse trees.
 _NEVER = np.iinfo(np.int32).max
 

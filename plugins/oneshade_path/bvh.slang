@@ -104,12 +104,12 @@ struct Record
     }
 
     // The children whose boxes a ray enters, nearest first from the lowest two bits, under a leading 1.
-    uint entered(Ray ray, float3 inverse, bool3 backward, float far)
+    uint entered(Ray ray, float3 inverse, float far, int skipped)
     {
         let step = asfloat(((second.w >> uint3(0, 10, 20)) & 1023) << 21) * inverse;
         let start = (asfloat(first.xyz) - ray.origin) * inverse;
-        let fronts = select(backward, third.xyz, second.xyz);
-        let backs = select(backward, second.xyz, third.xyz);
+        let fronts = select(asint(inverse) < 0, third.xyz, second.xyz);
+        let backs = select(asint(inverse) < 0, second.xyz, third.xyz);
 
         // Distances are compared as integers, which is one instruction everywhere.
         var enter = int4(asint(ray.near));
@@ -121,7 +121,7 @@ struct Record
             leave = min(leave, asint(bytes(backs[axis]) * step[axis] + start[axis]));
         }
         let missed = 0x7fffffff;
-        var keys = select(enter - 8 <= leave, (enter & ~3) | int4(0, 1, 2, 3), int4(missed));
+        var keys = select(and(enter - 8 <= leave, skipped - int(first_child()) != int4(0, 1, 2, 3)), (enter & ~3) | int4(0, 1, 2, 3), int4(missed));
         keys.zw = select(int2(2, 3) < int(first.w & 7), keys.zw, int2(missed));
 
         keys = int4(min(keys.xz, keys.yw), max(keys.xz, keys.yw));
@@ -175,18 +175,19 @@ struct Search
     uint culled;  // The backs of triangles with any of these flags are not seen.
     bool shadow;  // Any hit will do, unless it may be cut out.
     bool wanted;
+    int skipped;  // A record that need not be visited.
     float3 inverse;
-    bool3 backward;
     float2x3 across;
 
-    __init(Ray ray, uint culled, bool shadow, bool wanted)
+    __init(Ray ray, uint culled, bool shadow, bool wanted, int skipped = -1)
     {
         this.ray = ray;
         this.culled = culled;
         this.shadow = shadow;
         this.wanted = wanted;
-        inverse = 1 / select(abs(ray.direction) < 1e-18, float3(1e-18), ray.direction);
-        backward = inverse < 0;
+        this.skipped = skipped;
+        // The sign comes last, or LLVM would move the division past `either`, into the loop.
+        inverse = asfloat(asuint(1 / max(abs(ray.direction), 1e-18)) | (asuint(ray.direction) & 0x80000000));
         across = Ray(ray.origin, HAS_INSTANCES ? unit(ray.direction) : ray.direction, 0, 0).across();
     }
 
@@ -201,9 +202,9 @@ struct Search
         search.ray.origin = ::either(first, a.ray.origin, b.ray.origin);
         search.ray.direction = ::either(first, a.ray.direction, b.ray.direction);
         search.ray.near = select(first, a.ray.near, b.ray.near);
+        search.skipped = select(first, a.skipped, b.skipped);
         search.culled = select(first, a.culled, b.culled);
         search.inverse = ::either(first, a.inverse, b.inverse);
-        search.backward = select(bool3(first), a.backward, b.backward);
         search.across = float2x3(::either(first, a.across[0], b.across[0]), ::either(first, a.across[1], b.across[1]));
         return search;
     }
@@ -219,12 +220,20 @@ struct Search
     }
 };
 
-// What a search found, whether the shadow ray that went along is blocked, and how many records they visited.
+// Up to three searches that one lane makes in a row, so that it need not wait for other lanes between them.
+struct Searches
+{
+    Search shadow;  // Nothing lets it through.
+    Search main;
+    Search spare;  // It is made only if the main one finds nothing.
+};
+
 struct Hits
 {
-    Hit nearest;
-    bool blocked;
-    int visited;
+    bool blocked;  // The shadow ray.
+    Hit nearest;  // What the main search found,
+    bool is_spare;  // or else the spare one.
+    int visited;  // How many records.
 };
 
 Record load_record(Texture2D<uint4> records, int index)
@@ -258,13 +267,17 @@ struct Walk
     }
 };
 
-// Goes on from the opaque hits that are `known`. Records from `first_shared` on are in their instances' space.
-// The shadow ray is followed first, in the same loop, so that a lane which is done with it need not wait for others.
-Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, Search main, Search shadow, Hits known)
+// Goes on from the opaque hits that are `known`, and the spare search from `known_spare`.
+// Records from `first_shared` on are in their instances' space.
+Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, Searches searches, Hits known, Hit known_spare)
 {
+    let main = searches.main;
     let has_main = main.goes_past(known.nearest);
-    var in_shadow = and(shadow.wanted, !known.blocked);
+    var in_shadow = and(searches.shadow.wanted, !known.blocked);
     var hits = known;
+    hits.is_spare = and(searches.spare.wanted, !or(in_shadow, has_main));
+    hits.nearest = Hit.either(hits.is_spare, known_spare, known.nearest);
+    let is_idle = !or(or(in_shadow, has_main), hits.is_spare);
     var instance = 0;  // The last that was entered,
     var local = main.ray;  // and the ray within it.
     Walk walk;
@@ -275,8 +288,8 @@ Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, 
     // It is left by two ways, for the reason given in the library's workarounds.slang.
     while (true)
     {
-        let outer = Search.either(in_shadow, shadow, main);
-        let far = select(in_shadow, shadow.ray.far, hits.nearest.distance);
+        let outer = Search.either(in_shadow, searches.shadow, Search.either(hits.is_spare, searches.spare, main));
+        let far = select(in_shadow, searches.shadow.ray.far, hits.nearest.distance);
         let inside = HAS_INSTANCES && walk.at >= first_shared;
         let ray = Ray(either(inside, local.origin, outer.ray.origin), either(inside, local.direction, outer.ray.direction), outer.ray.near, 0);
         let search = HAS_INSTANCES ? Search(ray, outer.culled, false, true) : outer;
@@ -286,7 +299,7 @@ Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, 
         var met = false;
         var distance = 0.0;
         if (here.tag() == 0)
-            entered = here.entered(search.ray, search.inverse, search.backward, far);
+            entered = here.entered(search.ray, search.inverse, far, search.skipped);
         else if (HAS_INSTANCES && here.tag() == INSTANCE)
         {
             instance = here.instance();
@@ -299,8 +312,10 @@ Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, 
         hits.blocked = or(hits.blocked, and(met, in_shadow));
         hits.nearest = Hit.either(and(met, !in_shadow), Hit(walk.at, distance, select(inside, instance, 0)), hits.nearest);
         let stopped = and(met, or(in_shadow, and(main.shadow, (here.tag() & CUT_OUT) == 0)));
-        let over = or(stopped, and(entered == 1, walk.height == 0));
-        if (and(or(over, !in_shadow && !has_main), !and(in_shadow, has_main)))
+        let over = or(or(stopped, is_idle), and(entered == 1, walk.height == 0));
+        let main_is_next = and(in_shadow, has_main);
+        let spare_is_next = and(and(searches.spare.wanted, hits.nearest.record < 0), !or(main_is_next, hits.is_spare));
+        if (and(over, !or(main_is_next, spare_is_next)))
             break;
         if (++hits.visited >= MOST_VISITS)
         {
@@ -311,6 +326,8 @@ Hits search_tree(Texture2D<uint4> records, Vectors instances, int first_shared, 
         walk.at = select(over, ROOT, walk.at);
         walk.height = select(over, 0, walk.height);
         in_shadow = and(in_shadow, !over);
+        hits.nearest = Hit.either(and(over, spare_is_next), known_spare, hits.nearest);
+        hits.is_spare = or(hits.is_spare, and(over, spare_is_next));
     }
     return hits;
 }

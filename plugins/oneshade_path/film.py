@@ -68,7 +68,7 @@ class Film:
     ) -> Iterator[tuple[int, int]]:
         """Start afresh and trace, yielding the paths done and their total after each job."""
         gpu, options, samples = inputs.gpu, inputs.options, inputs.options.get("samples")
-        variant += constants(GUIDED=self.guided)
+        variant += constants(GUIDED=self.guided, CLAMPS=options.get("clamp") > 0)
         pipeline = inputs.shaders.compute_pipeline(variant.unit(source(__file__, "trace.slang"), "compute"))
         shared = {"job": self._job, "camera": inputs.shaders.camera, **self._jobs.values}
         dispatches = {
@@ -83,6 +83,7 @@ class Film:
             "tiles_across": self._across,
             "samples": samples,
             "last_bounce": options.get("bounces"),
+            "clamp": options.get("clamp"),
             "jitter": options.antialias > 1,
             "sky_shown": options.background == "environment",
         }

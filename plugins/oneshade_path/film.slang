@@ -29,6 +29,7 @@ struct Job
     uint samples;  // That each pixel should have when the job is done.
     uint batch;  // The most that it may add.
     int last_bounce;
+    float clamp;
     float jitter;
     uint sky_shown;
 };

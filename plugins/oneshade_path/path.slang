@@ -8,6 +8,8 @@ __exported import oneshade_path.lights;
 __exported import oneshade_path.sampler;
 import oneshade_path.stylised;
 
+extern static const bool CLAMPS = false;
+
 // Russian roulette spares this many bounces, and past LONG_PATH it thins even paths that lose no light.
 static const int SURE_BOUNCES = 2;
 static const int LONG_PATH = 24;
@@ -79,6 +81,19 @@ struct PathVertex
     bool is_through(float3 direction) { return TRANSMITS && and(dot(normal, direction) < 0, !scatterer.overhangs(direction)); }
 };
 
+// How a path leaves the camera.
+struct Departure
+{
+    Sampler sampler;
+    Ray ray;
+
+    __init(Sampler numbers, Beam beam, float jitter)
+    {
+        sampler = numbers;
+        ray = beam.ray(jitter * (sampler.next() - 0.5));
+    }
+};
+
 struct Path
 {
     Sampler sampler;
@@ -89,7 +104,10 @@ struct Path
     int scatterings;  // How many times media have.
     bool reflected;  // Any of them has done more than let it through.
     bool diffused;  // Any of them has done more than let it through clear glass.
+    int surface;  // The record that last scattered it,
+    float3 away;  // and that one's normal, on the side of the path.
     bool alive;
+    bool has_missed;  // Its ray is known to meet nothing.
     Media media;
     bool bent;  // It has met a solid.
     bool dispersed;  // It has become light of one band, and takes that colour.
@@ -97,16 +115,20 @@ struct Path
 
     // These outlast a path.
     Camera camera;
+    float clamp;
     float4 sum;  // Of light, premultiplied by its coverage.
     Guides guides;
     int effort;
     Ray shadow;  // One shadow ray waits to be traced along with the next ray,
     float3 unshadowed;  // and this is the light that it decides on.
 
-    __init(Camera camera)
+    __init(Camera camera, float clamp)
     {
         this.camera = camera;
-        alive = false;
+        this.clamp = clamp;
+        alive = has_missed = false;
+        surface = -1;
+        away = 0;
         media = Media(0);
         sum = 0;
         guides = Guides(float4(0), float4(0), float4(0));
@@ -120,20 +142,24 @@ struct Path
         sum.rgb += finite(HAS_SOLIDS && dispersed ? light * media.band_color() : light);
     }
 
+    // Light that so many surfaces have scattered. After more than one it is held to `clamp`, and keeps its hue.
+    float3 clamped(float3 light, int surfaces) { return CLAMPS && surfaces > 1 ? light * (clamp / max(max3(light), clamp)) : light; }
+
     [mutating]
     void add_glow(float3 light)
     {
-        add(light);
+        add(clamped(light, bounce));
         if (GUIDED && bounce == 0)
             guides.glow.rgb += light;
     }
 
     [mutating]
-    void start(Sampler numbers, Beam beam, float jitter)
+    void start(Departure next)
     {
-        sampler = numbers;
-        ray = beam.ray(jitter * (sampler.next() - 0.5));
+        sampler = next.sampler;
+        ray = next.ray;
         throughput = 1;
+        away = 0;
         density = FAR_AWAY;
         bounce = scatterings = 0;
         reflected = diffused = bent = dispersed = false;
@@ -145,27 +171,44 @@ struct Path
 
     bool is_busy() { return or(alive, any(unshadowed > 0)); }
 
-    // Goes on to the next surface, or out to the sky.
+    // The triangle that a ray starts from, if it cannot meet that again.
+    int left_behind(Ray leaving) { return select(!TRANSMITS && !HAS_INSTANCES && dot(away, leaving.direction) > 0, surface, -1); }
+
+    // Goes on to the next surface, or out to the sky. A lane that then has no path would idle while the others shade,
+    // so if it `may_start`, it goes on to the first surface of the `next` path. Says whether it has.
     [mutating]
-    void advance(int last_bounce, bool sky_shown)
+    bool advance(Departure next, bool may_start, int last_bounce, bool sky_shown)
     {
-        let onward = Search(ray, select(bounce == 0, ONE_SIDED, NO_BACK), false, alive);
-        let hits = SHADOWS_WAIT ? trace(onward, Search(shadow, 0, true, any(unshadowed > 0))) : trace(onward);
-        effort += hits.visited + SHADING_EFFORT;
+        let hits = trace(Searches(
+            Search(shadow, 0, true, SHADOWS_WAIT && any(unshadowed > 0), left_behind(shadow)),
+            Search(ray, select(bounce == 0, ONE_SIDED, NO_BACK), false, and(alive, !has_missed), left_behind(ray)),
+            Search(next.ray, ONE_SIDED, false, may_start)));
         if (SHADOWS_WAIT)
             add(float(!hits.blocked) * unshadowed);
         unshadowed = 0;
-        if (FOLLOWS_SCATTERING && alive && is_scattered_before(select(hits.nearest.record >= 0, hits.nearest.distance, FAR_AWAY)))
+
+        var meets = and(alive, and(hits.nearest.record >= 0, !hits.is_spare));
+        if (FOLLOWS_SCATTERING && alive && is_scattered_before(select(meets, hits.nearest.distance, FAR_AWAY)))
+        {
             alive = scatter_in_medium();
-        else if (and(alive, hits.nearest.record >= 0))
-            alive = meet_surface(hits.nearest, last_bounce, sky_shown);
-        else if (alive)
+            meets = false;
+        }
+        else if (and(alive, !meets))
         {
             if (HAS_GROUND && !reflected)
                 throughput *= share_on_ground();
             escape(sky_shown);
             alive = false;
         }
+
+        let starts = and(hits.is_spare, !alive);
+        if (starts)
+            start(next);
+        has_missed = and(starts, hits.nearest.record < 0);
+        effort += hits.visited + select(has_missed, 0, SHADING_EFFORT);
+        if (or(meets, and(starts, !has_missed)))
+            alive = meet_surface(hits.nearest, last_bounce, sky_shown);
+        return starts;
     }
 
     // If so, the ray now starts where that happens.
@@ -287,6 +330,8 @@ struct Path
             else if (bounce <= last_bounce)
             {
                 let vertex = PathVertex(here, scatterer, seen.normal, TRANSMITS && max3(scatterer.clear_share()) > 0, beyond);
+                surface = hit.record;
+                away = here.normal * here.side_of(-ray.direction);
                 let u = sampler.next();
                 let choices = sampler.next();
                 let next = scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
@@ -395,10 +440,10 @@ struct Path
         if (waits)
         {
             shadow = toward;
-            unshadowed = throughput * light;
+            unshadowed = clamped(throughput * light, bounce + 1);
         }
         else if (any(light > 0))
-            add(throughput * light * transmittance(toward, within, passes_glass, effort));
+            add(clamped(throughput * light, bounce + 1) * transmittance(toward, within, passes_glass, effort));
     }
 
     // A reflection starts on the side that the path came from, even if a bent normal sends it into the

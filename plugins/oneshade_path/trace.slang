@@ -40,19 +40,18 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let last = min(job.samples, tally.samples + job.batch);
     var started = tally.samples;
     let beam = Beam(camera, pixel);
-    var path = Path(camera);
+    var path = Path(camera, job.clamp);
     if (GUIDED && tally.samples > 0)
         path.guides = film.guides[slot];
     while (or(and(path.is_busy(), path.effort < MOST_VISITS), and(started < last, path.effort < MOST_EFFORT)))
     {
-        if (and(!path.alive, and(started < last, path.effort < MOST_EFFORT)))
-            path.start(Sampler(seed, started++), beam, job.jitter);
-        path.advance(job.last_bounce, job.sky_shown != 0);
+        let next = Departure(Sampler(seed, started), beam, job.jitter);
+        started += uint(path.advance(next, and(started < last, path.effort < MOST_EFFORT), job.last_bounce, job.sky_shown != 0));
     }
 
     let paths = started - tally.samples;
     film.meter.finish(paths);
-    film.meter.spend(path.effort - int(paths) * (1 + SHADING_EFFORT));
+    film.meter.spend(path.effort - int(paths) - SHADING_EFFORT);
     film.tallies[slot] = Tally(tally.sum + path.sum, started, job.generation, job.sweep);
     if (GUIDED)
         film.guides[slot] = path.guides;

@@ -57,16 +57,22 @@ Hit nearest_panel(Search search)
     return nearest;
 }
 
-// A search, and along with it a `shadow` ray that nothing lets through.
-Hits trace(Search main, Search shadow)
+Hits trace(Searches searches)
 {
-    let known = Hits(nearest_panel(main), nearest_panel(shadow).distance < shadow.ray.far, 1);
+    let blocked = nearest_panel(searches.shadow).distance < searches.shadow.ray.far;
+    let nearest = Hit.either(searches.main.wanted, nearest_panel(searches.main), searches.main.miss());
+    let spare = nearest_panel(searches.spare);
     if (HAS_TREE)
-        return search_tree(world.records, world.instances, first_shared, main, shadow, known);
-    return known;
+        return search_tree(world.records, world.instances, first_shared, searches, Hits(blocked, nearest, false, 1), spare);
+    let is_spare = and(searches.spare.wanted, nearest.record < 0);
+    return { blocked, Hit.either(is_spare, spare, nearest), is_spare, 1 };
 }
 
-Hits trace(Search only) { return trace(only, Search(only.ray, 0, false, false)); }
+Hits trace(Search only)
+{
+    let none = Search(only.ray, 0, false, false);
+    return trace(Searches(none, only, none));
+}
 
 // The camera's rays through one pixel, which are linear in the place within it.
 struct Beam

@@ -71,6 +71,13 @@ def test_each_bounce_inside_a_glowing_room_adds_a_term_of_the_series(trace, boun
     assert trace(scene, bounces=bounces).radiance.mean() == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize(("clamp", "expected"), [(1e-6, 1 + 0.6), (10, 1 + 0.6 + 0.6**2)])
+def test_a_clamp_dims_only_indirect_light_that_is_above_it(trace, clamp, expected):
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 0, 0.5)), environment=osh.Environment.uniform(0))
+    scene.add(osh.Mesh.box(2), matte(0.6, emissive=(1, 1, 1), double_sided=True))
+    assert trace(scene, bounces=1, clamp=clamp).radiance.mean() == pytest.approx(expected, rel=0.01)
+
+
 @pytest.mark.parametrize("rotation", [0, 40])
 def test_a_small_sun_is_found_with_few_samples(trace, rotation):
     pixels = np.full((64, 128, 3), 0.1, np.float32)
