@@ -2,9 +2,10 @@
 
     python benchmarks/path.py agreement     # Do the pictures differ by more than noise?
     python benchmarks/path.py speed         # CPU time to equal error.
-    python benchmarks/path.py build         # CPU time to take in up to a million triangles.
+    python benchmarks/path.py build         # CPU time to take in a scene, and to follow an edit of it.
 
-docs/path-tracing.md has the method.
+Both draw the same triangles and BRDFs to the same depth. The time to a given error is taken as the CPU time
+of one picture, without compiling, times the variance between seeds relative to each pixel's brightness.
 """
 
 import ctypes.util
@@ -152,6 +153,7 @@ def speed(names, backend, side, samples, seeds):
     """Time both at equal samples. A ratio above 1 means that oneshade reaches a given error sooner."""
     click.echo("| Scene | Renderer | CPU µs a path | Error | Time to equal error, over oneshade's |")
     click.echo("| --- | --- | ---: | ---: | ---: |")
+    leads = {}
     for name in names or ("cornell", "model"):
         scene = SCENES[name]()
         results = {"oneshade": ours(scene, side, samples, seeds, backend)}
@@ -162,21 +164,52 @@ def speed(names, backend, side, samples, seeds):
             each = 1e6 * seconds / (side * side * samples)
             ratio = costs[who] / costs["oneshade"]
             click.echo(f"| {name} | {who} | {each:.2f} | {error(images, level):.4f} | {ratio:.2f} |")
+        leads[name] = min(cost for who, cost in costs.items() if who != "oneshade") / costs["oneshade"]
+    click.echo(f"\nAgainst Mitsuba's best sampler: {', '.join(f'{k} {v:.2f}x' for k, v in leads.items())}")
+
+
+def crowd(meshes):
+    """Knots in a cube of 10 x 10 x 10."""
+    scene = osh.Scene(camera=osh.Camera.look_at((40, 40, 200), (40, 40, 40)))
+    scene.environment, paint = osh.Environment.uniform(1), matte(0.5)
+    for mesh, cell in zip(meshes, np.ndindex(10, 10, 10), strict=False):
+        scene.add(mesh, paint, osh.transform(np.multiply(cell, 8)))
+    return scene
 
 
 @main.command()
 @click.option("--backend")
 def build(backend):
-    """Time a small picture of a moved mesh, which is nearly all flattening, building and uploading."""
-    click.echo("| Triangles | CPU seconds |\n| ---: | ---: |")
+    """Time small pictures, which are nearly all building and uploading, after each of three changes."""
+    scenes = {
+        "One mesh of 100,000 triangles": lambda: [knot(1000, 50)],
+        "One mesh of 1,000,000": lambda: [knot(10_000, 50)],
+        "1,000 meshes of 1,000": lambda: [knot(50, 10) for _ in range(1000)],
+        "1,000 instances of 100,000": lambda: [knot(1000, 50)] * 1000,
+    }
+    click.echo("| Scene | CPU seconds to build | to move one object | to deform it |")
+    click.echo("| --- | ---: | ---: | ---: |")
     with osh.Renderer(backend, pipeline="path", size=(16, 16), samples=1) as renderer:
-        for along in (100, 1000, 10_000):
-            scene = osh.Scene(environment=osh.Environment.uniform(1))
-            node = scene.add(knot(along, 50), matte(0.5))
+
+        def timed(scene):
+            started = time.process_time()
             renderer.render(scene)
-            node.transform, started = osh.transform(rotation=(0, 30, 0)), time.process_time()
-            renderer.render(scene)
-            click.echo(f"| {100 * along:,} | {time.process_time() - started:.2f} |")
+            return time.process_time() - started
+
+        def changes(scene):
+            node, seconds = scene.nodes[0], [timed(scene)]
+            node.transform = osh.transform(rotation=(0, 30, 0))
+            seconds.append(timed(scene))
+            rest = node.mesh
+            for swelling in (0.01, 0.02):  # The first makes it a mesh that deforms.
+                node.mesh = rest.deformed("morph", offsets=rest.normals[None], weights=[(swelling, 0)])
+                last = timed(scene)
+            return *seconds, last
+
+        for meshes in ([knot(50, 10)], [knot(50, 10)] * 100):  # They compile.
+            changes(crowd(meshes))
+        for name, meshes in scenes.items():
+            click.echo(f"| {name} | {' | '.join(f'{each:.2f}' for each in changes(crowd(meshes())))} |")
 
 
 if __name__ == "__main__":

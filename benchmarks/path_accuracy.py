@@ -2,8 +2,6 @@
 
 python benchmarks/path_accuracy.py furnace | direct | environment | denoise
 python benchmarks/path_accuracy.py fidelity ASSETS/fidelity/scenarios.json
-
-docs/path-tracing.md has the method.
 """
 
 import statistics
