@@ -20,7 +20,8 @@ import oneshade as osh
 ROUGHNESS, SIDE, MOST_STEPS = 0.3, 128, 150
 EYES = 4 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]) / 3**0.5
 SUNS = -EYES / 4 - (0, 0, 0.2)  # One for each view, just off its eye.
-TUNED = ("direct", 1, 0.1, 0.9, 0.5)  # Mitsuba's integrator, samples, learning rate, its decay, and momentum.
+# Mitsuba's integrator, samples, learning rate, its decay, and Adam's betas. `direct` stalls.
+TUNED = ("prb", 1, 0.1, 0.97, (0.6, 0.999))
 clock = time.perf_counter
 
 
@@ -161,7 +162,7 @@ if __name__ == "__main__":
     costs(arguments.backend, 64, 128, antialias=1)
     mine = [ours(arguments.backend), ours(arguments.backend, antialias=1)]
     if importlib.util.find_spec("mitsuba"):
-        grid = itertools.product(["direct"], [1], [0.1, 0.2], [0.85, 0.92], [0.3, 0.6])
+        grid = itertools.product(["prb"], [1, 4], [0.07, 0.1], [0.92, 0.97], [(0.3, 0.999), (0.6, 0.999)])
         theirs = min(mitsuba(*settings) for settings in (grid if arguments.tune else [TUNED]))
         print(
             f"oneshade is {theirs / mine[0]:.1f} times as soon, and {theirs / mine[1]:.1f} with antialias=1."

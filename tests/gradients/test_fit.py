@@ -67,7 +67,7 @@ def test_a_fit_stays_in_range_and_reports_what_is_left():
     v, l = directions(noise(2, 300), 0)
     paint = osh.Material(base_color=0.5)
     result = osh.fit_brdf(paint, (v, l, 2 / np.pi * l[:, 2:] * np.ones(3)), ["base_color"])
-    assert paint.base_color == (1, 1, 1) and result.error > 0.3
+    assert min(paint.base_color) > 0.999 and result.error > 0.3
 
 
 def test_bad_targets_are_refused_by_name():

@@ -65,7 +65,11 @@ def fit_brdf(
                 "xtol": 1e-6,
             }
             least_squares(
-                residuals, start, lambda _: np.nan_to_num(slopes[0]), method="dogbox", x_scale="jac", **limits
+                residuals,
+                start,
+                lambda _: np.nan_to_num(slopes[0]),
+                x_scale=np.maximum(abs(start), 1),
+                **limits,
             )
             if search.losses[-1] < _EXACT:
                 break

@@ -15,7 +15,7 @@ from oneshade.scene import Camera, Scene, Shading, values
 
 _ROUND = 25  # Iterations, after which the scales of the variables are measured again.
 _PATIENCE = 4  # A round ends when so many steps have gained less than the tolerance.
-_PROBE = 0.05  # The change that curvature is measured over, as a share of a value's scale.
+_PROBE = 0.25  # The change that curvature is measured over, as a share of a value's scale.
 _DAMPING = 0.03  # Of the mean curvature, which is added to each texel's, so that those barely seen stay calm.
 _EXACT = 1e-7  # A loss that is within the rounding of float16.
 
