@@ -125,24 +125,6 @@ def _job(unit: Unit, target: CompileTarget | None, function: str | None = None) 
 
 @functools.cache
 def _toolchain() -> tuple[str, ...]:
-    """All that decides a result besides its sources: the compiler, and our code that sets its options."""
-    ours = (
-        "autodiff/hlsl.py",
-        "autodiff/inlining.py",
-        "autodiff/marking.py",
-        "autodiff/values.py",
-        "binding.py",
-        "com.py",
-        "layouts.py",
-        "negation.py",
-        "old_wgsl.py",
-        "program.py",
-        "reflection.py",
-        "session.py",
-        "signatures.py",
-        "spirv.py",
-        "stages.py",
-        "vector_loops.py",
-    )
-    digests = [files.digest((Path(__file__).parent / name).read_bytes()) for name in ours]
+    """All that decides a result besides its sources: the compiler, and the code that drives it."""
+    digests = [files.digest(file.read_bytes()) for file in sorted(Path(__file__).parent.rglob("*.py"))]
     return (files.compiler_version(), *digests)
