@@ -103,7 +103,11 @@ class Faulty:
         if planted() == "slow":
             time.sleep(0.5 * (time.perf_counter() - started))
         if fault := READ.get(planted()):
-            return Results({name: fault(image, name) for name, image in results.arrays.items()})
+            arrays = dict(results.arrays)
+            for name, image in arrays.items():
+                channels = image.view(np.uint8) if name == "color" else image  # Which may be one integer.
+                arrays[name] = fault(channels, name).view(image.dtype)
+            return Results(arrays)
         return results
 
     def write_buffer(self, buffer, offset, data):
