@@ -1,5 +1,6 @@
 // A BRDF's derivatives with respect to its material's numbers.
 import oneshade.specimen;
+import oneshade.tracking;
 
 static int4 wanted_rows;
 static float4x4 d_rows;
@@ -36,9 +37,6 @@ float3 queried_brdf(BrdfQuery query)
     let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
     return shade(describe<Shader>(query, float4(1)), flat, as_direction(query.v)).scattered(as_direction(query.l));
 }
-
-// The compiler's own takes the place of this, which only lets the signature below be read.
-void backward<A>(A argument, float3 gradient) {}
 
 struct Derivatives
 {

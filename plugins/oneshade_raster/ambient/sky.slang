@@ -1,4 +1,5 @@
 // The environment and the ambient lights themselves, behind the scene.
+import oneshade;
 import oneshade.scene.lights;
 import oneshade_raster.targets;
 
@@ -21,8 +22,7 @@ struct Varyings
     float3 in_image;
 };
 
-[shader("vertex")]
-Varyings vertex(uint index : SV_VulkanVertexID)
+Varyings sky_corner(uint index)
 {
     let clip = covering_triangle(index);
     let offset = sky.camera.offset_at((float2(0.5, -0.5) * clip.xy + 0.5) * sky.camera.size, 1);
@@ -37,6 +37,9 @@ float3 sky_radiance(Varyings varyings)
         radiance += sky.lights.environment(sky.image, sky.size, equirect_uv(varyings.in_image));
     return radiance;
 }
+
+[shader("vertex")]
+Varyings vertex(uint index : SV_VulkanVertexID) { return sky_corner(index); }
 
 [shader("fragment")]
 Targets fragment(Varyings varyings) { return lit(sky_radiance(varyings), 1, sky.camera.exposure); }

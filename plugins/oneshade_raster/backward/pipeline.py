@@ -94,13 +94,10 @@ def _backward_step(inputs: FrameInputs, sums: GradientSums, order: DrawOrder, li
             return MeshPass(inputs, source(__file__, "surface.slang"), (), own, blocks, _TESTED, samples)
 
         def sky(tracking: Tracking) -> Draw:
-            shader, joined = source(__file__, "../ambient/sky.slang"), source(__file__, "sky.slang")
-            unit = variant(tracking, "sky_radiance", "Varyings").unit(
-                shader, "vertex", "sky_backward", also=joined
-            )
-            pipeline = inputs.shaders.raster_pipeline(
-                unit, fragment="sky_backward", depth=_TESTED, samples=samples
-            )
+            entries = {"vertex": "sky_vertex", "fragment": "sky_backward"}
+            own = variant(tracking, "sky_radiance", "Varyings")
+            unit = own.unit(source(__file__, "sky.slang"), *entries.values())
+            pipeline = inputs.shaders.raster_pipeline(unit, depth=_TESTED, samples=samples, **entries)
             reverse = values | {"sums": sums.values(tracking)}
             return Draw(
                 pipeline,

@@ -1,6 +1,10 @@
-// Joined to ambient/sky.slang: the gradients that lights get from being seen as the background.
+// The gradients that lights get from being seen as the background.
 import oneshade.tracking;
+import oneshade_raster.ambient.sky;
 import oneshade_raster.backward.deposits;
+
+[shader("vertex")]
+Varyings sky_vertex(uint index : SV_VulkanVertexID) { return sky_corner(index); }
 
 [shader("fragment")]
 void sky_backward(Varyings varyings)

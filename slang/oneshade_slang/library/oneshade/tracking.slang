@@ -15,3 +15,6 @@ float4 light_numbers(float4 value, int first_row, int row)
 {
     return TRACKED_LIGHT_ROWS != 0 && (TRACKED_LIGHT_ROWS >> row & 1) != 0 ? tracked_light(value, first_row, row) : value;
 }
+
+// A unit's `Derivative` takes the place of this, which only lets a shader that calls it be checked alone.
+void backward<A>(A argument, float3 gradient) {}
