@@ -109,6 +109,15 @@ def test_texels_get_the_shares_that_the_filter_gave_them(errors, anisotropy, wra
     within(0.03, errors(scene, [(paint, "base_color_map")], anisotropy=anisotropy, antialias=4))
 
 
+def test_each_sample_of_a_surface_or_the_sky_counts_once(backend):
+    """In a white furnace every pixel is as bright as the environment."""
+    scene = ball(osh.Material(shading="lambert"))
+    scene.lights, scene.environment = [], osh.Environment.uniform(1)
+    with osh.Renderer(backend, size=(32, 32), background="environment") as renderer:
+        (gradient,) = renderer.backward(scene, np.ones((32, 32, 3)), [(scene.environment, "intensity")])
+    assert gradient == pytest.approx(32 * 32 * 3, rel=1e-5)
+
+
 def test_a_hidden_surface_gets_nothing(renderer):
     scene, wrt = painted()
     hidden = wrt[0][0].copy()
