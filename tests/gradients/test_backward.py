@@ -220,6 +220,12 @@ def test_what_is_out_of_scope_is_refused(renderer):
         renderer.backward(scene, weights, wrt)
 
 
+def test_the_many_tables_of_a_measured_material_are_refused(renderer):
+    paint = osh.Material("measured", colors=np.ones((2, 2, 2, 3)))
+    with pytest.raises(osh.Error, match="more than 6 tables"):
+        renderer.backward(ball(paint), noise(48, 48, 3), [(paint, "colors")])
+
+
 def test_oneshade_does_not_import_torch():
     script = "import sys, oneshade as osh; osh.fit, osh.Renderer; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -22,6 +22,7 @@ Wrt = Iterable[tuple[Material | Shading | Light | Environment, str]] | Iterable[
 
 _INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
 _NUDGE = 1e-6  # Small, but not lost in float32.
+_MOST_TABLES = 6  # Each read of each gets code for its gradient, and a driver takes minutes over that.
 _COVERED = "Gradients cover the direct and environment lighting of opaque and masked surfaces."
 
 
@@ -157,6 +158,8 @@ def material_variable(
         raise Error(f"{name} has no texels to take a gradient of. Give it an image first.")
     if variable.is_numerical and variable.parameter.kind == "table":
         raise Error(f"{name} has no gradient, because the albedo of its term is integrated from it.")
+    if variable.parameter.kind == "table" and sum(p.kind == "table" for p in known.values()) > _MOST_TABLES:
+        raise Error(f"{name} has no gradient: its material and mode have more than {_MOST_TABLES} tables.")
     return variable
 
 

@@ -47,6 +47,11 @@ struct Sums
     // The first sum that this pass keeps, and how many.
     int2 window() { return int2(records[0], records[1]); }
 
+    static int first_where(bool4 flags, int4 values)
+    {
+        return select(flags.x, values.x, select(flags.y, values.y, select(flags.z, values.z, values.w)));
+    }
+
     // Adds to the `wanted` ones of four sums. Only a few carry, so those share one atomic.
     void add(int2 window, int first, int4 offsets, int4 high, int4 low, bool4 wanted)
     {
@@ -65,10 +70,9 @@ struct Sums
         var carried = select(adds, high + wrapped, int4(0));
         while (any(carried != 0))  // With two ways out: see workarounds.slang.
         {
-            let next = select(carried.x != 0, 0, select(carried.y != 0, 1, select(carried.z != 0, 2, 3)));
-            let chosen = int4(next == int4(0, 1, 2, 3));
-            words[dot(chosen, at) + 1].add(dot(chosen, carried));
-            carried *= 1 - chosen;
+            let place = first_where(carried != 0, at);
+            words[place + 1].add(first_where(carried != 0, carried));
+            carried = select(first_where(carried != 0, int4(0, 1, 2, 3)) == int4(0, 1, 2, 3), int4(0), carried);
             if (all(carried == 0))
                 break;
         }
