@@ -38,7 +38,8 @@ def select(choice: str | None = None) -> Adapter:
     found = adapters(backend)
     by_index = [adapter for adapter in found if wanted == str(adapter.index)]
     # A small number is always an index, though it may be part of a name such as "LLVM 15".
-    by_name = [a for a in found if wanted.casefold() in a.name.casefold() and not is_index(wanted)]
+    part = wanted.casefold().replace("lavapipe", "llvmpipe")  # As that driver calls itself.
+    by_name = [a for a in found if part in a.name.casefold() and not is_index(wanted)]
     if not by_index and not by_name:
         valid = ", ".join(f"{adapter.index} ({adapter.name})" for adapter in found)
         raise DeviceError(f"The backend '{backend}' has no adapter '{wanted}'. Valid: {valid}.")
