@@ -57,14 +57,11 @@ def test_an_example_is_short_and_names_no_plumbing(name, lines):
 
 
 def test_the_examples_obey_the_laws(plugin):
-    for path in (
-        EXAMPLES / "checker.py",
-        EXAMPLES / "minnaert.py",
-        EXAMPLES / "spherical_gaussian.py",
-        THIN_FILM,
-    ):
-        plugin(path)
-    assert_physical("checker", "minnaert", "spherical_gaussian", "thin_film", backends=["vulkan"])
+    """The package thin_film has such a test of its own, which tests/release runs."""
+    names = "checker", "minnaert", "spherical_gaussian"
+    for name in names:
+        plugin(EXAMPLES / f"{name}.py")
+    assert_physical(*names, backends=["vulkan"])
 
 
 def test_checker_alternates_its_colours(plugin, render):
