@@ -27,7 +27,7 @@ CLASSIC = ("spheres", "lights", "objects", "textured")
 
 
 def python_of(name):
-    if name in OURS:
+    if name not in PEERS:
         return sys.executable
     folder = BUILD / name
     if not (folder / "installed").exists():
