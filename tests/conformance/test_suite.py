@@ -5,18 +5,12 @@ from pathlib import Path
 import pytest
 
 import oneshade as osh
+from drivers import FIVE
 from oneshade import registry
 from oneshade.conformance import all_cases, chart
 from oneshade.render import OUTPUTS
 from oneshade.testing import assert_conforms
 
-FIVE = (
-    "vulkan:lavapipe",
-    "webgpu:lavapipe",
-    "vulkan:swiftshader",
-    "webgpu:swiftshader",
-    "browser:swiftshader",
-)
 CASES = all_cases()
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MODES, PASSES = ("toon", "gooch", "matcap"), ("auto_exposure", "accumulate")

@@ -8,17 +8,10 @@ import numpy as np
 import pytest
 
 import oneshade as osh
+from drivers import FIVE
 from gradients.scenes import ball, noise, painted
 from oneshade.gradients import sums
 from oneshade.testing import assert_conforms
-
-FIVE = (
-    "vulkan:lavapipe",
-    "webgpu:lavapipe",
-    "vulkan:swiftshader",
-    "webgpu:swiftshader",
-    "browser:swiftshader",
-)
 
 # It has no attributes of autodiff. Its loop is longer than a derivative first makes room for.
 SERIES = """
