@@ -13,7 +13,7 @@ import click
 import oneshade as osh
 from oneshade.cli import backend_option, open_scene, scene_options, take_render_options
 from oneshade.errors import Error, printable, unknown
-from oneshade.files import atomic, check_output
+from oneshade.files import check_output
 
 if TYPE_CHECKING:
     from oneshade_fit.targets import Target
@@ -174,6 +174,7 @@ def _save_sheet(
     path: Path, goal: Target, ranked: Sequence[tuple[osh.FitResult, _Candidate]], renderer: osh.Renderer
 ) -> None:
     """The best model in each view, and the others in the first."""
+    from oneshade.pictures import save_still
     from oneshade_fit.sheet import sheet
 
     views, rows = goal.views(renderer), []
@@ -187,5 +188,4 @@ def _save_sheet(
                     renderer.render(candidate.scene, camera).radiance,
                 )
             )
-    with atomic(path) as scratch:
-        sheet(rows).save(scratch, "png")
+    save_still(path, sheet(rows))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, Format, Gpu, Submission, Texture, Usage
-from oneshade.errors import Error, OneshadeWarning
+from oneshade.errors import Error, warn
 from oneshade.gradients.texels import mip_sizes, table_gradient, texel_gradient
 from oneshade.gradients.variables import Variable
 from oneshade.render.arrays import upload
@@ -125,8 +124,7 @@ class GradientSums:
             if not self._rescaled(parts[0][_constant("FAULT_WORDS") :].view(np.float32)):
                 break
         if broken:
-            message = f"{broken:,} of the terms of these gradients were not finite, and are left out."
-            warnings.warn(message, OneshadeWarning, stacklevel=5)
+            warn(f"{broken:,} of the terms of these gradients were not finite, and are left out.")
         kept = [part[_constant("FIRST_SUM_WORD") :].reshape(-1, 2) for part in parts]
         sums = np.concatenate(kept) if len(kept) > 1 else kept[0]
         return [np.asarray(sum(read(sums) for read in readers)) for readers in self._readers.values()]
@@ -137,11 +135,8 @@ class GradientSums:
         for row, record in zip(table[1:], self._records, strict=True):
             record.exponent = min(max(record.exponent, -126), 127)
             cells = record.sizes[0][0] if record.sizes else 0
-            fields = {
-                "EXPONENT": record.exponent,
-                "FIRST_CELL": record.first_cell,
-            }
-            for name, value in (fields | {"CELLS": cells}).items():
+            fields = {"EXPONENT": record.exponent, "FIRST_CELL": record.first_cell, "CELLS": cells}
+            for name, value in fields.items():
                 row[_constant(f"RECORD_{name}")] = value
             row[_constant("RECORD_STARTS") :][: len(record.starts)] = record.starts
         upload(self._gpu, table.view(np.uint32), "gradient records", self._integers)

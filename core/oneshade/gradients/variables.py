@@ -20,6 +20,9 @@ from oneshade.shading.parameters import Parameter
 
 Wrt = Iterable[tuple[Material | Shading | Light | Environment, str]] | Iterable["Variable"]
 
+SEE_THROUGH = frozenset({"Transmits", "Solid", "Scatters", "ThinWall", "Opacity"})
+"""The marks of parameters that decide what shows through a surface. Those have no gradient."""
+
 _INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
 _NUDGE = 1e-6  # Small, but not lost in float32.
 _MOST_TABLES = 6  # Each read of each gets code for its gradient, and a driver takes minutes over that.
@@ -152,7 +155,7 @@ def material_variable(
     variable, marks = Variable(known[name], owners, name not in own, shading), known[name].marks
     if "Opacity" in marks or name == "alpha_cutoff":
         raise Error(f"{name} has no gradient: visibility is out of scope. {_COVERED}")
-    if marks & {"Transmits", "Solid", "Scatters", "ThinWall"}:
+    if marks & SEE_THROUGH:
         raise Error(f"{name} has no gradient: light that comes through is out of scope. {_COVERED}")
     if variable.held() is None:
         raise Error(f"{name} has no texels to take a gradient of. Give it an image first.")

@@ -8,6 +8,7 @@ import numpy as np
 from oneshade.errors import Error
 from oneshade.function import Function
 from oneshade.gradients.sums import LOOP_BOUNDS
+from oneshade.gradients.variables import SEE_THROUGH
 from oneshade.physics.probe import Array, Probe
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.specialization import Specialization
@@ -41,8 +42,7 @@ def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str |
     numbers = [
         (parameter, place + index)
         for parameter, place in instance.places
-        if parameter.numeric
-        and not parameter.marks & {"Transmits", "Solid", "Scatters", "ThinWall", "Opacity"}
+        if parameter.numeric and not parameter.marks & SEE_THROUGH
         for index in range(parameter.size)
     ]
     if not numbers:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oneshade.gradients.variables import SEE_THROUGH
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading, Table, Texture
 from oneshade.shading.binding import MaterialInstance, bind
@@ -88,7 +89,7 @@ class Sweep:
         random, values = np.random.default_rng(0), {}
         for key, p in self._parameters.items():
             of_standard = key[0] == "material" and "Feature" in p.marks and not self._about_material
-            if not (of_standard or p.marks & {"Transmits", "Solid", "Scatters", "ThinWall", "Opacity"}):
+            if not (of_standard or p.marks & SEE_THROUGH):
                 wide = p.high - p.low > _WIDE_RANGE
                 shares = random.uniform(0.3, 0.7, p.size)
                 levels = (
