@@ -6,6 +6,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
@@ -15,20 +18,28 @@ _MOST_BYTES = 256 << 20
 
 
 def remembered(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
-    """Make a method return its last result for as long as its positional arguments stay equal.
+    """A derived value: a method that runs again only when its arguments differ from the last call's.
 
-    So those say what the result depends on. Keyword arguments are only passed along.
+    The arguments are its inputs, and all of them are its key. Arrays count by their contents. So hand it the
+    narrowest values that it needs, which must not change in place, and let it use `self` only for storage.
+    A `FrameInputs` is new in every frame: give parts of it, and make steps from the result afterwards.
     """
     slot = f"_last_{method.__name__}"
 
     @functools.wraps(method)
     def wrapper(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        # TODO: keywords join the key once no caller uses them to pass it by.
+        key = [_contents(each) if type(each) is np.ndarray else each for each in args]
         last: tuple[object, T] | None = self.__dict__.get(slot)
-        if last is None or last[0] != args:
-            last = self.__dict__[slot] = args, method(self, *args, **kwargs)
+        if last is None or last[0] != key:
+            last = self.__dict__[slot] = key, method(self, *args, **kwargs)
         return last[1]
 
     return wrapper
+
+
+def _contents(array: NDArray[Any]) -> object:
+    return array.dtype, array.shape, array.tobytes()
 
 
 class Cache:
