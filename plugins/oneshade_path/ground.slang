@@ -2,6 +2,7 @@
 import oneshade;
 import oneshade.scene.lights;
 import oneshade_path.lights;
+import oneshade_path.shadows;
 
 extern static const bool HAS_GROUND = false;
 extern static const int SKY_DIRECTIONS = 1;
@@ -38,6 +39,18 @@ struct GroundPoint
         sky = lights.scene.on_ground(numbers.y);
         this.u = u;
         this.choices = choices;
+    }
+
+    // The share of its light that reaches it. That much of the background shows.
+    float lit_share(inout int effort)
+    {
+        var sums = float2(0);
+        for (int i = 0; i < select(is_met, GROUND_RAYS, 0); i++)
+        {
+            let toward = ray(i);
+            sums += float2(toward.expected, toward.irradiance * luminance(1 - transmittance(toward.ray, Media(0), true, effort)));
+        }
+        return 1 - sums.y / max(sums.x, 1e-30);
     }
 
     // One of GROUND_RAYS.

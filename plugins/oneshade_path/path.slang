@@ -6,7 +6,9 @@ import oneshade_path.jobs;
 __exported import oneshade_path.film;
 __exported import oneshade_path.lights;
 __exported import oneshade_path.sampler;
+import oneshade_path.shadows;
 import oneshade_path.stylised;
+import oneshade_path.vertex;
 
 extern static const bool CLAMPS = false;
 
@@ -15,71 +17,9 @@ static const int SURE_BOUNCES = 2;
 static const int LONG_PATH = 24;
 // After this many scatterings in media, a path goes straight out.
 static const int LONG_WALK = 256;
-// A ray toward a light starts on the curved surface, below the first of these cosines wholly, and up to the second partly.
-static const float2 GRAZING = { 0.125, 0.25 };
 static const int SHADING_EFFORT = SURFACE_EFFORT + (SKY_LEVELS > 0 ? SKY_CANDIDATES / 2 : 0) + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
-// Once a path has scattered, a lamp's highlight on clear glass would be a firefly. Its BSDF is then held to this.
-static const float DULLED_HIGHLIGHT = 1;
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
-
-// The share of light that gets along a ray, which starts within `outset`. Glass stops it, since paths
-// find the light that glass lets through. But no path finds a lamp, so a ray to one `passes_glass` that is clear.
-float3 transmittance(Ray given, Media outset, bool passes_glass, inout int effort)
-{
-    var ray = given;
-    var media = outset;
-    var open = float3(1);
-    while (true)
-    {
-        let hits = trace(Search(ray, select(TRANSMITS && !passes_glass, NO_BACK, 0), true, true));
-        effort += hits.visited;
-        if (hits.nearest.record < 0)
-        {
-            if (HAS_SOLIDS && ray.far < 0.5 * FAR_AWAY)
-                open *= media.transmittance(ray.far - ray.near);
-            break;
-        }
-        open *= media.transmittance(hits.nearest.distance - ray.near);
-        open *= HAS_CUT_OUTS ? share_past(Interaction.hit_by(ray, hits.nearest), -ray.direction, passes_glass, media) : 0;
-        if (max3(open) <= 0)
-        {
-            open = 0;
-            break;
-        }
-        ray.near = hits.nearest.distance;
-    }
-    return open;
-}
-
-// The share of light that gets past one surface, beyond which `media` then lie.
-float3 share_past(Interaction here, float3 to_eye, bool passes_glass, inout Media media)
-{
-    let scatterer = Scatterer.within(media, here, to_eye, true);
-    let entering = here.side_of(to_eye) > 0;
-    var through = TRANSMITS && passes_glass ? scatterer.clear_share() : float3(0);
-    if (TRANSMITS && and(max3(through) <= 0, and(!entering, (here.triangle.tag & NO_BACK) != 0)))
-        through = 1;
-    if (HAS_SOLIDS && scatterer.interior().is_solid())
-    {
-        let solid = Solid(here.material(), scatterer.interior());
-        through = select(bool3(media.hides(solid, entering)), float3(1), through);
-        media.cross(solid, entering);
-    }
-    return lerp(1, through, scatterer.appearance().opacity);
-}
-
-// A point at which a path scatters.
-struct PathVertex
-{
-    Interaction here;
-    Scatterer scatterer;
-    float3 normal;
-    bool is_clear;
-    Media beyond;
-
-    bool is_through(float3 direction) { return TRANSMITS && and(dot(normal, direction) < 0, !scatterer.overhangs(direction)); }
-};
 
 // How a path leaves the camera.
 struct Departure
@@ -196,7 +136,7 @@ struct Path
         else if (and(alive, !meets))
         {
             if (HAS_GROUND && !reflected)
-                throughput *= share_on_ground();
+                throughput *= GroundPoint(ray, camera, sampler.next(), sampler.next()).lit_share(effort);
             escape(sky_shown);
             alive = false;
         }
@@ -239,7 +179,8 @@ struct Path
         {
             let incident = pick_direct(group, world.centre + ray.origin, u, place).sampled(place);
             let toward = Ray(ray.origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
-            add_unless_shadowed(medium.phase(dot(ray.direction, incident.direction)) * incident.irradiance, toward, media, true, false);
+            let light = medium.phase(dot(ray.direction, incident.direction)) * incident.irradiance;
+            add_unless_shadowed(ShadowRay(toward, light, media, true), false);
         }
         ray = Ray(ray.origin, unit(medium.sample_phase(ray.direction, sampler.next())), 0, FAR_AWAY);
         density = FAR_AWAY;
@@ -254,20 +195,6 @@ struct Path
     {
         throughput /= max(chance, 1e-30);
         return u < chance;
-    }
-
-    // How much of its light is left to the ground where the ray meets it. That much of the background shows.
-    [mutating]
-    float share_on_ground()
-    {
-        let point = GroundPoint(ray, camera, sampler.next(), sampler.next());
-        var sums = float2(0);
-        for (int i = 0; i < select(point.is_met, GROUND_RAYS, 0); i++)
-        {
-            let toward = point.ray(i);
-            sums += float2(toward.expected, toward.irradiance * luminance(1 - transmittance(toward.ray, Media(0), true, effort)));
-        }
-        return 1 - sums.y / max(sums.x, 1e-30);
     }
 
     [mutating]
@@ -326,10 +253,11 @@ struct Path
                 guides.tint += float4(seen.albedo, 1);
             }
             if (here.is_stylised())
-                add_glow(throughput * max(stylised(here, scatterer), 0));
+                add_glow(throughput * max(stylised_radiance(here, scatterer, ray.direction, media, camera, sampler, effort), 0));
             else if (bounce <= last_bounce)
             {
-                let vertex = PathVertex(here, scatterer, seen.normal, TRANSMITS && max3(scatterer.clear_share()) > 0, beyond);
+                let is_clear = TRANSMITS && max3(scatterer.clear_share()) > 0;
+                let vertex = PathVertex(here, scatterer, ray.direction, seen.normal, is_clear, media, beyond);
                 surface = hit.record;
                 away = here.normal * here.side_of(-ray.direction);
                 let u = sampler.next();
@@ -340,27 +268,6 @@ struct Path
             }
         }
         return goes_on;
-    }
-
-    // The radiance of a surface that is not physical. It sees each direct light, or of a very long list, every so many.
-    [mutating]
-    float3 stylised(Interaction here, Scatterer scatterer)
-    {
-        let place = sampler.next();
-        let choices = sampler.next();
-        let count = LIGHT_GROUPS > 0 ? lights.scene.numbers.direct_count : 0;
-        let stride = MANY_LIGHTS ? (count - 1) / MOST_STYLISED_LIGHTS + 1 : 1;
-        var direct = float3(0);
-        for (int i = int(choices.x * stride); i < count; i += stride)
-        {
-            let incident = lights.scene.sample(i, world.centre + here.place, place);
-            var visibility = float3(1);
-            if (any(incident.irradiance > 0))
-                visibility = transmittance(toward_light(here, incident, false), media, true, effort);
-            direct += stride * scatterer.lit(incident, visibility);
-        }
-        effort += AROUND_SAMPLES + count / stride;
-        return scatterer.finish(direct, reflected_around(scatterer, place, choices.y), camera.axes());
     }
 
     // Of the glow that the ray ran into, the part that `pick_emitter` did not count.
@@ -378,88 +285,50 @@ struct Path
     {
         let u = sampler.next();
         if (SKY_LEVELS > 0)
-            gather(vertex, resample_sky(vertex.scatterer, albedo, u, sampler.next()), sky_shown);
+        {
+            var picked = resample_sky(vertex.scatterer, albedo, u, sampler.next());
+            picked.light *= select(vertex.is_through(picked.direction), sky_share(picked.direction, sky_shown), 1.0);
+            add_unless_shadowed(vertex.to_sky(picked), SHADOWS_WAIT);
+        }
         if (HAS_EMITTERS)
-            gather(vertex, pick_emitter(vertex.here.lifted(-ray.direction), u));
+        {
+            let picked = pick_emitter(vertex.here.lifted(-ray.direction), u);
+            add_unless_shadowed(vertex.to_emitter(picked), SHADOWS_WAIT && SKY_LEVELS == 0);
+        }
         let place = MANY_LIGHTS ? sampler.next() : u;
         let choices = SIZED_LIGHTS ? float4(sampler.next() + 1e-9, sampler.next()) : float4(0);
         for (int group = 0; group < LIGHT_GROUPS; group++)
         {
             let light = pick_direct(group, world.centre + vertex.here.place, u, place);
-            gather(vertex, SIZED_LIGHTS ? pick_place(light, vertex.scatterer, place, choices.xyz) : light);
+            let picked = SIZED_LIGHTS ? pick_place(light, vertex.scatterer, place, choices.xyz) : light;
+            add_unless_shadowed(vertex.to_lamp(picked, diffused), SHADOWS_WAIT && !HAS_AREA_LIGHTS);
         }
     }
 
-    Ray toward_light(Interaction here, Incident incident, bool through)
-    {
-        // Or a smooth mesh's facets would shadow it in steps.
-        let height = dot(here.normal, incident.direction) * sign(-dot(here.normal, ray.direction));
-        let rise = float(!through) * saturate((GRAZING.y - height) / (GRAZING.y - GRAZING.x));
-        let origin = leaving(here, through) + rise * here.bulge(-ray.direction);
-        return Ray(origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
-    }
-
+    // A ray that `waits` is traced along with the path's next one.
     [mutating]
-    void gather(PathVertex vertex, Incident incident)
+    void add_unless_shadowed(ShadowRay toward, bool waits)
     {
-        let through = vertex.is_through(incident.direction);
-        let toward = toward_light(vertex.here, incident, through);
-        var scattered = max(vertex.scatterer.eval(incident.direction).value, 0);
-        // If the path has scattered, light through clear glass was counted there, by a ray that passed it.
-        if (TRANSMITS && and(vertex.is_clear, diffused))
-            scattered = min(scattered, select(through, 0.0, DULLED_HIGHLIGHT));
-        let passes_glass = !and(vertex.is_clear, through);
-        add_unless_shadowed(scattered * incident.irradiance, toward, media_toward(vertex, through), passes_glass, SHADOWS_WAIT && !HAS_AREA_LIGHTS);
-    }
-
-    [mutating]
-    void gather(PathVertex vertex, SkyCandidate picked, bool sky_shown)
-    {
-        let through = vertex.is_through(picked.direction);
-        let light = picked.light * select(through, sky_share(picked.direction, sky_shown), 1.0);
-        let toward = Ray(leaving(vertex.here, through), picked.direction, 0, FAR_AWAY);
-        add_unless_shadowed(light, toward, media_toward(vertex, through), false, SHADOWS_WAIT);
-    }
-
-    [mutating]
-    void gather(PathVertex vertex, LightSample picked)
-    {
-        let through = vertex.is_through(picked.direction);
-        let scattered = vertex.scatterer.eval(picked.direction);
-        let weight = select(picked.density > 0, share_of(picked.density, scattered.density) / picked.density, 0.0);
-        let light = max(scattered.value, 0) * picked.radiance * weight;
-        let toward = Ray(leaving(vertex.here, through), picked.direction, 0, picked.distance);
-        add_unless_shadowed(light, toward, media_toward(vertex, through), false, SHADOWS_WAIT && SKY_LEVELS == 0);
-    }
-
-    Media media_toward(PathVertex vertex, bool through) { return HAS_SOLIDS && through ? vertex.beyond : media; }
-
-    [mutating]
-    void add_unless_shadowed(float3 light, Ray toward, Media within, bool passes_glass, bool waits)
-    {
+        let light = clamped(throughput * toward.light, bounce + 1);
         if (waits)
         {
-            shadow = toward;
-            unshadowed = clamped(throughput * light, bounce + 1);
+            shadow = toward.ray;
+            unshadowed = light;
         }
-        else if (any(light > 0))
-            add(clamped(throughput * light, bounce + 1) * transmittance(toward, within, passes_glass, effort));
+        else if (any(toward.light > 0))
+            add(light * transmittance(toward.ray, toward.media, toward.passes_glass, effort));
     }
-
-    // A reflection starts on the side that the path came from, even if a bent normal sends it into the
-    // surface. It then meets the surface again, so no light leaks through and none is lost.
-    float3 leaving(Interaction here, bool through) { return here.lifted(select(through, 1.0, -1.0) * ray.direction); }
 
     [mutating]
     bool scatter(PathVertex vertex, BsdfSample next, float roulette)
     {
         let through = next.lobe == LobeKind.Transmission;
-        ray = Ray(leaving(vertex.here, through), unit(next.direction), 0, FAR_AWAY);
+        ray = Ray(vertex.origin(through), unit(next.direction), 0, FAR_AWAY);
         density = next.density;
         throughput *= max(next.weight, 0);
         reflected = or(reflected, !through);
         diffused = or(diffused, !and(vertex.is_clear, through));
-        media = media_toward(vertex, through);
+        media = vertex.media(through);
         bounce++;
 
         let strength = largest(throughput);

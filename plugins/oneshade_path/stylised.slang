@@ -2,6 +2,8 @@
 // Its mode may bend the sums in any way, so each must be whole and nearly free of noise.
 import oneshade;
 import oneshade_path.lights;
+import oneshade_path.sampler;
+import oneshade_path.shadows;
 
 static const int AROUND_SAMPLES = 32;
 static const int MOST_STYLISED_LIGHTS = 64;  // Each costs a shadow ray.
@@ -26,4 +28,24 @@ float3 reflected_around(Scatterer scatterer, float2 shift, float choice)
         }
     }
     return sum / AROUND_SAMPLES;
+}
+
+// The radiance of a stylised surface, met in the direction `arriving`. It sees each direct light, or of a very long list, every so many.
+float3 stylised_radiance(Interaction here, Scatterer scatterer, float3 arriving, Media media, Camera camera, inout Sampler sampler, inout int effort)
+{
+    let place = sampler.next();
+    let choices = sampler.next();
+    let count = LIGHT_GROUPS > 0 ? lights.scene.numbers.direct_count : 0;
+    let stride = MANY_LIGHTS ? (count - 1) / MOST_STYLISED_LIGHTS + 1 : 1;
+    var direct = float3(0);
+    for (int i = int(choices.x * stride); i < count; i += stride)
+    {
+        let incident = lights.scene.sample(i, world.centre + here.place, place);
+        var visibility = float3(1);
+        if (any(incident.irradiance > 0))
+            visibility = transmittance(ray_to_lamp(here, arriving, incident, false), media, true, effort);
+        direct += stride * scatterer.lit(incident, visibility);
+    }
+    effort += AROUND_SAMPLES + count / stride;
+    return scatterer.finish(direct, reflected_around(scatterer, place, choices.y), camera.axes());
 }
