@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from oneshade.errors import GraphError as GraphError
     from oneshade.errors import OneshadeWarning as OneshadeWarning
     from oneshade.errors import ShaderError as ShaderError
-    from oneshade.fitting import *  # noqa: F403
     from oneshade.function import Function as Function
+    from oneshade.gradients.fitting import *  # noqa: F403
     from oneshade.hooks import *  # noqa: F403
     from oneshade.loading import load as load
     from oneshade.physics import *  # noqa: F403
@@ -26,8 +26,8 @@ __version__ = "0.2.0"
 _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
-    "fitting": "FitResult fit fit_brdf",
     "function": "Function",
+    "gradients.fitting": "FitResult fit fit_brdf",
     "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
     "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
     "loading": "load",

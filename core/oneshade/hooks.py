@@ -179,6 +179,15 @@ class PipelineType:
 
 
 @dataclass(frozen=True)
+class DifferentiatorType:
+    """What answers `Renderer.backward`. `create(gpu, tables)` is called once for each scene."""
+
+    name: str
+    create: Callable[[Any, Any], Any]
+    summary: str = ""
+
+
+@dataclass(frozen=True)
 class SceneType:
     """A scene that `osh.load` knows by name."""
 
@@ -277,6 +286,11 @@ class Hooks:
     @hookspec
     def oneshade_pipelines(self) -> Iterable[PipelineType]:
         """Return pipelines, for `pipeline=`."""
+        return ()
+
+    @hookspec
+    def oneshade_differentiators(self) -> Iterable[DifferentiatorType]:
+        """Return the one named "reverse". `oneshade.gradients` does, so no other plugin need."""
         return ()
 
     @hookspec

@@ -1,7 +1,7 @@
 """All that a pipeline, or a pass of several steps, is built from. Commands are in `oneshade.device`."""
 
-from oneshade.gradients.sums import GradientSums, Tracking
 from oneshade.render.arrays import array_size, upload
+from oneshade.render.backward import GradientSums, Tracking
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.batches import Batch, Batches, DrawList

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from oneshade.errors import Error
-from oneshade.gradients.variables import Variable, variables_of
+from oneshade.gradients.variables import Variable, as_wrt, variables_of
 from oneshade.render import Renderer
 from oneshade.scene import Camera, Material, Scene, Shading
 
@@ -54,7 +54,7 @@ class _Render(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         try:
             for variable, held in drawn.items():
                 variable.hold(held)
-            gradients = renderer.backward(scene, _array(d_radiance), drawn, camera)
+            gradients = renderer.backward(scene, _array(d_radiance), as_wrt(drawn), camera)
         finally:
             for variable, held in latest.items():
                 variable.hold(held)

@@ -18,8 +18,8 @@ from oneshade.cli.arguments import (
     scene_options,
     take_render_options,
 )
-from oneshade.cli.progress import progress_bar
 from oneshade.errors import Error, OneshadeWarning, choices, printable
+from oneshade.terminal import progress_bar
 
 __all__ = [
     "backend_option",

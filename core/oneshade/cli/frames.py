@@ -9,12 +9,12 @@ import numpy as np
 
 from oneshade import pictures
 from oneshade.cli.arguments import open_scene
-from oneshade.cli.progress import progress_bar
 from oneshade.errors import Error
 from oneshade.files import check_output
 from oneshade.render import Frame, Options, Renderer, checked
 from oneshade.render.frame import outputs_for
 from oneshade.scene import Camera, Clip
+from oneshade.terminal import progress_bar
 
 _NUMBER = re.compile(r"(#+)|%0?(\d?)d")
 

@@ -3,23 +3,11 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from rich.progress import Progress, ProgressColumn
+from oneshade.terminal import progress_bar
 
 _LOG_SECONDS = 10
-
-
-def progress_bar(*columns: "ProgressColumn") -> "Progress":
-    """A bar on standard error that is shown only on a terminal, and is gone when it is done."""
-    from rich.console import Console  # Here, since `--help` has no need of rich.
-    from rich.progress import Progress
-
-    errors = Console(stderr=True)
-    return Progress(
-        *columns, console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=2
-    )
 
 
 @contextmanager

@@ -1,31 +1,26 @@
 """One call of `Renderer.backward`."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade import registry
+from oneshade.device import Gpu
 from oneshade.errors import Error
-from oneshade.gradients.sums import GradientSums
-from oneshade.gradients.variables import Variable, Wrt, stand_ins, variables_of
+from oneshade.gradients.sums import SumLayout
+from oneshade.gradients.variables import Variable, stand_ins, variables_of
+from oneshade.render.backward import GradientSums, Planner, Wrt
 from oneshade.render.caching import remembered
+from oneshade.render.device_scene import SceneData
+from oneshade.render.options import Options
 from oneshade.scene import Image, Material, Scene, Shading
 from oneshade.scene.values import frozen
-
-if TYPE_CHECKING:
-    from oneshade.device import Gpu
-    from oneshade.render.device_scene import SceneData
-    from oneshade.render.executor import Execution
-    from oneshade.render.options import Options
-    from oneshade.shading.tables import TableStore
+from oneshade.shading.tables import TableStore
 
 Array = NDArray[Any]
-LayOut = Callable[["SceneData"], GradientSums]
 
 _STEP = 0.01  # Of a central difference, as a share of a range. An albedo table's rounding allows no less.
 
@@ -34,13 +29,12 @@ class Backward:
     """What a renderer keeps between the backward passes of one scene."""
 
     def __init__(self, gpu: Gpu, tables: TableStore) -> None:
-        self._sums = GradientSums(gpu, tables)
+        self._sums = SumLayout(gpu, tables)
         self._copies: dict[object, Image] = {}
 
-    def run(
-        self, begin: Callable[..., Execution], scene: Scene, options: Options, d_radiance: ArrayLike, wrt: Wrt
+    def gradients(
+        self, plan: Planner, scene: Scene, options: Options, d_radiance: ArrayLike, wrt: Wrt
     ) -> list[Array]:
-        """`begin` plans a frame with stand-ins for some materials, or with a `LayOut`, its backward pass."""
         check_differentiable(options)
         variables = variables_of(wrt, scene, options.shading)
         weights = frozen("d_radiance", d_radiance, np.float32, (*options.size[::-1], 3))
@@ -53,16 +47,15 @@ class Backward:
         tracked = [each for each in variables if not each.is_numerical]
 
         def lay_out(data: SceneData) -> GradientSums:
-            self._sums.lay_out(tracked, data, list(scene.lights), weights)
-            return self._sums
+            return self._sums.lay_out(tracked, data, list(scene.lights), weights)
 
         gradients: list[Array] | None = None if tracked else []
         while gradients is None:
-            execution = begin(plain, stand_ins=materials, lay_out=lay_out)
+            execution = plan(plain, materials, lay_out)
             gradients = self._sums.collect(execution.submit)
 
         def loss(changed: Mapping[Material, Material]) -> float:
-            radiance = begin(plain, stand_ins={**materials, **changed}).submit().read().arrays["radiance"]
+            radiance = plan(plain, {**materials, **changed}, None).submit().read().arrays["radiance"]
             return float((radiance[..., :3] * weights).sum(dtype=float))
 
         found = dict(zip(tracked, gradients, strict=True))

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,32 +17,22 @@ from oneshade.errors import Error, warn
 from oneshade.gradients.texels import mip_sizes, table_gradient, texel_gradient
 from oneshade.gradients.variables import Variable
 from oneshade.render.arrays import upload
+from oneshade.render.backward import GradientSums, Tracking
 from oneshade.render.caching import remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.maps import is_resized
 from oneshade.scene import Environment, Light, Material
+from oneshade.shading.derivatives import LOOP_BOUNDS
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Source
 
 Array = NDArray[Any]
 
-LOOP_BOUNDS = (16, 64, 256, 1024)
-"""The turns that a derivative makes room for in a loop of unknown length. Each is tried in turn."""
-
 _MODULE = Source("__exported import oneshade.scene.sums;")
 _MOST_SUMS = LIMITS.storage_binding_size // 16  # In one pass. More take several.
 # The bits of a texel's greatest gradient in its unit: as aimed for, and the range that is precise and safe.
 _AIMED_BITS, _LEAST_BITS, _MOST_BITS = 26, 16, 37
-
-
-class Tracking(NamedTuple):
-    """What one draw tracks. The rest are the library's `SumPlaces`."""
-
-    specialization: Specialization
-    first_number: int = 0
-    first_map: int = 0
-    first_table: int = 0
 
 
 @dataclass
@@ -56,43 +46,24 @@ class _Record:
     exponent: int = 0
 
 
-class GradientSums:
-    """Where a backward pass adds up gradients. A pipeline's last step writes `buffer`, under the name "sums".
-
-    `materials` has a `Tracking` for those of the scene's that have variables, by index. `lights` serves
-    the others, and is None if they need not be drawn. Commands stay right while `key` is equal.
-    """
+class SumLayout:
+    """Gives each variable its sums on the device, and turns those into gradients."""
 
     def __init__(self, gpu: Gpu, tables: TableStore) -> None:
         self._gpu, self._tables = gpu, tables
-        self.most_turns = LOOP_BOUNDS[0]
-        self.materials: dict[int, Tracking] = {}
-        self.lights: Tracking | None = None
-
-    @property
-    def key(self) -> object:
-        resources = self.buffer, self.d_radiance, self._integers
-        return self.materials, self.lights, self.most_turns, resources
-
-    def values(self, tracking: Tracking) -> dict[str, Any]:
-        """Those of a `Sums`."""
-        places = dict(zip(tracking._fields[1:], tracking[1:], strict=True))
-        return {"places": places, "records": self._integers, "words": self.buffer}
+        self._most_turns = LOOP_BOUNDS[0]
 
     def lay_out(
         self, variables: Sequence[Variable], scene: SceneData, lights: list[Light], d_radiance: Array
-    ) -> None:
+    ) -> GradientSums:
         self._records: list[_Record] = []
         self._readers: dict[Variable, list[Callable[[Array], Array]]] = {each: [] for each in variables}
         self._numbers = 4
         of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
-        self.lights = Tracking(of_lights) if of_lights.text else None
-        self.materials, indices = {}, {m: i for i, m in enumerate(scene.instances.items.materials)}
+        materials, indices = {}, {m: i for i, m in enumerate(scene.instances.items.materials)}
         for material in dict.fromkeys(material for each in variables for material in each.materials):
             own = [each for each in variables if material in each.materials]
-            self.materials[indices[material]] = self._track(
-                own, material, scene, indices[material], of_lights
-            )
+            materials[indices[material]] = self._track(own, material, scene, indices[material], of_lights)
 
         self._count = self._numbers * _sums_per_number()
         guess = _AIMED_BITS - math.frexp(max(d_radiance.max(), -d_radiance.min()))[1]
@@ -104,22 +75,24 @@ class GradientSums:
             raise Error(
                 f"The materials in wrt have more than {most:,} maps and tables. Ask in several calls."
             )
-        self.buffer = self._buffer(4 * _constant("FIRST_SUM_WORD") + 8 * min(self._count, _MOST_SUMS))
+        self._words = self._buffer(4 * _constant("FIRST_SUM_WORD") + 8 * min(self._count, _MOST_SUMS))
         self._integers = self._integer_texture(len(self._records))
-        self.d_radiance = self._texture(d_radiance.shape[1::-1])
-        self._gpu.write_texture(self.d_radiance, d_radiance[..., [0, 1, 2, 2]])
+        weights = self._texture(d_radiance.shape[1::-1])
+        self._gpu.write_texture(weights, d_radiance[..., [0, 1, 2, 2]])
+        others = Tracking(of_lights) if of_lights.text else None
+        return GradientSums(materials, others, self._most_turns, weights, self._integers, self._words)
 
     def collect(self, submit: Callable[[], Submission]) -> list[Array] | None:
         """Each variable's gradient, or None if the pass must be planned again, for longer loops."""
         while True:
             parts = [self._run(submit, first) for first in range(0, self._count, _MOST_SUMS)]
             overran, broken = parts[0][:2]
-            if overran and self.most_turns >= LOOP_BOUNDS[-1]:
+            if overran and self._most_turns >= LOOP_BOUNDS[-1]:
                 raise Error(
                     f"A loop of more than {LOOP_BOUNDS[-1]} turns in a shader cannot be differentiated."
                 )
             if overran:
-                self.most_turns = LOOP_BOUNDS[LOOP_BOUNDS.index(self.most_turns) + 1]
+                self._most_turns = LOOP_BOUNDS[LOOP_BOUNDS.index(self._most_turns) + 1]
                 return None
             if not self._rescaled(parts[0][_constant("FAULT_WORDS") :].view(np.float32)):
                 break
@@ -140,7 +113,7 @@ class GradientSums:
                 row[_constant(f"RECORD_{name}")] = value
             row[_constant("RECORD_STARTS") :][: len(record.starts)] = record.starts
         upload(self._gpu, table.view(np.uint32), "gradient records", self._integers)
-        self._gpu.write(self.buffer, np.zeros(self.buffer.size, np.uint8))
+        self._gpu.write(self._words, np.zeros(self._words.size, np.uint8))
         return submit().read().arrays["sums"].view(np.int32)
 
     def _rescaled(self, greatest: Array) -> bool:

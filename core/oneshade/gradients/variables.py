@@ -6,22 +6,19 @@ import copy
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade.errors import Error, unknown
+from oneshade.render.backward import Wrt
 from oneshade.scene import Environment, Image, Light, Material, Scene, Shading, Table, Texture
 from oneshade.scene.texture import linear_values
 from oneshade.shading.albedo import shapes_albedo
 from oneshade.shading.binding import MaterialInstance, own_shading
+from oneshade.shading.derivatives import SEE_THROUGH
 from oneshade.shading.parameters import Parameter
-
-Wrt = Iterable[tuple[Material | Shading | Light | Environment, str]] | Iterable["Variable"]
-
-SEE_THROUGH = frozenset({"Transmits", "Solid", "Scatters", "ThinWall", "Opacity"})
-"""The marks of parameters that decide what shows through a surface. Those have no gradient."""
 
 _INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
 _NUDGE = 1e-6  # Small, but not lost in float32.
@@ -106,6 +103,11 @@ class Variable:
             return 1.0
         ahead, behind = (np.array(self.parameter.stored(self.get() + step)) for step in (1e-4, -1e-4))
         return (ahead - behind) / 2e-4
+
+
+def as_wrt(variables: Iterable[Variable]) -> Wrt:
+    """For `Renderer.backward`, which hands them to `variables_of`. So they are checked only once."""
+    return cast(Wrt, variables)
 
 
 def variables_of(wrt: Wrt, scene: Scene, shading: Shading | None = None) -> list[Variable]:

@@ -7,10 +7,9 @@ import numpy as np
 
 from oneshade.errors import Error
 from oneshade.function import Function
-from oneshade.gradients.sums import LOOP_BOUNDS
-from oneshade.gradients.variables import SEE_THROUGH
 from oneshade.physics.probe import Array, Probe
 from oneshade.shading.binding import MaterialInstance
+from oneshade.shading.derivatives import LOOP_BOUNDS, SEE_THROUGH
 from oneshade.shading.specialization import Specialization
 from oneshade_slang import Derivative
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.gradients.variables import SEE_THROUGH
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading, Table, Texture
 from oneshade.shading.binding import MaterialInstance, bind
+from oneshade.shading.derivatives import SEE_THROUGH
 from oneshade.shading.parameters import Parameter
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from oneshade.device import Gpu
-    from oneshade.gradients.sums import GradientSums
+    from oneshade.render.backward import GradientSums
     from oneshade.render.caching import Cache
     from oneshade.render.device_scene import SceneData
     from oneshade.render.graph import Step, Task

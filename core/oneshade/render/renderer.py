@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from oneshade import registry
 from oneshade.device import Adapter, Gpu, Submission
 from oneshade.errors import Error, GraphError, enough_memory
+from oneshade.render.backward import Differentiator, LayOut, Wrt
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene import DeviceScene
@@ -33,10 +34,6 @@ from oneshade.render.velocity import velocity_step
 from oneshade.render.view import clip_planes, pack_camera
 from oneshade.render.workarounds import Workarounds
 from oneshade.scene import Camera, Material, Node, Scene, transform
-
-if TYPE_CHECKING:
-    from oneshade.gradients.backward import Backward, LayOut
-    from oneshade.gradients.variables import Wrt
 
 _FRAMES_IN_FLIGHT = 3
 
@@ -65,10 +62,10 @@ class _Resident:
     def begin(
         self,
         scene: Scene,
-        options: Options,
         camera: Camera,
+        options: Options,
         stand_ins: Mapping[Material, Material] | None = None,
-        lay_out: "LayOut | None" = None,
+        lay_out: LayOut | None = None,
     ) -> Execution:
         """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
         shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
@@ -112,11 +109,10 @@ class _Resident:
         return (offered.backward if backward and offered.backward else offered.create)(self._shared.gpu)
 
     @cached_property
-    def for_gradients(self) -> "tuple[_Resident, Backward]":
+    def for_gradients(self) -> "tuple[_Resident, Differentiator]":
         """A twin for backward passes, which then undo none of what frames keep, nor frames theirs."""
-        from oneshade.gradients.backward import Backward
-
-        return _Resident(self._shared), Backward(self._shared.gpu, self._shared.shaders.tables)
+        create = registry.differentiators.find("reverse").create
+        return _Resident(self._shared), create(self._shared.gpu, self._shared.shaders.tables)
 
     @remembered
     def _recorded(self, options: Options) -> Options:
@@ -201,7 +197,7 @@ class Renderer:
         yield self._so_far(pending)
 
     def backward(
-        self, scene: Scene, d_radiance: ArrayLike, wrt: "Wrt", camera: Camera | None = None
+        self, scene: Scene, d_radiance: ArrayLike, wrt: Wrt, camera: Camera | None = None
     ) -> list[NDArray[Any]]:
         """From the gradient of a loss with respect to a frame's `radiance`, those with respect to parameters.
 
@@ -210,7 +206,7 @@ class Renderer:
         """
         with self._visit(scene, camera) as (resident, options, camera):
             twin, backward = resident.for_gradients
-            return backward.run(partial(twin.begin, scene, camera=camera), scene, options, d_radiance, wrt)
+            return backward.gradients(partial(twin.begin, scene, camera), scene, options, d_radiance, wrt)
 
     def forget(self) -> None:
         """Make the next frame a first one, as after a cut: it has no velocity, and passes have no past."""
@@ -266,7 +262,7 @@ class Renderer:
 
     def _begin(self, scene: Scene, camera: Camera | None) -> _PendingFrame:
         with self._visit(scene, camera) as (resident, options, camera):
-            execution = resident.begin(scene, options, camera)
+            execution = resident.begin(scene, camera, options)
             return _PendingFrame(self._frames_begun, execution, options, camera, scene.items().nodes)
 
     @contextmanager

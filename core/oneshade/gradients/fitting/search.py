@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from oneshade.errors import Error
 from oneshade.gradients.variables import Variable
 from oneshade.scene import values
+from oneshade.terminal import progress_bar
 
 Array = NDArray[Any]
 Progress = Callable[[int, float], object] | bool
@@ -102,8 +103,6 @@ class Search:
     def __enter__(self) -> Self:
         if self._progress is True:
             from rich.progress import SpinnerColumn, TextColumn
-
-            from oneshade.cli.progress import progress_bar
 
             bar = self._stack.enter_context(progress_bar(SpinnerColumn(), TextColumn("{task.description}")))
             line = bar.add_task("Compiling")

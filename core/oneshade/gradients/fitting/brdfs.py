@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
-from oneshade.fitting.search import Array, FitResult, Progress, Search
 from oneshade.gradients.backward import sides
+from oneshade.gradients.fitting.search import Array, FitResult, Progress, Search
 from oneshade.gradients.variables import Variable, material_variable, stand_ins
 from oneshade.physics import Probe, brdf, directions
 from oneshade.physics.jacobian import jacobian

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
-from oneshade.fitting.search import Array, FitResult, Progress, Search
-from oneshade.gradients.variables import Wrt, variables_of
+from oneshade.gradients.fitting.search import Array, FitResult, Progress, Search
+from oneshade.gradients.variables import as_wrt, variables_of
 from oneshade.render import Renderer
+from oneshade.render.backward import Wrt
 from oneshade.scene import Camera, Scene, Shading, values
 
 _ROUND = 25  # Iterations, after which the scales of the variables are measured again.
@@ -124,7 +125,7 @@ class _Objective:
         total = np.zeros_like(self._search.best)
         for camera, residual in zip(self._cameras(), residuals, strict=True):
             total += Search.joined(
-                self._renderer.backward(self._scene, residual, self._search.variables, camera)
+                self._renderer.backward(self._scene, residual, as_wrt(self._search.variables), camera)
             )
         return total * (2 / self._energy)
 
