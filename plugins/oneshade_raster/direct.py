@@ -42,12 +42,11 @@ class DirectSync:
 
     def update(self, inputs: FrameInputs) -> DirectLighting:
         lights = inputs.scene.lights
-        return self._update(
-            lights, inputs.scene.instances if len(lights.kinds) > MOST_FIXED else None, gpu=inputs.gpu
-        )
+        needs_grid = len(lights.kinds) > MOST_FIXED
+        return self._update(inputs.gpu, lights, inputs.scene.instances if needs_grid else None)
 
     @remembered
-    def _update(self, lights: Lights, instances: Instances | None, *, gpu: Gpu) -> DirectLighting:
+    def _update(self, gpu: Gpu, lights: Lights, instances: Instances | None) -> DirectLighting:
         # Among many, a light with a range is better off in the grid.
         everywhere = lights.casters + int(np.isinf(lights.bounds["range"][lights.casters :]).sum())
         fixed = min(everywhere, MOST_FIXED) if instances else len(lights.kinds)

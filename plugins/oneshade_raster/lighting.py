@@ -3,10 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
-from oneshade.device import DepthState, Draw, Texture
+from oneshade.device import DepthState, Draw, Gpu, Texture
 from oneshade.pipeline import (
+    Cache,
     EnvironmentImage,
     FrameInputs,
+    Shaders,
     Specialization,
     Step,
     Task,
@@ -74,15 +76,16 @@ class LightingSync:
 
     def update(self, inputs: FrameInputs) -> Lighting:
         layout = inputs.scene.lights.layout
-        shown = (
-            layout.image and inputs.options.background == "environment" and _sky_size(inputs, layout.image)
-        )
         direct, lobe_tables = self._direct.update(inputs), inputs.scene.materials.layout.lobe_tables
         casters = max(inputs.scene.lights.casters, direct.fixed * inputs.options.ground)
         maps = self._shadow_maps(casters > 0)
-        shadows, steps = maps.update(inputs, casters) if maps else (None, [])
-        lighting = self._lighting(layout, direct, shadows, shown, lobe_tables, inputs=inputs)
-        return lighting._replace(steps=(*lighting.steps, *steps)) if steps else lighting
+        shadows, shadow_steps = maps.update(inputs, casters) if maps else (None, [])
+        backdrop = layout.image if inputs.options.background == "environment" else None
+        sky_size = backdrop and _sky_size(inputs, backdrop)
+        lighting = self._lighting(
+            inputs.gpu, inputs.shaders, inputs.cache, layout, direct, shadows, sky_size, lobe_tables
+        )
+        return lighting._replace(steps=(*lighting.steps, *shadow_steps)) if shadow_steps else lighting
 
     @remembered
     def _shadow_maps(self, needed: bool) -> ShadowMaps | None:
@@ -91,15 +94,16 @@ class LightingSync:
     @remembered
     def _lighting(
         self,
+        gpu: Gpu,
+        shaders: Shaders,
+        cache: Cache,
         layout: Any,
         direct: DirectLighting,
         shadows: Any,
         sky_size: Any,
         lobe_tables: Texture | None,
-        *,
-        inputs: FrameInputs,
     ) -> Lighting:
-        atlas = layout.image and Atlas.of(inputs, layout.image)
+        atlas = layout.image and Atlas.of(gpu, cache, layout.image)
         values = {
             "lights": layout.values,
             "direct": direct.values | {"shadows": shadows},
@@ -110,10 +114,10 @@ class LightingSync:
             ATLAS_WIDTH=ATLAS_WIDTH, CARRIED_LIGHT_ROWS=CARRIED_LIGHT_ROWS, HAS_AMBIENT=layout.has_ambient
         )
         if atlas and lobe_tables:
-            own += constants(KEY_LIGHTS=atlas.find_key_lights(inputs, layout.image))
+            own += constants(KEY_LIGHTS=atlas.find_key_lights(gpu, cache, layout.image))
         own += constants(HAS_TINTS=bool(shadows and shadows["tints"]))
-        sky = layout.image.texture(inputs.gpu, inputs.cache, sky_size) if sky_size else None
-        steps = (atlas.task(inputs, layout.image),) if atlas else ()
+        sky = layout.image.texture(gpu, cache, sky_size) if sky_size else None
+        steps = (atlas.task(gpu, shaders, layout.image),) if atlas else ()
         return Lighting(layout.specialization + direct.specialization + own, values, direct.fixed, sky, steps)
 
 

@@ -39,12 +39,8 @@ class DrawSorter:
             # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
             nearness = centres @ back + glass[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
-        return self._order(
-            batches.draws,
-            opaque[seen[opaque]].tobytes(),
-            transparent.tobytes(),
-            self._glass_items(batches.draws, inputs.scene.instances.items),
-        )
+        items = inputs.scene.instances.items if self._has_glass(batches.draws) else None
+        return self._order(batches.draws, opaque[seen[opaque]], transparent, items)
 
     @remembered
     def _kinds(self, draws: DrawList) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -54,8 +50,8 @@ class DrawSorter:
         return np.flatnonzero(~transparent), np.flatnonzero(transparent), glass
 
     @remembered
-    def _glass_items(self, draws: DrawList, items: Items) -> Items | None:
-        return items if self._kinds(draws)[2].any() else None
+    def _has_glass(self, draws: DrawList) -> bool:
+        return bool(self._kinds(draws)[2].any())
 
     @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
@@ -68,10 +64,10 @@ class DrawSorter:
         return Hulls.of(draws, items)
 
     @remembered
-    def _order(self, draws: DrawList, opaque: bytes, transparent: bytes, items: Items | None) -> DrawOrder:
+    def _order(
+        self, draws: DrawList, opaque: NDArray[Any], transparent: NDArray[Any], items: Items | None
+    ) -> DrawOrder:
         """`items` are given only where there is glass, whose hulls change as it deforms."""
-        first, second = (np.frombuffer(each, np.intp) for each in (opaque, transparent))
-        solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (first, second))
-        return DrawOrder(
-            solid, clear, second, None if items is None else self._hulls(draws, items).take(second)
-        )
+        solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (opaque, transparent))
+        hulls = None if items is None else self._hulls(draws, items).take(transparent)
+        return DrawOrder(solid, clear, transparent, hulls)

@@ -5,9 +5,13 @@ from hypothesis import strategies as st
 import oneshade as osh
 from oneshade.device import Format, Texture
 from oneshade.pipeline import ImageSpec, Over, Step
-from oneshade.render.graph import schedule
+from oneshade.render import graph
 
 HDR, LDR = ImageSpec(Format.RGBA32F), ImageSpec(Format.RGBA8)
+
+
+def schedule(steps, outputs):
+    return graph.schedule(graph.declared(steps), outputs)
 
 
 def step(name, reads="", final=False, **writes):

@@ -20,7 +20,18 @@ from oneshade.device import (
     Usage,
 )
 from oneshade.render.caching import remembered
-from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Step, Task, schedule
+from oneshade.render.graph import (
+    BufferSpec,
+    ImageSpec,
+    Node,
+    Resources,
+    Schedule,
+    Scheduled,
+    Step,
+    Task,
+    declared,
+    schedule,
+)
 from oneshade.render.options import Options
 
 
@@ -87,15 +98,12 @@ class Executor:
         self, steps: Sequence[Step | Task], options: Options, key: object, outputs: Sequence[str]
     ) -> "Execution":
         """Plan a frame. Every step is recorded again when `key` changes."""
-        declared = [(step.name, step.reads, step.writes, step.final, step.is_setup) for step in steps]
-        plan = self._plan(declared, outputs, options.size, steps=steps)
+        plan = self._plan(declared(steps), outputs, options.size)
         return Execution(self, plan, steps, key, options.timed)
 
     @remembered
-    def _plan(
-        self, declared: object, outputs: Sequence[str], size: tuple[int, int], *, steps: Sequence[Step | Task]
-    ) -> _Plan:
-        plan = schedule(steps, outputs)
+    def _plan(self, nodes: Sequence[Node], outputs: Sequence[str], size: tuple[int, int]) -> _Plan:
+        plan = schedule(nodes, outputs)
         return _Plan(plan, self.resources.allocate(plan, size))
 
 

@@ -106,16 +106,35 @@ class Schedule(NamedTuple):
     outputs: dict[str, int]
 
 
-Node = Step | Task
+class Node(NamedTuple):
+    """What the step at `place` declares, which is all that a schedule depends on."""
+
+    place: int
+    name: str
+    reads: tuple[str, ...]
+    writes: Mapping[str, Spec | Over | None]
+    final: bool
+    is_setup: bool
+    has_version: bool
+
+    def __hash__(self) -> int:
+        return self.place
+
+
 Write = tuple[Node, str]
+
+
+def declared(steps: Iterable[Step | Task]) -> list[Node]:
+    return [
+        Node(place, each.name, each.reads, each.writes, each.final, each.is_setup, each.version is not None)
+        for place, each in enumerate(steps)
+    ]
 
 
 def schedule(steps: Sequence[Node], outputs: Iterable[str]) -> Schedule:
     """Order the steps that `outputs` need, leave out the rest, and allocate their resources."""
     for step in steps:
-        if step.version is not None and not all(
-            isinstance(r, Texture | Buffer) for r in step.writes.values()
-        ):
+        if step.has_version and not all(isinstance(r, Texture | Buffer) for r in step.writes.values()):
             raise GraphError(f"Step '{step.name}' has a version, so it may write only lasting resources.")
     chains = _Chains(steps)
     wanted = {name: chains.seen_by(None, name) for name in outputs}
@@ -153,7 +172,7 @@ def schedule(steps: Sequence[Node], outputs: Iterable[str]) -> Schedule:
 
     def scheduled(step: Node) -> Scheduled:
         read = {name: slots[write] for name, write in reads[step].items()}
-        return Scheduled(steps.index(step), read, {name: slots[step, name] for name in step.writes})
+        return Scheduled(step.place, read, {name: slots[step, name] for name in step.writes})
 
     final = {name: slots[write] for name, write in wanted.items()}
     return Schedule(tuple(map(scheduled, setup)), tuple(map(scheduled, rest)), tuple(specs), final)
@@ -163,7 +182,6 @@ class _Chains:
     """The writers of each name in order, and so which one's resource each use of it means."""
 
     def __init__(self, steps: Sequence[Node]) -> None:
-        self._position = {step: index for index, step in enumerate(steps)}
         self._writers: dict[str, list[Node]] = {}
         for step in steps:
             for name in step.writes:
@@ -178,7 +196,7 @@ class _Chains:
         if reader in writers:
             writers = writers[: writers.index(reader)]
         elif reader is not None and not reader.final:
-            writers = writers[:1] + [w for w in writers[1:] if self._position[w] < self._position[reader]]
+            writers = writers[:1] + [w for w in writers[1:] if w.place < reader.place]
         if not writers:
             who = "The output" if reader is None else f"Pass '{reader.name}' reads"
             what = f"{who} '{name}' is asked for" if reader is None else f"{who} '{name}'"

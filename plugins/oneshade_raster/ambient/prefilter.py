@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from oneshade import __version__
 from oneshade.device import Command, Format, Gpu, ReadTexture, Texture, Usage
 from oneshade.pipeline import (
+    Cache,
     EnvironmentImage,
-    FrameInputs,
     Resources,
     Run,
     Shaders,
@@ -48,7 +48,7 @@ class Atlas(NamedTuple):
     finest: int
 
     @classmethod
-    def of(cls, inputs: FrameInputs, environment: EnvironmentImage) -> "Atlas":
+    def of(cls, gpu: Gpu, cache: Cache, environment: EnvironmentImage) -> "Atlas":
         """That of an image which the renderer has seen lately, or else one that is still empty."""
         image, levels = environment.image, constant("ROUGHNESS_STEPS", source(__file__, "ambient.slang")) + 1
         finest = min(max(1 << (max(image.size[0], 2 * image.size[1]) - 1).bit_length(), 256), _FINEST)
@@ -61,28 +61,27 @@ class Atlas(NamedTuple):
             places = list(zip(starts, sides, strict=True))
             places = [places[0]] * (levels - len(places)) + places + [places[-1]]
             rows = [a + b for a, b in itertools.pairwise(places)]
-            pairs = inputs.gpu.buffer(np.array(rows + [(0,) * 4] * KEY_ROWS, np.float32), Usage.UNIFORM)
+            pairs = gpu.buffer(np.array(rows + [(0,) * 4] * KEY_ROWS, np.float32), Usage.UNIFORM)
             cells = Texture(
                 (ATLAS_WIDTH, math.ceil(end / ATLAS_WIDTH)), Format.RGBA32U, label="prefiltered environment"
             )
             return cls({"levels": pairs, "cells": cells}, chains, finest)
 
-        return inputs.cache.get("atlas", allocate, source=image, size=16 * end)
+        return cache.get("atlas", allocate, source=image, size=16 * end)
 
-    def find_key_lights(self, inputs: FrameInputs, environment: EnvironmentImage) -> int:
+    def find_key_lights(self, gpu: Gpu, cache: Cache, environment: EnvironmentImage) -> int:
         """Put the image's key lights after the levels, once, and say how many there are."""
 
         def find() -> int:
             found, levels = key_lights(_flux(environment, SEARCH_WIDTH)), self.values["levels"]
             rows = np.pad(found, ((0, 0), (0, MOST_KEY_LIGHTS - found.shape[1])))
-            inputs.gpu.write(levels, np.ascontiguousarray(rows), levels.size - rows.nbytes)
+            gpu.write(levels, np.ascontiguousarray(rows), levels.size - rows.nbytes)
             return int(found.shape[1])
 
-        return inputs.cache.get("key lights", find, source=self.values["cells"])
+        return cache.get("key lights", find, source=self.values["cells"])
 
-    def task(self, inputs: FrameInputs, environment: EnvironmentImage) -> Task:
+    def task(self, gpu: Gpu, shaders: Shaders, environment: EnvironmentImage) -> Task:
         """Fills it, once."""
-        gpu, shaders = inputs.gpu, inputs.shaders  # The task outlives this frame's scene.
 
         def work(read: Resources, written: Resources, run: Run) -> None:
             image, shader = environment.image, gpu.compile(shaders.pass_unit("Band", _MODULES))

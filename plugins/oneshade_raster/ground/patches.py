@@ -1,17 +1,17 @@
 """The light from around, as patches of sky that each get a map of the scene's silhouette."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from oneshade.pipeline import FrameInputs, sky_light
 from oneshade.scene import Floats, transform
 
 _SHARP = 0.015  # A patch that spreads over fewer radians is part of a sun or a lamp.
 _MOST_SHARP = 12
 
 
-class Patches(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Patches:
     """Arrays with a row for each patch. The first `broad` cast shadows to blur, and the rest sharp ones."""
 
     middles: Floats
@@ -20,15 +20,13 @@ class Patches(NamedTuple):
     broad: int
 
 
-def sky_patches(inputs: FrameInputs, most: int) -> Patches:
-    """The scene's light from around, as at most `most` patches, which is a power of two."""
-    lights, layout = inputs.scene.lights, inputs.scene.lights.layout
+def sky_patches(image: Floats | None, rotation: float, ambient: Floats | None, most: int) -> Patches:
+    """The `directions` of an image's and of an even `SkyLight`, as at most `most` patches, a power of two."""
     skies: dict[tuple[int, int], Floats] = {}
-    if layout.image:
-        turn = transform(rotation=(0, lights.rotation, 0))[:3, :3]
-        skies[1, 0] = sky_light(inputs, layout.image.image).directions @ turn.T
-    if layout.has_ambient:
-        skies[0, 1] = sky_light(inputs, None).directions
+    if image is not None:
+        skies[1, 0] = image @ transform(rotation=(0, rotation, 0))[:3, :3].T
+    if ambient is not None:
+        skies[0, 1] = ambient
     each = most // len(skies)
     directions = np.concatenate([sky.reshape(each, -1, 3) for sky in skies.values()])
     middles, spreads = directions.mean(1), np.sqrt(directions.var(1).sum(1))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import LIMITS, Buffer, BufferRange, Command, Format, Texture, Usage, dtype_of
+from oneshade.device import LIMITS, Buffer, BufferRange, Command, Format, Gpu, Texture, Usage, dtype_of
 from oneshade.pipeline import (
     Batch,
+    Batches,
     Boxes,
     DrawList,
     FrameInputs,
@@ -21,6 +22,7 @@ from oneshade.pipeline import (
     pack_camera,
     reflect,
     remembered,
+    sky_light,
     source,
 )
 from oneshade.scene import Camera, Floats, Lens
@@ -56,6 +58,15 @@ class _Resources(NamedTuple):
     numbers: Buffer
 
 
+class _Aim(NamedTuple):
+    """Cameras and numbers that have been written for some `casters`. Each has a `version` of its own."""
+
+    casters: list[Batch]
+    own: _Resources
+    grid: dict[str, Floats]
+    version: object
+
+
 class SkyShadowSync:
     """Draws a scene's `SkyShadow` again only when its objects move, or its environment turns."""
 
@@ -64,27 +75,37 @@ class SkyShadowSync:
         indices, solid = self._casters(scene.batches.draws)
         if not (len(indices) and (layout.image or layout.has_ambient)):
             return None
+        patches = self._patches(
+            sky_light(inputs, layout.image.image).directions if layout.image else None,
+            scene.lights.rotation,
+            sky_light(inputs, None).directions if layout.has_ambient else None,
+            _most_directions(scene.batches.draws.primitives, len(indices)),
+        )
+        origin, size = scene.instances.origin, inputs.options.size
+        aim = self._aimed(inputs.gpu, scene.batches, origin, patches, ground_height(inputs), size)
+        image, encode = (
+            aim.own.sharp or aim.own.blurred,
+            functools.partial(_draw, inputs, aim.casters, aim.own),
+        )
         # Only cut-outs and glass depend on a material's numbers.
-        objects = scene.batches, None if solid else scene.materials
-        sky = layout.image, layout.has_ambient, scene.lights.rotation
-        return self._update(objects, sky, ground_height(inputs), inputs.options.size, inputs=inputs)
+        version = aim.version, None if solid else scene.materials
+        step = Step("sky shadow", encode, (), {"sky shadow": image}, key=aim.own, version=version)
+        return SkyShadow(image, aim.grid, step)
 
     @remembered
     def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
         return casters_among(draws)
 
     @remembered
-    def _update(
-        self, objects: object, sky: object, height: float, size: tuple[int, int], *, inputs: FrameInputs
-    ) -> SkyShadow:
-        batches = inputs.scene.batches
+    def _patches(self, image: Floats | None, rotation: float, ambient: Floats | None, most: int) -> Patches:
+        return sky_patches(image, rotation, ambient, most)
+
+    @remembered
+    def _aimed(
+        self, gpu: Gpu, batches: Batches, origin: Any, patches: Patches, height: float, size: tuple[int, int]
+    ) -> _Aim:
         indices = self._casters(batches.draws)[0]
         casters, boxes = [batches.draws.batches[i] for i in indices.tolist()], batches.boxes.take(indices)
-        most = constant("MOST_DIRECTIONS", _MODULE)
-        work = batches.draws.primitives + _TRIANGLES_PER_DRAW * len(casters)
-        while most > _FEWEST_DIRECTIONS and most * work > _MOST_TRIANGLES:
-            most //= 2
-        patches = sky_patches(inputs, most)
         count, side = len(patches.middles), min(max(max(size) // _PIXELS_PER_TEXEL, _SMALLEST), _LARGEST)
         tinted = any(batch.material.instance.transmits for batch in casters)
         own = self._resources(count, patches.broad, side, tinted)
@@ -92,13 +113,10 @@ class SkyShadowSync:
         numbers, grid = np.zeros((), _numbers_dtype()), _grid(boxes, height)
         for name, value in grid.items():
             numbers["grid"][name] = value
-        origin = inputs.scene.instances.origin
         cameras = _aim(numbers["silhouettes"][:count], patches, boxes, height, own.maps.size[0], origin)
-        inputs.gpu.write(own.cameras, cameras)
-        inputs.gpu.write(own.numbers, numbers)
-        image, encode = own.sharp or own.blurred, functools.partial(_draw, inputs, casters, own)
-        step = Step("sky shadow", encode, (), {"sky shadow": image}, key=own, version=object())
-        return SkyShadow(image, grid, step)
+        gpu.write(own.cameras, cameras)
+        gpu.write(own.numbers, numbers)
+        return _Aim(casters, own, grid, object())
 
     @remembered
     def _resources(self, count: int, broad: int, side: int, tinted: bool) -> _Resources:
@@ -115,6 +133,13 @@ class SkyShadowSync:
             Buffer(count * LIMITS.binding_alignment, Usage.UNIFORM, label="silhouette cameras"),
             Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="silhouettes"),
         )
+
+
+def _most_directions(triangles: int, draws: int) -> int:
+    most, work = constant("MOST_DIRECTIONS", _MODULE), triangles + _TRIANGLES_PER_DRAW * draws
+    while most > _FEWEST_DIRECTIONS and most * work > _MOST_TRIANGLES:
+        most //= 2
+    return most
 
 
 def _draw(

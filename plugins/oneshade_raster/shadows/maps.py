@@ -2,8 +2,8 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from oneshade.device import (
     Command,
     DepthState,
     Format,
+    Gpu,
     RenderPass,
     Texture,
     Usage,
@@ -30,6 +31,7 @@ from oneshade.pipeline import (
     FrameInputs,
     MeshPass,
     Resources,
+    SceneData,
     Step,
     camera_dtype,
     constants,
@@ -40,14 +42,21 @@ from oneshade.pipeline import (
     remembered,
     source,
 )
-from oneshade.scene import Camera
+from oneshade.scene import Camera, Floats
 from oneshade_raster.shadows.views import Sight, View, Window, finer_windows, pixel_size, view_of
 
 _SMALLEST, _LARGEST = 512, 4096
 _TEXELS_PER_PIXEL = 1.6
 _FULL_SIZE_MAPS = 4  # More than these share the memory that these would take.
 
-_Shadows = tuple[dict[str, Any], list[Step]]
+
+class _Layer(NamedTuple):
+    """One layer of the maps: what is drawn into it, and through which of the `cameras`."""
+
+    number: int
+    casters: list[Batch]
+    camera: BufferRange
+    version: Hashable
 
 
 class ShadowMaps:
@@ -55,56 +64,66 @@ class ShadowMaps:
 
     def __init__(self) -> None:
         self._views: dict[object, View] = {}
-        self._windows: dict[object, tuple[list[Step], Any]] = {}
+        self._windows: dict[object, tuple[list[_Layer], Any]] = {}
         self._values: dict[str, Any] = {}
 
-    def update(self, inputs: FrameInputs, count: int) -> _Shadows:
+    def update(self, inputs: FrameInputs, count: int) -> tuple[dict[str, Any], list[Step]]:
         """The values of a `ShadowMaps` in Slang for the first `count` lights, and the steps that draw it."""
-        camera = inputs.camera
-        eye = camera.pose.tobytes(), camera.lens, camera.near, camera.far, inputs.options.size
         ground = ground_height(inputs) if inputs.options.ground else math.inf
-        return self._update(inputs.scene, eye, count, ground, inputs=inputs)
+        layers = self._layers(inputs.gpu, inputs.scene, inputs.camera, inputs.options.size, count, ground)
+        return self._values, [self._step(inputs, layer) for layer in layers]
+
+    def _step(self, inputs: FrameInputs, layer: _Layer) -> Step:
+        maps, tints = self._values["maps"], self._values["tints"]
+
+        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+            return depth_pass(inputs, layer.casters, layer.camera, layer.number, maps, tints)
+
+        name = f"shadow map {layer.number}"
+        writes = {name: maps} | ({f"shadow tint {layer.number}": tints} if tints else {})
+        return Step(name, encode, (), writes, key=layer.casters, version=layer.version)
 
     @remembered
-    def _update(
-        self, scene: object, eye: object, count: int, ground: float, *, inputs: FrameInputs
-    ) -> _Shadows:
-        lights, batches, instances = inputs.scene.lights, inputs.scene.batches, inputs.scene.instances
+    def _layers(
+        self, gpu: Gpu, scene: SceneData, camera: Camera, size: tuple[int, int], count: int, ground: float
+    ) -> list[_Layer]:
+        """Aim the maps, and write the numbers that shaders find them by."""
+        lights, batches, instances = scene.lights, scene.batches, scene.instances
         numbers = np.zeros((), _numbers_dtype())
         if lights.casters > (most := len(numbers["shadows"])):
             raise Error(f"{lights.casters} lights have shadows=True, and at most {most} can.")
         windows = numbers["windows"].reshape(most, -1)
         views = self._fitted(lights.bounds[:count], batches, ground)
-        side = _side(inputs.options.size, views)
+        side = _side(size, views)
         # Windows that follow the camera come last, so that the others keep their layers.
         maps = [(index, view.window) for index, view in enumerate(views)]
         if any(view.parallel for view in views):
-            sight = Sight(inputs.camera, inputs.options.size, instances.boxes.take(instances.poses.visible))
+            sight = Sight(camera, size, instances.boxes.take(instances.poses.visible))
             maps += [
                 (index, window)
                 for index, view in enumerate(views)
                 if view.parallel and view.drawn.any()
                 for window in finer_windows(view, sight, side, windows.shape[1] - 1)
             ]
-        tinted = any(each.transmits for each in inputs.scene.materials.instances)
+        tinted = any(each.transmits for each in scene.materials.instances)
         self._allocate(side, sum(views[index].faces for index, _ in maps), tinted)
 
         # Only cut-outs depend on a material's numbers.
-        materials = None if self._casters(batches.draws)[1] else inputs.scene.materials
-        known, self._windows, steps = self._windows, {}, list[Step]()
+        materials = None if self._casters(batches.draws)[1] else scene.materials
+        known, self._windows, layers = self._windows, {}, list[_Layer]()
         for index, window in maps:
             view, scale = views[index], side / 2 / window.half
-            version = view, window, materials, len(steps)
-            own, depth_map = self._windows[version] = known.get(version) or self._steps(inputs, *version)
+            key = view, window, materials, len(layers)
+            own, depth_map = self._windows[key] = known.get(key) or self._aim(gpu, scene, *key)
             corner = side / 2 - window.x * scale, side / 2 - window.y * scale
             unused = np.count_nonzero(windows["scale"][index])
-            _fill(windows[index, unused], corner=corner, scale=scale, layer=len(steps))
+            _fill(windows[index, unused], corner=corner, scale=scale, layer=len(layers))
             _fill(numbers["shadows"][index], origin=view.origin, right=view.axes[0], down=view.axes[1])
             _fill(numbers["shadows"][index], cube=view.cube, nearest=view.nearest, depth_map=depth_map)
-            steps += own
-        _fill(numbers, side=side, slack=_slack(inputs))
-        inputs.gpu.write(self._values["numbers"], numbers)
-        return self._values, steps
+            layers += own
+        _fill(numbers, side=side, slack=_slack(camera, size, instances.bounds))
+        gpu.write(self._values["numbers"], numbers)
+        return layers
 
     @remembered
     def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
@@ -135,25 +154,19 @@ class ShadowMaps:
                 "cameras": Buffer(layers * LIMITS.binding_alignment, Usage.UNIFORM, label="shadow cameras"),
             }
 
-    def _steps(
-        self, inputs: FrameInputs, view: View, window: Window, materials: object, first: int
-    ) -> tuple[list[Step], Any]:
-        """The steps that draw a window's layers, and the `depth_map` of their cameras."""
-        maps, tints, steps = self._values["maps"], self._values["tints"], []
-        for layer, camera in enumerate(view.cameras(window), first):
-            packed = pack_camera(camera, maps.size, view.planes, origin=inputs.scene.instances.origin)
-            place = BufferRange(
-                self._values["cameras"], layer * LIMITS.binding_alignment, camera_dtype().itemsize
-            )
-            inputs.gpu.write(place.buffer, packed, place.offset)
-            casters = self._seen(inputs.scene.batches, view, camera, maps.size)
+    def _aim(
+        self, gpu: Gpu, scene: SceneData, view: View, window: Window, materials: object, first: int
+    ) -> tuple[list[_Layer], Any]:
+        """A window's layers, and the `depth_map` of their cameras."""
+        size, cameras, layers = self._values["maps"].size, self._values["cameras"], []
+        for number, camera in enumerate(view.cameras(window), first):
+            packed = pack_camera(camera, size, view.planes, origin=scene.instances.origin)
+            place = BufferRange(cameras, number * LIMITS.binding_alignment, camera_dtype().itemsize)
+            gpu.write(cameras, packed, place.offset)
+            casters = self._seen(scene.batches, view, camera, size)
             # An empty layer stays as it is, wherever it looks.
-            version = (view, window, materials) if casters else "empty"
-            encode = functools.partial(_encode_layer, inputs, casters, place, layer)
-            name = f"shadow map {layer}"
-            writes = {name: maps} | ({f"shadow tint {layer}": tints} if tints else {})
-            steps.append(Step(name, encode, (), writes, key=casters, version=version))
-        return steps, packed["depth_map"][0]
+            layers.append(_Layer(number, casters, place, (view, window, materials) if casters else "empty"))
+        return layers, packed["depth_map"][0]
 
     def _seen(self, batches: Batches, view: View, camera: Camera, size: tuple[int, int]) -> list[Batch]:
         casters = self._casters(batches.draws)[0]
@@ -170,17 +183,6 @@ def casters_among(draws: DrawList) -> tuple[NDArray[np.intp], bool]:
 def _is_solid(batch: Batch) -> bool:
     """Whether its material stops light everywhere."""
     return batch.material.instance.alpha_mode == "opaque" and not batch.material.instance.transmits
-
-
-def _encode_layer(
-    inputs: FrameInputs,
-    batches: Sequence[Batch],
-    camera: BufferRange,
-    layer: int,
-    read: Resources,
-    written: Resources,
-) -> Iterator[Command]:
-    return depth_pass(inputs, batches, camera, layer, *written.values())
 
 
 def depth_pass(
@@ -214,12 +216,12 @@ def depth_pass(
         )
 
 
-def _slack(inputs: FrameInputs) -> tuple[float, ...]:
+def _slack(camera: Camera, size: tuple[int, int], bounds: Floats) -> tuple[float, ...]:
     """Drivers round corners to a sixteenth of a pixel, and float32 rounds large coordinates."""
-    back, eye = inputs.camera.pose[:3, 2:].T
-    pixel = pixel_size(inputs.camera, inputs.options.size) / 8
-    rounding = 4e-7 * max(abs(inputs.scene.instances.bounds).max(), abs(eye).max())
-    if inputs.camera.lens.orthographic:
+    back, eye = camera.pose[:3, 2:].T
+    pixel = pixel_size(camera, size) / 8
+    rounding = 4e-7 * max(abs(bounds).max(), abs(eye).max())
+    if camera.lens.orthographic:
         return 0, 0, 0, pixel + rounding
     return *(-pixel * back), pixel * (eye @ back) + rounding
 
