@@ -15,7 +15,7 @@ sys.path.append(str(Path(__file__).with_name("peers")))
 from renderers import oneshade
 from workloads import write_all
 
-from oneshade.render.workarounds import Workarounds
+from oneshade.device import Workarounds
 
 # Each with the workload of `./run peers` that it is for.
 WORKLOADS = {

@@ -1,7 +1,14 @@
 """Compile Slang to SPIR-V, WGSL, GLSL, HLSL and Metal, with reflection and a disk cache."""
 
 from oneshade_slang import cache
-from oneshade_slang.compiler import compile_unit, compile_units, reflect, signature, warm_up_if_cold
+from oneshade_slang.compiler import (
+    compile_unit,
+    compile_units,
+    reflect,
+    signature,
+    sources_of,
+    warm_up_if_cold,
+)
 from oneshade_slang.files import LIBRARY, compiler_library, compiler_version
 from oneshade_slang.pool import warm_up
 from oneshade_slang.program import (
@@ -18,6 +25,7 @@ from oneshade_slang.program import (
     Value,
 )
 from oneshade_slang.source import Derivative, Source, Unit
+from oneshade_slang.specialization import Specialization, constant, constants
 
 __all__ = [
     "LIBRARY",
@@ -32,6 +40,7 @@ __all__ = [
     "Program",
     "Signature",
     "Source",
+    "Specialization",
     "Struct",
     "Unit",
     "Value",
@@ -40,8 +49,11 @@ __all__ = [
     "compile_units",
     "compiler_library",
     "compiler_version",
+    "constant",
+    "constants",
     "reflect",
     "signature",
+    "sources_of",
     "warm_up",
     "warm_up_if_cold",
 ]

@@ -60,6 +60,15 @@ def signature(function: str, source: Source) -> Signature:
     return job.cached(Signature) or job.run(Signature)
 
 
+def sources_of(unit: Unit, target: CompileTarget) -> list[Source]:
+    """All the Slang that went into a unit that has just been compiled, with the files that it imports."""
+    job = _job(unit, target)
+    if job.latest[1] is None:
+        job.cached(Program)
+    imported = (files.find_import(name, job.request.folders) for name in job.latest[0])
+    return [*unit.modules, *unit.parts, *unit.exports, *(file.source for file in imported if file)]
+
+
 def warm_up_if_cold() -> None:
     """Start the compiler in the background if this is its first use with this cache."""
     if cache.load(key := f"slang started {_toolchain()}") is None:

@@ -10,7 +10,7 @@ import pytest
 
 import oneshade as osh
 import oneshade.pipeline
-from oneshade.device import BufferRange, ComputePass, Format, ReadBuffer, Texture, Usage
+from oneshade.device import BufferRange, ComputePass, Format, ReadBuffer, Texture, Usage, Workarounds
 from oneshade.pipeline import (
     BufferSpec,
     ImageSpec,
@@ -21,7 +21,6 @@ from oneshade.pipeline import (
     display_steps,
     reflect,
 )
-from oneshade.render.workarounds import Workarounds
 from oneshade.testing import assert_conforms
 from oneshade_importers.scene_files import save
 from stills import difference, matte, pixel_centres, wall

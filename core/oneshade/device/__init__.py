@@ -36,6 +36,7 @@ from oneshade.device.resources import (
 )
 from oneshade.device.selection import adapters
 from oneshade.device.validation import named
+from oneshade.device.workarounds import Workarounds
 
 __all__ = [
     "CANNOT_TIME",
@@ -70,6 +71,7 @@ __all__ = [
     "Usage",
     "VertexFormat",
     "VertexLayout",
+    "Workarounds",
     "adapters",
     "dtype_of",
     "generate_mips",

@@ -22,6 +22,7 @@ from oneshade.device import (
     Submission,
     Texture,
     Usage,
+    Workarounds,
     dtype_of,
 )
 from oneshade.errors import DeviceError, Error
@@ -29,7 +30,6 @@ from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene.maps import Textures
-from oneshade.render.workarounds import Workarounds
 from oneshade.shading.calls import ENTRY
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Program

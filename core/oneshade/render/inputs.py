@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from oneshade.device import Gpu
+    from oneshade.device import Gpu, Workarounds
     from oneshade.render.backward import GradientSums
     from oneshade.render.caching import Cache
     from oneshade.render.device_scene import SceneData
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from oneshade.render.history import History
     from oneshade.render.options import Options
     from oneshade.render.shaders import Shaders
-    from oneshade.render.workarounds import Workarounds
     from oneshade.scene import Camera
 
 

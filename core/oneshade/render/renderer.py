@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade import registry
-from oneshade.device import Adapter, Gpu, Submission
+from oneshade.device import Adapter, Gpu, Submission, Workarounds
 from oneshade.errors import Error, GraphError, enough_memory
 from oneshade.render.backward import Differentiator, LayOut, Wrt
 from oneshade.render.caching import Cache, remembered
@@ -32,7 +32,6 @@ from oneshade.render.progress import complete
 from oneshade.render.shaders import Shaders
 from oneshade.render.velocity import velocity_step
 from oneshade.render.view import clip_planes, pack_camera
-from oneshade.render.workarounds import Workarounds
 from oneshade.scene import Camera, Material, Node, Scene, transform
 
 _FRAMES_IN_FLIGHT = 3

@@ -23,11 +23,11 @@ from oneshade.device import (
     Texture,
     TextureView,
     Usage,
+    Workarounds,
 )
 from oneshade.errors import ShaderError
 from oneshade.render.caching import Cache
 from oneshade.render.view import camera_dtype
-from oneshade.render.workarounds import Workarounds
 from oneshade.scene import Table
 from oneshade.shading.parameters import fields_of
 from oneshade.shading.specialization import alias, shielded, source

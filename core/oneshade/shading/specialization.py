@@ -4,45 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from oneshade_slang import Derivative, Source, Unit, reflect
-
-
-@dataclass(frozen=True)
-class Specialization:
-    """Definitions that turn a shader into one variant of itself, with the `modules` that they name.
-
-    Join them with `+`. With a `derivative`, the shader can also call `backward`.
-    """
-
-    text: str = ""
-    modules: tuple[Source, ...] = ()
-    derivative: Derivative | None = None
-
-    def __add__(self, other: Specialization) -> Specialization:
-        modules = tuple(dict.fromkeys(self.modules + other.modules))
-        return Specialization(self.text + other.text, modules, other.derivative or self.derivative)
-
-    def unit(self, shader: Source, *entries: str, also: Source | None = None) -> Unit:
-        """What to compile, for these entry points of `shader`, or of the text that is `also` joined to it."""
-        return Unit(
-            (shader, also) if also else (shader,),
-            entries,
-            self.modules,
-            (Source(self.text, "<specialization>"),),
-            self.derivative,
-        )
-
-
-def constants(**values: bool | int) -> Specialization:
-    """Define `extern static const` flags and whole numbers."""
-    lines = (
-        f"export static const {type(value).__name__} {name} = {str(value).lower()};\n"
-        for name, value in values.items()
-    )
-    return Specialization("".join(lines))
+from oneshade_slang import Source
+from oneshade_slang import Specialization as Specialization
+from oneshade_slang import constant as constant
+from oneshade_slang import constants as constants
 
 
 def alias(
@@ -60,12 +27,6 @@ def alias(
 def source(beside: str, name: str) -> Source:
     """A Slang file in the folder of the Python file `beside`."""
     return Source.read(Path(beside).parent / name)
-
-
-@functools.cache
-def constant(name: str, module: Source | None = None) -> int:
-    """The value of a positive `static const` whole number of the library, or of `module`."""
-    return reflect(f"Array<uint, {name}>", (module,) if module else ()).fields[0].count or 0
 
 
 def loader(name: str, interface: str, types: dict[str, str], signature: str, lines: Iterable[str]) -> str:

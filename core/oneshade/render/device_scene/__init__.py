@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade import registry
-from oneshade.device import Gpu
+from oneshade.device import Gpu, Workarounds
 from oneshade.errors import Error
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.batches import Batches, BatchSync
@@ -19,7 +19,6 @@ from oneshade.render.device_scene.lights import Lights, LightSync
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import Materials, MaterialSync
 from oneshade.render.options import Options
-from oneshade.render.workarounds import Workarounds
 from oneshade.scene import DeformedMesh, Environment, Items, Material, Scene
 from oneshade.scene.items import Poses
 from oneshade.scene.values import Floats, Tracked, Vec3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Bindings, Gpu, Texture
+from oneshade.device import Bindings, Gpu, Texture, Workarounds
 from oneshade.errors import Error
 from oneshade.render.arrays import upload
 from oneshade.render.caching import remembered
@@ -16,7 +16,6 @@ from oneshade.render.device_scene.instances import Instances
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import MaterialLayout, Materials
 from oneshade.render.view import Boxes
-from oneshade.render.workarounds import Workarounds
 from oneshade.scene import CORNERS, Items, Mesh
 from oneshade.shading.binding import MaterialInstance, VertexNeeds
 from oneshade_slang import Group

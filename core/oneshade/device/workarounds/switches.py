@@ -1,15 +1,12 @@
-"""What is done for one driver's sake. Every other adapter, and so all hardware, takes the plain path.
-
-The shaders' half is the library's workarounds.slang. `benchmarks/workarounds.py` measures each gain.
-"""
+"""The work-arounds that an adapter needs, as named switches."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from oneshade.device import LIMITS, Adapter
-from oneshade.shading.specialization import Specialization, constant, constants
-from oneshade_slang import Source
+from oneshade.device.limits import LIMITS
+from oneshade.device.protocol import Adapter
+from oneshade_slang import Source, Specialization, constant, constants
 
 _MODULE = Source("__exported import oneshade.workarounds;")
 _PIXELS_TO_REPAY_A_TRIANGLE = 16

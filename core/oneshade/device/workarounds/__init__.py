@@ -1,0 +1,8 @@
+"""What is done for one driver's sake. Every other adapter, and so all hardware, takes the plain path.
+
+The shaders' half is the library's workarounds.slang. `benchmarks/workarounds.py` measures each gain.
+"""
+
+from oneshade.device.workarounds.switches import Workarounds
+
+__all__ = ["Workarounds"]
