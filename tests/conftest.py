@@ -1,5 +1,6 @@
+import contextlib
+import functools
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -9,19 +10,22 @@ from oneshade.render import option_names
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="Also run the tests in tests/slow.txt.")
+    parser.addoption("--all", action="store_true", help="Also run the tests that are marked slow.")
 
 
 def pytest_collection_modifyitems(config, items):
     """Leave out the slow tests, unless they are asked for by name or with --all."""
     if config.getoption("all") or config.getoption("keyword") or any("::" in each for each in config.args):
         return
-    lines = [
-        line for line in (Path(__file__).parent / "slow.txt").read_text().splitlines() if line[:1] != "#"
-    ]
-    slow = re.compile("|".join(re.escape(line).replace(r"\*", ".*") for line in lines))
-    config.hook.pytest_deselected(items=[item for item in items if slow.match(item.nodeid)])
-    items[:] = [item for item in items if not slow.match(item.nodeid)]
+    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+    items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    """`slow` marks a whole test. `slow(but=[...])` spares the cases whose ids hold one of those texts."""
+    mark = item.get_closest_marker("slow")
+    case = item.name.partition("[")[2]
+    return mark is not None and not any(text in case for text in mark.kwargs.get("but", ()))
 
 
 def named_folder(variable):
@@ -62,18 +66,29 @@ def plugin():
 
 
 @pytest.fixture(scope="session")
-def _renderer(backend):
-    with osh.Renderer(backend) as renderer:
-        yield renderer
+def shared_renderer():
+    """Gives the one renderer of a backend, so that tests share its shaders."""
+    with contextlib.ExitStack() as opened:
+        renderer_on = functools.cache(lambda backend: opened.enter_context(osh.Renderer(backend)))
+        yield lambda backend="vulkan": renderer_on(backend)
+
+
+@pytest.fixture(scope="session")
+def render_with(shared_renderer):
+    """Makes a function that renders with the `usual` options and its own, and all others unset."""
+
+    def make(backend="vulkan", **usual):
+        def render(scene, **options):
+            renderer = shared_renderer(backend)
+            renderer.configure(**dict.fromkeys(option_names()) | usual | options)
+            return renderer.render(scene)
+
+        return render
+
+    return make
 
 
 @pytest.fixture
-def render(_renderer):
+def render(render_with, backend):
     """Renders on each backend: small, without anti-aliasing, and with radiance, unless told otherwise."""
-
-    def run(scene, **options):
-        usual = {"size": (64, 48), "antialias": 1, "outputs": ("color", "radiance")}
-        _renderer.configure(**dict.fromkeys(option_names()) | usual | options)
-        return _renderer.render(scene)
-
-    return run
+    return render_with(backend, size=(64, 48), antialias=1, outputs=("color", "radiance"))

@@ -7,7 +7,6 @@ import pytest
 import oneshade as osh
 from importers.models import EXAMPLES, Model, encoded, showcase
 from oneshade.images import write_exr
-from oneshade.render import option_names
 
 
 @pytest.fixture
@@ -34,21 +33,10 @@ def opened(tmp_path):
     return run
 
 
-@pytest.fixture(scope="session")
-def _renderer():
-    with osh.Renderer() as renderer:
-        yield renderer
-
-
 @pytest.fixture
-def render(_renderer):
+def render(render_with):
     """Renders on one backend, since reading a file does not depend on which."""
-
-    def run(scene, **options):
-        _renderer.configure(**dict.fromkeys(option_names()) | options)
-        return _renderer.render(scene)
-
-    return run
+    return render_with()
 
 
 @pytest.fixture

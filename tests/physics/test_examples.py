@@ -15,21 +15,9 @@ THIN_FILM = EXAMPLES / "thin_film/src/oneshade_thin_film/__init__.py"
 UP = (0, 0, 1)
 
 
-@pytest.fixture(scope="module")
-def _renderer(backend):
-    with osh.Renderer(backend, size=(16, 16), antialias=1, outputs=["radiance", "depth"]) as renderer:
-        yield renderer
-
-
 @pytest.fixture
-def render(_renderer):
-    def run(scene, shading=None, passes=None):
-        _renderer.configure(shading=shading, passes=passes)
-        frame = _renderer.render(scene)
-        _renderer.configure(shading=None, passes=None)
-        return frame
-
-    return run
+def render(render_with, backend):
+    return render_with(backend, size=(16, 16), antialias=1, outputs=["radiance", "depth"])
 
 
 def sunlit(material):
@@ -66,14 +54,14 @@ def test_the_examples_obey_the_laws(plugin):
 
 def test_checker_alternates_its_colours(plugin, render):
     plugin(EXAMPLES / "checker.py")
-    frame = render(sunlit(osh.Material("checker", light=0.75, dark=0.25, squares=4)), "lambert")
+    frame = render(sunlit(osh.Material("checker", light=0.75, dark=0.25, squares=4)), shading="lambert")
     expected = np.where((np.indices((16, 16)) // 4).sum(0) % 2, 0.25, 0.75)
     np.testing.assert_allclose(frame.radiance[..., 0], expected * 0.5 / np.pi, rtol=2e-3)
 
 
 def test_minnaert_follows_its_law(plugin, render, backend):
     plugin(EXAMPLES / "minnaert.py")
-    frame = render(sunlit(osh.Material("pbr", base_color=0.8)), "minnaert:darkening=2")
+    frame = render(sunlit(osh.Material("pbr", base_color=0.8)), shading="minnaert:darkening=2")
     np.testing.assert_allclose(frame.radiance, 0.8 * 4 / (2 * np.pi) * 0.5**3, rtol=2e-3)
     albedo = osh.albedo("pbr", directions([1, 0.5], 0), "minnaert:darkening=2", backend)
     np.testing.assert_allclose(albedo[:, 0], [1, 0.25], rtol=1e-3)
@@ -149,7 +137,7 @@ def test_a_heightfield_is_loaded_and_seen_at_its_heights(plugin, render, tmp_pat
 
 def test_a_ramp_is_read_by_the_cosine_of_the_light(plugin, render):
     plugin(EXAMPLES / "ramp.py")
-    frame = render(sunlit(osh.Material()), osh.Shading("ramp", ramp=[(1, 0, 0.2), (0, 1, 0.4)]))
+    frame = render(sunlit(osh.Material()), shading=osh.Shading("ramp", ramp=[(1, 0, 0.2), (0, 1, 0.4)]))
     assert frame.radiance[8, 8] == pytest.approx(np.array([0.5, 0.5, 0.3]) * 0.5 / np.pi, rel=2e-3)
 
 

@@ -83,10 +83,8 @@ class SkyShadowSync:
         )
         origin, size = scene.instances.origin, inputs.options.size
         aim = self._aimed(inputs.gpu, scene.batches, origin, patches, ground_height(inputs), size)
-        image, encode = (
-            aim.own.sharp or aim.own.blurred,
-            functools.partial(_draw, inputs, aim.casters, aim.own),
-        )
+        image = aim.own.sharp or aim.own.blurred
+        encode = functools.partial(_draw, inputs, aim.casters, aim.own)
         # Only cut-outs and glass depend on a material's numbers.
         version = aim.version, None if solid else scene.materials
         step = Step("sky shadow", encode, (), {"sky shadow": image}, key=aim.own, version=version)
