@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pluggy
 
@@ -19,11 +19,19 @@ if TYPE_CHECKING:
     import click
     from numpy.typing import ArrayLike
 
-    from oneshade.conformance import Measure, Pair
-    from oneshade.device import Adapter, Device, Gpu
-    from oneshade.pipeline import FrameInputs, Pipeline, Step
-    from oneshade.scene import Material, Scene
     from oneshade_slang import Source
+
+# These classes are built on this module, so it knows them only by name.
+Adapter: TypeAlias = Any
+Device: TypeAlias = Any
+FrameInputs: TypeAlias = Any
+Gpu: TypeAlias = Any
+Material: TypeAlias = Any
+Measure: TypeAlias = Any
+Pair: TypeAlias = Any
+Pipeline: TypeAlias = Any
+Scene: TypeAlias = Any
+Step: TypeAlias = Any
 
 hookspec = pluggy.HookspecMarker("oneshade")
 hookimpl = pluggy.HookimplMarker("oneshade")
@@ -179,12 +187,11 @@ class PipelineType:
 
 
 @dataclass(frozen=True)
-class DifferentiatorType:
-    """What answers `Renderer.backward`. `create(gpu, tables)` is called once for each scene."""
+class ServiceType:
+    """A function of core's upper floors that a lower one calls, since it may not import it."""
 
     name: str
-    create: Callable[[Any, Any], Any]
-    summary: str = ""
+    call: Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -289,8 +296,8 @@ class Hooks:
         return ()
 
     @hookspec
-    def oneshade_differentiators(self) -> Iterable[DifferentiatorType]:
-        """Return the one named "reverse". `oneshade.gradients` does, so no other plugin need."""
+    def oneshade_services(self) -> Iterable[ServiceType]:
+        """Return services. Core offers all that it needs itself."""
         return ()
 
     @hookspec

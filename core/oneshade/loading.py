@@ -29,7 +29,8 @@ def load(source: StrPath | object, **options: Any) -> Scene:
         if options:
             raise Error(f"The built-in scene '{source}' takes no options, but got {', '.join(options)}.")
         with inputs.unconfined():
-            return registry.scenes.find(source).build()
+            built: Scene = registry.scenes.find(source).build()
+        return built
     if os.path.isdir(path):  # noqa: PTH112
         raise Error(f"{os.fspath(source)} is a folder. Name a model in it, or render them all as a batch.")
     hint = "" if path.suffix else f" Nor is it a built-in scene. {choices(path.name, registry.scenes)}"
@@ -65,7 +66,7 @@ def _run(importer: ImporterType, source: object, name: str, options: dict[str, A
         if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in accepted):
             for option in options.keys() - (valid := {parameter.name for parameter in accepted}):
                 raise unknown(f"{importer.name} option", option, valid | {"up"})
-        scene = importer.load(source, **options)
+        scene: Scene = importer.load(source, **options)
         if up is not None:
             stand_upright(scene, up)
         return scene

@@ -24,8 +24,7 @@ from oneshade.files import StrPath
 
 T = TypeVar("T")
 
-# Parts of core that lower ones reach through hooks.
-_OWN_PLUGINS = (importlib.metadata.EntryPoint("gradients", "oneshade.gradients", "oneshade"),)
+_SERVICES = importlib.metadata.EntryPoint("services", "oneshade.services", "oneshade")
 
 
 class _Plugins:
@@ -44,7 +43,7 @@ class _Plugins:
             if self._manager is None:
                 self._manager = pluggy.PluginManager("oneshade")
                 self._manager.add_hookspecs(hooks.Hooks)
-                for entry in (*_OWN_PLUGINS, *importlib.metadata.entry_points(group="oneshade")):
+                for entry in (_SERVICES, *importlib.metadata.entry_points(group="oneshade")):
                     taken = self._manager.has_plugin(entry.name)
                     name = f"{entry.name} ({entry.value})" if taken else entry.name
                     with self.surviving(name):
@@ -168,7 +167,7 @@ lights = Catalog("light", "oneshade_lights", hooks.LightType)
 deformers = Catalog("deformer", "oneshade_deformers", hooks.DeformerType)
 passes = Catalog("pass", "oneshade_passes", hooks.PassType)
 pipelines = Catalog("pipeline", "oneshade_pipelines", hooks.PipelineType)
-differentiators = Catalog("differentiator", "oneshade_differentiators", hooks.DifferentiatorType)
+services = Catalog("service", "oneshade_services", hooks.ServiceType)
 backends = Catalog("backend", "oneshade_backends", hooks.BackendType)
 scenes = Catalog("scene", "oneshade_scenes", hooks.SceneType)
 cases = Catalog("case", "oneshade_cases", hooks.CaseType)

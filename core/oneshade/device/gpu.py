@@ -14,7 +14,7 @@ from oneshade import registry
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
 from oneshade.device.packing import Data, as_bytes, pack, texels
-from oneshade.device.protocol import Results
+from oneshade.device.protocol import Device, Results
 from oneshade.device.resources import (
     Bindable,
     Bindings,
@@ -44,7 +44,7 @@ class Gpu:
 
     def __init__(self, backend: str | None = None) -> None:
         adapter = select(backend)
-        device = registry.backends.find(adapter.backend).open(adapter)
+        device: Device = registry.backends.find(adapter.backend).open(adapter)
         self.adapter, self.target = device.adapter, device.target
         self._session = Session(device)
         self._finalizer = weakref.finalize(self, self._session.close)

@@ -105,12 +105,14 @@ class _Resident:
     @remembered
     def _pipeline(self, name: str, plugins: int, backward: bool) -> Pipeline:
         offered = registry.pipelines.find(name)
-        return (offered.backward if backward and offered.backward else offered.create)(self._shared.gpu)
+        create = offered.backward if backward and offered.backward else offered.create
+        pipeline: Pipeline = create(self._shared.gpu)
+        return pipeline
 
     @cached_property
     def for_gradients(self) -> "tuple[_Resident, Differentiator]":
         """A twin for backward passes, which then undo none of what frames keep, nor frames theirs."""
-        create = registry.differentiators.find("reverse").create
+        create = registry.services.find("differentiator").call
         return _Resident(self._shared), create(self._shared.gpu, self._shared.shaders.tables)
 
     @remembered

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oneshade import registry
 from oneshade.errors import Error
 from oneshade.scene.mesh import Mesh
 from oneshade.scene.values import Floats
@@ -97,10 +98,7 @@ class DeformedMesh(Mesh):
 def work_out(meshes: Iterable[DeformedMesh]) -> None:
     """Deform the meshes that are still pending, all together, on the device that functions run on."""
     if pending := [mesh for mesh in meshes if mesh.is_pending]:
-        from oneshade.function.devices import borrow
-
-        with borrow(None) as device:
-            device.deformation.run(pending)
+        registry.services.find("deform").call(pending)
 
 
 def _numbered(mesh: Mesh) -> Mesh:
