@@ -28,18 +28,18 @@ struct Coat
         surface.base_color = 0;
         surface.ior = at_least_one(given.coat_ior);
         set_roughness(surface, given.coat_roughness, given.coat_roughness_anisotropy);
-        slab.prepare(surface, v);
+        prepare_slab(slab, surface, v, false);
         reflected = slab.lobes(surface, v);
 
         // The share of the light that leaves the base, and that the coat sends back to it.
-        let eta = surface.ior;
-        let if_rough = 1 - (1 - mean_dielectric_reflectance(min(eta, 3))) / square(eta);
-        let returned = lerp(F_Dielectric(eta, v.z), if_rough, base_roughness);
+        let if_smooth = mean_reflectance(surface.ior);
+        let if_rough = 1 - (1 - if_smooth) / square(surface.ior);
+        let returned = lerp(if_smooth, if_rough, base_roughness);
         let darkened = (1 - returned) / max(1 - base_albedo * returned, 1e-6);
         darkening = lerp(1, darkened, weight * given.coat_darkening);
     }
 
-    float albedo() { return reflected.specular.x + reflected.diffuse.x; }  // Where it covers the base.
+    float albedo() { return weight * reflected.specular.x; }
 
     float3 eval(float3 l) { return faces(l) ? weight * slab.eval(surface, v, frame.to_local(l)) : float3(0); }
 
@@ -53,8 +53,10 @@ struct Coat
 
     bool faces(float3 l) { return dot(l, frame.normal) > 0; }
 
-    // The length of a path through it, in thicknesses, for light that meets it at this cosine.
-    float depth(float cosine) { return 1 / max(refracted_cosine(surface.ior, cosine), 1e-4); }
-
-    float3 tint(float path) { return pow(max(color, 1e-30), 0.5 * path); }  // `color` is left after two thicknesses.
+    // What is left of light that meets it at this cosine and crosses it so many times. Head-on, two crossings leave `color`.
+    float3 tint(float cosine, float crossings)
+    {
+        let path = crossings / max(refracted_cosine(surface.ior, cosine), 1e-4);
+        return lerp(1, pow(max(color, 1e-30), 0.5 * path), weight);
+    }
 };

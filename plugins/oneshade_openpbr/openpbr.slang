@@ -1,4 +1,5 @@
 // OpenPBR Surface 1.1: fuzz over a coat over a base. Each layer takes from those under it what it returns to the eye.
+// Where the specification only suggests an approximation, this follows Adobe's openpbr-bsdf.
 import oneshade.dielectric;
 import oneshade.fuzz;
 import oneshade_openpbr.inputs;
@@ -24,6 +25,7 @@ struct OpenPbr : IMaterial, IBrdf
     Fuzz fibres;
     Surface under;  // As the substrate has it.
     float bare;  // The share of light that the fuzz leaves.
+    float3 reaching;  // The share of the substrate's light that the layers leave on the way to the eye.
     float escaping;  // From inside a solid, the share that leaves diffusely and not through the boundary.
     float3 chances;  // Of sampling the fuzz, the coat and the substrate, if not its boundary.
     float refracting;  // The chance of sampling that boundary.
@@ -37,11 +39,8 @@ struct OpenPbr : IMaterial, IBrdf
         s.normal_variance = geometry.geometry_normal_map.variance * square(geometry.geometry_normal_scale);
         s.anisotropy_direction = geometry.geometry_tangent_map.direction();
         describe_interface(s);
+        describe_film(s);
         describe_bulk(s);
-
-        s.iridescence = film.thin_film_weight;
-        s.iridescence_ior = max(film.thin_film_ior, 1);
-        s.iridescence_thickness = 1000 * film.thin_film_thickness;
 
         // This model has layers of its own. These are the nearest that other shading modes know.
         s.clearcoat = coat.coat_weight;
@@ -56,12 +55,12 @@ struct OpenPbr : IMaterial, IBrdf
     void describe_interface(inout Surface s)
     {
         var roughness = specular.specular_roughness;
-        var ratio = specular.specular_ior;
         if (has_coat())
         {
-            let variance = square(square(roughness)) + 2 * square(square(coat.coat_roughness));
+            // A coat spreads light by bending it, so one with the index of air does not.
+            let bending = 1 - 1 / at_least_one(coat.coat_ior);
+            let variance = square(square(roughness)) + bending * square(square(coat.coat_roughness));
             roughness = lerp(roughness, sqrt(sqrt(min(variance, 1))), coat.coat_weight);
-            ratio = lerp(at_least_one(ratio), at_least_one(ratio / at_least_one(coat.coat_ior)), coat.coat_weight);
         }
         set_roughness(s, roughness, specular.specular_roughness_anisotropy);
         s.metallic = base.base_metalness;
@@ -70,7 +69,16 @@ struct OpenPbr : IMaterial, IBrdf
         // The coat changes how much is reflected, but not how far light is bent.
         s.ior = max(ior_of(specular.specular_weight * f0_of(specular.specular_ior)).x, LEAST_INDEX_RATIO);
         if (has_coat())
-            s.specular_color = specular.specular_weight * f0_of(ratio) / f0_of(s.ior);
+            s.specular_color = specular.specular_weight * f0_of(specular.specular_ior / outer_ior()) / f0_of(s.ior);
+    }
+
+    // A Surface's film lies in air. Under a coat, it takes the ratio of the indices and keeps its optical thickness.
+    void describe_film(inout Surface s)
+    {
+        let ior = max(film.thin_film_ior, 1);
+        s.iridescence = film.thin_film_weight;
+        s.iridescence_ior = has_coat() ? at_least_one(ior / outer_ior()) : ior;
+        s.iridescence_thickness = 1000 * film.thin_film_thickness * ior / s.iridescence_ior;
     }
 
     void describe_bulk(inout Surface s)
@@ -98,7 +106,7 @@ struct OpenPbr : IMaterial, IBrdf
     [mutating]
     override void prepare(Surface s, float3 v)
     {
-        prepare_substrate(s, v);
+        let present = prepare_substrate(s, v);
         var layers = float2(0);  // The albedos of the fuzz and the coat.
         if (has_fuzz())
         {
@@ -106,11 +114,13 @@ struct OpenPbr : IMaterial, IBrdf
             layers.x = outside(s) * fuzz.fuzz_weight * fibres.albedo;
         }
         bare = 1 - layers.x;
+        reaching = present * bare;
         if (has_coat())
         {
-            let roughness = lerp(lerp(1, s.roughness, dielectric_f0(s).x), s.roughness, s.metallic);
+            let roughness = lerp(1, s.roughness, lerp(dielectric_albedo(s), 1, s.metallic));
             varnish.prepare(coat, coat_frame(s), v, base_albedo(s), roughness);
-            layers.y = outside(s) * bare * coat.coat_weight * varnish.albedo();
+            layers.y = outside(s) * bare * varnish.albedo();
+            reaching *= lerp(1, (1 - varnish.albedo()) * varnish.tint(v.z, 1) * varnish.darkening, outside(s));
         }
 
         let beneath = (1 - layers.x - layers.y) * (any(layers > 0) ? max(max3(base_albedo(s)), 0.05) : 1);
@@ -120,15 +130,16 @@ struct OpenPbr : IMaterial, IBrdf
         chances /= dot(chances, 1);
     }
 
+    // Returns the share of the surface that the substrate covers. The rest is metal that `specular_weight` makes black.
     [mutating]
-    void prepare_substrate(Surface s, float3 v)
+    float prepare_substrate(Surface s, float3 v)
     {
         let mix = bulk();
         // Vertex colours have multiplied what `describe` gave.
         let is_plain = base.base_weight == 1 && subsurface.subsurface_weight == 0;
         let color = is_plain ? s.base_color : base.base_color * s.base_color / max(apparent_color(), 1e-9);
         let reflecting = max(mix.painted + mix.scattered, 1e-9);
-        substrate.fresnel = { specular.specular_color, specular.specular_weight };
+        substrate.fresnel = { specular.specular_color, max(specular.specular_weight, 1) };
         substrate.diffuse.rough.sigma = base.base_diffuse_roughness;
         substrate.diffuse.weight = base.base_weight * mix.painted / reflecting;
         substrate.diffuse.color = color;
@@ -147,12 +158,21 @@ struct OpenPbr : IMaterial, IBrdf
             under.transmission = select(s.from_inside, 1.0, s.transmission);
             under.specular_tint = lerp(1, s.specular_tint, outside(s));
         }
-        substrate.prepare(under, v);
+
+        // The weight scales the metal's whole lobe once, and not at each bounce between facets.
+        var present = 1.0;
+        if (base.base_metalness > 0 && specular.specular_weight < 1)
+        {
+            present = lerp(1, specular.specular_weight, under.metallic);
+            under.metallic = min(under.metallic * specular.specular_weight / max(present, 1e-9), 1);
+        }
+        prepare_slab(substrate, under, v);
+        return present;
     }
 
     float3 eval(Surface s, float3 v, float3 l)
     {
-        var result = substrate.eval(under, v, l) * filter(s, v, l);
+        var result = substrate.eval(under, v, l) * filter(s, l);
         if (has_coat())
             result += outside(s) * bare * varnish.eval(l);
         if (has_fuzz())
@@ -163,12 +183,12 @@ struct OpenPbr : IMaterial, IBrdf
     override float3 transmitted(Surface s, float3 v, float3 l)
     {
         let escaped = escaping * l.z / (PI * square(s.index_ratio));
-        return (substrate.transmitted(under, v, l) + escaped) * filter(s, v, float3(l.xy, -l.z));
+        return (substrate.transmitted(under, v, l) + escaped) * filter(s, float3(l.xy, -l.z));
     }
 
     override float3 emitted(Surface s, float3 v)
     {
-        let tint = has_coat() ? lerp(1, varnish.tint(2 * varnish.depth(v.z)), coat.coat_weight) : float3(1);
+        let tint = has_coat() ? varnish.tint(v.z, 2) : float3(1);
         return outside(s) * bare * tint * s.emission;
     }
 
@@ -198,7 +218,7 @@ struct OpenPbr : IMaterial, IBrdf
     override BsdfValue eval_boundary(float3 l)
     {
         let whole = substrate.eval_boundary(l);
-        return { (1 - escaping) * whole.value * filter(under, substrate.boundary.v, l), whole.density };
+        return { (1 - escaping) * whole.value * filter(under, l), whole.density };
     }
 
     override bool overhangs(Surface s, float3 l) { return has_coat() && is_over_coat(s, l); }
@@ -212,15 +232,13 @@ struct OpenPbr : IMaterial, IBrdf
     {
         let broad = direction_at(2.0 / 3, 0);  // At the mean cosine of diffuse light.
         var result = substrate.lobes(under, v);
-        result.diffuse *= filter(s, v, broad);
-        result.specular *= (1 - escaping) * filter(s, v, v);
-        result.transmission *= (1 - escaping) * filter(s, v, -v);
-        result.diffuse_transmission = (result.diffuse_transmission + escaping) * filter(s, v, -broad);
+        result.diffuse *= filter(s, broad);
+        result.specular *= (1 - escaping) * filter(s, v);
+        result.transmission *= (1 - escaping) * filter(s, -v);
+        result.diffuse_transmission = (result.diffuse_transmission + escaping) * filter(s, -broad);
         if (has_coat())
         {
-            let share = outside(s) * bare * coat.coat_weight;
-            result.diffuse += share * varnish.reflected.diffuse;
-            result.coat = share * varnish.reflected.specular;
+            result.coat = outside(s) * bare * varnish.albedo();
             result.coat_direction = varnish.frame.to_world(varnish.reflected.specular_direction);
             result.coat_roughness = max(coat.coat_roughness, MIN_ROUGHNESS);
         }
@@ -230,23 +248,28 @@ struct OpenPbr : IMaterial, IBrdf
     }
 
     // The share of the substrate's light that the layers let through. `l` may be on either side.
-    float3 filter(Surface s, float3 v, float3 l)
+    // A coat of partial weight tints the ways in and out apart.
+    float3 filter(Surface s, float3 l)
     {
         if (!has_coat())
-            return bare;
+            return reaching;
         let light_outside = !bounds_solid(s) || (l.z > 0) != s.from_inside;
-        let path = outside(s) * varnish.depth(v.z) + float(light_outside) * varnish.depth(abs(l.z));
-        let through = varnish.tint(path) * (1 - outside(s) * varnish.albedo());
-        return bare * lerp(1, through, coat.coat_weight) * lerp(1, varnish.darkening, outside(s));
+        return reaching * varnish.tint(abs(l.z), float(light_outside));
     }
 
-    // Head-on. Light that is refracted does not come back to the coat, and so counts as kept.
+    // Over all directions. Light that is refracted does not come back to the coat, and so counts as kept.
     float3 base_albedo(Surface s)
     {
         let painted = lerp(under.base_color, subsurface.subsurface_color, subsurface.subsurface_weight);
-        let dielectric = lerp(lerp(painted, 1, transmission.transmission_weight), s.specular_tint, dielectric_f0(s));
-        return lerp(dielectric, saturate(specular.specular_weight * under.base_color), s.metallic);
+        let dielectric = lerp(lerp(painted, 1, transmission.transmission_weight), 1, dielectric_albedo(s));
+        let metal = specular.specular_weight * mean_edge_tinted(under.base_color, specular.specular_color);
+        return lerp(dielectric, saturate(metal), s.metallic);
     }
+
+    float dielectric_albedo(Surface s) { return mean_reflectance(ior_of(dielectric_f0(s)).x); }
+
+    // The index of refraction over the base.
+    float outer_ior() { return lerp(1, at_least_one(coat.coat_ior), coat.coat_weight); }
 
     // For the albedo output, and for other shading modes.
     float3 apparent_color()

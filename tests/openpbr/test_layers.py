@@ -8,6 +8,7 @@ import pytest
 import oneshade as osh
 from oneshade.physics import Probe
 from oneshade.pipeline import bind
+from openpbr import twin
 
 COSINES = np.array([1, 0.6, 0.25])
 VIEWS = np.stack([np.sqrt(1 - COSINES**2), 0 * COSINES, COSINES], -1)
@@ -31,81 +32,66 @@ def test_opaque_examples_reflect_as_much_as_adobes(materials):
     gaps = abs(albedos(each["parameters"] for each in opaque)[0] - [each["albedo"] for each in opaque])
     assert len(opaque) == 47
     assert np.median(gaps) < 0.001
-    assert gaps.max() < 0.02
+    assert gaps.max() < 0.014
 
 
-def fresnel(eta, c):
-    g = np.sqrt(eta**2 - 1 + c**2)
-    return ((g - c) / (g + c)) ** 2 * (1 + ((c * (g + c) - 1) / (c * (g - c) + 1)) ** 2) / 2
+def fuzz_albedos(mixtures):
+    """Of each mixture's fuzz alone, in white, at each view."""
+    alone = {"base_weight": 0, "specular_weight": 0, "fuzz_weight": 1}
+    return albedos(alone | {"fuzz_roughness": each.get("fuzz_roughness", 0.5)} for each in mixtures)[0]
 
 
-def hemisphere(count=200):
-    """Directions with a density of their cosine, as heights and azimuths."""
-    u = (np.arange(count) + 0.5) / count
-    return np.sqrt(u)[:, None], np.pi * u
-
-
-def smooth_albedo(p, mu, fuzz_albedo):
-    """The specification's mixture of lobes, where the base and the coat are mirrors."""
-    color, tint, weight, metal, coat = (
-        np.array(p[name])
-        for name in ("base_color", "specular_color", "specular_weight", "base_metalness", "coat_weight")
+def test_a_partial_coat_and_a_rough_metal_reflect_as_much_as_adobes():
+    """The albedos are from adobe/openpbr-bsdf at a29da96. They hold the twin to it as well."""
+    coated = {"base_color": [0.412, 0.259, 0.854], "base_diffuse_roughness": 0.994, "specular_ior": 1.315}
+    coated |= {"specular_roughness": 0.849, "specular_color": [0.938, 0.557, 0.443], "specular_weight": 0.706}
+    coated |= {"coat_weight": 0.547, "coat_roughness": 0.291, "coat_ior": 1.753}
+    coated |= {"coat_color": [0.624, 0.388, 0.25]}
+    metal = {"base_color": [0.834, 0.3, 0.888], "base_metalness": 1, "specular_roughness": 0.792}
+    metal |= {"specular_color": [0.655, 0.611, 0.62], "specular_weight": 0.786}
+    metal |= {"fuzz_weight": 0.896, "fuzz_roughness": 0.946, "fuzz_color": [0.787, 0.915, 0.551]}
+    adobes = np.array(
+        [
+            [[0.2185, 0.1227, 0.3876], [0.2364, 0.1391, 0.39], [0.3107, 0.2171, 0.4397]],
+            [[0.6411, 0.3638, 0.6147], [0.6646, 0.453, 0.6044], [0.6951, 0.574, 0.5887]],
+        ]
     )
-    eta_c, eta_b, f0_metal = p["coat_ior"], p["specular_ior"], p["base_weight"] * color
-    ratio = (1 - coat) * eta_b + coat * max(eta_b / eta_c, eta_c / eta_b)
-    f0 = weight * ((ratio - 1) / (ratio + 1)) ** 2
-    highlight = fresnel((1 + f0**0.5) / (1 - f0**0.5), mu)
-
-    def schlick(c):
-        return f0_metal + (1 - f0_metal) * (1 - c) ** 5
-
-    conductor = weight * (
-        schlick(mu) - mu * (1 - mu) ** 6 / (1 / 7 * (6 / 7) ** 6) * schlick(1 / 7) * (1 - tint)
-    )
-    conductor = conductor.clip(0)
-
-    heights, azimuths = hemisphere()
-    sigma = p["base_diffuse_roughness"]
-
-    def oren_nayar(a, b):
-        s = np.sqrt((1 - a**2) * (1 - b**2)) * np.cos(azimuths)
-        return (1 + sigma * s / np.where(s > 0, np.maximum(a, b), 1)) / (1 + (0.5 - 2 / (3 * np.pi)) * sigma)
-
-    lost = 1 - oren_nayar(heights[..., None], heights[None]).mean((1, 2))  # Toward each height.
-    later = color**2 * (1 - lost.mean()) / lost.mean() / (1 - color * lost.mean())
-    first = oren_nayar(mu, heights)
-    diffuse = color * first.mean(1)[:, None] + later * (1 - first.mean()) * lost[:, None]
-
-    returned_if_rough = 1 - (1 - fresnel(eta_c, heights).mean()) / eta_c**2
-    returned = np.interp((1 - metal) * (1 - f0), [0, 1], [fresnel(eta_c, mu), returned_if_rough])
-    head_on = metal * weight * f0_metal + (1 - metal) * (f0 * tint + (1 - f0) * f0_metal)
-    darkening = 1 + coat * p["coat_darkening"] * ((1 - returned) / (1 - head_on * returned) - 1)
-
-    def through(c):
-        path = sum(1 / np.sqrt(1 - (1 - each**2) / eta_c**2) for each in (mu, c))
-        return darkening * (
-            1 - coat + coat * (1 - fresnel(eta_c, mu)) * np.array(p["coat_color"]) ** (path / 2)
-        )
-
-    base = through(mu) * (metal * conductor + (1 - metal) * highlight * tint)
-    base += (1 - metal) * (1 - highlight) * p["base_weight"] * (diffuse * through(heights)).mean(0)
-    fuzz = p["fuzz_weight"] * fuzz_albedo
-    return fuzz * np.array(p["fuzz_color"]) + (1 - fuzz) * (coat * fresnel(eta_c, mu) + base)
+    both = [coated, metal]
+    twins = [twin.albedo(each, COSINES, fuzz) for each, fuzz in zip(both, fuzz_albedos(both), strict=True)]
+    # The fuzz is a fit to the table that Adobe reads.
+    assert np.array(twins) == pytest.approx(adobes, abs=0.005)
+    assert albedos(both)[0] == pytest.approx(adobes, abs=0.005)
 
 
-def test_mixtures_follow_the_specifications_equations():
+@pytest.mark.parametrize(
+    ("fixed", "tolerance"),
+    [
+        ({"specular_roughness": 0, "coat_roughness": 0}, 0.003),
+        ({"base_metalness": 1}, 0.007),
+        ({}, 0.012),  # Our dielectric's light bounces between facets, and the twin's does not.
+    ],
+    ids=["smooth", "metal", "any"],
+)
+def test_random_mixtures_reflect_as_much_as_the_twin(fixed, tolerance):
     rng = np.random.default_rng(0)
-    numbers = """base_weight base_metalness base_diffuse_roughness specular_weight coat_weight coat_darkening
-    fuzz_weight"""
+    numbers = """base_weight base_metalness base_diffuse_roughness specular_weight specular_roughness
+    coat_weight coat_roughness coat_darkening fuzz_weight fuzz_roughness"""
     mixtures = [
         {name: rng.random() for name in numbers.split()}
         | {f"{name}_color": rng.random(3).tolist() for name in ("base", "specular", "coat", "fuzz")}
-        | {"specular_ior": rng.uniform(1.1, 2.5), "coat_ior": rng.uniform(1.1, 2.5), "specular_roughness": 0}
-        for _ in range(12)
+        | {"specular_ior": rng.uniform(1.1, 2.5), "coat_ior": rng.uniform(1.1, 2.5)}
+        | fixed
+        for _ in range(16)
     ]
-    (fuzz, *found), _ = albedos([{"base_weight": 0, "specular_weight": 0, "fuzz_weight": 1}, *mixtures])
-    expected = [[smooth_albedo(p, mu, e) for mu, e in zip(COSINES, fuzz, strict=True)] for p in mixtures]
-    assert np.array(found) == pytest.approx(np.array(expected), abs=0.003)
+    fuzzes = fuzz_albedos(mixtures)
+    expected = [twin.albedo(each, COSINES, fuzz) for each, fuzz in zip(mixtures, fuzzes, strict=True)]
+    assert albedos(mixtures)[0] == pytest.approx(np.array(expected), abs=tolerance)
+
+
+def test_a_film_with_the_index_of_its_coat_is_not_seen():
+    coated = {"base_color": 0, "specular_ior": 2.5, "coat_weight": 1, "coat_ior": 1.5}
+    (filmed, plain), _ = albedos([coated | {"thin_film_weight": 1, "thin_film_ior": 1.5}, coated])
+    assert filmed == pytest.approx(plain, abs=0.001)
 
 
 def test_white_returns_all_light_whatever_is_mixed():
