@@ -77,6 +77,7 @@ struct DirectLighting
     ShadowMaps shadows;
 
     // Light from behind is scaled by `far_side`, for the rest of its way through a solid.
+    [ForceInline]
     float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, float3 far_side, R rows)
     {
         var sum = float3(0);
@@ -113,6 +114,7 @@ struct DirectLighting
         return sum;
     }
 
+    [ForceInline]
     float3 from<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side)
     {
         var visibility = float3(1);

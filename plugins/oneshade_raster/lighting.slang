@@ -18,6 +18,7 @@ struct Lighting
 };
 
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
+[ForceInline]
 float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, float3 far_side = float3(1))
 {
     var ambient = lighting.around().reflected(point);

@@ -1,6 +1,8 @@
 """Keeps a device's objects in step with the descriptions that are alive."""
 
+import ctypes
 import os
+import sys
 import threading
 import weakref
 from collections import deque
@@ -38,6 +40,7 @@ class Session:
         self.refusal = ""
         self._garbage: deque[weakref.KeyedRef[int, Resource]] = deque()
         self._device = device
+        self._built_pipelines = False
         _open.add(self)
 
     def device(self) -> Device:
@@ -61,6 +64,11 @@ class Session:
             check(resource)
         self._device.create(resource)
         self.live[resource.id] = weakref.KeyedRef(resource, self._garbage.append, resource.id)
+        if isinstance(resource, RasterPipeline | ComputePipeline):
+            self._built_pipelines = True
+        elif isinstance(resource, Recording) and self._built_pipelines:
+            self._built_pipelines = False
+            _return_freed_memory()
 
     def close(self) -> None:
         with self.lock:
@@ -70,6 +78,12 @@ class Session:
                 self.live.clear()
                 self.abandoned.clear()
                 self._device.close()
+
+
+def _return_freed_memory() -> None:
+    """Lavapipe frees tens of megabytes after it builds a pipeline, which glibc would keep for good."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 # A forked child keeps these references for good, so that nothing of the parent's is ever freed there.

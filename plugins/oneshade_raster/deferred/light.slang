@@ -101,6 +101,7 @@ bool is_own(Packed texel, Rays rays)
     return !TILED || (texel.material() != 0 && (texel.material() & ((1 << rays.work.y) - 1)) == rays.work.x);
 }
 
+[ForceInline]
 Targets shaded(Packed texel, Rays rays)
 {
     let material = is_own(texel, rays) ? (texel.material() >> rays.work.y) - 1 : rays.work.z;

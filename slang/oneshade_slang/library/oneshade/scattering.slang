@@ -70,6 +70,7 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
     Surface s;
     float3 v;
 
+    [ForceInline]
     float3 eval(float3 l)
     {
         var value = l.z > MIN_LIGHT_COSINE ? brdf.eval(s, v, l) : float3(0);
@@ -119,6 +120,7 @@ struct ThinWallBsdf<B : IBrdf> : IBsdf
 
     override bool overhangs(float3 l) { return brdf.overhangs(s, l) && l.z <= MIN_LIGHT_COSINE; }
 
+    [ForceInline]
     bool is_solid() { return TRANSMITS && brdf.bounds_solid(s); }
 
     // The `choice` that leads to the side of l.
@@ -155,6 +157,7 @@ extension<B : IBrdf> B : IScattering
 {
     typealias Bsdf = ThinWallBsdf<B>;
 
+    [ForceInline]
     ThinWallBsdf<B> seen_from(Surface s, float3 v)
     {
         var prepared = this;

@@ -118,6 +118,7 @@ Described<S> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
 static const float MIN_VIEW_COSINE = 1e-4;
 
 // A point ready to be lit. `v` and the directions of `bsdf` are in `frame`.
+// It has some 200 numbers, which a driver copies at each call. So what only hands it on is [ForceInline].
 struct Shaded<B : IBsdf>
 {
     Surface surface;
@@ -127,9 +128,11 @@ struct Shaded<B : IBsdf>
     int lobe_table = 0;
 
     // The radiance toward the eye, per unit of irradiance from a direction in the world.
+    [ForceInline]
     float3 scattered(float3 to_light) { return bsdf.eval(frame.to_local(to_light)); }
 
     // What one light adds, from a direction in the world.
+    [ForceInline]
     float3 lit(float3 to_light, float3 irradiance, float3 visibility)
     {
         return bsdf.lit(LocalLight(frame.to_local(to_light), irradiance, visibility, scattered(to_light)));
@@ -189,6 +192,7 @@ struct Facing
     }
 };
 
+[ForceInline]
 Shaded<S.Brdf.Bsdf> shade<S : IShader>(Described<S> point, TangentSpace axes, float3 to_eye)
 {
     let seen = Facing(point.surface, axes, to_eye);

@@ -48,6 +48,7 @@ struct NoLights : IDirectKinds, IAmbientKinds
 
 struct DirectKinds<First : IDirectLoader, Rest : IDirectKinds> : IDirectKinds
 {
+    [ForceInline]
     static Incident incident<R : IRows>(int kind, R rows, float3 point)
     {
         return Rest is NoLights || kind == 0 ? First.Extent.of(First.load(rows).incident(point)) : Rest.incident(kind - 1, rows, point);
