@@ -1,13 +1,15 @@
 """Raster and compute pipelines. Several threads may build them at once."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from oneshade.device import ColorTarget, ComputePipeline, Format, RasterPipeline
 from oneshade.errors import ShaderError
+from oneshade_slang.repairs.pipelines import keep_only_entry, portable_name, rename_entries, write_point_size
+from oneshade_slang.spirv import Module
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, result_name, struct, vk
 from oneshade_vulkan.formats import COMPARES, STAGES, VERTEX_FORMATS
 from oneshade_vulkan.layouts import AttachmentDescription, Layouts
-from oneshade_vulkan.spirv import only_entry, portable_name, with_point_size, with_portable_names
 
 TOPOLOGIES = {
     "triangle-list": vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
@@ -35,13 +37,7 @@ class Pipeline:
         """With `split`, the fragment stage gets a module of its own."""
         self._device = device
         self.layout = layouts.pipeline_layout(pipeline.program.groups)
-        code = pipeline.program.code
-        if isinstance(pipeline, RasterPipeline) and pipeline.topology == "point-list":
-            code = with_point_size(code, pipeline.vertex)
-        codes = [code]
-        if split and isinstance(pipeline, RasterPipeline) and pipeline.fragment:
-            codes.append(only_entry(code, pipeline.fragment))
-        modules = [_module(device, each) for each in codes]
+        modules = [_module(device, code) for code in _codes(pipeline, split)]
         handle = ffi.new("VkPipeline *")
         try:
             if isinstance(pipeline, RasterPipeline):
@@ -67,8 +63,22 @@ class Pipeline:
         vk.vkDestroyPipeline(self._device, self.handle, NULL)
 
 
+def _codes(pipeline: RasterPipeline | ComputePipeline, split: bool) -> Iterator[bytes]:
+    """The SPIR-V of all stages, and then with `split` that of the fragment stage alone.
+
+    If a module has a variable that a stage never uses, lavapipe 22 reads all of it again for each function.
+    """
+    module = Module(pipeline.program.code)
+    if isinstance(pipeline, RasterPipeline) and pipeline.topology == "point-list":
+        write_point_size(module, pipeline.vertex)
+    rename_entries(module)
+    yield bytes(module)
+    if split and isinstance(pipeline, RasterPipeline) and pipeline.fragment:
+        keep_only_entry(module, portable_name(pipeline.fragment))
+        yield bytes(module)
+
+
 def _module(device: Handle, code: bytes) -> Handle:
-    code = with_portable_names(code)
     return create(device, "ShaderModule", codeSize=len(code), pCode=ffi.from_buffer("uint32_t[]", code))
 
 

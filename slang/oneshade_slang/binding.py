@@ -20,7 +20,8 @@ _ROW_MAJOR = 1
 _NO_LINE_DIRECTIVES = 1  # They would put paths into the code.
 _DIRECT_SPIRV = 1 << 10
 _OPTIONS = {
-    46: 0,  # Optimization: none. Drivers optimise again, whatever they are given.
+    40: 1,  # DefaultImageFormatUnknown. A guessed format would have to be that of the image that is bound.
+    46: 0,  # Optimization: none. Drivers optimise anyway, and level 1 takes up to five times as long.
     52: 1,  # VulkanUseEntryPointName
     141: 1,  # EnableRichDiagnostics
     143: 1,  # EnableMachineReadableDiagnostics

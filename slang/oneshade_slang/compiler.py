@@ -88,7 +88,7 @@ class _Job:
     ) -> None:
         self.request = Request(unit, target, folders, function)
         texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules, unit.exports)]
-        asked = target, function, unit.entries, unit.derivative
+        asked = target, function, unit.entries, unit.derivative, unit.skipped_repairs
         self.key = files.digest(msgspec.msgpack.encode((_toolchain(), asked, texts)))
         self.latest: tuple[dict[str, str], object] = ({}, None)
 

@@ -3,32 +3,19 @@
 from __future__ import annotations
 
 import posixpath
-import re
 import sys
 from collections.abc import Iterable
 
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import (
-    binding,
-    com,
-    files,
-    negation,
-    old_wgsl,
-    reflection,
-    signatures,
-    stages,
-    vector_loops,
-)
+from oneshade_slang import binding, com, files, reflection, signatures, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
+from oneshade_slang.repairs import table
 from oneshade_slang.source import Derivative, Source, Unit
-from oneshade_slang.spirv import with_vector_conditions
 
-# Slang emits an exported type even if nothing uses it, and these are not valid WGSL. See workarounds.slang.
-_UNUSED_STRUCT = re.compile(rb"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
 _LIBRARY = "import oneshade;"
 _MAX_MODULES = 128  # A session never forgets a module.
 
@@ -94,7 +81,7 @@ class _Session:
         self.folders: tuple[str, ...] = ()
         self.read_error: CompileError | None = None
         self.failed = False
-        self.old = compiler.version < old_wgsl.MENDED_IN
+        self.repairs = table.needed_by(compiler.version)
 
     def usable(self) -> bool:
         return not self.failed and len(self.modules) < _MAX_MODULES
@@ -178,12 +165,9 @@ class _Session:
         layout = linked.layout(request.target)
         stages.check(layout, request.target)
         groups = reflection.groups(layout, request.target)  # First, as it may refuse what would crash.
-        code = old_wgsl.code(linked) if self.old and request.target == "wgsl" else linked.code(request.target)
-        if request.target == "wgsl":
-            code = _UNUSED_STRUCT.sub(b"", code)
-            code = negation.bracketed(vector_loops.unrolled(code))
-        elif request.target == "spirv":
-            code = with_vector_conditions(code)
+        repairs = [repair for repair in self.repairs if repair.__name__ not in request.unit.skipped_repairs]
+        code = table.generate(linked, request.target, repairs)
+        code = table.apply(code, request.target, repairs)
         if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
             groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
         entries = stages.entries(layout, request.target, code)

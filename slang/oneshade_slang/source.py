@@ -44,6 +44,8 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
 
     `exports` defines the constants and types that the root, or what it imports, declares `extern`. It then
     sees `modules` in the root's place, so the root too is checked once, however it is specialised.
+
+    `skipped_repairs` names repairs to leave out, which shows whether the compiler still needs them.
     """
 
     parts: tuple[Source, ...]
@@ -51,6 +53,7 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     modules: tuple[Source, ...] = ()
     exports: tuple[Source, ...] = ()
     derivative: Derivative | None = None
+    skipped_repairs: tuple[str, ...] = ()
 
     @property
     def files(self) -> str:

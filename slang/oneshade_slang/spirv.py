@@ -1,56 +1,88 @@
-"""Reads and writes SPIR-V, and mends what Slang writes that is not valid for Vulkan 1.1."""
+"""Reads and writes SPIR-V modules. The numbers are those of its specification."""
 
+import functools
 from array import array
-from collections.abc import Iterator
-
-# From the SPIR-V specification.
-HEADER_WORDS, ID_BOUND = 5, 3
-_TYPE_BOOL, _TYPE_VECTOR, _FUNCTION, _COMPOSITE_CONSTRUCT, _SELECT = 20, 23, 54, 80, 169
 
 Instruction = list[int]
 """An opcode, then its operands."""
 
+NAME, EXT_INST, ENTRY_POINT, EXECUTION_MODE = 5, 12, 15, 16
+TYPE_BOOL, TYPE_FLOAT, TYPE_VECTOR, TYPE_POINTER, TYPES = 20, 22, 23, 32, range(19, 34)
+CONSTANT, FUNCTION, FUNCTION_CALL, VARIABLE, STORE, DECORATE = 43, 54, 57, 59, 62, 71
+VECTOR_SHUFFLE, COMPOSITE_CONSTRUCT, COMPOSITE_EXTRACT, COMPOSITE_INSERT = 79, 80, 81, 82
+SELECT, RETURN = 169, 253
 
-def decode(words: "array[int]") -> Iterator[Instruction]:
-    """The instructions of a module."""
-    start = HEADER_WORDS
+BUILT_IN, INVARIANT = 11, 18  # Decorations.
+POSITION, POINT_SIZE = 0, 1  # Built-in variables.
+OUTPUT = 3  # A storage class.
+
+_HEADER_WORDS, _ID_BOUND = 5, 3
+
+
+class Module:
+    """A module to edit in place. `head` is all that comes before its functions, and `bytes` encodes it."""
+
+    def __init__(self, code: bytes) -> None:
+        words = array("I", code)
+        self._header = words[:_HEADER_WORDS]
+        self.head, self._body = _read(words[_HEADER_WORDS:], until=FUNCTION)
+
+    @functools.cached_property
+    def functions(self) -> dict[int, list[Instruction]]:
+        """Each function's instructions, by its id. They are most of a module, so are read only if needed."""
+        functions: dict[int, list[Instruction]] = {}
+        for instruction in _read(self._body)[0]:
+            if instruction[0] == FUNCTION:
+                current = functions[instruction[2]] = []
+            current.append(instruction)
+        return functions
+
+    def find(self, opcode: int) -> list[Instruction]:
+        """The instructions of the head that have this opcode."""
+        return [instruction for instruction in self.head if instruction[0] == opcode]
+
+    def entry_points(self) -> dict[str, Instruction]:
+        """Each OpEntryPoint by name. Its operands are a stage, a function, the name, and its variables."""
+        return {_text(instruction[3:]): instruction for instruction in self.find(ENTRY_POINT)}
+
+    def new_id(self) -> int:
+        self._header[_ID_BOUND] += 1
+        return self._header[_ID_BOUND] - 1
+
+    def decorate(self, target: int, *decoration: int) -> None:
+        first_type = next(index for index, instruction in enumerate(self.head) if instruction[0] in TYPES)
+        self.head.insert(first_type, [DECORATE, target, *decoration])
+
+    def __bytes__(self) -> bytes:
+        body = b"".join(map(_written, self.functions.values())) if "functions" in vars(self) else self._body
+        return b"".join((self._header, _written(self.head), body))
+
+
+def string(text: str) -> list[int]:
+    """Text as operands: ended by a zero byte, and padded to whole words."""
+    data = text.encode()
+    return list(array("I", data + bytes(4 - len(data) % 4)))
+
+
+def _text(operands: list[int]) -> str:
+    return array("I", operands).tobytes().partition(b"\0")[0].decode()
+
+
+def _read(words: "array[int]", until: int | None = None) -> tuple[list[Instruction], "array[int]"]:
+    """The instructions before the first whose opcode is `until`, and the words that are left."""
+    instructions, start = [], 0
     while start < len(words):
         length, opcode = divmod(words[start], 1 << 16)
-        yield [opcode, *words[start + 1 : start + length]]
+        if opcode == until:
+            break
+        instructions.append([opcode, *words[start + 1 : start + length]])
         start += length
+    return instructions, words[start:]
 
 
-def encode(opcode: int, operands: list[int]) -> list[int]:
-    """The words of one instruction."""
-    return [(len(operands) + 1) << 16 | opcode, *operands]
-
-
-def with_vector_conditions(code: bytes) -> bytes:
-    """`code`, in which a `select` between vectors has a flag for each component, as SPIR-V 1.3 demands."""
-    words = array("I", code)
-    module = list(decode(words))
-    boolean = next((each[1] for each in module if each[0] == _TYPE_BOOL), None)
-    vectors = {each[1]: (each[2], each[3]) for each in module if each[0] == _TYPE_VECTOR}
-    flags = {each[2] for each in module if len(each) > 2 and each[1] == boolean}  # A type, then a result.
-    faulty = [each for each in module if each[0] == _SELECT and each[1] in vectors and each[3] in flags]
-    if boolean is None or not faulty:
-        return code
-
-    result = words[:HEADER_WORDS]
-
-    def new_id() -> int:
-        result[ID_BOUND] += 1
-        return result[ID_BOUND] - 1
-
-    flag_types = {count: name for name, (component, count) in vectors.items() if component == boolean}
-    missing = sorted({vectors[each[1]][1] for each in faulty} - flag_types.keys())
-    for opcode, *operands in module:
-        while opcode == _FUNCTION and missing:
-            count = missing.pop()
-            flag_types[count] = new_id()
-            result.extend(encode(_TYPE_VECTOR, [flag_types[count], boolean, count]))
-        if opcode == _SELECT and operands[0] in vectors and operands[2] in flags:
-            count, flag, operands[2] = vectors[operands[0]][1], operands[2], new_id()
-            result.extend(encode(_COMPOSITE_CONSTRUCT, [flag_types[count], operands[2], *[flag] * count]))
-        result.extend(encode(opcode, operands))
-    return result.tobytes()
+def _written(instructions: list[Instruction]) -> bytes:
+    words = []
+    for instruction in instructions:
+        words.append(len(instruction) << 16 | instruction[0])
+        words += instruction[1:]
+    return array("I", words).tobytes()

@@ -1,10 +1,13 @@
 """How each language spells the few declarations around an exported function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from oneshade.export.dialects import essl, older_glsl, older_hlsl
+from oneshade.errors import warn
 from oneshade_slang import CompileTarget
+from oneshade_slang.repairs.dialects import FIELD, older_glsl, older_hlsl
+
+_WEBGL_NESTING = 4
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,21 @@ class Language:
     rewrite: Callable[[dict[str, str]], dict[str, str]] = dict  # Changes what Slang declared.
 
 
+def _essl(declared: Mapping[str, str]) -> dict[str, str]:
+    """As `older_glsl`, with a warning if WebGL would refuse it."""
+    depths: dict[str, int] = {}
+    for name, text in declared.items():
+        if text.startswith("struct "):
+            depths[name] = 1 + max((depths.get(type_, 0) for type_, _ in FIELD.findall(text)), default=0)
+    if (deepest := max(depths.values(), default=0)) > _WEBGL_NESTING:
+        message = (
+            f"The function's structs nest {deepest} deep, and WebGL allows {_WEBGL_NESTING}. For WebGL, "
+            "move tables and structs out of the model's terms and nested structs."
+        )
+        warn(message)
+    return older_glsl(declared)
+
+
 _GLSL = Language("glsl", "uniform usampler2D {name};", ("float", "vec2", "vec3", "vec4"), rewrite=older_glsl)
 
 LANGUAGES = {
@@ -29,7 +47,7 @@ LANGUAGES = {
         _GLSL,
         tables="uniform highp usampler2D {name};",
         header="precision highp float;\nprecision highp int;",
-        rewrite=essl,
+        rewrite=_essl,
     ),
     "glsl": _GLSL,
     "wgsl": Language(

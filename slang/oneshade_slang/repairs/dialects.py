@@ -4,14 +4,11 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from oneshade.errors import warn
-
 _ATTRIBUTE = re.compile(r"^[ \t]*\[\[\w+\]\]\s*\n", re.MULTILINE)
 _INITIALIZED = re.compile(r"\b(\w+)\s+\w+((?:\[\d+\])*)\s*=\s*(\{[^;]*\});")
-_FIELD = re.compile(r"(\w+)\s+\w+((?:\[\d+\])*);")
+FIELD = re.compile(r"(\w+)\s+\w+((?:\[\d+\])*);")
 _COMPARISONS = ("bvec.", "lessThan(?:Equal)?", "greaterThan(?:Equal)?", "equal", "notEqual", "isnan", "isinf")
 _CHOOSE, _FMA = "_slang_choose", "_slang_fma"  # Named as Slang's own helpers are, to be renamed with them.
-_WEBGL_NESTING = 4
 _SIZES = (2, 3, 4)
 
 
@@ -33,21 +30,6 @@ def older_glsl(declared: Mapping[str, str]) -> dict[str, str]:
     sums = [f"{t} {_FMA}({t} a, {t} b, {t} c) {{ return a * b + c; }}" for t in floats]
     rewritten = _with_helper(rewritten, rf"\bmix(?=\(.*\b(?:{masks})\b)", _CHOOSE, [*blends, *choices])
     return _with_helper(rewritten, r"\bfma(?=\()", _FMA, sums)
-
-
-def essl(declared: Mapping[str, str]) -> dict[str, str]:
-    """As `older_glsl`, with a warning if WebGL would refuse it."""
-    depths: dict[str, int] = {}
-    for name, text in declared.items():
-        if text.startswith("struct "):
-            depths[name] = 1 + max((depths.get(type_, 0) for type_, _ in _FIELD.findall(text)), default=0)
-    if (deepest := max(depths.values(), default=0)) > _WEBGL_NESTING:
-        message = (
-            f"The function's structs nest {deepest} deep, and WebGL allows {_WEBGL_NESTING}. For WebGL, "
-            "move tables and structs out of the model's terms and nested structs."
-        )
-        warn(message)
-    return older_glsl(declared)
 
 
 def older_hlsl(declared: Mapping[str, str]) -> dict[str, str]:
@@ -79,7 +61,7 @@ def _constructor(element: str, counts: str, value: str, declared: Mapping[str, s
     if counts:
         types = [(element, counts.partition("]")[2])] * len(parts)
     else:
-        types = _FIELD.findall(declared[element]) if element in declared else [("", "")] * len(parts)
+        types = FIELD.findall(declared[element]) if element in declared else [("", "")] * len(parts)
     values = (_constructor(*type_, part, declared) for type_, part in zip(types, parts, strict=True))
     return f"{element}{counts}({', '.join(values)})"
 

@@ -1,4 +1,4 @@
-"""Mends the WGSL of Slang 2026.5, which is the newest that slangpy has for macOS 15.
+"""Repairs the WGSL of Slang 2026.5, which is the newest that slangpy has for macOS 15.
 
 That version has three faults where it flattens a struct of varyings that holds a `Conditional`:
 
@@ -18,9 +18,6 @@ from oneshade_slang import stages
 from oneshade_slang.binding import Linked
 from oneshade_slang.layouts import EntryPoint
 
-MENDED_IN = (2026, 12)
-"""The earliest version that is known not to have these faults."""
-
 # Slang numbers all that it declares, as in `color_0` and `_S12`, but for entry points and its own helpers.
 _DECLARED = re.compile(r"\b(?:(?:\w+_|_S)\d+|_slang_\w+)\b")
 _LEFT_BEHIND = re.compile(r"(@interpolate\([^)]*\))(?=\s+(\w+?)_\d+ :)")
@@ -28,7 +25,7 @@ _MEMBER_COPY = re.compile(r"^ *\w+\.((?:\w+_|_S)\d+) = \w+\.\w+;\n", re.MULTILIN
 _LOCATION = re.compile(r"(?<!\) )@location\((\d+)\)")  # With no attribute before it.
 
 
-def code(linked: Linked) -> bytes:
+def generate_entries_apart(linked: Linked) -> bytes:
     """One module with every entry point."""
     points = linked.layout("wgsl").entry_points()
     names, modules = {entry.name() for entry in points}, []

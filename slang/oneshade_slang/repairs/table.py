@@ -1,0 +1,67 @@
+"""Which versions of Slang need each repair. The tests fail if a version is listed that does not."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from oneshade_slang.binding import Linked
+from oneshade_slang.program import CompileTarget
+from oneshade_slang.repairs import dialects, old_wgsl, pipelines, spirv, wgsl
+from oneshade_slang.spirv import Module
+
+Version = tuple[int, ...]
+Repair = Callable[..., Any]
+
+TESTED = ((2026, 5), (2026, 12))
+"""The versions that the table speaks for. Any other is treated as the latest of these before it."""
+
+_SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
+    spirv.widen_select_conditions: TESTED,
+    spirv.decorate_positions_invariant: TESTED,
+}
+_WGSL: dict[Callable[[str], str], Collection[Version]] = {
+    wgsl.drop_unused_structs: TESTED,
+    wgsl.unroll_vector_loops: TESTED,
+    wgsl.bracket_negations: TESTED,
+    wgsl.mark_positions_invariant: TESTED,
+}
+VERSIONS: dict[Repair, Collection[Version]] = {
+    old_wgsl.generate_entries_apart: [(2026, 5)],
+    **_SPIRV,
+    **_WGSL,
+    # The Vulkan backend calls these as it builds a pipeline,
+    pipelines.rename_entries: TESTED,
+    pipelines.write_point_size: TESTED,
+    pipelines.keep_only_entry: TESTED,
+    # and an export calls these.
+    dialects.older_glsl: TESTED,
+    dialects.older_hlsl: TESTED,
+}
+
+
+def needed_by(version: Version) -> list[Repair]:
+    tested = max((each for each in TESTED if each <= version), default=TESTED[0])
+    return [repair for repair, versions in VERSIONS.items() if tested in versions]
+
+
+def generate(linked: Linked, target: CompileTarget, repairs: Collection[Repair]) -> bytes:
+    """The compiler's code for a program, before `apply`."""
+    if target == "wgsl" and old_wgsl.generate_entries_apart in repairs:
+        return old_wgsl.generate_entries_apart(linked)
+    return linked.code(target)
+
+
+def apply(code: bytes, target: CompileTarget, repairs: Collection[Repair]) -> bytes:
+    """The code after those of `repairs` that every program for this target gets, in the table's order."""
+    if target == "spirv":
+        module = Module(code)
+        for edit in _SPIRV:
+            if edit in repairs:
+                edit(module)
+        return bytes(module)
+    if target == "wgsl":
+        text = code.decode()
+        for rewrite in _WGSL:
+            if rewrite in repairs:
+                text = rewrite(text)
+        return text.encode()
+    return code

@@ -1,0 +1,148 @@
+"""Each repair of the compiler's output: the fault that it removes, and that the compiler still has it."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+import oneshade as osh
+from oneshade.export.declarations import declarations
+from oneshade_slang import Source, Unit, compile_unit, compiler_version
+from oneshade_slang.repairs import dialects, pipelines, table
+from oneshade_slang.spirv import Module
+
+NEEDED = table.needed_by(tuple(map(int, compiler_version().split("."))))
+
+# One shader with every fault. Its entry points have names that Metal keeps for itself.
+SHADER = Source("""
+import oneshade.workarounds;
+StructuredBuffer<float4> places, colors;
+struct Varyings { float4 clip : SV_Position; nointerpolation Conditional<float, true> flat; float4 tint; }
+struct Band { float2 edges; float gain; }
+static const Band BANDS[2] = { { { 0, 1 }, 2 }, { { 3, 4 }, 5 } };
+
+float4 doubled(float4 value) { return 2 * value; }
+float4 placed(uint index) { precise float4 place = doubled(places[index]) + 1; return place; }
+float4 awkward(float4 x)
+{
+    var sum = select(x.x > 0, x, -(x + x * x)) + rsqrt(x) + float4(select(x > 1, int4(x), int4(2)));
+    [unroll]
+    for (int i = 0; i < 2; i++)
+        sum = mad(sum, x, BANDS[i].edges.xyxy);
+    return sum;
+}
+[shader("vertex")] Varyings vertex(uint index : SV_VulkanVertexID)
+{
+    Varyings output;
+    output.clip = placed(index);
+    output.flat = 1.0;
+    output.tint = output.clip;
+    return output;
+}
+[shader("fragment")] float4 fragment(Varyings input) : SV_Target
+{
+    return awkward(doubled(colors[0]) + input.tint + input.flat.get().value);
+}
+""")
+
+
+def compiled(target, without=None, entries=("vertex", "fragment")):
+    skipped = (without.__name__,) if without else ()
+    return compile_unit(Unit((SHADER,), entries, skipped_repairs=skipped), target).code
+
+
+def tool(*command, code):
+    return subprocess.run([*command, "-"], input=code, check=True, capture_output=True).stdout.decode()
+
+
+def is_valid(code):
+    command = ["spirv-val", "--target-env", "vulkan1.1", "-"]
+    return subprocess.run(command, input=code, capture_output=True).returncode == 0
+
+
+def has(pattern):
+    return lambda code: bool(re.search(pattern, code.decode()))
+
+
+def names_a_keyword_of_metal(code):
+    metal = tool("spirv-cross", "--msl", "--msl-version", "20100", code=code)
+    return re.search(r"^(?:vertex|fragment) \w+ (\w+)\(", metal, re.MULTILINE)[1] in ("vertex", "fragment")
+
+
+def holds_the_vertex_stage(code):
+    text = tool("spirv-dis", code=code)
+    return (
+        "NoContraction" in text or "OpEntryPoint Vertex" in text or re.findall(r"Binding (\d)", text) != ["1"]
+    )
+
+
+# For each repair: its target, whether code has the fault, and the arguments of one that a backend calls.
+FAULTS = {
+    "generate_entries_apart": ("wgsl", lambda code: code.count(b"@interpolate(flat) @location") != 2),
+    "widen_select_conditions": ("spirv", lambda code: not is_valid(code)),
+    "decorate_positions_invariant": (
+        "spirv",
+        lambda c: "Position Invariant" not in tool("spirv-dis", code=c),
+    ),
+    "drop_unused_structs": ("wgsl", has(r"struct \w+\s*\{\s*\}")),
+    "unroll_vector_loops": ("wgsl", lambda code: code.count(b"for(") != 1),  # One is the author's.
+    "bracket_negations": ("wgsl", has(r"\(0\) - \w+ \+")),
+    "mark_positions_invariant": ("wgsl", has(r"(?<!@invariant )@builtin\(position\)")),
+    "rename_entries": ("spirv", names_a_keyword_of_metal),
+    "write_point_size": ("spirv", lambda code: "PointSize" not in tool("spirv-dis", code=code), "vertex"),
+    "keep_only_entry": ("spirv", holds_the_vertex_stage, "fragment"),
+    "older_glsl": ("glsl", has(r"\[\[unroll\]\]|= \{|\bfma\(|\bmix\(.*ivec")),
+    "older_hlsl": ("hlsl", has(r"\bselect\(")),
+}
+
+
+def before_and_after(repair, target, *arguments):
+    if repair.__module__ == pipelines.__name__:
+        module = Module(compiled(target))
+        repair(module, *arguments)
+        return compiled(target), bytes(module)
+    if repair.__module__ == dialects.__name__:
+        code = compiled(target, entries=("fragment",))
+        return code, "\n".join(repair(declarations(code.decode())).values()).encode()
+    return compiled(target, without=repair), compiled(target)
+
+
+@pytest.mark.parametrize("repair", table.VERSIONS, ids=lambda repair: repair.__name__)
+def test_a_repair_removes_a_fault_of_just_the_versions_that_it_names(repair):
+    target, is_faulty, *arguments = FAULTS[repair.__name__]
+    before, after = before_and_after(repair, target, *arguments)
+    assert is_faulty(before) == (repair in NEEDED), "Change its versions in the table, or delete it."
+    assert not is_faulty(after)
+    assert target != "spirv" or is_valid(after)
+
+
+def test_only_storage_images_declare_a_format():
+    """An image of any other format than the declared one reads as undefined values."""
+    shader = Source("""
+    Texture2D<uint4> a; Texture2D<uint> b; Texture2DMS<uint4> c; Texture2DArray<int2> d; Texture2D<float> e;
+    [format("r32ui")] WTexture2D<uint> written;
+    [shader("compute")] [numthreads(1, 1, 1)] void run()
+    {
+        let at = int2(0);
+        written.Store(at, a[at].x + b[at] + c.Load(at, 0).x + d[int3(0)].x + uint(e[at]));
+    }""")
+    code = compile_unit(Unit((shader,), ("run",)), "spirv").code
+    images = re.findall(r"OpTypeImage .* ([12]) (\w+)$", tool("spirv-dis", code=code), re.MULTILINE)
+    assert set(images) == {("1", "Unknown"), ("2", "R32ui")}  # 1 is for sampled, and 2 for storage.
+    assert is_valid(code)
+
+
+def test_repaired_code_gives_the_right_values(backend):
+    source = """float4x4 repaired(float4 x, bool flag, int2 a)
+    {
+        let negated = float4(exp(-(x.xy + x.xy * x.xy)), -(-(x.xy - 3) + x.xy) * x.xy);
+        let chosen = float4(select(flag, a, -a), select(flag, float2(1, 2), 0));
+        return float4x4(negated, chosen, rsqrt(x), float4(log10(x.xyz), rsqrt(x.zw).y));
+    }"""
+    x = np.array([0.5, 2, 100, 25])
+    found = osh.Function(source, "repaired")(x, [True, False], (3, 4), backend=backend)
+    xy = x[:2]
+    for rows, chosen in zip(found, ([3, 4, 1, 2], [-3, -4, 0, 0]), strict=True):
+        expected = [[*np.exp(-(xy + xy * xy)), *-3 * xy], chosen, x**-0.5, [*np.log10(x[:3]), 0.2]]
+        np.testing.assert_allclose(rows, expected, rtol=1e-4)
