@@ -1,13 +1,12 @@
-"""Decoding images, and writing high-dynamic-range ones."""
+"""Decoding images, and writing PNG and EXR."""
 
 from __future__ import annotations
 
 import io
-import math
+import logging
 import re
 import struct
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,12 +25,14 @@ Data = bytes | memoryview
 LARGEST_IMAGE = 1 << 29  # Pixels: 32K by 16K.
 
 # Named, because Pillow hands some other formats to outside programs.
-_ORDINARY = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
+_ORDINARY = ("JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 
-_PNG_SIGNATURE, _PNG_FILTER_UP, _PNG_COLOR_TYPES = b"\x89PNG\r\n\x1a\n", 2, {1: 0, 2: 4, 3: 2, 4: 6}
-_PNG_DEPTH = 24  # The byte that holds the bits of a channel.
+_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"  # The width and the height follow.
 _TIFF_DEPTHS, _TIFF_LAYOUT = 258, 284  # The tags BitsPerSample and PlanarConfiguration.
 _PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\r\n]*+)++(\d++)){3}\s")  # The last number is white's.
+
+# libpng remarks on what is ignored anyway, such as colour profiles.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 class _Codec(NamedTuple):
@@ -66,30 +67,35 @@ def decode(data: Data, name: str) -> tuple[NDArray[Any], bool]:
 
 def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
     """As `decode`. An image that Pillow has opened in memory and not yet read keeps all its bits."""
-    file = getattr(image, "fp", None)
-    with _decoding(getattr(image, "filename", "") or "of a material"):
-        unread = isinstance(file, io.BytesIO) and getattr(image, "tile", None)
-        return (file and unread and _deep_pixels(file.getvalue(), image)) or _pillow_pixels(image)
+    file, name = getattr(image, "fp", None), getattr(image, "filename", "") or "of a material"
+    if isinstance(file, io.BytesIO) and getattr(image, "tile", None) and image.format in ("PNG", "TIFF", "PPM"):
+        return decode(file.getvalue(), name)
+    with _decoding(name):
+        return _pillow_pixels(image)
+
+
+def as_rgba(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Four channels from grey, grey with alpha, RGB or RGBA. A missing alpha is opaque."""
+    planes = list(np.moveaxis(np.atleast_3d(pixels), -1, 0))
+    if len(planes) == 4:
+        return pixels
+    opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    colors = planes if len(planes) == 3 else planes[:1] * 3
+    alpha = planes[1] if len(planes) == 2 else opaque
+    rgba = np.empty((*pixels.shape[:2], 4), pixels.dtype)
+    for channel, plane in enumerate([*colors, alpha]):  # Far faster than three channels at once.
+        rgba[..., channel] = plane
+    rgba.flags.writeable = False
+    return rgba
 
 
 def encode_png(pixels: NDArray[Any]) -> bytes:
-    """The bytes of a PNG file, from one to four channels of 8 or 16 bits.
+    """The bytes of a PNG file, from one to four channels of 8 or 16 bits."""
+    from imagecodecs import PNG, png_encode
 
-    libdeflate takes half the time of zlib at its fastest, for files as small. No PNG library offers it.
-    """
-    from imagecodecs import deflate_encode
-
-    height, width, channels = np.atleast_3d(pixels).shape
-    if pixels.dtype not in (np.uint8, np.uint16) or channels not in _PNG_COLOR_TYPES or not pixels.size:
+    if pixels.dtype not in (np.uint8, np.uint16) or np.atleast_3d(pixels).shape[2] > 4 or not pixels.size:
         raise Error(f"A PNG cannot hold {pixels.dtype} pixels of shape {pixels.shape}.")
-    rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
-    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
-    filtered[:, 0], filtered[0, 1:] = _PNG_FILTER_UP, rows[0]
-    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    header = struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, _PNG_COLOR_TYPES[channels])
-    chunks = b"IHDR" + header, b"IDAT" + deflate_encode(filtered.tobytes(), level=1), b"IEND"
-    framed = ((len(each) - 4).to_bytes(4) + each + zlib.crc32(each).to_bytes(4) for each in chunks)
-    return b"".join([_PNG_SIGNATURE, *framed])
+    return bytes(png_encode(np.ascontiguousarray(pixels), level=1, filter=PNG.FILTER.UP))
 
 
 def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:
@@ -112,6 +118,8 @@ def _decoding(name: str) -> Iterator[None]:
 
 def _codec(data: Data) -> _Codec:
     """The readers for an image's format, chosen by content since embedded images have no names."""
+    if data[:16] == _PNG_START:
+        return _Codec(lambda data: struct.unpack_from(">II", data, 16), _png_pixels)
     if data[:4] == b"v/1\x01":
         return _Codec(_exr_size, _exr_pixels)
     if data[:2] == b"#?":
@@ -119,6 +127,14 @@ def _codec(data: Data) -> _Codec:
     if data[:7] == b"\xabKTX 20":
         return _Codec(lambda data: struct.unpack_from("<II", data, 20), _ktx2_pixels)
     return _Codec(_ordinary_size, _ordinary_pixels)
+
+
+def _png_pixels(data: Data) -> tuple[NDArray[Any], bool]:
+    from imagecodecs import png_decode
+
+    pixels = png_decode(bytes(data))  # It turns palettes into colours, and tRNS into alpha.
+    has_alpha = pixels.shape[2:] in ((2,), (4,))
+    return as_rgba(pixels) if pixels.dtype == np.uint8 else pixels, has_alpha
 
 
 def _exr_size(data: Data) -> tuple[int, int]:
@@ -177,29 +193,7 @@ def _ordinary_size(data: Data) -> tuple[int, int]:
 
 def _ordinary_pixels(data: Data) -> tuple[NDArray[Any], bool]:
     with _opened(data) as file:
-        return _deep_pixels(data, file) or _plain_png_pixels(data, file) or _pillow_pixels(file)
-
-
-def _plain_png_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool] | None:
-    """The pixels of the usual kind of PNG, sooner than from Pillow. That forgives more, and gets the rest."""
-    if file.format != "PNG" or file.mode not in ("RGB", "RGBA") or "transparency" in file.info:
-        return None
-    from imagecodecs import spng_decode
-
-    shape = file.height, file.width, len(file.mode)
-    memory = np.empty(math.prod(shape) + 1, np.uint8)
-    try:
-        pixels = spng_decode(bytes(data), out=memory[:-1].reshape(shape))
-    except (RuntimeError, ValueError):
-        return None
-    if file.mode == "RGBA":
-        memory.flags.writeable = False
-        return pixels, True
-    # Each word is a pixel and the first byte of the next, which becomes its alpha.
-    words = np.ndarray(shape[:2], "<u4", memory, strides=(3 * file.width, 3))
-    pixels = np.empty((*shape[:2], 4), np.uint8)
-    np.bitwise_or(words, 0xFF000000, out=pixels.view("<u4")[..., 0])
-    return pixels, False
+        return _deep_pixels(data, file) or _pillow_pixels(file)
 
 
 def _deep_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool] | None:
@@ -207,17 +201,12 @@ def _deep_pixels(data: Data, file: PIL.Image.Image) -> tuple[NDArray[Any], bool]
     if file.mode not in ("RGB", "RGBA"):
         return None
     tags = getattr(file, "tag_v2", {})
-    if file.format == "PNG" and data[_PNG_DEPTH] == 16:
-        from imagecodecs import png_decode
-
-        pixels = png_decode(bytes(data))
-    elif file.format == "TIFF" and 16 in tags.get(_TIFF_DEPTHS, ()):
+    if file.format == "TIFF" and 16 in tags.get(_TIFF_DEPTHS, ()):
         from imagecodecs import tiff_decode
 
         pixels = tiff_decode(bytes(data))
-        pixels = (np.moveaxis(pixels, 0, -1) if tags.get(_TIFF_LAYOUT) == 2 else pixels)[
-            ..., : len(file.mode)
-        ]
+        pixels = np.moveaxis(pixels, 0, -1) if tags.get(_TIFF_LAYOUT) == 2 else pixels
+        pixels = pixels[..., : len(file.mode)]
     elif file.format == "PPM" and (header := _PPM_HEADER.match(data)) and int(header[1]) > 255:
         stored = np.frombuffer(data, ">u2", 3 * file.width * file.height, header.end())
         pixels = np.rint(stored * (65535 / int(header[1]))).clip(0, 65535).astype(np.uint16)
