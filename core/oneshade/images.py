@@ -68,7 +68,11 @@ def decode(data: Data, name: str) -> tuple[NDArray[Any], bool]:
 def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
     """As `decode`. An image that Pillow has opened in memory and not yet read keeps all its bits."""
     file, name = getattr(image, "fp", None), getattr(image, "filename", "") or "of a material"
-    if isinstance(file, io.BytesIO) and getattr(image, "tile", None) and image.format in ("PNG", "TIFF", "PPM"):
+    if (
+        isinstance(file, io.BytesIO)
+        and getattr(image, "tile", None)
+        and image.format in ("PNG", "TIFF", "PPM")
+    ):
         return decode(file.getvalue(), name)
     with _decoding(name):
         return _pillow_pixels(image)
@@ -95,7 +99,7 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
 
     if pixels.dtype not in (np.uint8, np.uint16) or np.atleast_3d(pixels).shape[2] > 4 or not pixels.size:
         raise Error(f"A PNG cannot hold {pixels.dtype} pixels of shape {pixels.shape}.")
-    return bytes(png_encode(np.ascontiguousarray(pixels), level=1, filter=PNG.FILTER.UP))
+    return bytes(png_encode(pixels.copy(), level=1, filter=PNG.FILTER.UP))
 
 
 def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:

@@ -21,6 +21,7 @@ import pluggy
 from oneshade import hooks
 from oneshade.errors import Error, OneshadeWarning, choices, unknown
 from oneshade.files import StrPath
+from oneshade.options import spelling
 
 T = TypeVar("T")
 
@@ -87,7 +88,7 @@ _catalogs: list[Catalog[Any]] = []
 
 
 class Catalog(Mapping[str, T], Generic[T]):
-    """All that plugins offer through one hook. A term is filed as `"role/name"`."""
+    """All that plugins offer through one hook. A term is filed as `"role/name"`. Case is ignored."""
 
     def __init__(self, kind: str, hook: str, offered: type[T]) -> None:
         self.kind, self.hook, self._offered = kind, hook, offered
@@ -98,7 +99,7 @@ class Catalog(Mapping[str, T], Generic[T]):
 
     def find(self, name: str) -> T:
         """Look a name up, or raise an `Error` that lists the valid ones."""
-        offers = self._current().get(name) if isinstance(name, str) else None
+        offers = self._under(name)
         if not offers:
             raise missing(self.kind, name, list(self))
         if len(offers) > 1:
@@ -108,13 +109,13 @@ class Catalog(Mapping[str, T], Generic[T]):
 
     def offers(self, name: str) -> list[T]:
         """All that is offered under a name, for those who must carry on past one that is offered twice."""
-        return [offer for _, offer in self._current().get(name, ())]
+        return [offer for _, offer in self._under(name)]
 
     def offered_by(self, plugin: str) -> list[str]:
         return [name for name, offers in self._current().items() if plugin in dict(offers)]
 
     def plugin_of(self, name: str) -> str:
-        return self._current()[name][0][0]
+        return self._under(name)[0][0]
 
     def __getitem__(self, name: str) -> T:
         if name not in self:
@@ -122,13 +123,18 @@ class Catalog(Mapping[str, T], Generic[T]):
         return self.find(name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._current()
+        return bool(self._under(name))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._current())
 
     def __len__(self) -> int:
         return len(self._current())
+
+    def _under(self, name: object) -> list[tuple[str, T]]:
+        """The offers of a name, each after its plugin's."""
+        offers = self._current()
+        return offers.get(spelling(name, offers), []) if isinstance(name, str) else []
 
     def _current(self) -> dict[str, list[tuple[str, T]]]:
         if self._revision != _plugins.revision:

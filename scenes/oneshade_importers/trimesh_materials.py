@@ -92,8 +92,7 @@ class Materials:
     def _image(self, image: Any) -> Image:
         if id(image) not in self._images:
             pixels, has_alpha = images.from_pillow(image)
-            self._images[id(image)] = Image(pixels)
-            self._images[id(image)].has_alpha = has_alpha
+            self._images[id(image)] = Image(pixels, has_alpha=has_alpha)
         return self._images[id(image)]
 
 

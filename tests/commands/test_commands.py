@@ -113,3 +113,15 @@ def test_help_loads_no_heavy_library():
     ).stdout
     assert "render" in printed
     assert not {"numpy", "wgpu", "vulkan", "PIL", "rich"} & set(printed.split())
+
+
+def test_our_names_match_in_any_case(tmp_path):
+    line = "render sphere --backend vulkan --material unlit:base_color=0,1,0 --tonemap none --outputs color"
+    loud = [word if word.startswith("--") else word.upper() for word in line.split()]
+    for name, words in ("usual.png", line.split()), ("loud.png", loud):
+        assert oneshade(*words, "-o", tmp_path / name, *SMALL).exit_code == 0
+    assert (tmp_path / "loud.png").read_bytes() == (tmp_path / "usual.png").read_bytes()
+    assert (
+        oneshade("list", "Modes", "Fresnel/Schlick").output
+        == oneshade("list", "modes", "fresnel/schlick").output
+    )

@@ -253,3 +253,36 @@ def test_files_that_multiply_one_another_share_one_limit(tmp_path):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("scenes/*.toml")), ids=lambda path: path.stem)
 def test_the_examples_open(path):
     assert len(osh.load(path).items())
+
+
+def test_our_names_match_in_any_case(opened):
+    text = """
+        [materials.paint]
+        type = "conductor"
+        metal = "gold"
+        alpha_mode = "mask"
+        shading = { type = "cook_torrance", distribution = "beckmann" }
+        [[objects]]
+        shape = "sphere"
+        radius = 2
+        material = "paint"
+        [[objects]]
+        model = "sphere"
+        material = { roughness = 0.25 }
+        [[lights]]
+        type = "point"
+        intensity = 3
+        [render]
+        pipeline = "deferred"
+        tonemap = "aces"
+        background = "environment"
+        outputs = ["color", "depth"]
+        passes = [{ type = "bloom", strength = 0.5 }]
+    """
+    usual, loud = opened(text), opened(text.upper().replace("PAINT", "paint"))
+    assert loud.options == usual.options and repr(loud.lights) == repr(usual.lights)
+    assert [node.name.lower() for node in loud.nodes] == [node.name for node in usual.nodes]
+    assert_array_equal(loud.bounds, usual.bounds)
+    for ours, theirs in zip(usual.materials, loud.materials, strict=True):
+        names = "type parameters shading alpha_mode"
+        assert attributes(ours, names) == attributes(theirs, names)

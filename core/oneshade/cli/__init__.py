@@ -19,6 +19,7 @@ from oneshade.cli.arguments import (
     take_render_options,
 )
 from oneshade.errors import Error, OneshadeWarning, choices, printable
+from oneshade.options import spelling
 from oneshade.terminal import progress_bar
 
 __all__ = [
@@ -65,6 +66,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         from oneshade import registry
 
+        cmd_name = spelling(cmd_name, COMMANDS)
         if cmd_name in COMMANDS:
             command: click.Command = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
         elif cmd_name in registry.commands:

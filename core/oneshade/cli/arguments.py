@@ -79,13 +79,13 @@ def scene_options(command: F) -> F:
 
 def take_render_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Remove the renderer's options from a command's arguments, and return those that were given, checked."""
-    from oneshade.options import parse_named, parse_value
+    from oneshade.options import parse_named, parse_value, spelled_keys
     from oneshade.render.options import checked, option_names
 
     given = {name: value for name in option_names() if (value := arguments.pop(name, None)) not in (None, ())}
     if "pipeline" in given:
         given["pipeline"], own = parse_named(given["pipeline"])
-        given |= own
+        given |= spelled_keys(own, option_names())
     if "background" in given:
         given["background"] = parse_value(given["background"])
     return checked(given)

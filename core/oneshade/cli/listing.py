@@ -18,6 +18,7 @@ from oneshade.hooks import (
     ShadingType,
     TermType,
 )
+from oneshade.options import is_named
 from oneshade.shading.models import (
     Model,
     deformer_model,
@@ -49,7 +50,7 @@ def command(names: tuple[str, ...]) -> None:
     """List all that is registered, one kind of it (such as `materials`), or the parameters of one NAME."""
     console = Console(markup=False, highlight=False, emoji=False)
     for name in names or CATALOGS:
-        tables = [_catalog(name)] if name in CATALOGS else list(_details(name))
+        tables = [_catalog(name.lower())] if name.lower() in CATALOGS else list(_details(name))
         if not tables:
             known = {key.rpartition("/")[2] for catalog in CATALOGS.values() for key in catalog}
             raise registry.missing("name", name, [*CATALOGS, *known])
@@ -76,7 +77,7 @@ def _catalog(kind: str) -> Table:
 def _details(name: str) -> Iterator[Table]:
     for kind, catalog in CATALOGS.items():
         for key in catalog:
-            if name in (key, key.rpartition("/")[2]):
+            if is_named(name, key):
                 offered = catalog[key]
                 table = _table(f"{key} ({kind}): {offered.summary}", "Parameter", "Default", "Takes")
                 if model := _model(offered):

@@ -8,7 +8,7 @@ from oneshade import registry
 from oneshade.cli.arguments import backend_option
 from oneshade.errors import printable, unknown
 from oneshade.files import atomic
-from oneshade.options import parse_named
+from oneshade.options import is_named, parse_named
 from oneshade.physics import plots
 from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.scene import Material, Shading
@@ -71,7 +71,7 @@ def _resolved(model: str) -> Material | Shading:
         *(tuple(key.split("/", 1)) for key in registry.terms if not key.startswith("tonemap/")),
     ]
     for kind, each in known:
-        if name not in (each, f"{kind}/{each}"):
+        if not is_named(name, f"{kind}/{each}"):
             continue
         if kind == "material":
             return Material(each, **options)

@@ -35,9 +35,7 @@ def select(patterns: Sequence[str] = ()) -> list[CaseType]:
     ]
     chosen: set[int] = set()
     for pattern in patterns:
-        matches = {
-            i for i, known in enumerate(names) if any(n == pattern or fnmatchcase(n, pattern) for n in known)
-        }
+        matches = {i for i, known in enumerate(names) if any(_matches(name, pattern) for name in known)}
         if not matches:
             raise registry.missing("case", pattern, [case.name for case in cases])
         chosen |= matches
@@ -92,3 +90,8 @@ def _broken(plugin: str, reason: str) -> CaseType:
         raise Error(reason)
 
     return CaseType(f"plugin/{plugin}", build)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    name, pattern = name.casefold(), pattern.casefold()
+    return name == pattern or fnmatchcase(name, pattern)

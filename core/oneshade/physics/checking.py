@@ -47,7 +47,9 @@ class Checker:
         self._broken = [Result("plugin", name, error=reason) for name, reason in broken.items()]
         self.backends = _chosen([backends] if isinstance(backends, str) else backends)
         self._gradients = gradients
-        self._browser = next((name for name in self.backends if name.partition(":")[0] == BROWSER), None)
+        self._browser = next(
+            (name for name in self.backends if name.lower().partition(":")[0] == BROWSER), None
+        )
         # A browser keeps no compiled shaders, and takes seconds to run each. It accepts one in far less.
         self._builds_only = not names and not backends and self._browser != self.backends[0]
         self._validator = ShaderValidator(self._browser or self.backends[0])

@@ -8,7 +8,7 @@ from typing import Any
 from oneshade import registry
 from oneshade.errors import Error
 from oneshade.hooks import ShadingType, SlangType, TermType
-from oneshade.options import parse_named
+from oneshade.options import is_named, parse_named
 from oneshade.scene import Material, Shading
 from oneshade.scene.material_files import file_named
 from oneshade.shading.models import Model
@@ -91,19 +91,20 @@ def items_named(what: str | Material | Shading) -> list[CheckItem]:
         return items_named(Material.parse(what))
     if isinstance(what, str) and ":" in what:
         name, given = parse_named(what)
-        if name.startswith("material/") or (
-            name in registry.materials and name not in registry.shading_modes
-        ):
-            given.setdefault("name", what.removeprefix("material/"))
-            return items_named(Material(name.removeprefix("material/"), **given))
-        return items_named(Shading(name.removeprefix("mode/"), **given))
+        kind, _, bare = (
+            name.partition("/") if name.lower().startswith(("material/", "mode/")) else ("", "", name)
+        )
+        if kind.lower() == "material" or (name in registry.materials and name not in registry.shading_modes):
+            given.setdefault("name", what.removeprefix(f"{kind}/"))
+            return items_named(Material(bare, **given))
+        return items_named(Shading(bare, **given))
     if isinstance(what, Material):
         return [CheckItem("material", what.name or what.type, partial(_material, what, (), None))]
     if isinstance(what, Shading):
         options = ",".join(f"{key}={value}" for key, value in what.options.items())
         return [CheckItem("mode", f"{what.name}:{options}".rstrip(":"), partial(_full_mode, what))]
     known = list(all_items())
-    if found := [item for item in known if what in (item.name, f"{item.kind}/{item.name}")]:
+    if found := [item for item in known if is_named(what, f"{item.kind}/{item.name}")]:
         return found
     names = {f"{e.kind}/{e.name}" if "/" in str(what) else e.name for e in known}
     raise registry.missing("material, mode, term or pass", what, list(names))

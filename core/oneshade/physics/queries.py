@@ -120,7 +120,7 @@ def _probe(material: Material | str, shading: Shading | str | None, backend: str
 def _bound(material: Material, shading: Shading | None) -> MaterialInstance:
     """Binding takes longer than a small query, so a material's latest is kept until it changes."""
     mode = shading or material.shading
-    state = material.revision, shading, material.model, mode and mode.model
+    state = material.revision, shading and shading.copy(), material.model, mode and mode.model
     latest = _latest.get(material)
     if latest is None or latest[0] != state:
         latest = _latest[material] = state, bind(material, shading)

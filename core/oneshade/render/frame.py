@@ -48,6 +48,7 @@ class Frame:
     metallic: NDArray[np.float32]
     object_id: NDArray[np.uint32]
     velocity: NDArray[np.float32]
+    outputs: dict[str, NDArray[Any]]
 
     def __init__(
         self,
@@ -57,8 +58,8 @@ class Frame:
         timings: dict[str, float],
         transport: float = 0.0,
     ) -> None:
+        self.__dict__["outputs"] = {name: _as_output(name, image) for name, image in images.items()}
         self.camera, self.nodes, self.timings, self.transport = camera, nodes, timings, transport
-        self.outputs = {name: _as_output(name, image) for name, image in images.items()}
         self._coverage = images["radiance"][..., 3].copy() if "radiance" in images else None
 
     @property
@@ -76,6 +77,13 @@ class Frame:
         if name in self.__dict__.get("outputs", ()) or name in OUTPUTS:
             return self._output(name)
         raise AttributeError(f"A frame has no attribute '{name}'.")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """An array that is assigned to an output is the one that `save` writes."""
+        if name in self.outputs or name in OUTPUTS:
+            self.outputs[name] = np.asarray(value)
+        else:
+            super().__setattr__(name, value)
 
     def _output(self, name: str) -> NDArray[Any]:
         if name not in self.outputs:

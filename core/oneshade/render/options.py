@@ -12,6 +12,7 @@ from oneshade import registry
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.hooks import PipelineOption
+from oneshade.options import spelling
 from oneshade.render.outputs import OUTPUTS, material_outputs
 from oneshade.render.passes import Pass
 from oneshade.scene import FARTHEST, Shading, values
@@ -77,6 +78,16 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _checked(name, value) for name, value in given.items()}
 
 
+def snapshot(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked options that later edits to their `shading` and `passes` do not reach."""
+    copies = dict(given)
+    if given.get("shading"):
+        copies["shading"] = given["shading"].copy()
+    if given.get("passes"):
+        copies["passes"] = tuple([each.copy() for each in given["passes"]])
+    return copies
+
+
 def _checked(name: str, value: Any) -> Any:
     if name not in _CHECKS and name not in _declarations():
         raise unknown("option", name, option_names())
@@ -128,8 +139,8 @@ def _antialias(value: Any) -> int:
 def _background(value: Any) -> str | values.Vec3:
     if not isinstance(value, str):
         return values.color("background", value, 1)
-    if value in ("transparent", "environment"):
-        return value
+    if value.lower() in ("transparent", "environment"):
+        return value.lower()
     import PIL.ImageColor
 
     try:
@@ -155,12 +166,14 @@ def _several(name: str, value: Any) -> Iterable[Any]:
 
 
 def _outputs(value: Any) -> tuple[str, ...]:
-    names = tuple(
-        dict.fromkeys(name.strip() for each in _several("outputs", value) for name in str(each).split(","))
-    )
+    names = [name.strip() for each in _several("outputs", value) for name in str(each).split(",")]
     if not names:
         raise Error(f"outputs must name at least one of {', '.join(OUTPUTS)}.")
-    return names
+    if not OUTPUTS.keys() >= set(names):
+        written = (each.writes for name in registry.passes for each in registry.passes.offers(name))
+        valid = [*OUTPUTS, *material_outputs(), *written]
+        names = [spelling(name, valid) for name in names]
+    return tuple(dict.fromkeys(names))
 
 
 def _progress(value: Any) -> Any:

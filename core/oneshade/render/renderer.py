@@ -26,7 +26,7 @@ from oneshade.render.executor import Execution, Executor, GraphResources
 from oneshade.render.frame import Frame
 from oneshade.render.history import History, Moment
 from oneshade.render.inputs import FrameInputs, Pipeline
-from oneshade.render.options import Options, checked, option_names
+from oneshade.render.options import Options, checked, option_names, snapshot
 from oneshade.render.passes import check_inputs
 from oneshade.render.progress import complete
 from oneshade.render.shaders import Shaders
@@ -275,7 +275,7 @@ class Renderer:
             if self._shared is None:
                 raise Error("This renderer is closed.")
             self._frames_begun += 1
-            options = self._options(self._set, checked(scene.options))
+            options = self._options(snapshot(checked(scene.options) | self._set))
             # Held until the frame is planned, so that images which both scenes use are not made again.
             previous = list(self._resident.values())
             resident = self._resident.get(scene) or _Resident(self._shared)
@@ -291,8 +291,8 @@ class Renderer:
             del previous
 
     @remembered
-    def _options(self, own: dict[str, Any], of_scene: dict[str, Any]) -> Options:
-        return Options.of(of_scene | own)
+    def _options(self, given: dict[str, Any]) -> Options:
+        return Options.of(given)
 
     def _set_up(self, pending: _PendingFrame) -> Iterator[float]:
         """Take a turn for each piece of a frame's tasks, report it, and yield the share that is done."""

@@ -8,7 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
-from oneshade.scene.values import Floats, ReadOnlyArrays, Vec3, direction, frozen, number, positive, vector
+from oneshade.scene.values import (
+    Floats,
+    ReadOnlyArrays,
+    Vec3,
+    direction,
+    frozen,
+    number,
+    positive,
+    read_only,
+    vector,
+)
 
 Size = tuple[int, int]
 
@@ -59,6 +69,7 @@ class Framing(NamedTuple):
     placement: Floats
 
 
+@read_only("Make another, as with osh.Camera.look_at.")
 @dataclass(frozen=True, eq=False)
 class Camera(ReadOnlyArrays):
     """A pose and a lens. Make one with a class method; it is never edited.

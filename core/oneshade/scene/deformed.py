@@ -27,8 +27,9 @@ class Deformer(NamedTuple):
 
     @classmethod
     def of(cls, type: str, parameters: Mapping[str, Any]) -> "Deformer":
-        checked = deformer_model(type).checked(parameters)
-        return cls(type, {name: value for name, value in checked.items() if value is not None})
+        model = deformer_model(type)
+        checked = model.checked(parameters)
+        return cls(model.type.name, {name: value for name, value in checked.items() if value is not None})
 
 
 class DeformedMesh(Mesh):

@@ -8,11 +8,11 @@ import numpy as np
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.scene.texture import Image
-from oneshade.scene.values import Tracked, color, number
+from oneshade.scene.values import Editable, color, number
 
 
 @dataclass(eq=False)
-class Environment(Tracked):
+class Environment(Editable):
     """Radiance as an equirectangular float image, turned by `rotation` degrees about +y.
 
     Direction (x, y, z) is at u = 0.5 + atan2(z, x) / 2π and v = acos(y) / π.
@@ -32,7 +32,7 @@ class Environment(Tracked):
         else:
             raise Error(f"An Environment has image, intensity and rotation, but no '{name}'.")
         self.__dict__[name] = value
-        self.touch()
+        self._mark_edited()
 
     @classmethod
     def load(cls, path: StrPath, intensity: float = 1.0, rotation: float = 0.0) -> "Environment":

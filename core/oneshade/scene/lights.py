@@ -2,17 +2,18 @@
 
 import copy
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.scene.camera import Camera
-from oneshade.scene.values import Floats, Tracked, Vec3, direction, positive
+from oneshade.scene.values import Editable, Floats, Vec3, direction, positive
 from oneshade.shading.models import Model, light_model
 
 
-class Light(Tracked):
+class Light(Editable):
     """A registered kind of light with values for its parameters, which are also attributes.
 
     One with a `position` or a `direction` also takes `shadows`. A `range` of None has no end.
@@ -21,7 +22,7 @@ class Light(Tracked):
     type: str
 
     def __init__(self, type: str, /, **parameters: Any) -> None:
-        self.__dict__["type"] = type
+        self.__dict__["type"] = light_model(type).type.name
         if self.model.has_maps:
             raise ShaderError(f"The light '{type}' has a map, which only materials and modes can have.")
         for name, value in (dict.fromkeys(self.names) | parameters).items():
@@ -41,8 +42,8 @@ class Light(Tracked):
         return [*own, *(["shadows"] if "position" in own or "direction" in own else [])]
 
     @property
-    def parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.names}
+    def parameters(self) -> MappingProxyType[str, Any]:
+        return MappingProxyType({name: getattr(self, name) for name in self.names})
 
     @property
     def has_up(self) -> bool:
@@ -73,7 +74,7 @@ class Light(Tracked):
             value = parameter.default if value is None else value
             value = direction(name, value) if name == "direction" else parameter.checked(value)
         self.__dict__[name] = value
-        self.touch()
+        self._mark_edited()
 
     def __repr__(self) -> str:
         return f"Light({self.type!r}{''.join(f', {k}={v!r}' for k, v in self.parameters.items())})"

@@ -3,58 +3,32 @@
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
-from oneshade.options import parse_named
+from oneshade.options import one_of, parse_named, spelled_keys
+from oneshade.scene.configurable import Configurable
 from oneshade.scene.material_files import file_named, options_for, read_material
 from oneshade.scene.relief import Relief, takes_relief
-from oneshade.scene.values import Tracked
+from oneshade.scene.values import Editable
 from oneshade.shading.models import Model, material_model, shading_model
 
 AlphaMode = Literal["opaque", "mask", "blend"]
 
 
-class Shading:
-    """A shading mode with its terms and parameters. Never edited: make another."""
+class Shading(Configurable):
+    """A shading mode with its terms and parameters, which are also attributes that can be edited."""
 
-    def __init__(self, name: str, /, **options: Any) -> None:
-        model, values = shading_model(name, options)
-        self.name = name
-        self._terms = {role: options[role] for role in model.terms if role in options}
-        self._values = model.checked(values)
+    def _model_with(self, options: Mapping[str, Any]) -> Model:
+        return shading_model(self.name, options)[0]
 
     @classmethod
     def of(cls, value: "Shading | str | None") -> "Shading | None":
         """Accept a mode's name, or `"name:key=value,..."`, wherever a `Shading` is wanted."""
-        if isinstance(value, str):
-            name, options = parse_named(value)
-            return cls(name, **options)
-        if value is None or isinstance(value, Shading):
-            return value
-        raise Error(f"shading must be a mode's name or an osh.Shading, not {value!r}.")
-
-    @property
-    def model(self) -> Model:
-        return shading_model(self.name, self._terms)[0]
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """The terms and parameters that were given."""
-        return self._terms | self._values
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shading) and (self.name, self.options) == (other.name, other.options)
-
-    def __hash__(self) -> int:
-        return hash((self.name, frozenset(self.options.items())))
-
-    def __repr__(self) -> str:
-        return f"Shading({self.name!r}{''.join(f', {k}={v!r}' for k, v in self.options.items())})"
+        return None if value is None else cls._of(value, "shading")
 
 
-class Material(Tracked):
+class Material(Editable):
     """A material type with values for its parameters, which are also attributes that can be edited.
 
     `shading` replaces the type's own mode. Without an `alpha_mode`, a material blends if it has an
@@ -83,7 +57,7 @@ class Material(Tracked):
         double_sided: bool = False,
         **parameters: Any,
     ) -> None:
-        self.__dict__.update(type=type, path=None, _values={}, _relief=Relief())
+        self.__dict__.update(type=material_model(type).type.name, path=None, _values={}, _relief=Relief())
         self.update(
             name=name, shading=shading, alpha_mode=alpha_mode, double_sided=double_sided, **parameters
         )
@@ -91,10 +65,10 @@ class Material(Tracked):
     @classmethod
     def parse(cls, text: str) -> "Material":
         """From `"type:key=value,..."` or `"FILE:key=value,..."`, as it is typed on the command line."""
-        if file := file_named(text):
-            return cls.load(file[0], **parse_named(f"FILE{file[1]}")[1])
-        name, parameters = parse_named(text)
-        return cls(name, **parameters)
+        file = file_named(text)
+        name, given = parse_named(f"FILE{file[1]}" if file else text)
+        parameters = spelled_keys(given, (*_SETTINGS, *Relief._fields))
+        return cls.load(file[0], **parameters) if file else cls(name, **parameters)
 
     @classmethod
     def load(cls, path: StrPath, /, **parameters: Any) -> "Material":
@@ -118,11 +92,16 @@ class Material(Tracked):
         """The parameters that were given; the others are at their defaults."""
         return MappingProxyType(self._values)
 
+    @property
+    def revision(self) -> int:
+        """It also rises when its `shading` is edited."""
+        return max(self._edited_at, self.shading.revision) if self.shading else self._edited_at
+
     def update(self, **changes: Any) -> None:
         """Change several attributes, or none if one is wrong."""
         settings = {key: changes.pop(key) for key in _SETTINGS if key in changes}
-        if settings.get("alpha_mode") not in (None, "opaque", "mask", "blend"):
-            raise unknown("alpha_mode", settings["alpha_mode"], ("opaque", "mask", "blend"))
+        if settings.get("alpha_mode") is not None:
+            settings["alpha_mode"] = one_of("alpha_mode", settings["alpha_mode"], get_args(AlphaMode))
         if "shading" in settings:
             settings["shading"] = Shading.of(settings["shading"])
         model, relief = self.model, self._relief
@@ -131,11 +110,11 @@ class Material(Tracked):
         values = self._values | model.checked(changes)
         self.__dict__.update(settings, _values={k: v for k, v in values.items() if v is not None})
         self.__dict__["_relief"] = relief
-        self.touch()
+        self._mark_edited()
 
     def copy(self, **changes: Any) -> "Material":
         twin = object.__new__(Material)
-        twin.__dict__.update(self.__dict__, revision=0)
+        twin.__dict__.update(self.__dict__, shading=self.shading and self.shading.copy())
         twin.update(**changes)
         return twin
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.scene import shapes
-from oneshade.scene.values import Floats, ReadOnlyArrays, frozen, positive, vector
+from oneshade.scene.values import Floats, ReadOnlyArrays, frozen, positive, read_only, vector
 
 if TYPE_CHECKING:
     from oneshade.scene.deformed import Deformer
@@ -50,6 +50,7 @@ class BadMesh(Error):
     position: int
 
 
+@read_only("Make a new one with mesh.replace(), and assign it to the node.")
 class Mesh(ReadOnlyArrays):
     """Vertices and the triangles, lines or points between them. Never edited: make another.
 
@@ -122,9 +123,6 @@ class Mesh(ReadOnlyArrays):
             exact = np.asarray(positions, float)
             origin = exact[self.indices[0, 0]].copy()
             self.__dict__["recentred"] = self.replace(positions=np.float32(exact - origin)), origin
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise Error("A Mesh cannot be edited. Make a new one with mesh.replace(), and assign it to the node.")
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.positions)} vertices and {len(self.indices)} {self.topology}>"

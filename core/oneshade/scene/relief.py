@@ -72,6 +72,4 @@ def _differentiate(heights: Texture, scale: float) -> Image:
         for channel, component in enumerate((x, y, 1)):
             pixels[top : top + 64, :, channel] = np.rint(127.5 + component * half)
     pixels.flags.writeable = False
-    image = Image(pixels, f"normals of {heights.image.name}")
-    image.has_alpha = False
-    return image
+    return Image(pixels, f"normals of {heights.image.name}", has_alpha=False)

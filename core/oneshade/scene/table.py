@@ -15,23 +15,26 @@ from oneshade import inputs
 from oneshade.color import from_srgb
 from oneshade.errors import Error
 from oneshade.scene.texture import Image, Texture
-from oneshade.scene.values import ReadOnlyArrays, frozen, real_array
+from oneshade.scene.values import ReadOnlyArrays, frozen, read_only, real_array
 
 _AXES = {1: "width", 2: "height, width", 3: "depth, height, width"}
 # The mean difference between the rows of a ramp's image that dithering or compression can explain.
 _RAMP_NOISE = 0.02
 
 
+@read_only("Make another, and assign that.")
 class Table(ReadOnlyArrays):
     """Numbers on a grid: `values` is a read-only float32 array with a last axis of 1 to 4 channels.
 
     Tables of equal values are equal.
     """
 
-    def __init__(self, values: ArrayLike, name: str = "A table") -> None:
+    values: NDArray[np.float32]
+    path: Path | None  # If it is a file's, read as its parameter reads one.
+
+    def __init__(self, values: ArrayLike, name: str = "A table", path: Path | None = None) -> None:
         shapes = [(None,) * (dimensions + 1) for dimensions in _AXES]
-        self.values: NDArray[np.float32] = frozen(name, values, np.float32, *shapes)
-        self.path: Path | None = None  # If it is a file's, read as its parameter reads one.
+        self.__dict__.update(values=frozen(name, values, np.float32, *shapes), path=path)
         if not self.values.size or self.values.shape[-1] > 4:
             raise Error(f"{name} must have 1 to 4 channels and no empty axis, not shape {self.values.shape}.")
 
@@ -52,15 +55,12 @@ class Table(ReadOnlyArrays):
         if isinstance(value, Texture) and value.srgb not in (None, srgb):
             return cls(_unfolded(_as_floats(value.image.pixels, not srgb), dimensions, name), name)
         if isinstance(value, str | os.PathLike) and Path(value).suffix.lower() == ".npy":
-            table = cls(_with_channels(_load_array(value), dimensions, f"{name} ({value})", srgb), name)
-            table.path = Path(value).expanduser().absolute()
-        elif isinstance(value, str | os.PathLike | Image | Texture):
+            array = _with_channels(_load_array(value), dimensions, f"{name} ({value})", srgb)
+            return cls(array, name, Path(value).expanduser().absolute())
+        if isinstance(value, str | os.PathLike | Image | Texture):
             image = (value if isinstance(value, Texture) else Texture(value)).image
-            table = cls(_unfolded(_as_floats(image.pixels, srgb), dimensions, name), name)
-            table.path = image.path
-        else:
-            table = cls(_with_channels(value, dimensions, name, srgb), name)
-        return table
+            return cls(_unfolded(_as_floats(image.pixels, srgb), dimensions, name), name, image.path)
+        return cls(_with_channels(value, dimensions, name, srgb), name)
 
     @property
     def size(self) -> tuple[int, ...]:

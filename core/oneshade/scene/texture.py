@@ -3,29 +3,39 @@
 import os
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade import inputs
+from oneshade import images, inputs
 from oneshade.color import from_srgb
-from oneshade.errors import Error, unknown
+from oneshade.errors import Error
 from oneshade.files import StrPath
-from oneshade.scene.values import ReadOnlyArrays, frozen, number, vector
+from oneshade.options import one_of
+from oneshade.scene.values import ReadOnlyArrays, frozen, number, read_only, vector
 
 Wrap = Literal["repeat", "mirror", "clamp"]
 Filter = Literal["linear", "nearest"]
+_WRAPS, _FILTERS = get_args(Wrap), get_args(Filter)
 
 
+@read_only("Make another, and assign that.")
 class Image(ReadOnlyArrays):
     """Pixels, held as a read-only (height, width, 4) array with row 0 on top.
 
     uint8 and uint16 pixels are sRGB where they stand for a colour. Floats are always linear, and
     reach the device as float16. `shape` is that of the array that was given, which gradients have too.
+    It `has_alpha` if two or four channels are given, unless you say otherwise.
     """
 
-    def __init__(self, pixels: ArrayLike, name: str = "") -> None:
+    pixels: NDArray[Any]
+    has_alpha: bool
+    shape: tuple[int, ...]
+    name: str
+    path: Path | None = None  # Set by `load`.
+
+    def __init__(self, pixels: ArrayLike, name: str = "", *, has_alpha: bool | None = None) -> None:
         given = np.asarray(pixels)
         if given.dtype.kind not in "fb" and given.dtype not in (np.uint8, np.uint16):
             raise Error(f"An image must be uint8, uint16 or float, not {given.dtype}.")
@@ -35,19 +45,13 @@ class Image(ReadOnlyArrays):
                 f"An image must have shape (height, width) or (height, width, 1 to 4), not {given.shape}."
             )
         dtype = given.dtype if given.dtype.kind == "u" else np.dtype(np.float32)
-        channels = given.shape[2]
-        if channels < 4:
-            opaque = 256**dtype.itemsize - 1 if dtype.kind == "u" else 1
-            rgba = np.full((*given.shape[:2], 4), opaque, dtype)
-            rgba[..., :3] = given if channels == 3 else given[..., :1]
-            if channels == 2:
-                rgba[..., 3] = given[..., 1]
-            given, rgba.flags.writeable = rgba, False
-        self.pixels: NDArray[Any] = frozen("An image", given, dtype, (None, None, 4))
-        self.has_alpha = channels in (2, 4)
-        self.shape: tuple[int, ...] = shape
-        self.name = name
-        self.path: Path | None = None  # Set by `load`.
+        rgba = given if given.shape[2] == 4 else images.as_rgba(given.astype(dtype, copy=False))
+        self.__dict__.update(
+            pixels=frozen("An image", rgba, dtype, (None, None, 4)),
+            has_alpha=given.shape[2] in (2, 4) if has_alpha is None else has_alpha,
+            shape=shape,
+            name=name,
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -68,18 +72,14 @@ class Image(ReadOnlyArrays):
             reason = getattr(error, "strerror", error)
             raise Error(f"Cannot read the image {os.fspath(path)}: {reason}.") from error
         image = cls.decode(data, os.fspath(path))
-        image.path = Path(path).expanduser().absolute()
+        image.__dict__["path"] = Path(path).expanduser().absolute()
         return image
 
     @classmethod
     def decode(cls, data: bytes | memoryview, name: str = "") -> "Image":
         """Decode an image file's bytes. Colour profiles and EXIF orientation are ignored, as in glTF."""
-        from oneshade import images
-
         pixels, has_alpha = images.decode(data, name)
-        image = cls(pixels, name)
-        image.has_alpha = has_alpha
-        return image
+        return cls(pixels, name, has_alpha=has_alpha)
 
 
 def linear_values(image: Image, srgb: bool) -> NDArray[np.float32]:
@@ -92,6 +92,7 @@ def linear_values(image: Image, srgb: bool) -> NDArray[np.float32]:
     return colors
 
 
+@read_only("Make another with dataclasses.replace(texture, ...), and assign that.")
 @dataclass(frozen=True, init=False)
 class Texture:
     """An image, with the coordinates and the filter that it is read through.
@@ -132,24 +133,16 @@ class Texture:
         if not isinstance(image, Image):
             image = Image.load(image) if isinstance(image, str | os.PathLike) else Image(image)
         wraps = tuple(wrap) if isinstance(wrap, list | tuple) and len(wrap) == 2 else (wrap, wrap)
-        for kind, values, valid in (
-            ("wrap mode", wraps, ("repeat", "mirror", "clamp")),
-            ("filter", (magnify, minify, mip or "linear"), ("linear", "nearest")),
-            ("channel", (channel or "r",), tuple("rgba")),
-        ):
-            for value in values:
-                if value not in valid:
-                    raise unknown(kind, value, valid)
         self.__dict__.update(
             image=image,
             uv=int(number("uv", uv, 0, 255)),
-            wrap=wraps,
-            magnify=magnify,
-            minify=minify,
-            mip=mip,
+            wrap=tuple([one_of("wrap mode", each, _WRAPS) for each in wraps]),
+            magnify=one_of("filter", magnify, _FILTERS),
+            minify=one_of("filter", minify, _FILTERS),
+            mip=one_of("filter", mip, _FILTERS) if mip else None,
             offset=vector("offset", offset, 2),
             rotation=number("rotation", rotation),
             scale=vector("scale", (scale,) * 2 if np.isscalar(scale) else scale, 2),
-            channel=channel,
+            channel=one_of("channel", channel, tuple("rgba")) if channel else None,
             srgb=srgb,
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oneshade.errors import unknown
+from oneshade.options import one_of
 from oneshade.scene.scene import Scene
 from oneshade.scene.transforms import transform
 
@@ -19,7 +19,5 @@ _TURNS = {
 
 def stand_upright(scene: Scene, up: str) -> None:
     """Turn a scene's nodes, lights and cameras about the origin, so that its axis `up` becomes +y."""
-    axis = str(up).lower().removeprefix("+")
-    if axis not in _TURNS:
-        raise unknown("up axis", up, _TURNS)
+    axis = one_of("up axis", str(up).removeprefix("+"), _TURNS)
     scene.move(np.rint(transform(rotation=_TURNS[axis])))

@@ -1,31 +1,61 @@
-"""Checks on the numbers that users give, and the record of when they changed."""
+"""Checks on the numbers that users give, and what becomes of their edits to objects."""
 
 import itertools
 import math
 import reprlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from oneshade.errors import Error
 
+T = TypeVar("T")
 Vec3 = tuple[float, float, float]
 Floats = NDArray[np.floating[Any]]
 
 LARGEST = float(np.finfo(np.float32).max)
 
 
-class Tracked:
-    """Counts its edits. `Tracked.latest` changes with any object's, so an idle frame inspects none."""
+class Editable:
+    """An object that users edit in place.
+
+    Its `revision` rises with each edit. `Editable.latest` rises with any object's, so an idle frame need
+    inspect none.
+    """
 
     latest = 0
     _clock = itertools.count(1)
-    revision = 0
+    _edited_at = 0
 
-    def touch(self) -> None:
-        self.__dict__["revision"] = self.revision + 1
-        Tracked.latest = next(Tracked._clock)
+    @property
+    def revision(self) -> int:
+        return self._edited_at
+
+    def _mark_edited(self) -> None:
+        self.__dict__["_edited_at"] = Editable.latest = next(Editable._clock)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the revision, so that equal objects pickle alike."""
+        return {name: value for name, value in self.__dict__.items() if name != "_edited_at"}
+
+
+class ReadOnlyError(Error, AttributeError):
+    """An assignment to an object that cannot be edited."""
+
+
+def read_only(advice: str) -> Callable[[type[T]], type[T]]:
+    """Make a class refuse assignments, with advice on what to do instead."""
+
+    def decorate(cls: type[T]) -> type[T]:
+        def refuse(self: T, name: str, value: object) -> None:
+            raise ReadOnlyError(f"Cannot set '{name}': an osh.{cls.__name__} cannot be edited. {advice}")
+
+        cls.__setattr__ = refuse  # type: ignore[assignment]
+        return cls
+
+    return decorate
 
 
 class ReadOnlyArrays:

@@ -14,6 +14,7 @@ import oneshade_slang as slang
 from oneshade import inputs, registry
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
+from oneshade.options import one_of, spelled_keys
 from oneshade.shading import mistakes
 from oneshade.shading.parameters import Parameter, ParameterError, fields_of, parameters_of
 from oneshade.shading.specialization import constant, source
@@ -114,6 +115,11 @@ class Model:
         return {name: preset for part in self.parts for name, preset in part.presets.items()}
 
     @cached_property
+    def settings(self) -> dict[str, None]:
+        """The names of its parameters, presets and terms."""
+        return dict.fromkeys([*self.parameters, *self.presets, *self.terms])
+
+    @cached_property
     def fields(self) -> dict[str, slang.Field]:
         """Every field by its dotted path."""
         return dict(fields_of(self.struct))
@@ -142,16 +148,14 @@ class Model:
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Validate parameter values, and replace presets by the values that they stand for."""
         values: dict[str, Any] = {}
-        for name, value in given.items():
+        for name, value in spelled_keys(given, self.settings).items() if given else ():
             if name in self.presets:
-                if not isinstance(value, str) or value not in self.presets[name]:
-                    raise unknown(name, value, self.presets[name])
-                values = self.checked(self.presets[name][value]) | values
+                preset = self.presets[name]
+                values = self.checked(preset[one_of(name, value, preset)]) | values
             elif name in self.parameters:
                 values[name] = self.parameters[name].checked(value)
             else:
-                valid = [*self.parameters, *self.presets, *self.terms]
-                raise unknown(f"parameter of {self.kind} '{self.type.name}':", name, valid)
+                raise unknown(f"parameter of {self.kind} '{self.type.name}':", name, self.settings)
         return values
 
 
@@ -193,7 +197,8 @@ def shading_model(name: str, options: Mapping[str, Any]) -> tuple[Model, dict[st
     mode = registry.shading_modes.find(name)
     defaults, terms = dict(mode.terms), []
     for role in mode.terms:
-        terms.append(registry.find_term(role, options.get(role, defaults[role])))
+        term = options.get(role)
+        terms.append(registry.find_term(role, defaults[role] if term is None else term))
         defaults |= terms[-1].suggests
     rest = {key: value for key, value in options.items() if key not in mode.terms}
     return model_of("shading mode", mode, tuple(terms)), rest

@@ -76,7 +76,7 @@ class VariantSorter:
 
     @remembered
     def _modes(self, materials: object, *, scene: SceneData) -> list[Shading | None]:
-        return [material.shading for material in scene.instances.items.materials]
+        return [each.shading and each.shading.copy() for each in scene.instances.items.materials]
 
     @remembered
     def _sort(self, draws: DrawList, own_modes: list[Shading | None], *, scene: SceneData) -> Variants:

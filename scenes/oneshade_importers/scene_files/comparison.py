@@ -95,17 +95,11 @@ def _contents(value: Any) -> Any:
         return [getattr(value, key) for key in _MESH_PARTS]
     if isinstance(value, Image):
         return [value.has_alpha, value.pixels]
-    if isinstance(value, Shading):
-        return [value.name, _given(value.options)]
-    if isinstance(value, Pass):
-        return [value.name, _given(value.parameters)]
+    if isinstance(value, Shading | Pass):
+        return [value.name, value.options]
     if dataclasses.is_dataclass(value):
         return [
             type(value),
             *(getattr(value, field.name) for field in dataclasses.fields(value) if field.init),
         ]
     return value
-
-
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from oneshade import registry
-from oneshade.errors import Error, unknown
+from oneshade.errors import Error
 from oneshade.scene import (
     Camera,
     DirectionalLight,
@@ -24,7 +24,7 @@ from oneshade.scene import (
 )
 from oneshade_importers.scene_files.materials import Materials, color, typed_table
 from oneshade_importers.scene_files.repeats import Repeats
-from oneshade_importers.scene_files.tables import Table, at, choice, entries, get, keyed, typed
+from oneshade_importers.scene_files.tables import Table, at, choice, entries, get, keyed, spelled
 
 _LIGHT_CLASSES: dict[str, Callable[..., Light]] = {
     "point": PointLight,
@@ -37,10 +37,10 @@ NOT_SAVED = ("progress", "timed", "specialize")  # Options about how a program r
 
 
 def lights(table: Any, repeats: Repeats, materials: Materials) -> Iterator[Light]:
-    name = choice(typed(table, dict), "type", registry.lights)
-    kind, names = _LIGHT_CLASSES.get(name, partial(Light, name)), Light(name).names
-    own = {key: value for key, value in keyed(table, (*names, "type", "repeat")).items() if key in names}
-    model = Light(name).model
+    name = choice(spelled(table, "type"), "type", registry.lights)
+    kind, names, model = _LIGHT_CLASSES.get(name, partial(Light, name)), Light(name).names, Light(name).model
+    table = keyed(table, (*names, "type", "repeat"))
+    own = {key: value for key, value in table.items() if key in names}
     tables = {p.name: own[p.name] for p in model.own_parameters if p.kind == "table" and p.name in own}
     own |= materials.parameters(model, tables)
     for copy in repeats.copies(table):
@@ -101,9 +101,7 @@ def options(value: Any, materials: Materials) -> Table:
         return Pass(name, **materials.parameters(Pass(name).model, rest))
 
     result: Table = {}
-    for key, given in typed(value, dict).items():
-        if key not in option_names() or key in NOT_SAVED:
-            raise unknown("key", key, set(option_names()) - set(NOT_SAVED))
+    for key, given in keyed(value, set(option_names()) - set(NOT_SAVED)).items():
         with at(key):
             if key == "shading":
                 given = None if given is False else materials.shading(given)

@@ -14,7 +14,7 @@ from oneshade.errors import Error, unknown
 from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set
 from oneshade.shading import Model, Parameter, material_model
 from oneshade_importers import limits
-from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, typed
+from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, spelled, typed
 
 TEXTURE_KEYS = tuple(inspect.signature(Texture).parameters)[1:]
 SETTINGS = {"name": str, "alpha_mode": str, "double_sided": bool}
@@ -35,12 +35,12 @@ class Materials:
     def define(self, tables: Any) -> None:
         for name, table in typed(tables, dict).items():
             with at(name):
-                self._named[name] = self.of({"name": name} | typed(table, dict))
+                self._named[name] = self.of({"name": name} | spelled(table, "name"))
 
     def of(self, value: Any) -> Material:
         """A material by its name, or from its table."""
         if not isinstance(value, str):
-            table = typed(value, dict)
+            table = spelled(value, "type", "file", "material")
             origin = "file" if "file" in table and "type" not in table else "type"
             with at(origin):
                 given = typed(table.get(origin, "pbr"), str)
@@ -56,8 +56,8 @@ class Materials:
         model = material_model(base.type)
         relief = Relief._fields if takes_relief(model) else ()
         valid = {*model.parameters, *model.presets, *SETTINGS, *relief, "shading", "textures", "type"}
-        values: Table = {}
-        for key, value in keyed(table, valid).items():
+        table, values = keyed(table, valid), dict[str, Any]()
+        for key, value in table.items():
             with at(key):
                 if key == "textures":
                     values = self._texture_set(value) | values
@@ -75,12 +75,13 @@ class Materials:
         if isinstance(value, str):
             value = {"type": value}
         name, rest = typed_table(value)
-        terms = {role: rest[role] for role in Shading(name).model.terms if role in rest}
+        roles = Shading(name).model.terms
+        terms = {role: term for role, term in spelled(rest, *roles).items() if role in roles}
         return Shading(name, **self.parameters(Shading(name, **terms).model, rest))
 
     def parameters(self, model: Model, table: Table) -> Table:
         values = {}
-        for key, value in table.items():
+        for key, value in spelled(table, *model.settings).items():
             with at(key):
                 values[key] = self.parameter(model, key, value)
         return values
@@ -160,9 +161,10 @@ class Materials:
 
 def typed_table(value: Any) -> tuple[str, Table]:
     """A table's `type`, and its other keys."""
-    if "type" not in typed(value, dict):
+    table = spelled(value, "type")
+    if "type" not in table:
         raise Error("It needs a type.")
-    return get(value, "type", str, ""), {key: each for key, each in value.items() if key != "type"}
+    return get(table, "type", str, ""), {key: each for key, each in table.items() if key != "type"}
 
 
 def color(value: Any) -> Any:

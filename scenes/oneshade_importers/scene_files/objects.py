@@ -25,7 +25,7 @@ from oneshade.scene import (
 from oneshade_importers import limits
 from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.repeats import Repeats
-from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, locate, typed, whole
+from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, locate, spelled, whole
 
 SHAPES = {
     "sphere": ("radius", "segments"),
@@ -65,8 +65,11 @@ class Objects:
         self._plain: Material | None = None
 
     def add(self, table: Any) -> None:
-        own = SHAPES[choice(table, "shape", SHAPES)] if "shape" in typed(table, dict) else _MODEL_OPTIONS
-        keyed(table, (*_COMMON, *own, "shape", "model"))
+        table = spelled(table, "shape")
+        if "shape" in table:
+            table["shape"] = choice(table, "shape", SHAPES)
+        own = SHAPES[table["shape"]] if "shape" in table else _MODEL_OPTIONS
+        table = keyed(table, (*_COMMON, *own, "shape", "model"))
         if ("shape" in table) == ("model" in table):
             raise Error(f"It needs either a model, or a shape: one of {', '.join(SHAPES)}.")
         options = {key: table[key] for key in own if key in table}
@@ -88,7 +91,7 @@ class Objects:
             nodes[0].visible = get(table, "visible", bool, True)
             if material or copy.values:
                 with at("repeat"), at("sweep"):
-                    self._assign_materials(nodes, material, dict(copy.values))
+                    self._assign_materials(nodes, material, spelled(copy.values, "material"))
 
     def _shape(self, kind: str, options: Table) -> Mesh:
         key = repr((kind, options))

@@ -10,7 +10,7 @@ from oneshade.scene import Material, Node, Part, Scene
 from oneshade.shading import deformer_model
 from oneshade_importers.scene_files.materials import Materials
 from oneshade_importers.scene_files.objects import PLACEMENT, placement
-from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, typed
+from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, spelled
 
 T = TypeVar("T", Node, Material)
 
@@ -69,7 +69,8 @@ def _changed(old: Material, change: Any, materials: Materials) -> Material:
     """A material after an override: a name, a `type` or a `file` replaces it, and any other edits it."""
     if isinstance(change, str):
         return materials.of(change)
-    if typed(change, dict).keys() & {"type", "file"}:
+    change = spelled(change, "type", "file", "name")
+    if change.keys() & {"type", "file"}:
         return materials.of({"name": old.name} | change)
     return materials.edited(old, change)
 
@@ -89,7 +90,7 @@ def _change_node(node: Node, table: Table, children: dict[Any, list[Node]], mate
     node.visible = get(table, "visible", bool, node.visible)
     for index, deformer in enumerate(get(table, "deformers", list, [])):
         with at("deformers"), at(index):
-            _deform(node, typed(deformer, dict), materials)
+            _deform(node, spelled(deformer, "type"), materials)
     with at("material"):
         if isinstance(change := table.get("material"), list):
             if len(change) != len(node.parts):

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from oneshade import inputs
 from oneshade.errors import Error, unknown
 from oneshade.folder import respelled
+from oneshade.options import one_of, spelled_keys
 from oneshade.scene import number
 from oneshade_importers import limits
 from oneshade_importers.limits import read
@@ -25,7 +26,8 @@ T = TypeVar("T")
 # A path in double quotes. \" is a quote if the value then ends where one can, and else ends a folder's name.
 _QUOTED_PATH = re.compile(
     r"""(\b(?:model|file|textures|root|environment)|_map)(["']?\s*=\s*)"""
-    r""""(?:((?:[^"\\\n]|\\.)*+)"(?=[ \t]*+(?:[,}#\r\n]|\Z))|([^"\n]*+)")"""
+    r""""(?:((?:[^"\\\n]|\\.)*+)"(?=[ \t]*+(?:[,}#\r\n]|\Z))|([^"\n]*+)")""",
+    re.IGNORECASE,
 )
 _KINDS = {dict: "a table", list: "a list", str: "text", bool: "true or false"}
 
@@ -62,6 +64,7 @@ def parse(path: Path) -> Table:
         place = re.search(r"at line (\d+)", str(error))
         line = " The line is " + repr(text.split("\n")[int(place[1]) - 1][:200]) + "." if place else ""
         raise Error(f"It is not valid TOML: {error}.{line}") from error
+    document = spelled_keys(document, ("version",))
     if "version" not in document:
         raise Error(f"It has no version. Start the file with: version = {VERSION}")
     if document["version"] != VERSION:
@@ -89,22 +92,27 @@ def get(table: Table, key: str, kind: type[T], default: T) -> T:
         return typed(table.get(key, default), kind)
 
 
+def spelled(value: Any, *keys: str) -> Table:
+    """The value, if it is a table. Any of these keys that it has in another case is spelled as here."""
+    return spelled_keys(typed(value, dict), keys)
+
+
 def keyed(value: Any, valid: Collection[str]) -> Table:
-    """The value, if it is a table with no other keys."""
-    for key in typed(value, dict):
+    """As `spelled`, for a table that may have no other keys."""
+    table = spelled(value, *valid)
+    for key in table:
         if key not in valid:
             raise unknown("key", key, valid)
-    return dict(value)
+    return table
 
 
 def choice(table: Table, key: str, valid: Collection[str]) -> str:
     """The value of a required key, if it is one of `valid`."""
     if key not in table:
         raise Error(f"It needs a {key}. Valid: {', '.join(sorted(valid))}.")
-    if (name := get(table, key, str, "")) not in valid:
-        with at(key):
-            raise unknown(key, name, valid)
-    return name
+    name = get(table, key, str, "")
+    with at(key):
+        return str(one_of(key, name, list(valid)))
 
 
 def entries(value: Any) -> list[Any]:

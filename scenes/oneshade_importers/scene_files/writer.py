@@ -80,7 +80,9 @@ class _Writer:
         if "model" in table:
             model = Path(table["model"]).expanduser()
             if model.resolve() == self._target.resolve():  # It cannot refer to itself.
-                return {key: value for key, value in parse(model).items() if key in ("materials", "objects")}
+                return {
+                    key: each for key, each in parse(model).items() if key.lower() in ("materials", "objects")
+                }
             if model.is_file() or table["model"] not in registry.scenes:
                 table["model"] = self._relative(model)
         if "root" in table:

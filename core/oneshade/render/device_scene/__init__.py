@@ -21,7 +21,7 @@ from oneshade.render.device_scene.materials import Materials, MaterialSync
 from oneshade.render.options import Options
 from oneshade.scene import DeformedMesh, Environment, Items, Material, Scene
 from oneshade.scene.items import Poses
-from oneshade.scene.values import Floats, Tracked, Vec3
+from oneshade.scene.values import Editable, Floats, Vec3
 from oneshade.shading.tables import TableStore
 
 # The origin moves in steps of so many times the scene's size, up to so many metres, or else of so many
@@ -88,15 +88,15 @@ class DeviceScene:
             raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")
         if not (scene.lights or environment):
             environment = self._cache.get("studio", Environment.studio)
-        # While `Tracked.latest` stays, no material or light was edited, and none is looked at.
-        lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Tracked.latest)
+        # While `Editable.latest` stays, no material or light was edited, and none is looked at.
+        lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Editable.latest)
         around = lights.layout.has_ambient or lights.layout.image is not None
         lobe_tables = around and stand_ins is None and registry.pipelines.find(options.pipeline).lobe_tables
         materials = [stand_ins.get(each, each) for each in items.materials] if stand_ins else items.materials
         return self._data(
             self._instances(items, poses, origin),
             self._materials.sync(
-                materials, options.shading, options.specialize, lobe_tables, plugins, Tracked.latest
+                materials, options.shading, options.specialize, lobe_tables, plugins, Editable.latest
             ),
             lights,
         )
