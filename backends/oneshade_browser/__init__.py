@@ -11,9 +11,6 @@ from oneshade.hooks import BackendType, hookimpl
 if TYPE_CHECKING:
     from oneshade.device import Adapter, Device
 
-# On SwiftShader, the code that Chromium makes of the same WGSL takes up to a quarter longer than wgpu's.
-_OVERHEAD = 0.25
-
 
 def _adapters() -> list[Adapter]:
     if not all(importlib.util.find_spec(package) for package in ("playwright", "websockets")):
@@ -31,13 +28,5 @@ def _open(adapter: Adapter) -> Device:
 
 @hookimpl
 def oneshade_backends() -> list[BackendType]:
-    return [
-        BackendType(
-            "browser",
-            _adapters,
-            _open,
-            "WGSL through Chromium's own WebGPU",
-            priority=None,
-            overhead=_OVERHEAD,
-        )
-    ]
+    summary = "WGSL through Chromium's own WebGPU"
+    return [BackendType("browser", _adapters, _open, summary, priority=None, overhead=True)]

@@ -146,8 +146,8 @@ class BackendType:
 
     `adapters` raises a `DeviceError` that says what to install when there are none.
     Of equally good adapters, the default is the one whose backend has the highest `priority`;
-    with None, a backend is used only when it is named. `overhead` is the share by which its API is known to
-    lengthen a frame, which `oneshade conform` allows besides its band.
+    with None, a backend is used only when it is named. `overhead` says that its API lengthens every frame,
+    as a browser's does. `oneshade conform` then measures that on a plain case, and allows it.
     """
 
     name: str
@@ -155,7 +155,7 @@ class BackendType:
     open: Callable[[Adapter], Device]
     summary: str = ""
     priority: int | None = 0
-    overhead: float = 0.0
+    overhead: bool = False
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,24 @@ def test_references_are_saved_on_purpose_and_then_held_to(oneshade, tmp_path):
     assert "against saved reference: color" in oneshade(*command, "--exposure", 0.9, status=1)
 
 
+def test_one_target_is_held_to_references_and_a_scene_does_not_share_a_cases(oneshade):
+    command = (
+        "conform",
+        "card",
+        "--only",
+        "card",
+        "--backend",
+        "vulkan",
+        "--no-timing",
+        "--references",
+        "saved",
+    )
+    said = oneshade(*command, "--size", "16x16", "--update-references", "--only", "broken", status=1)
+    assert said.count("card: saved the reference") == 2
+    assert "2 passed, 0 failed, on 1 target " in oneshade(*command, "--size", "16x16")
+    assert "1 passed, 1 failed" in oneshade(*command, "--size", "16x16", "--exposure", 0.9, status=1)
+
+
 def test_the_report_works_in_a_browser(oneshade, open_report, tmp_path):
     (tmp_path / "saved").mkdir()
     np.savez(

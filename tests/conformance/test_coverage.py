@@ -1,6 +1,8 @@
 """What automatic cases reach, what honest pictures pass, and what was saved by the first release."""
 
 import dataclasses
+import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from oneshade.conformance import (
     select,
 )
 from oneshade.conformance.bench import Baseline, Benchmark, workloads
+from oneshade.conformance.targets import swiftshader
 
 VERSION_1 = Path(__file__).with_name("version_1")
 
@@ -113,6 +116,34 @@ def test_radiance_that_version_1_clamped_stands_for_any_that_is_as_bright(tmp_pa
     np.savez(tmp_path / "case.npz", color=color, radiance=np.float32([[65504, 65504, 9]]))
     saved = References(tmp_path).load("case", like={"color": color, "radiance": np.float32([[1e6, 5, 1e6]])})
     assert saved["radiance"].tolist() == [[1e6, 65504, 9]]
+
+
+def test_a_reference_that_names_no_owner_serves_a_test_until_that_saves_its_own(tmp_path):
+    old, new = ({"color": np.full((1, 1, 4), level, np.uint8)} for level in (1, 2))
+    np.savez(tmp_path / "test_a.py@@test_b%5Bc%5D.npz", **old)
+    case, first, second = "test_a.py::test_b[c]", *(References(tmp_path, owner=each) for each in "12")
+    first.save(case, new)
+    assert [each.load(case, old)["color"].max() for each in (first, second)] == [2, 1]
+
+
+def test_cases_that_differ_only_in_case_get_files_that_differ_in_more(tmp_path):
+    picture, references = {"color": np.zeros((1, 1, 4), np.uint8)}, References(tmp_path)
+    files = [references.save(name, picture).name.lower() for name in ("Chair", "chair") * 2]
+    assert files[0] != files[1]
+    assert files[:2] == files[2:]
+
+
+def test_a_second_driver_of_one_name_is_a_target_and_one_that_fails_is_named(tmp_path, monkeypatch):
+    files = [tmp_path / name for name in ("first.json", "second.json", "broken.json")]
+    driver = json.loads(Path(swiftshader()[0]).read_text())
+    driver["ICD"]["library_path"] = str(Path(swiftshader()[0]).parent / driver["ICD"]["library_path"])
+    for file, text in zip(files, [json.dumps(driver)] * 2 + ["{}"], strict=True):
+        file.write_text(text)
+    monkeypatch.setenv("ONESHADE_DRIVERS", os.pathsep.join(map(str, files)))
+    with Targets(["vulkan:swiftshader"]) as targets:
+        assert [each.name for each in targets] == ["vulkan:swiftshader", "vulkan:swiftshader@2"]
+        assert not targets[0].shares_driver(targets[1])
+        assert any("broken.json is left out" in note for note in targets.notes())
 
 
 def test_a_new_reference_must_hold_the_whole_case(languages, tmp_path):

@@ -189,13 +189,22 @@ def test_a_hang_is_a_failed_row_and_the_next_case_runs(plant):
         assert run(targets).passed
 
 
-def test_every_adapter_is_held_to_a_band_and_a_browser_to_a_wider_one():
-    with Targets(["vulkan:lavapipe", "vulkan:swiftshader", "webgpu:swiftshader", "browser"]) as targets:
+def test_every_adapter_is_held_to_a_band_and_a_browser_to_its_overhead_too():
+    with Targets(["browser", "vulkan:lavapipe", "vulkan:swiftshader", "webgpu:swiftshader"]) as targets:
         case = select(["answer/display"])[0]
         result = Harness(targets).run([case]).cases[0]
         Harness(targets).time(case, result, rounds=6, size=(16, 16))
-    assert [each.band for each in result.timings] == [None, None, pytest.approx(0.15), pytest.approx(0.4375)]
-    assert [bool(each.verdict) for each in result.timings] == [False, False, True, True]
+    *native, browser = result.timings
+    assert [(each.band, bool(each.verdict)) for each in native] == [
+        (None, False),
+        (0.15, True),
+        (None, False),
+    ]
+    assert not any(each.overhead for each in native)
+    assert (browser.target, browser.against) == ("browser:swiftshader", "vulkan:swiftshader")
+    assert browser.verdict
+    assert 0 < browser.overhead.low <= browser.overhead.high
+    assert browser.band > 0.149
 
 
 def test_a_backend_that_crashes_while_timed_fails(plant):

@@ -91,6 +91,38 @@ def test_an_authors_tests_run_on_each_backend_and_a_failure_leaves_pictures(run_
     assert sorted(file.suffix for file in folder.iterdir()) == [".html", ".png", ".png"]
 
 
+SAVING = """
+import os, pathlib, pytest, oneshade as osh
+from oneshade.testing import assert_conforms
+
+def conform(grey):
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 1, 0)))
+    scene.add(osh.Mesh.plane(4), osh.Material("unlit", base_color=grey + 0.05 * ("other" in __file__)))
+    assert_conforms(scene, references=pathlib.Path(os.environ["PROJECT"], "saved"), size=(8, 8), antialias=1)
+
+IDS = ["chair/scene.gltf", "table/scene.gltf", "Chair", "chair", "a:b", "a@b", "x" * 300, "x" * 301]
+
+@pytest.mark.parametrize("index", range(len(IDS)), ids=IDS)
+def test_model(index):
+    conform(0.1 + 0.1 * index)
+
+class TestTwice:
+    def test_model(self):
+        conform(0.2)
+        conform(0.8)
+"""
+
+
+def test_no_two_comparisons_share_a_reference(run_pytest, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROJECT", str(tmp_path))
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/test_theirs.py").write_text(SAVING)
+    arguments = "--import-mode=importlib", "--osh-backend=vulkan"
+    assert "18 passed" in run_pytest(SAVING, *arguments, "--osh-update-references")
+    assert len({file.name.lower() for file in (tmp_path / "saved").iterdir()}) == 20
+    assert "18 passed" in run_pytest(SAVING, *arguments, f"--rootdir={tmp_path.parent}")
+
+
 def test_a_sweep_reaches_both_ends_of_every_range():
     plain, mapped = material_sweep("blinn_phong")
     for parameter in osh.Material("blinn_phong").model.own_parameters:

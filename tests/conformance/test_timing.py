@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from oneshade.conformance import CaseResult, FrameTime, Ratio, Report, Timing
-from oneshade.conformance.timing import FEWEST_ROUNDS, interleave, ratio_of
+from oneshade.conformance.timing import FEWEST_ROUNDS, interleave, ratio_of, verdict_with_overhead
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +75,30 @@ def test_a_baseline_flags_30_percent_and_not_the_same_again(recorded):
     halves = [{name: times[half::2] for name, times in recorded["steady"].items()} for half in (0, 1)]
     assert ratio(halves[1]).over(ratio(halves[0])).verdict(0.1) != "mismatch"
     assert ratio(halves[1], 1.3).over(ratio(halves[0])).verdict(0.1) == "mismatch"
+
+
+def in_a_browser(native, slower, noise, seed):
+    """Ten noisy rounds of a case and a plain one. On SwiftShader, Chromium took 40 ms more than 1.4 times."""
+    random = np.random.default_rng(seed)
+    times = [slower * (40 + 1.4 * native), native, 40 + 1.4 * 100, 100]
+    drift = np.linspace(1, 2, 10)
+    return verdict_with_overhead(*(each * drift * random.lognormal(0, noise, 10) for each in times), 0.15)[0]
+
+
+@pytest.mark.parametrize("native", [2, 22, 100, 204, 5000])
+def test_a_browsers_own_overhead_never_fails_a_case_however_heavy(native):
+    assert "mismatch" not in {in_a_browser(native, 1, 0.08, seed) for seed in range(300)}
+
+
+@pytest.mark.parametrize(("native", "slower"), [(22, 2.5), (100, 2), (204, 2), (5000, 2), (204, 0.4)])
+def test_a_case_that_is_slow_on_one_side_fails_despite_the_overhead(native, slower):
+    """The noise is an idle machine's, a few times that of the steady recording."""
+    assert {in_a_browser(native, slower, 0.02, seed) for seed in range(30)} == {"mismatch"}
+
+
+def test_with_no_overhead_a_browser_has_the_native_band():
+    verdict, band = verdict_with_overhead([1.2] * 6, [1] * 6, [3] * 6, [3] * 6, 0.15)
+    assert (verdict, band) == ("mismatch", pytest.approx(0.15))
 
 
 def test_transport_is_not_rendering():

@@ -46,7 +46,7 @@ _COLUMNS = (
 @click.option(
     "--references", type=click.Path(file_okay=False, path_type=Path), help="Compare with these too."
 )
-@click.option("--update-references", is_flag=True, help="Save the cases that pass into --references.")
+@click.option("--update-references", is_flag=True, help="Save the cases whose pixels pass.")
 @click.option(
     "--timing/--no-timing", default=True, help="Time each SCENE, or else one case.  [default: timing]"
 )
@@ -113,7 +113,7 @@ def command(
         harness = Harness(
             targets, References(references, update_references) if references else None, band, timeout
         )
-        report = harness.run(cases, advance)
+        report = harness.run(cases, advance, scenes=own)
         for case in timed:
             harness.time(case, report.cases[cases.index(case)], rounds, options.get("size", TIMED_SIZE))
             advance(case)
@@ -146,6 +146,8 @@ def _show(console: Console, report: Report) -> None:
             console.print(" ", failure.replace("\n", "\n    "), soft_wrap=True)
         for note in case.notes:
             console.print(f"{case.name}: {note}", style="dim", soft_wrap=True)
+        if case.saved:
+            console.print(f"{case.name}: saved the reference {case.saved}", soft_wrap=True)
     console.print(f"\n{report.summary}", style=STYLES["passed" if report.passed else "failed"])
 
 
@@ -162,7 +164,8 @@ def _pixel_table(cases: Sequence[CaseResult]) -> Table:
     table = plain_table("case", "pixels", numbers=[heading for heading, _, _ in columns])
     for case in cases:
         passed = all(check.passed for check in case.checks)
-        verdict = Text("match", STYLES["passed"]) if passed else Text("FAIL", STYLES["failed"])
+        word = "match" if case.checks else "drawn"
+        verdict = Text(word, STYLES["passed"]) if passed else Text("FAIL", STYLES["failed"])
         table.add_row(case.name, verdict, *(_worst(case, kind, name) for _, kind, name in columns))
     return table
 
@@ -179,7 +182,7 @@ def _worst(case: CaseResult, kind: str, name: str | None) -> Text:
 
 def _timing_table(case: CaseResult) -> Table:
     table = plain_table("target", numbers=("frame", "transport"))
-    for heading in ("on the device", "against", "ratio (95%)", "band", "verdict"):
+    for heading in ("on the device", "against", "ratio (95%)", "overhead on a plain case", "band", "verdict"):
         table.add_column(heading, overflow="fold")
     for each in case.timings:
         verdict = case.verdict_on(each)
@@ -190,6 +193,7 @@ def _timing_table(case: CaseResult) -> Table:
             ", ".join(f"{name} {milliseconds(seconds)}" for name, seconds in each.frame.passes.items()),
             each.against,
             str(each.ratio or ""),
+            str(each.overhead or ""),
             "" if each.band is None else f"{each.band:.0%}",
             Text(verdict, STYLES.get(verdict, "")),
         )

@@ -2,30 +2,31 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from oneshade import registry
 from oneshade.conformance.arrays import Tolerance, compare_calls
+from oneshade.conformance.bench import standard_scene
 from oneshade.conformance.cases import scenes_of
 from oneshade.conformance.judging import Judge
 from oneshade.conformance.measures import Picture, Regions
 from oneshade.conformance.process import TIMEOUT
-from oneshade.conformance.references import References
+from oneshade.conformance.references import SCENES, References
 from oneshade.conformance.regions import find_regions
 from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
 from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partner
-from oneshade.conformance.timing import FrameTime, interleave, ratio_of
+from oneshade.conformance.timing import FrameTime, Ratio, interleave, verdict_with_overhead
 from oneshade.errors import DeviceError, Error
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene
 
 BAND = 0.15
-"""How much slower than another backend on the same adapter a backend may be, besides its `overhead`."""
+"""How much slower than another backend on the same adapter a backend may be, besides any overhead."""
 
 ROUNDS = 10
 TIMED_SIZE = (1280, 720)
@@ -42,20 +43,22 @@ class Harness:
     band: float = BAND
     timeout: float = TIMEOUT
 
-    def __post_init__(self) -> None:
-        if len(self.targets) < 2:
-            found = ", ".join(target.name for target in self.targets) or "none"
-            reasons = "".join(f"\n{backend}: {why}" for backend, why in self.targets.missing.items())
-            raise DeviceError(f"A comparison needs two targets, but has {found}. {INSTALL_SECOND}{reasons}")
-
     def run(
-        self, cases: Iterable[CaseType], progress: Callable[[CaseResult], object] | None = None
+        self,
+        cases: Sequence[CaseType],
+        progress: Callable[[CaseResult], object] | None = None,
+        scenes: Sequence[CaseType] = (),
     ) -> Report:
-        """Render and judge each case. `progress` is called with each result as it is ready."""
-        report = self._begin()
+        """Render and judge each case. `progress` is called with each result as it is ready.
+
+        Those that are a user's `scenes` keep their references apart from cases of the same name.
+        """
+        report = self._begin(bool(self.references) or all(case.answer for case in cases))
         executors = {target: ThreadPoolExecutor(1) for target in self.targets}
+        of_scenes = replace(self, references=self.references and replace(self.references, owner=SCENES))
+        started = ((of_scenes if case in scenes else self)._start(case, executors) for case in cases)
         try:
-            for result in self._results(cases, executors):
+            for result in _finished(started):
                 report.cases.append(result)
                 if progress:
                     progress(result)
@@ -78,63 +81,74 @@ class Harness:
         self, case: CaseType, result: CaseResult, rounds: int = ROUNDS, size: tuple[int, int] = TIMED_SIZE
     ) -> None:
         """Add to `result` the frame times of the targets that drew it. Nothing else runs meanwhile."""
-        targets = [target for target in self.targets if target.name in result.pictures]
+        targets = sorted((each for each in self.targets if each.name in result.pictures), key=_has_overhead)
         if not targets:
             return
-        scene = scenes_of(case, size=size, outputs=("color",))[0]
-        first = {}
+        partners = {each: partner(each, targets[:index]) for index, each in enumerate(targets) if index}
+        scenes = {"case": scenes_of(case, size=size, outputs=("color",))[0]}
+        scenes["plain"] = _plain_scene(scenes["case"])
+        runs = [(target, "case") for target in targets]
+        for target, other in partners.items():
+            if _has_overhead(target) and target.shares_driver(other):
+                runs += [(other, "plain"), (target, "plain")]
+        first_frames = {}
 
-        def sample(target: Target) -> FrameTime:
+        def sample(target: Target, slot: str) -> FrameTime:
             try:
-                if target not in first:
-                    first[target] = target.prepare("case", scene, self.timeout)
-                return target.sample("case", self.timeout)
+                if (target, slot) not in first_frames:
+                    first_frames[target, slot] = target.prepare(slot, scenes[slot], self.timeout)
+                return target.sample(slot, self.timeout)
             except Error as error:
                 result.checks.append(Comparison(target.name, error=f"While it was timed: {error}"))
                 raise
 
         try:
-            samples = interleave({target: functools.partial(sample, target) for target in targets}, rounds)
+            samples = interleave({run: functools.partial(sample, *run) for run in runs}, rounds)
         except Error:
             return
+        times = {run: tuple(each.rendering for each in taken) for run, taken in samples.items()}
         result.timed_size = size
-        for index, target in enumerate(targets):
-            taken = samples[target]
-            known = (
-                target.name,
-                FrameTime.median(taken),
-                first[target],
-                tuple(each.rendering for each in taken),
-            )
-            if index == 0:
-                result.timings.append(Timing(*known))
-                continue
-            other = partner(target, targets[:index])
-            ratio = ratio_of(taken, samples[other])
-            # Two adapters may differ by any factor. Their ratio is shown, and has no verdict.
-            band = self._band(target, other) if target.shares_driver(other) else None
-            verdict = None if band is None else ratio.verdict(band)
-            result.timings.append(Timing(*known, other.name, ratio, verdict, band))
+        for target in targets:
+            run = target, "case"
+            timing = Timing(target.name, FrameTime.median(samples[run]), first_frames[run], times[run])
+            if target in partners:
+                timing = self._compared(timing, target, partners[target], times)
+            result.timings.append(timing)
 
-    def _begin(self) -> Report:
+    def _compared(
+        self,
+        timing: Timing,
+        target: Target,
+        other: Target,
+        times: Mapping[tuple[Target, str], Sequence[float]],
+    ) -> Timing:
+        own, base = times[target, "case"], times[other, "case"]
+        ratio = Ratio.of(own, base)
+        timing = replace(timing, against=other.name, ratio=ratio)
+        if not target.shares_driver(other):  # Two adapters may differ by any factor.
+            return timing
+        if not _has_overhead(target):
+            return replace(timing, verdict=ratio.verdict(self.band), band=self.band)
+        plain = times[target, "plain"], times[other, "plain"]
+        verdict, band = verdict_with_overhead(own, base, *plain, self.band)
+        return replace(timing, verdict=verdict, band=band, overhead=Ratio.of(*plain))
+
+    def _begin(self, has_expected: bool = False) -> Report:
+        """Start a report. One target is enough if the run `has_expected` pictures to compare it with."""
+        if len(self.targets) < (1 if has_expected else 2):
+            found = ", ".join(target.name for target in self.targets) or "none"
+            reasons = "".join(f"\n{backend}: {why}" for backend, why in self.targets.missing.items())
+            raise DeviceError(
+                f"A comparison needs two targets, or one and saved references, but has {found}. "
+                f"{INSTALL_SECOND}{reasons}"
+            )
         for target in self.targets:
             target.process.reset_losses()
-        return Report({each.name: each.adapter for each in self.targets}, self.targets.notes(), self.band)
-
-    def _band(self, *targets: Target) -> float:
-        overheads = [registry.backends[target.adapter.backend].overhead for target in targets]
-        return (1 + self.band) * (1 + max(overheads)) - 1
-
-    def _results(
-        self, cases: Iterable[CaseType], executors: dict[Target, ThreadPoolExecutor]
-    ) -> Iterator[CaseResult]:
-        in_flight: deque[Callable[[], CaseResult]] = deque()
-        for case in cases:
-            in_flight.append(self._start(case, executors))
-            if len(in_flight) == _CASES_IN_FLIGHT:
-                yield in_flight.popleft()()
-        while in_flight:
-            yield in_flight.popleft()()
+        adapters, drivers = (
+            {each.name: each.adapter for each in self.targets},
+            {each.driver for each in self.targets},
+        )
+        return Report(adapters, self.targets.notes(), self.band, drivers=len(drivers))
 
     def _start(self, case: CaseType, executors: dict[Target, ThreadPoolExecutor]) -> Callable[[], CaseResult]:
         """Hand a case to every target, and return the function that waits for its result."""
@@ -174,10 +188,10 @@ class Harness:
             return result
         try:
             Judge(case, scenes, pictures, regions, self._draw, result).judge(self.references)
+            if self.references and self.references.update and result.passed:
+                result.saved = str(self.references.save(case.name, pictures[self.targets[0]]))
         except Exception as error:  # A case's own `answer` or `compare` may be at fault.
             result.checks.append(Comparison("", error=registry.reason_of(error)))
-        if self.references and self.references.update and result.passed:
-            self.references.save(case.name, pictures[self.targets[0]])
         return result
 
     def _regions(
@@ -200,3 +214,26 @@ class Harness:
             if regions.covered.any():
                 break
         return regions
+
+
+def _finished(started: Iterable[Callable[[], CaseResult]]) -> Iterator[CaseResult]:
+    """Wait for each case in turn, while the next few are drawn."""
+    in_flight: deque[Callable[[], CaseResult]] = deque()
+    for finish in started:
+        in_flight.append(finish)
+        if len(in_flight) == _CASES_IN_FLIGHT:
+            yield in_flight.popleft()()
+    while in_flight:
+        yield in_flight.popleft()()
+
+
+def _has_overhead(target: Target) -> bool:
+    return bool(registry.backends[target.adapter.backend].overhead)
+
+
+def _plain_scene(timed: Scene) -> Scene:
+    """What an overhead is measured on: a matte sphere that compiles quickly, in images like `timed`'s."""
+    scene = standard_scene(timed.options["size"])
+    scene.environment = None
+    scene.options |= {"shading": "lambert", "antialias": timed.options.get("antialias")}
+    return scene

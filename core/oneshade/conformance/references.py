@@ -1,8 +1,10 @@
 """Pictures kept on disk, to hold later commits and other machines to."""
 
+import hashlib
 import zipfile
 import zlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,8 +16,12 @@ from oneshade.conformance.measures import Picture
 from oneshade.errors import Error
 from oneshade.files import atomic
 
-# An entry beside the outputs. Version 1 has none, and its cases have since gained scenes on their right.
+SCENES = "scene"
+"""The owner of the scenes that are named on the command line, which may have the name of a case."""
+
+# Entries beside the outputs. Version 1 has neither, and its cases have since gained scenes on their right.
 _VERSION_KEY, _VERSION = "oneshade reference version", 2
+_IDENTITY_KEY = "oneshade reference of"  # A file without one serves any comparison that has its name.
 
 _LONGEST_NAME = 120  # Leaves room for a suffix and a scratch name within any file system's limit.
 _KEPT_OF_A_LONG_NAME = 110
@@ -23,17 +29,21 @@ _KEPT_OF_A_LONG_NAME = 110
 
 @dataclass(frozen=True)
 class References:
-    """A folder with one `.npz` for each case. With `update`, those that pass are written instead."""
+    """A folder with one `.npz` for each comparison. With `update`, those that pass are written instead.
+
+    A comparison is a case's name and its `owner`, such as the test that draws it. Registered cases have none.
+    """
 
     folder: Path
     update: bool = False
+    owner: str = ""
 
     def load(self, case: str, like: Picture, panels: int = 1) -> Picture:
         """The saved picture of a case that is now drawn `like` this, as `panels` scenes side by side.
 
         One of version 1 may hold only the first of those scenes.
         """
-        saved = self._read(case)
+        saved = self._find(case)
         width, is_current = like["color"].shape[1], saved.pop(_VERSION_KEY, None)
         for kept in range(width if is_current else width // panels, width + 1, width // panels):
             drawn = {name: image[:, :kept] for name, image in like.items()}
@@ -41,24 +51,53 @@ class References:
                 return saved if is_current else _unclamped(saved, drawn)
         raise Error("The saved reference has another size or other outputs. Update it if that is meant.")
 
-    def save(self, case: str, picture: Picture) -> None:
-        with atomic(self._path(case)) as scratch:
-            np.savez_compressed(scratch, **{**picture, _VERSION_KEY: _VERSION})  # type: ignore[arg-type]
+    def save(self, case: str, picture: Picture) -> Path:
+        """Write a case's picture, and return the file."""
+        path = self._path_to_save(case)
+        entries: dict[str, Any] = {**picture, _VERSION_KEY: _VERSION, _IDENTITY_KEY: self._identity(case)}
+        with atomic(path) as scratch:
+            np.savez_compressed(scratch, **entries)
+        return path
 
-    def _read(self, case: str) -> dict[str, NDArray[Any]]:
-        path = self._path(case)
-        if not path.is_file():
-            raise Error(f"There is no reference {path}. Save one with --update-references.")
-        try:
-            with np.load(path) as saved:
-                return dict(saved)
-        except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-            raise Error(
-                f"The reference {path} is damaged. Save it again with --update-references."
-            ) from error
+    def _find(self, case: str) -> dict[str, NDArray[Any]]:
+        identity = self._identity(case)
+        # A test may also be held to what the command saved of a registered case.
+        accepted = {identity} if self.owner == SCENES else {identity, replace(self, owner="")._identity(case)}
+        for path in filter(Path.is_file, (self._unique_path(case), self._plain_path(case))):
+            saved = _read(path)
+            if str(saved.pop(_IDENTITY_KEY, identity)) in accepted:
+                return saved
+        raise Error(f"There is no reference {self._path_to_save(case)}. Save one with --update-references.")
 
-    def _path(self, case: str) -> Path:
+    def _path_to_save(self, case: str) -> Path:
+        """The plain path, unless another comparison has it. Tests never take it, as they may run at once."""
+        unique, plain, identity = self._unique_path(case), self._plain_path(case), self._identity(case)
+        if unique.exists() or self.owner not in ("", SCENES):
+            return unique
+        # Some file systems ignore case.
+        for other in (each for each in plain.parent.glob("*") if each.name.lower() == plain.name.lower()):
+            with suppress(Error):  # One that is damaged may be replaced.
+                if other.name != plain.name or _read(other).get(_IDENTITY_KEY, identity) != identity:
+                    return unique
+        return plain
+
+    def _identity(self, case: str) -> str:
+        return ascii((self.owner, case))
+
+    def _plain_path(self, case: str) -> Path:
         return self.folder.expanduser() / f"{file_name(case)}.npz"
+
+    def _unique_path(self, case: str) -> Path:
+        digest = hashlib.sha256(self._identity(case).encode()).hexdigest()[:16]
+        return self.folder.expanduser() / f"{file_name(case)[:_KEPT_OF_A_LONG_NAME]}-{digest}.npz"
+
+
+def _read(path: Path) -> dict[str, NDArray[Any]]:
+    try:
+        with np.load(path) as saved:
+            return dict(saved)
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise Error(f"The reference {path} is damaged. Save it again with --update-references.") from error
 
 
 def _unclamped(saved: Picture, drawn: Picture) -> Picture:
@@ -77,7 +116,7 @@ def _layout(picture: Picture) -> dict[str, object]:
 
 
 def file_name(name: str) -> str:
-    """Encode any name as a file name that no other name shares."""
+    """Encode any name as a file's name."""
     quoted = quote(name, safe=" ,=", errors="surrogatepass").replace("%2F", "+").replace("%3A", "@")
     quoted = quoted.replace(".", "%2E", 1) if quoted.startswith(".") else quoted
     checksum = f"-{zlib.crc32(quoted.encode()):08x}"

@@ -55,7 +55,8 @@ class Comparison:
 class Timing:
     """A target's median frame. It has a `verdict` if it shares an adapter with the one it is `against`.
 
-    `band` is how much longer than the other either may take.
+    `band` is how much longer than the other it may take. `overhead` is its ratio on a plain case, if its
+    backend has one.
     """
 
     target: str
@@ -66,6 +67,7 @@ class Timing:
     ratio: Ratio | None = None
     verdict: TimingVerdict | None = None
     band: float | None = None
+    overhead: Ratio | None = None
 
     @property
     def slower(self) -> str:
@@ -77,13 +79,17 @@ class Timing:
         if self.verdict != "mismatch" or not self.ratio:
             return ""
         if self.slower == self.target:
-            return f"{self.target} takes {self.ratio} times as long as {self.against}"
+            plain = f", and {self.overhead} on a plain case" if self.overhead else ""
+            return f"{self.target} takes {self.ratio} times as long as {self.against}{plain}"
         return f"{self.against} takes {self.ratio.inverse()} times as long as {self.target}"
 
 
 @dataclass
 class CaseResult:
-    """All that was found for one case. `pictures` has each target's colour, and the saved reference's."""
+    """All that was found for one case. `pictures` has each target's colour, and the saved reference's.
+
+    `saved` is the file of its reference, if this run wrote that.
+    """
 
     name: str
     summary: str = ""
@@ -93,6 +99,7 @@ class CaseResult:
     pictures: dict[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False)
     regions: Regions | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
+    saved: str = ""
 
     @property
     def passed(self) -> bool:
@@ -120,6 +127,7 @@ class Report:
     notes: list[str]
     band: float
     cases: list[CaseResult] = field(default_factory=list)
+    drivers: int = 1
 
     @property
     def passed(self) -> bool:
@@ -132,8 +140,8 @@ class Report:
     @property
     def summary(self) -> str:
         failed = sum(not case.passed for case in self.cases)
-        drivers = len({adapter.name for adapter in self.targets.values()})
-        where = f"{len(self.targets)} targets and {drivers} driver{'s' * (drivers != 1)}"
+        targets, drivers = len(self.targets), self.drivers
+        where = f"{targets} target{'s' * (targets != 1)} and {drivers} driver{'s' * (drivers != 1)}"
         return f"{len(self.cases) - failed} passed, {failed} failed, on {where}."
 
     def save_json(self, path: StrPath) -> None:

@@ -1,9 +1,10 @@
 """Targets: each backend on each driver that the machine has."""
 
+import glob
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,18 +39,26 @@ _NICKNAMES = {"llvmpipe": "lavapipe", "swiftshader": "swiftshader"}
 
 @dataclass(eq=False)
 class Target:
-    """One backend on one adapter, in a process of its own."""
+    """One backend on one adapter, in a process of its own.
+
+    Adapters of one name may have several drivers, such as two versions of Mesa. `rival` counts them from 0.
+    """
 
     name: str
     adapter: Adapter
     process: TargetProcess
+    rival: int = 0
 
     @property
     def choice(self) -> str:
         return f"{self.adapter.backend}:{self.adapter.index}"
 
+    @property
+    def driver(self) -> tuple[str, int]:
+        return self.adapter.name, self.rival
+
     def shares_driver(self, other: "Target") -> bool:
-        return self.adapter.name == other.adapter.name
+        return self.driver == other.driver
 
     def render(self, scenes: Sequence[Scene], timeout: float = TIMEOUT) -> list[Picture]:
         pictures: list[Picture] = self.process.call("render", self.choice, scenes, timeout=timeout)
@@ -91,10 +100,8 @@ class Targets(Sequence[Target]):
             raise
         best = {target.adapter.backend: target for target in reversed(chosen)}.values()
         chosen = [target for target in dict.fromkeys(chosen) if target in best or not one_each]
-        drivers = [target.adapter.name for target in chosen]
-        self._all = sorted(
-            chosen, key=lambda t: (drivers.index(t.adapter.name), backends.index(t.adapter.backend))
-        )
+        drivers = [target.driver for target in chosen]
+        self._all = sorted(chosen, key=lambda t: (drivers.index(t.driver), backends.index(t.adapter.backend)))
         for process in set(self._processes) - {target.process for target in chosen}:
             process.close()
 
@@ -106,9 +113,9 @@ class Targets(Sequence[Target]):
 
     def notes(self) -> list[str]:
         """What agreement among these targets does and does not show."""
-        groups: dict[str, list[str]] = {}
+        groups: dict[tuple[str, int], list[str]] = {}
         for target in self:
-            groups.setdefault(target.adapter.name, []).append(target.name)
+            groups.setdefault(target.driver, []).append(target.name)
         notes = [f"{', '.join(names)} share a driver." for names in groups.values() if len(names) > 1]
         if len(groups) == 1:
             notes.append(f"With one driver, its own faults go unseen. {INSTALL_SECOND}")
@@ -127,36 +134,46 @@ class Targets(Sequence[Target]):
     def _discover(self, backends: Sequence[str], named: bool) -> list[Target]:
         # A backend that is used only when named, like the browser, brings its own driver.
         native = [name for name in backends if registry.backends.find(name).priority is not None]
-        searches = [(name, TargetProcess({})) for name in backends]
-        searches += [
-            (name, TargetProcess(environment)) for environment in _other_drivers() for name in native
-        ]
-        self._processes += [process for _, process in searches]
+        searches = [(name, "") for name in backends]
+        searches += [(name, file) for file in _driver_files() for name in native]
+        processes = [self._process(file) for _, file in searches]
         with ThreadPoolExecutor() as threads:
-            answers = [threads.submit(process.call, "adapters", backend) for backend, process in searches]
+            answers = [
+                threads.submit(process.call, "adapters", backend)
+                for (backend, _), process in zip(searches, processes, strict=True)
+            ]
 
         found: list[Target] = []
-        for (backend, process), answer in zip(searches, answers, strict=True):
+        # By backend and adapter name: each driver's description and file.
+        drivers_of: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+        for (backend, file), process, answer in zip(searches, processes, answers, strict=True):
             try:
                 adapters = sorted(answer.result(), key=rank)
-            except TargetLostError as error:
-                if not named and not process.environment:
-                    raise DeviceError(f"Looking for the adapters of '{backend}' failed. {error}") from error
-                self.missing.setdefault(backend, str(error))
-                continue
             except Error as error:
-                self.missing.setdefault(backend, str(error))
+                if isinstance(error, TargetLostError) and not named and not file:
+                    raise DeviceError(f"Looking for the adapters of '{backend}' failed. {error}") from error
+                self.missing[f"{backend} on {file}" if file else backend] = str(error)
                 continue
-            known = {target.adapter.name for target in found if target.adapter.backend == backend}
-            for count, adapter in enumerate(each for each in adapters if each.name not in known):
-                if count:
-                    self._processes.append(process := TargetProcess(process.environment))
-                found.append(Target(f"{backend}:{_nickname(adapter)}", adapter, process))
+            for count, adapter in enumerate(adapters):
+                rivals = drivers_of[backend, adapter.name]
+                if file and (adapter.driver, "") in rivals:  # The system has this very driver already.
+                    continue
+                if (adapter.driver, file) not in rivals:
+                    rivals.append((adapter.driver, file))
+                rival = rivals.index((adapter.driver, file))
+                name = f"{backend}:{_nickname(adapter)}" + (f"@{rival + 1}" if rival else "")
+                found.append(Target(name, adapter, self._process(file) if count else process, rival))
         repeats = Counter(target.name for target in found)
         for target in found:
             self.missing.pop(target.adapter.backend, None)
             target.name += f"-{target.adapter.index}" if repeats[target.name] > 1 else ""
         return found
+
+    def _process(self, driver_file: str) -> TargetProcess:
+        """A process whose Vulkan loader sees only that driver, or if there is none, those of the system."""
+        variables = ("VK_DRIVER_FILES", "VK_ICD_FILENAMES") if driver_file else ()
+        self._processes.append(TargetProcess(dict.fromkeys(variables, driver_file)))
+        return self._processes[-1]
 
     def _matching(self, found: Sequence[Target], backend: str, wanted: str) -> list[Target]:
         own = [target for target in found if target.adapter.backend == backend]
@@ -190,19 +207,18 @@ def _by_priority() -> list[str]:
     return sorted(priorities, key=lambda name: (priorities[name] is None, -(priorities[name] or 0)))
 
 
-def _other_drivers() -> Iterator[Mapping[str, str]]:
-    """The environments that point the Vulkan loader at drivers which it does not find by itself."""
+def _driver_files() -> list[str]:
+    """The ICD files of drivers that the Vulkan loader does not find by itself."""
     listed = os.environ.get("ONESHADE_DRIVERS")
-    for file in swiftshader()[:1] if listed is None else filter(None, listed.split(os.pathsep)):
+    files = swiftshader()[:1] if listed is None else list(filter(None, listed.split(os.pathsep)))
+    for file in files:
         if not Path(file).is_file():
             raise Error(f"ONESHADE_DRIVERS names {file}, which is not a file.")
-        yield dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(Path(file).absolute()))
+    return list(dict.fromkeys(str(Path(file).absolute()) for file in files))
 
 
 def swiftshader() -> list[str]:
     """The driver files of SwiftShader in the browsers that are installed."""
-    import glob
-
     patterns = [Path(os.path.expandvars(folder)).expanduser() / _SWIFTSHADER for folder in _BROWSER_FOLDERS]
     return [file for pattern in patterns for file in sorted(glob.glob(str(pattern)))]  # noqa: PTH207
 

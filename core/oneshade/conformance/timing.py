@@ -70,12 +70,38 @@ class Ratio:
 
     def verdict(self, band: float) -> TimingVerdict:
         """A match if the whole interval is within `band` either way, and a mismatch if none of it is."""
-        if 1 / (1 + band) <= self.low and self.high <= 1 + band:
-            return "match"
-        return "mismatch" if self.low > 1 + band or self.high < 1 / (1 + band) else "inconclusive"
+        return _verdict(self, self, band)
 
     def __str__(self) -> str:
         return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
+
+def verdict_with_overhead(
+    times: Sequence[float],
+    base: Sequence[float],
+    plain: Sequence[float],
+    plain_base: Sequence[float],
+    band: float,
+) -> tuple[TimingVerdict, float]:
+    """The verdict on a backend that has an overhead, and the band that its overhead widens `band` to.
+
+    All four series are from the same rounds. The overhead on a plain case is partly a fixed time and partly
+    a factor. So a lighter frame may take as much more time, and a heavier one as many times as long.
+    """
+    rounds = list(zip(base, plain, plain_base, strict=True))
+    longest = [max(native, native + slow - quick, native * slow / quick) for native, slow, quick in rounds]
+    shortest = [min(native, native * slow / quick) for native, slow, quick in rounds]
+    verdict = _verdict(Ratio.of(times, shortest), Ratio.of(times, longest), band)
+    return verdict, (1 + band) * Ratio.of(longest, base).value - 1
+
+
+def _verdict(over_shortest: Ratio, over_longest: Ratio, band: float) -> TimingVerdict:
+    """From a time's ratios to the shortest and the longest that it is expected to take."""
+    if 1 / (1 + band) <= over_shortest.low and over_longest.high <= 1 + band:
+        return "match"
+    return (
+        "mismatch" if over_longest.low > 1 + band or over_shortest.high < 1 / (1 + band) else "inconclusive"
+    )
 
 
 def interleave(runners: Mapping[K, Callable[[], FrameTime]], rounds: int) -> dict[K, list[FrameTime]]:

@@ -19,7 +19,7 @@ from oneshade.hooks import CaseType
 from oneshade.loading import load
 from oneshade.registry import scenes
 from oneshade.scene import Scene
-from oneshade.testing.settings import settings
+from oneshade.testing.settings import reference_calls, settings
 
 
 def assert_conforms(
@@ -47,13 +47,30 @@ def assert_conforms(
             raise AssertionError("\n".join(report.failures))
         return report
     cases = _cases(what, test.rpartition("/")[2] or "scene", options)
-    saved = References(Path(references), settings.update_references) if references is not None else None
+    saved = None
+    if references is not None:
+        saved = References(Path(references), settings.update_references, _owner(test, Path(references)))
     report = Harness(_targets(tuple(chosen)), saved).run(cases)
+    written = [f"Saved the reference {case.saved}" for case in report.cases if case.saved]
     if not report.passed:
         folder = settings.failures / file_name(test or cases[0].name)
         _save_pictures(report, folder)
-        raise AssertionError("\n".join([*report.failures, f"Pictures are in {folder.absolute()}"]))
+        raise AssertionError("\n".join([*report.failures, *written, f"Pictures are in {folder.absolute()}"]))
+    for line in written:  # Pytest shows these if the test goes on to fail.
+        print(line)
     return report
+
+
+def _owner(test: str, references: Path) -> str:
+    """What tells this call's references from every other's: its test, and how many calls came before it."""
+    folder = references.expanduser().resolve()
+    file, _, name = test.partition("::")
+    root = (settings.root or Path()).resolve()
+    if folder.is_relative_to(root):  # Then the name holds wherever the tests are run from.
+        file = Path(os.path.relpath((root / file).resolve(), folder)).as_posix()
+    counted = folder, test, settings.update_references
+    reference_calls[counted] += 1
+    return f"{file}::{name}, call {reference_calls[counted]}"
 
 
 def _tolerance(options: dict[str, Any]) -> Tolerance:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from oneshade.testing.settings import Settings, settings
+from oneshade.testing.settings import Settings, reference_calls, settings
 
 if TYPE_CHECKING:
     from oneshade import Frame, Scene
@@ -31,6 +31,11 @@ def pytest_configure(config: pytest.Config) -> None:
         config.invocation_params.dir / folder if folder else config.rootpath / Settings.failures
     )
     settings.update_references = config.getoption("osh_update_references")
+    settings.root = config.rootpath
+
+
+def pytest_runtest_logstart() -> None:
+    reference_calls.clear()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
