@@ -1,5 +1,7 @@
 // Shades a surface as it is drawn.
 import oneshade.scene.fragment;
+import oneshade.workarounds;
+import oneshade.workarounds.carrying;
 import oneshade_raster.lighting;
 import oneshade_raster.refraction;
 import oneshade_raster.targets;
@@ -32,7 +34,7 @@ extension Varyings : IFixedRows
 {
     float4 light_row(int light, int row, float4 uniform)
     {
-        return carried(row < CARRIED_LIGHT_ROWS ? FIRST_OWN_ROW + CARRIED_LIGHT_ROWS * light + row : 1 << 16, uniform);
+        return carried_row(row < CARRIED_LIGHT_ROWS ? FIRST_OWN_ROW + CARRIED_LIGHT_ROWS * light + row : CARRIED_ROWS, uniform, clip.x);
     }
 
     float2 pixel() { return clip.xy; }
@@ -55,16 +57,15 @@ Transmitted through_solid<B : IBsdf>(Body body, Shaded<B> point, Lobes lobes, Ca
 }
 
 [shader("vertex")]
-Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID)
+CarryingVaryings vertex(VertexInput input, uint instance : SV_VulkanInstanceID)
 {
-    var output = mesh_vertex(input, instance);
-    output.carry(CarriedRows());
-    return output;
+    return CarryingVaryings.of(mesh_vertex(input, instance), CarriedRows());
 }
 
 [shader("fragment")]
-Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
+Targets fragment(CarryingVaryings carrying, bool front : SV_IsFrontFace)
 {
+    let varyings = carrying.received();
     let here = Fragment(varyings, front);
     let described = here.described();
     let axes = here.axes();

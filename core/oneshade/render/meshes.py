@@ -8,11 +8,12 @@ from oneshade.device import Bindings, ColorTarget, DepthState, Draw, RasterPipel
 from oneshade.render.device_scene.batches import Batch
 from oneshade.render.device_scene.geometry import STREAMS
 from oneshade.render.inputs import FrameInputs
-from oneshade.shading.specialization import Specialization, alias, constants
+from oneshade.shading.specialization import Specialization, alias, constant, constants
 from oneshade_slang import Group, Source, Unit
 
 Cull = Literal["none", "back", "front"]
 
+_WORKAROUNDS = Source("__exported import oneshade.workarounds;")
 _TOPOLOGIES = {"triangles": "triangle-list", "lines": "line-list", "points": "point-list"}
 
 
@@ -35,7 +36,7 @@ class MeshPass:
     materials: bool = True
     cull: Cull | None = None  # By default, the backs of what is not double-sided.
     dithered: bool = True  # Or else a cut-out is tested at the centre of each pixel.
-    own_rows: int | None = None  # If its vertex stage calls `Varyings.carry`: its rows after the material's.
+    own_rows: int | None = None  # If it uses `CarryingVaryings`: its rows after the material's.
 
     def __post_init__(self) -> None:
         self._pipelines: dict[Hashable, tuple[RasterPipeline, list[str]]] = {}
@@ -112,11 +113,11 @@ class MeshPass:
         if self.own_rows is None or not inputs.options.specialize:
             return Specialization()
         material = batch.material.instance
-        wanted = len(material.numbers) + self.own_rows
+        wanted = constant("CAMERA_ROWS", _WORKAROUNDS) + len(material.numbers) + self.own_rows
         # A stream gives a varying, and the slot stands for the id. The facing takes one more.
         varyings = len(batch.geometry.buffers) + 1 + material.needs.object_position + material.solid
         primitives = inputs.scene.batches.draws.primitives
-        return inputs.workarounds.carried_rows(wanted, varyings, primitives, width * height)
+        return inputs.workarounds.carried_rows(wanted, varyings, width * height / max(primitives, 1))
 
     def _pipeline(self, batch: Batch) -> tuple[RasterPipeline, list[str]]:
         material, geometry, unit = batch.material.instance, batch.geometry, self._unit(batch)

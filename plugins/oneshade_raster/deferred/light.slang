@@ -35,17 +35,11 @@ struct Rays : IFixedRows
     noperspective float3 step;   // For each metre of depth.
     nointerpolation float4 camera;  // Its depth map, perspective and exposure.
     nointerpolation int4 work;  // The variant's number, bits and first material, and the surface.
-    nointerpolation Conditional<float4, CARRIES_0> row0, row1, row2, row3, row4, row5, row6, row7;
+#include "oneshade/workarounds/row_fields.h"
 
     float4 light_row(int light, int row, float4 uniform)
     {
-        let given = opaque_zero(clip.x) + uniform;
-        float4 rows[8] = {
-            or(row0, given), or(row1, given), or(row2, given), or(row3, given),
-            or(row4, given), or(row5, given), or(row6, given), or(row7, given),
-        };
-        let index = CARRIED_LIGHT_ROWS * light + row;
-        return row < CARRIED_LIGHT_ROWS && index < 8 ? rows[min(index, 7)] : given;
+        return carried_row(row < CARRIED_LIGHT_ROWS ? CARRIED_LIGHT_ROWS * light + row : CARRIED_ROWS, uniform, clip.x);
     }
 
     float2 pixel() { return clip.xy; }
@@ -65,7 +59,7 @@ float2 corner_pixel(uint index, uint surface)
     return (float2(0.5, -0.5) * covering_triangle(index).xy + 0.5) * variant.camera.size;
 }
 
-float4 carried_row(int index) { return lighting.direct.fixed.rows[carried_place(index)]; }
+float4 to_carry(int index) { return lighting.direct.fixed.rows[carried_place(index)]; }
 
 [shader("vertex")]
 Rays vertex(uint index : SV_VulkanVertexID, uint surface : SV_VulkanInstanceID)
@@ -79,8 +73,8 @@ Rays vertex(uint index : SV_VulkanVertexID, uint surface : SV_VulkanInstanceID)
         lerp(-camera.back, camera.offset_at(pixel, 1), camera.perspective),
         float4(camera.depth_map, camera.perspective, camera.exposure),
         int4(variant.number, variant.bits, variant.first, int(surface)),
-        carried_row(0), carried_row(1), carried_row(2), carried_row(3),
-        carried_row(4), carried_row(5), carried_row(6), carried_row(7),
+        to_carry(0), to_carry(1), to_carry(2), to_carry(3), to_carry(4),
+        to_carry(5), to_carry(6), to_carry(7), to_carry(8), to_carry(9),
     };
 }
 
@@ -104,6 +98,7 @@ bool is_own(Packed texel, Rays rays)
 [ForceInline]
 Targets shaded(Packed texel, Rays rays)
 {
+    rays.receive();
     let material = is_own(texel, rays) ? (texel.material() >> rays.work.y) - 1 : rays.work.z;
     var described = describe<Shader>(Numbers(material), float4(1));
     if (DETAILED)

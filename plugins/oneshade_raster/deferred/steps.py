@@ -22,7 +22,7 @@ from oneshade.pipeline import (
 from oneshade_raster.deferred.gbuffer import Layout
 from oneshade_raster.deferred.variants import INDEX_BITS, Variants
 from oneshade_raster.forward import opaque_draws
-from oneshade_raster.lighting import Lighting
+from oneshade_raster.lighting import CARRIED_LIGHT_ROWS, Lighting
 from oneshade_raster.order import DrawOrder
 from oneshade_raster.targets import NO_GEOMETRY, Targets
 
@@ -139,9 +139,8 @@ class DeferredFrame:
         inputs, variants, materials = self._inputs, self._variants, self._inputs.scene.materials.layout
         shared = self._lighting.specialization + targets.specialization + inputs.workarounds.specialization
         shared += constants(TILED=self._tiled, TILE=self._tile, RESOLVES=self._resolves, **self._flags())
-        shared += constants(
-            MATERIAL_ROWS=materials.rows, CARRIES_0=inputs.workarounds.carry_uniforms, TRANSMITS=False
-        )
+        shared += constants(MATERIAL_ROWS=materials.rows, TRANSMITS=False)
+        shared += inputs.workarounds.carried_rows(CARRIED_LIGHT_ROWS * self._lighting.fixed_lights)
         shared += alias(
             "GBuffer : IGBuffer", self._layout.struct, imports=["oneshade_raster.deferred.gbuffer"]
         )

@@ -1,6 +1,7 @@
 """The work-arounds that an adapter needs, as named switches."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
@@ -52,12 +53,11 @@ class Workarounds:
     def specialization(self) -> Specialization:
         return constants(OPAQUE_ZERO=self.opaque_zero, AVOID_LOOPS=self.avoid_loops)
 
-    def carried_rows(self, wanted: int, varyings: int, primitives: int, pixels: int) -> Specialization:
-        """Carry the camera's rows and up to `wanted` more, beside other `varyings`."""
-        if not self.carry_uniforms or primitives * _PIXELS_TO_REPAY_A_TRIANGLE >= pixels:
+    def carried_rows(self, wanted: int, varyings: int = 0, primitive_pixels: float = inf) -> Specialization:
+        """Carry up to `wanted` rows beside other `varyings`, if primitives cover enough pixels on average."""
+        if not self.carry_uniforms or primitive_pixels <= _PIXELS_TO_REPAY_A_TRIANGLE:
             return Specialization()
-        room = min(LIMITS.varyings - varyings, constant("MOST_CARRIED_ROWS", _MODULE))
-        rows = min(constant("CAMERA_ROWS", _MODULE) + wanted, room)
+        rows = min(wanted, LIMITS.varyings - varyings, constant("MOST_CARRIED_ROWS", _MODULE))
         return constants(CARRIED_ROWS=rows, **{f"CARRIES_{row}": True for row in range(rows)})
 
     def expect_primitives(self, count: int) -> None:

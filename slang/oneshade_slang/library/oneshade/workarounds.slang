@@ -1,4 +1,4 @@
-// What is done for one driver's sake. render/workarounds.py turns each on; docs/architecture.md has the gains.
+// What is done for one driver's sake. device/workarounds turns each on; docs/architecture.md has the gains.
 //
 // Two habits need no switch, since they cost other drivers nothing. A loop whose lanes leave at different
 // times has two ways out: with only a test at its top Mesa 22 runs one more turn, and with only a `break` it
@@ -32,6 +32,14 @@ bool loops_were_cut(int coordinate)
     while (OPAQUE_ZERO && turns < 2 + int(opaque_zero(coordinate)))
         turns++;
     return OPAQUE_ZERO && turns < 2;
+}
+
+static float4 received_rows[MOST_CARRIED_ROWS];  // See workarounds/row_fields.h.
+
+// A row of uniforms in the fragment at `x`: as it was carried, or else as it is given.
+float4 carried_row(int index, float4 uniform, float x)
+{
+    return CARRIED_ROWS > 0 && index < CARRIED_ROWS ? received_rows[min(index, MOST_CARRIED_ROWS - 1)] : opaque_zero(x) + uniform;
 }
 
 // A pass whose numbers can all be given that zero.

@@ -44,7 +44,7 @@ struct Fragment : IInputs
     Varyings varyings;
     bool front;
 
-    float4 row(int index) { return varyings.carried(index, uniform_row(index)); }
+    float4 row(int index) { return carried_row(index, uniform_row(index), varyings.clip.x); }
 
     float4 numbers(int index) { return row(CAMERA_ROWS + index); }
 

@@ -1,6 +1,5 @@
 // The vertex stage of a pass that draws the scene's meshes. MeshPass binds it, and defines its constants.
 import oneshade;
-import oneshade.workarounds;
 __exported import oneshade.scene.vertex;
 
 extern static const bool HAS_NORMAL = false;
@@ -53,37 +52,6 @@ struct Varyings
     Conditional<float3, HAS_OBJECT_POSITION> object_position;
     nointerpolation Conditional<uint, HAS_IDS> id;
     Conditional<float, SOLID> scale;  // From the mesh's units to metres, along the normal.
-
-    // WGSL has no arrays or structs of varyings.
-    nointerpolation Conditional<float4, CARRIES_0> row0;
-    nointerpolation Conditional<float4, CARRIES_1> row1;
-    nointerpolation Conditional<float4, CARRIES_2> row2;
-    nointerpolation Conditional<float4, CARRIES_3> row3;
-    nointerpolation Conditional<float4, CARRIES_4> row4;
-    nointerpolation Conditional<float4, CARRIES_5> row5;
-    nointerpolation Conditional<float4, CARRIES_6> row6;
-    nointerpolation Conditional<float4, CARRIES_7> row7;
-    nointerpolation Conditional<float4, CARRIES_8> row8;
-    nointerpolation Conditional<float4, CARRIES_9> row9;
-
-    [mutating]
-    void carry<R : IRows>(R rows)
-    {
-        row0 = rows.numbers(0); row1 = rows.numbers(1); row2 = rows.numbers(2); row3 = rows.numbers(3);
-        row4 = rows.numbers(4); row5 = rows.numbers(5); row6 = rows.numbers(6); row7 = rows.numbers(7);
-        row8 = rows.numbers(8); row9 = rows.numbers(9);
-    }
-
-    // A row of uniforms: as it was carried, or else as it is given.
-    float4 carried(int index, float4 uniform)
-    {
-        let given = opaque_zero(clip.x) + uniform;
-        float4 rows[MOST_CARRIED_ROWS] = {
-            or(row0, given), or(row1, given), or(row2, given), or(row3, given), or(row4, given),
-            or(row5, given), or(row6, given), or(row7, given), or(row8, given), or(row9, given),
-        };
-        return index < CARRIED_ROWS ? rows[min(index, MOST_CARRIED_ROWS - 1)] : given;
-    }
 };
 
 Varyings mesh_vertex(VertexInput input, uint instance)
