@@ -32,6 +32,10 @@ class ShaderError(Error):
     """Slang source does not compile, or a driver rejects what it compiles to."""
 
 
+class LoopLimitError(Error):
+    """A shader's loops took more turns than the device allows one thread, so its results are wrong."""
+
+
 class GraphError(Error):
     """The passes of a frame do not fit together."""
 

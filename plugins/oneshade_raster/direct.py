@@ -65,6 +65,7 @@ class DirectSync:
             variant += constants(
                 FIXED_SIZED=_bits(lights.sized[:fixed]), GRID_SIZED=bool(lights.sized[fixed:].any())
             )
+            variant += constants(FIXED_SIZED_LIGHTS=int(lights.sized[:fixed].sum()))
             modules = ("oneshade_raster.direct", "oneshade_raster.sized")
             variant += alias("SizedLighting : ISizedLighting", "FaceLighting", imports=modules)
         return DirectLighting(

@@ -8,7 +8,14 @@ import oneshade_raster.direct;
 import oneshade_raster.shadows.shadows;
 import oneshade_raster.shadows.soft;
 
-static const int NODES = 6;  // Of the sum, along each side of a face.
+extern static const int FIXED_SIZED_LIGHTS = 0;
+
+// The sum's nodes along each side of a face: six, unless `eval` is too long to be called so often for every light.
+static const int SIZED_IN_GRID = 4;  // So many are expected to reach one point.
+static const int FACES = FIXED_SIZED_LIGHTS + (GRID_SIZED ? SIZED_IN_GRID : 0);
+static const int EVALS_FOR_FACES = SPARE_EVALS - (FIXED_LIGHTS - FIXED_SIZED_LIGHTS);
+static const int NODES = EVALS_FOR_FACES >= 36 * FACES ? 6 : EVALS_FOR_FACES >= 25 * FACES ? 5 : EVALS_FOR_FACES >= 16 * FACES ? 4 : 3;
+
 static const float WIDEST_FOCUS = 0.08;  // In radians. Nodes crowd this near the mirror direction, or nearer if it is glossy.
 static const float LOWEST_COSINE = 1e-3;
 

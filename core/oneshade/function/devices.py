@@ -25,7 +25,7 @@ from oneshade.device import (
     Workarounds,
     dtype_of,
 )
-from oneshade.errors import DeviceError, Error
+from oneshade.errors import DeviceError, Error, LoopLimitError
 from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
 from oneshade.render.deformation import Deformation
@@ -120,7 +120,7 @@ class SharedDevice:
         results, start, gap = submission.read().arrays["results"], _TEXEL, _QUEUE // self._per_thread
         if results[0]:
             self.gpu.write(self._results, bytes(_TEXEL))
-            raise Error(
+            raise LoopLimitError(
                 "The function's loops run too long for lavapipe, which stops them after about 16,000 turns "
                 "for one element. Share the work among more elements."
             )

@@ -5,7 +5,8 @@ import chart;
 extern struct FacetTerms : IFacetTerms;
 
 // Along one line of the grid: the area of the facets that face v, and of those that v sees.
-float2 facet_areas(Specimen specimen, float3 v, Grid grid, int line)
+// It sums the steps from `part.x` to before `part.y`.
+float2 facet_areas(Specimen specimen, float3 v, Grid grid, int line, int2 part)
 {
     Surface s;
     FacetTerms.D distribution;
@@ -17,7 +18,7 @@ float2 facet_areas(Specimen specimen, float3 v, Grid grid, int line)
     float azimuth_rate;
     let heading = chart.heading((line + 0.5) / grid.lines, azimuth_rate);
     var seen = 0.0;
-    for (int step = 0; step < grid.steps; step++)
+    for (int step = part.x; step < min(part.y, grid.steps); step++)
     {
         float rate;
         let h = chart.half_vector(heading, (step + 0.5) / grid.steps, rate);

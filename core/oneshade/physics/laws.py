@@ -10,7 +10,7 @@ import numpy as np
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.physics.environment import drawn_and_integrated
 from oneshade.physics.jacobian import disagreements
-from oneshade.physics.probe import QUICK, Array, Grid, Probe, Survey
+from oneshade.physics.probe import QUICK, Array, BsdfValues, Grid, Probe
 from oneshade.physics.sweep import Sweep, SweepPoint, brief
 from oneshade.shading.facets import facet_terms
 from oneshade.shading.specialization import Specialization
@@ -177,11 +177,11 @@ class LawMeter:
         return facet_terms(self.tested.mode) if self.tested.mode else None
 
     @cached_property
-    def _values(self) -> Survey:
+    def _values(self) -> BsdfValues:
         return self.probe().at(_V, _L)
 
     @cached_property
-    def _samples(self) -> Survey:
+    def _samples(self) -> BsdfValues:
         return self.probe().sample(_V, _U)
 
     def _outputs(self) -> dict[str, tuple[Array, Array]]:

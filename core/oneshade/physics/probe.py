@@ -1,8 +1,9 @@
 """Measures one shader, with any number of sets of parameters, over arrays of directions."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Buffer, Usage
+from oneshade.errors import LoopLimitError
 from oneshade.function import Function
 from oneshade.function.devices import MOST_CALLS, SharedDevice, borrow
 from oneshade.shading.binding import MaterialInstance
@@ -21,11 +23,12 @@ Array = NDArray[Any]
 
 _EVALUATE = Function("evaluate.slang", "evaluate")
 _EVALUATE_EITHER_SIDE = Function("evaluate.slang", "evaluate_either_side")
-_SURVEY = Function("survey.slang", "survey")
+_BSDF_VALUES = Function("bsdf_values.slang", "bsdf_values")
 _FACET_AREAS = Function("facets.slang", "facet_areas")
 _FINISHED = Function("stylised.slang", "finished")
 _SPECIMENS = Source("__exported import oneshade.specimen;")
 _ROW_BYTES = 16
+_FEW_STEPS = 8  # Of an integral, for one call of a model that has long loops.
 _REUSE = 4099  # A fourth uniform number is taken from the digits of the third that lie beyond this factor.
 
 
@@ -53,7 +56,7 @@ QUICK = Grid(256, 1, 40)
 _ROUGH, _ROUGH_VIEWS = Grid(8, 1, 16), np.array([(0, 0, 1), (0.7, 0.3, 0.5), (-0.3, 1, 0.1)])
 
 
-class Survey(NamedTuple):
+class BsdfValues(NamedTuple):
     """Arrays whose first axes are (set, query, cell). `place` is `direction` on the chart.
 
     A direction behind the surface is given as its mirror image in front, and `density` is that of either.
@@ -74,8 +77,8 @@ class Survey(NamedTuple):
 class Probe:
     """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share.
 
-    With `inside`, the eye is within any solid that the surface bounds. With `upright`, a survey sets aside
-    the normals that the material gives, so that its directions are in the BRDF's own frame.
+    With `inside`, the eye is within any solid that the surface bounds. With `upright`, the normals that the
+    material gives are set aside, so that directions are in the BRDF's own frame.
     """
 
     sets: Sequence[MaterialInstance]
@@ -118,14 +121,14 @@ class Probe:
         values: Array = self.call(_FINISHED, v, l, open)
         return values
 
-    def at(self, v: Array, l: Array) -> Survey:
+    def at(self, v: Array, l: Array) -> BsdfValues:
         return self._both_sides(v, _with_fourth(l), Operation.EVALUATE, Grid(), [*range(len(self.sets))])
 
-    def sample(self, v: Array, u: Array) -> Survey:
+    def sample(self, v: Array, u: Array) -> BsdfValues:
         """`u` holds four uniform numbers for each query, or three if the side does not matter."""
         return self._both_sides(v, _with_fourth(u), Operation.SAMPLE, Grid(), self._transmitting)
 
-    def integrate(self, v: Array, grid: Grid = FINE) -> Survey:
+    def integrate(self, v: Array, grid: Grid = FINE) -> BsdfValues:
         """Integrals over l, for each cell of the grid."""
         return self._both_sides(v, np.zeros((1, 4)), Operation.INTEGRATE, grid, self._transmitting)
 
@@ -142,29 +145,35 @@ class Probe:
 
     def facet_areas(self, v: Array, terms: Specialization) -> tuple[Array, Array]:
         """The area of the facets that face v, and of those that v sees, over the surface's own. (sets, N)."""
-        lines = self.call(_FACET_AREAS, v[:, None], FINE._asdict(), np.arange(FINE.lines), axes=2, also=terms)
-        areas = lines.sum(2, np.float64)
+
+        def part(steps: tuple[int, int]) -> dict[str, Array]:
+            arguments = v[:, None], FINE._asdict(), np.arange(FINE.lines), steps
+            return {"value": self.call(_FACET_AREAS, *arguments, axes=2, also=terms)}
+
+        areas = _summed(part, FINE.steps, FINE.steps)["value"].sum(2, np.float64)
         return areas[..., 0], areas[..., 1]
 
     def build(self) -> None:
         """Raise what the backend thinks of the shader."""
-        self._survey(np.empty((0, 3)), np.zeros((1, 4)), 1, Operation.EVALUATE, Grid())
+        self._values(np.empty((0, 3)), np.zeros((1, 4)), 1, Operation.EVALUATE, Grid())
 
     @functools.cached_property
     def _transmitting(self) -> list[int]:
         """The sets that let light through. Most do not, and need no work behind the surface."""
-        behind = self._survey(_ROUGH_VIEWS, np.zeros((1, 4)), -1, Operation.INTEGRATE, _ROUGH)["value"]
+        behind = self._values(_ROUGH_VIEWS, np.zeros((1, 4)), -1, Operation.INTEGRATE, _ROUGH)["value"]
         return [index for index, values in enumerate(behind) if values.any()]
 
-    def _both_sides(self, v: Array, w: Array, operation: Operation, grid: Grid, sets: list[int]) -> Survey:
+    def _both_sides(
+        self, v: Array, w: Array, operation: Operation, grid: Grid, sets: list[int]
+    ) -> BsdfValues:
         """In front of the surface, and behind it for `sets`."""
-        front = self._survey(v, w, 1, operation, grid)
+        front = self._values(v, w, 1, operation, grid)
         transmitted, behind = np.zeros_like(front["value"]), np.zeros_like(front["density"])
         if sets:
             some = dataclasses.replace(self, sets=[self.sets[index] for index in sets])
-            back = some._survey(v, w, -1, operation, grid)
+            back = some._values(v, w, -1, operation, grid)
             transmitted[sets], behind[sets] = back["value"], back["density"]
-        return Survey(
+        return BsdfValues(
             front["value"],
             transmitted,
             front["direction"],
@@ -175,20 +184,37 @@ class Probe:
             front["index_ratio"],
         )
 
-    def _survey(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
+    def _values(self, v: Array, w: Array, side: int, operation: Operation, grid: Grid) -> Any:
         cells = np.arange(grid.lines * grid.bands)
         how = side, int(self.inside), int(self.upright), operation, grid._asdict()
         charts = 2 if operation == Operation.INTEGRATE and side > 0 and not self.upright else 1  # At most.
+        steps = charts * grid.steps
         with borrow(self.backend) as device:
-            first_steps = range(charts * grid.steps if device.workarounds.avoid_loops else 1)
-        parts = (
-            self.call(_SURVEY, v[:, None], w[:, None], *how, cells, step, axes=2) for step in first_steps
-        )
-        total = next(parts)
-        for part in parts:
-            total["value"] += part["value"]
-            total["density"] += part["density"]
+            at_once = 1 if device.workarounds.avoid_loops else steps
+        arguments = v[:, None], w[:, None], *how, cells
+        return _summed(lambda part: self.call(_BSDF_VALUES, *arguments, part, axes=2), steps, at_once)
+
+
+def _summed(
+    part: Callable[[tuple[int, int]], dict[str, Array]], steps: int, at_once: int
+) -> dict[str, Array]:
+    """An integral, as the sum of parts that each take some of its steps.
+
+    A part has as many as it can. If their loops are too long for one thread, more threads share them.
+    """
+
+    def in_parts(size: int) -> dict[str, Array]:
+        total = part((0, size))
+        for first in range(size, steps, size):
+            more = part((first, first + size))
+            for name in total.keys() & {"value", "density"}:
+                total[name] += more[name]
         return total
+
+    for size in (at_once, _FEW_STEPS) if at_once > _FEW_STEPS else (at_once,):
+        with contextlib.suppress(LoopLimitError):
+            return in_parts(size)
+    return in_parts(1)
 
 
 def _with_fourth(w: Array) -> Array:

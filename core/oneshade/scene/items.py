@@ -74,6 +74,12 @@ class Items:
         """Each deformed mesh, with the index of each material that it is drawn in."""
         return [(self.deformed[mesh], material) for mesh, material in self._deformed_pairs]
 
+    @cached_property
+    def tinted(self) -> frozenset[int]:
+        """The indices of the materials that are drawn on a mesh with vertex colours."""
+        has_colors = np.array([mesh.rest.colors is not None for mesh in self.meshes], bool)
+        return frozenset(np.unique(self.material[has_colors[self.mesh]]).tolist())
+
     def reshaped(self) -> "Items | None":
         """These items with the deformed meshes that their nodes have now, unless those are shared anew."""
         found = {(index, node.parts[number].mesh) for node, number, index in self._deformed_parts}

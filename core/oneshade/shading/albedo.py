@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oneshade.device import Buffer, Usage
 from oneshade.shading.loading import Loader, literal
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
-from oneshade.shading.specialization import Specialization, alias, loader, source
-from oneshade.shading.tables import TableSource, TableStore
+from oneshade.shading.specialization import Specialization, alias, constants, loader, source
+from oneshade.shading.tables import CELL_BYTES, Launch, TableSource, TableStore
 from oneshade_slang import Source
 
 # Cosines, azimuths, roughnesses and anisotropies.
@@ -37,9 +38,23 @@ class AlbedoRequest:
         return self.facets, self.shape, self.numbers, tuple(table.key for table, _ in self.tables)
 
     def cells(self, store: TableStore) -> NDArray[np.uint16]:
-        unit = self.facets.unit(source(__file__, "albedo.slang"), "compute")
-        tables = [(table, place + len(self.shape)) for table, place in self.tables]
-        cells = store.integrate(unit, [self.shape, *self.numbers], math.prod(self.shape), tables)
+        samples, threads = (987, 64) if self.shape == _ISOTROPIC_TABLE else (233, 16)
+        variant = self.facets + constants(SAMPLES=samples, THREADS_PER_CELL=threads)
+        program = store.compile(variant, source(__file__, "albedo.slang"))
+
+        def integrate() -> NDArray[np.float32]:
+            count, given = math.prod(self.shape), np.array([self.shape, *self.numbers], np.float32)
+            given[1:] = store.filled(given[1:], self.tables, given)
+            resources = {
+                "given": store.gpu.buffer(given, Usage.STORAGE),
+                "cells": Buffer(count * CELL_BYTES, Usage.STORAGE),
+            }
+            return store.run([Launch(program, count * threads, resources)], ["cells"])["cells"].view(
+                np.float32
+            )
+
+        read = [table.key for table, _ in self.tables]
+        cells = store.cached((program.key, self.shape, self.numbers, read), integrate)
         weights = _mean_weights(*self.shape[:2])
         views = cells.reshape(-1, len(weights), 4)
         table = np.concatenate([views, (weights @ views)[:, None]], axis=1).reshape(-1, 4).clip(0, 1)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
+import io
 import math
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from oneshade.device import (
     LIMITS,
@@ -22,9 +23,10 @@ from oneshade.device import (
     Gpu,
     ReadBuffer,
     Usage,
+    Workarounds,
 )
-from oneshade.errors import Error
-from oneshade_slang import TABLE_WORDS, Unit, cache
+from oneshade.errors import Error, LoopLimitError
+from oneshade_slang import TABLE_WORDS, Program, Source, Specialization, cache
 
 if TYPE_CHECKING:
     from oneshade.scene import Table
@@ -51,6 +53,14 @@ class TableSource(Protocol):
 
 TablePlaces = Sequence[tuple[TableSource, int]]
 """Tables, each with the place in some flattened rows of numbers that says where it starts."""
+
+
+class Launch(NamedTuple):
+    """A program's entry point `compute`, its threads, and the buffers of its block `integration`."""
+
+    program: Program
+    threads: int
+    resources: Mapping[str, Buffer]
 
 
 @dataclass
@@ -90,33 +100,45 @@ class TableStore:
 
     def numbers(self, instance: MaterialInstance) -> NDArray[np.float32]:
         """An instance's numbers, with the starts of its tables filled in. They hold while it lives."""
-        return (
-            self._filled(instance.numbers, instance.tables, instance) if instance.tables else instance.numbers
+        return self.filled(instance.numbers, instance.tables, instance)
+
+    def filled(self, numbers: NDArray[np.float32], tables: TablePlaces, user: object) -> NDArray[np.float32]:
+        """Rows of numbers, with the starts of the tables that they point to."""
+        filled = numbers.copy() if tables else numbers
+        for source, place in tables:
+            filled.flat[place] = self.start(source, user)
+        return filled
+
+    def compile(self, variant: Specialization, kernel: Source) -> Program:
+        return self.gpu.compile(
+            (Workarounds.of(self.gpu.adapter).specialization + variant).unit(kernel, "compute")
         )
 
-    def integrate(
-        self, unit: Unit, rows: ArrayLike, count: int, tables: TablePlaces = (), each: int = 1
-    ) -> NDArray[np.float32]:
-        """The (count * each, 4) results of a kernel that fills a table. They are kept in the disk cache.
+    def run(self, launches: Sequence[Launch], reads: Iterable[str]) -> Mapping[str, NDArray[Any]]:
+        """Run kernels in order, and return the bytes of the last one's buffers that are named in `reads`."""
+        gpu, was_cut = self.gpu, self.gpu.buffer(bytes(16), Usage.STORAGE)
+        dispatches = []
+        for program, threads, resources in launches:
+            blocks = {"integration": {**resources, "was_cut": was_cut}, "tables": self.values}
+            groups = math.ceil(threads / program.entries["compute"].threads[0])
+            dispatches.append(
+                Dispatch(self._pipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
+            )
+        buffers = {name: launches[-1].resources[name] for name in reads} | {"was_cut": was_cut}
+        readings = [ReadBuffer(name, BufferRange(each, 0, each.size)) for name, each in buffers.items()]
+        arrays = gpu.run([ComputePass("table", tuple(dispatches)), *readings]).arrays
+        if arrays["was_cut"].any():
+            raise LoopLimitError("A shading model's loops take more turns than this device allows.")
+        return arrays
 
-        Its entry point `compute` runs `count` times. Its block `integration` has `given`, a buffer of the
-        float4 `rows`, and `cells`, of which it writes `each`. `tables` are those that the rows point to.
-        """
-        gpu, numbers = self.gpu, np.array(rows, np.float32)
-        program = gpu.compile(unit)
-        read = [source.key for source, _ in tables]
-        key = f"table {program.key} {count} {numbers.tobytes().hex()} {read} {gpu.adapter}"
-        if (data := cache.load(key)) is None:
-            threads = program.entries["compute"].threads[0]
-            groups = math.ceil(count / threads)
-            given = gpu.buffer(self._filled(numbers, tables, numbers), Usage.STORAGE)
-            cells = Buffer(groups * threads * each * CELL_BYTES, Usage.STORAGE)
-            blocks = {"integration": {"given": given, "cells": cells}, "tables": self.values}
-            dispatch = Dispatch(self._pipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
-            reading = ReadBuffer("cells", BufferRange(cells, 0, count * each * CELL_BYTES))
-            data = gpu.run([ComputePass("table", (dispatch,)), reading]).arrays["cells"].tobytes()
-            cache.store(key, data)
-        return np.frombuffer(data, np.float32).reshape(count * each, 4)
+    def cached(self, key: object, integrate: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """An array that this device integrates, kept in the disk cache. `key` counts by its repr."""
+        name = f"table {key!r} {self.gpu.adapter}"
+        if (data := cache.load(name)) is None:
+            file = io.BytesIO()
+            np.save(file, integrate())
+            cache.store(name, data := file.getvalue())
+        return np.asarray(np.load(io.BytesIO(data)))
 
     def contents(self) -> bytes:
         """All that the buffer holds, up to the end of its last table."""
@@ -125,12 +147,6 @@ class TableStore:
         for entry in self._entries.values():
             cells[entry.start : entry.end] = entry.cells
         return cells.tobytes()
-
-    def _filled(self, numbers: NDArray[np.float32], tables: TablePlaces, user: object) -> NDArray[np.float32]:
-        filled = numbers.copy()
-        for source, place in tables:
-            filled.flat[place] = self.start(source, user)
-        return filled
 
     def _added(self, array: NDArray[Any]) -> _Entry:
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)

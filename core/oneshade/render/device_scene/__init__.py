@@ -16,6 +16,7 @@ from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.batches import Batches, BatchSync
 from oneshade.render.device_scene.instances import Instances
 from oneshade.render.device_scene.lights import Lights, LightSync
+from oneshade.render.device_scene.lobe_tables import LobeRequest
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import Materials, MaterialSync
 from oneshade.render.options import Options
@@ -91,12 +92,14 @@ class DeviceScene:
         # While `Editable.latest` stays, no material or light was edited, and none is looked at.
         lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Editable.latest)
         around = lights.layout.has_ambient or lights.layout.image is not None
-        lobe_tables = around and stand_ins is None and registry.pipelines.find(options.pipeline).lobe_tables
+        lobes = None
+        if stand_ins is None and registry.pipelines.find(options.pipeline).lobe_tables:
+            lobes = LobeRequest(around, items.tinted) if around or lights.sized.any() else None
         materials = [stand_ins.get(each, each) for each in items.materials] if stand_ins else items.materials
         return self._data(
             self._instances(items, poses, origin),
             self._materials.sync(
-                materials, options.shading, options.specialize, lobe_tables, plugins, Editable.latest
+                materials, options.shading, options.specialize, lobes, plugins, Editable.latest
             ),
             lights,
         )

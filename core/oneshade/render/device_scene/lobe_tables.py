@@ -1,6 +1,7 @@
 """Lobe tables on the device, for the materials whose own `lobes` are only approximate."""
 
 import dataclasses
+import functools
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -13,67 +14,85 @@ from oneshade.render.arrays import array_size
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import packed_radiance
 from oneshade.shading.binding import MaterialInstance, Shader
-from oneshade.shading.lobes import LobeFit, fit_lobes, survey_of
+from oneshade.shading.lobes import LobeFit, LobeNeeds, fit_lobes, lobe_needs
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
+from oneshade.shading.trials import UNLIMITED_EVALS, Subject, TrialRunner
 from oneshade_slang import Source
 
 # An isotropic table's views and roughnesses, alone and together. Steps between them do not show.
 _FINE, _FINE_BY_ROUGHNESS = (512, 1), (192, 96)
 _MANY = 16  # Past so many materials that differ only in colour, roughness and metallic, one table serves all.
+_MOST_ALIKE = 128  # If that table cannot, up to so many get their own. More are lit by their `lobes`.
 _MOST_TEXELS = 1 << 22  # Materials whose tables do not fit are lit by their `lobes`.
 _FORMAT = Source("__exported import oneshade.scene.lobe_table;")
+_KEY_LIGHTS = 4  # An environment's brightest lights take a call of `eval` each.
+_INTEGRAL_DIRECTIONS = (89, 55, 34, 21)
+
+
+class LobeRequest(NamedTuple):
+    """What a scene asks of its materials' lobes."""
+
+    around: bool  # It has light from all around. Without that, they serve only lights with a size.
+    tinted: frozenset[int]  # The materials that meshes' vertices give a colour.
 
 
 class _LobeTable(NamedTuple):
-    """A material's packed lobe table. It has no `words` if no table can cover the material."""
+    """A material's packed lobe table. It has no `words` if it needs none, or if none can stand for it."""
 
-    definitions: Specialization = constants(APPROXIMATE_LOBES=True)
+    needs: LobeNeeds
+    shape: Specialization = Specialization()
     words: bytes = b""
 
 
 class LobeTables:
-    """One scene's lobe tables. They are in a texture of their own, and not with other tables in a buffer,
-    because a software driver takes seven times as long to read a word from that."""
+    """One scene's lobe tables. They are in a texture, which is quicker to read than a buffer."""
 
     def __init__(self, store: TableStore, cache: Cache) -> None:
         self._store, self._cache = store, cache
-        self._known: dict[Hashable, _LobeTable | None] = {}
+        self._known: dict[Hashable, _LobeTable] = {}
 
     def added_to(
-        self, instances: Sequence[MaterialInstance], plugins: int
+        self, instances: Sequence[MaterialInstance], request: LobeRequest, plugins: int
     ) -> tuple[list[MaterialInstance], Texture | None]:
         """The instances with their tables, and the texture that holds those, if any lobes are approximate."""
-        unsure = {each: _generalized(each) for each in instances if not each.exact_lobes}
+        unsure = {index: _generalized(each) for index, each in enumerate(instances) if not each.exact_lobes}
         alike = Counter(map(_identity, unsure.values()))
         known, self._known = self._known, {}
-        starts: dict[bytes, int] = {}
-        changed, end = {}, 0
-        for instance, general in unsure.items():
-            shared = alike[_identity(general)] > _MANY
-            fitted = general if shared else instance
-            key = "lobe table", _identity(fitted), shared, plugins
+
+        def table_of(subject: Subject) -> _LobeTable:
+            key = _identity(subject.instance), subject.tinted, subject.shared, request.around, plugins
             if key not in self._known:
-                self._known[key] = known[key] if key in known else self._table(key, fitted, shared)
-            if (table := self._known[key]) is None:
+                self._known[key] = known.get(key) or self._table(key, subject, request.around)
+            return self._known[key]
+
+        starts: dict[bytes, int] = {}
+        changed, end, any_approximate = list(instances), 0, False
+        for index, general in unsure.items():
+            count, own = alike[_identity(general)], Subject(instances[index], index in request.tinted)
+            table = table_of(Subject(general, shared=True) if count > _MANY else own)
+            if request.around and not table.words and table.needs.approximate and count <= _MOST_ALIKE:
+                table = table_of(own)
+            if not table.needs.approximate:
                 continue
             if table.words not in starts and end + len(table.words) // 16 <= _MOST_TEXELS:
                 starts[table.words], end = end, end + len(table.words) // 16
-            changed[instance] = _with_table(
-                instance, table if table.words in starts else _LobeTable(), starts.get(table.words, 0)
-            )
-        texture = self._uploaded(tuple(starts), self._texture(array_size(end))) if changed else None
-        return [changed.get(each, each) for each in instances], texture
+            table = table if table.words in starts else _LobeTable(table.needs)
+            definitions = _definitions(table, request.around)
+            changed[index] = _with_table(instances[index], definitions, starts.get(table.words, 0))
+            any_approximate = True
+        if not (any_approximate and request.around):
+            return changed, None
+        return changed, self._uploaded(tuple(starts), self._texture(array_size(end)))
 
-    def _table(self, key: Hashable, instance: MaterialInstance, shared: bool) -> _LobeTable | None:
-        survey = self._cache.get((key, "survey"), lambda: survey_of(instance, self._store, shared))
-        if not survey.approximate:
-            return None
-        if survey.irregular or instance.transmits:
-            return _LobeTable()
-        fit = self._cache.get(key, lambda: fit_lobes(instance, survey, self._store))
-        fit = fit if survey.anisotropic else _refined(fit)
-        return _LobeTable(_LobeTable().definitions + fit.shape.specialization, _packed(fit))
+    def _table(self, key: Hashable, subject: Subject, around: bool) -> _LobeTable:
+        runner = functools.cache(lambda: TrialRunner(subject, self._store))
+        needs = self._cache.get(("lobe needs", key), lambda: lobe_needs(runner(), around))
+        if (shape := needs.shape) is None:
+            return _LobeTable(needs)
+        fit = self._cache.get(("lobe fit", key), lambda: fit_lobes(runner(), shape))
+        fit = fit if shape.azimuths > 1 else _refined(fit)
+        return _LobeTable(needs, fit.shape.specialization, _packed(fit))
 
     @remembered
     def _texture(self, size: tuple[int, int]) -> Texture:
@@ -105,14 +124,26 @@ def _generalized(instance: MaterialInstance) -> MaterialInstance:
     return dataclasses.replace(instance, numbers=numbers)
 
 
-def _with_table(instance: MaterialInstance, table: _LobeTable, start: int) -> MaterialInstance:
-    """An instance whose shaders read `table`. Where that starts is a new last row of its numbers."""
+def _definitions(table: _LobeTable, around: bool) -> Specialization:
+    """The constants of a material whose lobes are approximate, with its calls of `eval` kept to what fits."""
+    spare = table.needs.most_evals - (_KEY_LIGHTS if around else 0)
+    directions = 0
+    if around and not table.words:
+        # The integral at each pixel leaves a third of the calls to direct lights.
+        fitting = (count for count in _INTEGRAL_DIRECTIONS if count <= spare * 2 / 3)
+        directions = next(fitting, _INTEGRAL_DIRECTIONS[-1])
+    definitions = constants(APPROXIMATE_LOBES=True, INTEGRAL_DIRECTIONS=directions) + table.shape
+    if table.needs.most_evals < UNLIMITED_EVALS:
+        definitions += constants(SPARE_EVALS=spare - directions - 1)
+    return definitions
+
+
+def _with_table(instance: MaterialInstance, definitions: Specialization, start: int) -> MaterialInstance:
+    """An instance whose shaders read a table. Where that starts is a new last row of its numbers."""
     line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
 
     def reading(shader: Shader) -> Shader:
-        return dataclasses.replace(
-            shader, assignments=(*shader.assignments, line), definitions=table.definitions
-        )
+        return dataclasses.replace(shader, assignments=(*shader.assignments, line), definitions=definitions)
 
     numbers = np.concatenate([instance.numbers, [[start, 0, 0, 0]]], dtype=np.float32)
     return dataclasses.replace(

@@ -8,7 +8,7 @@ import numpy as np
 from oneshade.device import LIMITS, Buffer, BufferRange, Gpu, Texture, Usage
 from oneshade.render.arrays import upload
 from oneshade.render.caching import Cache, remembered
-from oneshade.render.device_scene.lobe_tables import LobeTables
+from oneshade.render.device_scene.lobe_tables import LobeRequest, LobeTables
 from oneshade.scene import Material, Shading
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.tables import TableStore
@@ -55,12 +55,12 @@ class MaterialSync:
         materials: Sequence[Material],
         shading: Shading | None,
         specialize: bool,
-        lobe_tables: bool,
+        lobes: LobeRequest | None,
         plugins: int,
         edits: int,
     ) -> Materials:
         revisions = [(each, each.revision) for each in materials]
-        return self._bound(revisions, shading, specialize, lobe_tables, plugins)
+        return self._bound(revisions, shading, specialize, lobes, plugins)
 
     @remembered
     def _bound(
@@ -68,7 +68,7 @@ class MaterialSync:
         revisions: list[tuple[Material, int]],
         shading: Shading | None,
         specialize: bool,
-        lobe_tables: bool,
+        lobes: LobeRequest | None,
         plugins: int,
     ) -> Materials:
         keys = {(*each, shading, specialize, plugins): each[0] for each in revisions}
@@ -77,7 +77,7 @@ class MaterialSync:
             for key, material in keys.items()
         }
         instances = list(self._known.values())
-        instances, cells = self._lobes.added_to(instances, plugins) if lobe_tables else (instances, None)
+        instances, cells = self._lobes.added_to(instances, lobes, plugins) if lobes else (instances, None)
         layout = self._layout([each.layout for each in instances], cells, instances=instances)
         numbers = np.zeros((len(instances), layout.rows, 4), np.float32)
         for rows, instance in zip(numbers, instances, strict=True):

@@ -74,8 +74,12 @@ interface IBrdf
     Lobes lobes(Surface s, float3 v) { return integrated_lobes(this, s, v); }
 };
 
+// Python lowers these for an `eval` whose loops are so long that one thread cannot call it often.
+extern static const int INTEGRAL_DIRECTIONS = 89;  // A Fibonacci number, or 0 where nothing needs the integral.
+extern static const int SPARE_EVALS = 1 << 16;     // The calls that are left for direct lights.
+
 // The lobes of any BRDF, from `eval` alone: a constant, and the GGX lobe most like what is left. It is slow,
-// and runs only where no lobe table can: in an exported shader, or if a map or a pattern changes `eval` itself.
+// and runs only where no lobe table can: in an exported shader, or where `eval` varies in a way that no table follows.
 Lobes integrated_lobes<B : IBrdf>(B brdf, Surface s, float3 v)
 {
     // Highlights are faintest to the side of the view, where half vectors tilt furthest.
@@ -83,7 +87,7 @@ Lobes integrated_lobes<B : IBrdf>(B brdf, Surface s, float3 v)
     let level = brdf.eval(s, v, side) / side.z;
 
     // Half vectors spiral out to the horizon, crowded toward the normal so as to catch a lobe of any width.
-    let count = 89;
+    let count = INTEGRAL_DIRECTIONS;
     var excess = float3(0);
     var weight = 1e-6;
     var log_slope = 0.0;

@@ -9,7 +9,9 @@ extern static const int LOBE_TAPS = 0;  // Beside the cosine lobe. With none, th
 extern static const int LOBE_VIEWS = 1;
 extern static const int LOBE_AZIMUTHS = 1;  // With one, the BRDF is isotropic. With more, the last is the first again.
 extern static const int LOBE_ROUGHNESSES = 1;
-extern static const int LOBE_BASES = 2;  // Black and white; with 4, of a dielectric and then of a metal.
+extern static const int LOBE_COLORS = 1;  // With two, albedos are given for black and for white.
+extern static const int LOBE_METALS = 1;  // With two, those are given for a dielectric and then for a metal.
+static const int LOBE_BASES = LOBE_COLORS * LOBE_METALS;
 
 static const int LOBE_OFFSET_BITS = 11;
 static const int LOBE_WIDEST_OFFSET = 2;
@@ -56,7 +58,7 @@ float roughness_place(float roughness) { return (sqrt(roughness) - sqrt(MIN_ROUG
 float roughness_at(float place) { return square(lerp(sqrt(MIN_ROUGHNESS), 1, place)); }
 
 // The mixture at one point. A cell has a word for each tap's place and width, then for each tap's weights in
-// every basis, then for the cosine lobe's. A software driver pays for each texel, so an isotropic table is
+// every basis, then for the cosine lobe's. To save reads, an isotropic table is
 // fine enough that the nearest cell will do. An anisotropic one is coarse, and blends a simplex of cells.
 struct LobeMixture
 {
@@ -129,12 +131,13 @@ struct LobeMixture
         [ForceUnroll]
         for (int basis = 0; basis < LOBE_BASES; basis++)
         {
-            let kind = LOBE_WEIGHT_UNIT * (LOBE_BASES == 2 ? 1 : basis < 2 ? 1 - metallic : metallic);
+            let of_kind = LOBE_METALS == 1 ? 1 : basis < LOBE_COLORS ? 1 - metallic : metallic;
+            let of_color = LOBE_COLORS == 1 ? float3(1) : basis % 2 == 0 ? 1 - base_color : base_color;
             var weight = float3(0);
             [ForceUnroll]
             for (int corner = 0; corner < CORNERS; corner++)
                 weight += unpacked(word(cells, corner, LOBE_TAPS + index * LOBE_BASES + basis), shares[corner]);
-            sum += weight * (kind * (basis % 2 == 0 ? 1 - base_color : base_color) / float3(MANTISSAS / 511));
+            sum += weight * (LOBE_WEIGHT_UNIT * of_kind * of_color / float3(MANTISSAS / 511));
         }
         return sum;
     }

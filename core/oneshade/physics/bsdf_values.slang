@@ -11,7 +11,7 @@ enum Operation
     Integrate,
 };
 
-struct Surveyed
+struct BsdfValues
 {
     float3 value;
     float density;
@@ -39,8 +39,9 @@ float2 chart_shares(float3 v, float3 l, float3 coat_normal)
 
 // `w` is the direction l, or the uniform numbers to draw it from. A direction is always given as its image on
 // the eye's side of the surface, and is measured there if `side` is 1, or behind if it is -1.
-Surveyed survey(
-    Specimen specimen, float3 v, float4 w, float side, int inside, int upright, Operation operation, Grid grid, int cell, int first_step)
+// Of an integral, it sums the steps from `part.x` to before `part.y`.
+BsdfValues bsdf_values(
+    Specimen specimen, float3 v, float4 w, float side, int inside, int upright, Operation operation, Grid grid, int cell, int2 part)
 {
     let point = specimen.seen_from(v, inside != 0, upright != 0);
     let index_ratio = point.surface.index_ratio;
@@ -73,8 +74,8 @@ Surveyed survey(
     let offset = select(index_ratio != 1, lattice(cell / grid.bands, 1).x, 0.5);
     var value = float3(0);
     var density = 0.0;
-    let steps = select(tilted, 2, 1) * grid.steps;
-    for (int step = first_step; step < steps; step++)
+    let end = min(select(tilted, 2, 1) * grid.steps, part.y);
+    for (int step = part.x; step < end; step++)
     {
         var weight = 1.0;
         if (operation == Operation.Integrate)
