@@ -125,6 +125,88 @@ def test_copies_of_a_model_are_posed_together_or_apart(path):
     assert not crowd.animations
 
 
+def test_copies_that_are_posed_apart_have_their_own_materials_and_lights(path):
+    crowd, model = osh.Scene(), osh.load(path)
+    for time in (0.5, 1):
+        crowd.pose(time, "Change", under=crowd.include(model, fixtures=True))
+    paints, trims = (
+        [node.material for node in crowd.nodes if node.name == name] for name in ("Panel", "Fin")
+    )
+    assert [each.opacity for each in (*paints, model.nodes["Panel"].material)] == [0.75, 0.5, 1]
+    assert [light.intensity for light in (*crowd.lights, *model.lights)] == [25, 50, 40]
+    assert trims[0] is trims[1]
+
+
+def test_copies_that_are_posed_alike_share_a_mesh(path):
+    crowd, model = osh.Scene(), osh.load(path)
+    for turn in (10, 20):
+        crowd.include(model, osh.transform(rotation=(turn, 0, 0)))
+    for clips in ("Slide", ["Slide", "Change"]):
+        crowd.pose(1, clips)
+        assert len(crowd.items().deformed) == 1
+
+
+@pytest.mark.parametrize("animated", [True, False])
+def test_a_skin_follows_a_joint_that_is_moved(render, tmp_path, animated):
+    model = showcase()
+    if not animated:
+        del model.json["animations"]
+    scene = osh.load(path := model.save(tmp_path / "model.glb"))
+    twin, before = scene.copy(), render(scene, outputs="depth").depth
+    scene.nodes["Joint"].transform = osh.transform((0.5, 0, 0.5))
+    expected = osh.load(showcase().save(tmp_path / "posed.glb"), time=1)
+    assert (render(scene, outputs="depth").depth != before).any()
+    assert_array_equal(render(scene, outputs="depth").depth, render(expected, outputs="depth").depth)
+    assert_allclose(fin(twin), expected_fin())
+    save(tmp_path / "saved.toml", scene, path)
+    assert_allclose(fin(osh.load(tmp_path / "saved.toml")), expected_fin(slide=1))
+
+    twin.nodes["Panel"].transform = osh.transform((1, 0, 0))  # The joint's parent.
+    twin.remove(twin.nodes["Panel"])
+    assert_allclose(fin(twin.copy()), expected_fin(slide=2))
+
+
+def test_a_pointer_may_name_one_element(tmp_path):
+    curves = {
+        "/nodes/2/weights/0": [0, 4],
+        "/nodes/1/translation/0": [0, 1],
+        f"{PAINT}/baseColorFactor/1": [1, 0],
+        f"{PAINT}/baseColorFactor/3": [0.5, 0],
+        f"{PAINT}/baseColorTexture/extensions/KHR_texture_transform/offset/1": [0, 4],
+        f"{LIGHT}/color/2": [1, 0],
+    }
+    scene = osh.load(with_pointers(curves).save(tmp_path / "model.glb"), time=1, animation="Change")
+    paint = scene.nodes["Panel"].material
+    assert (paint.base_color, paint.opacity, paint.base_color_map.offset) == ((1, 0.5, 1), 0.25, (0.5, 2))
+    assert scene.lights[0].color == (1, 1, 0.5)
+    assert_allclose(fin(scene), expected_fin(slide=1, weight=2))
+    scene.pose()
+    assert_allclose(fin(scene), expected_fin())
+    of_mesh = with_pointers({"/meshes/1/weights/0": [0, 4]}).save(tmp_path / "mesh.glb")
+    assert_allclose(fin(osh.load(of_mesh, time=1, animation="Change")), expected_fin(weight=2))
+    for pointer in ("/nodes/1/scale/3", f"{LIGHT}/color/3"):
+        with pytest.raises(osh.Error, match="element 3"):
+            osh.load(with_pointers({pointer: [0, 1]}).save(tmp_path / "bad.glb"), animation="Change")
+
+
+def test_a_clip_is_posed_once_to_be_framed_and_grounded():
+    scene, times = osh.Scene(), []
+    node = scene.add(osh.Mesh.box(2))
+
+    class Sink:
+        clips = {"Sink": 2.0}  # noqa: RUF012
+
+        def pose(self, time, clips):
+            times.append(time)
+            return osh.Pose({node: osh.transform((0, -time, 0))})
+
+    scene.animate(Sink(), materials=())
+    osh.Camera.framing(clip := osh.Clip(scene, 2))
+    assert (clip.lowest(), times) == (-2, [0, 1])
+    node.mesh = osh.Mesh.box(4)
+    assert clip.lowest() == -3
+
+
 def test_a_deformer_that_is_added_to_an_animated_mesh_stays(path):
     scene = osh.load(path)
     node = scene.nodes["Fin"]

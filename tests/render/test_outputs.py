@@ -72,3 +72,28 @@ def test_an_output_with_no_method_is_told_at_the_authors_struct(plugin):
     osh.Material("sheen")  # A float widens to a float4.
     with pytest.raises(osh.ShaderError, match=r"test_outputs\.py:\d+.*`float4 puddle\(Surface s\)`"):
         osh.Material("puddle")
+
+
+@pytest.mark.parametrize("pipeline", ["forward", "path"])
+def test_velocity_follows_deformation(render, pipeline):
+    """A node has two sheets: a small one that stays, before a large one that is stretched and carried."""
+    scene = wall(flat(), 20)
+    node, sheet, still = scene.nodes[0], scene.nodes[0].mesh, osh.Mesh.plane(1)
+    still = still.replace(positions=still.positions + np.array([0, 0.01, 0]))
+
+    def velocity(mesh):
+        node.parts = [(still, node.material), (mesh, node.material)]
+        return render(scene, size=(8, 8), pipeline=pipeline, outputs="velocity").velocity
+
+    def stretched(weight):
+        return sheet.deformed("morph", offsets=[sheet.positions * (1, 0, 0)], weights=[(weight, 0)])
+
+    x, y = pixel_centres((8, 8))  # A metre is four pixels.
+    across = 4 * np.dstack([x, 0 * x]) * (np.maximum(abs(x), abs(y)) > 0.5)[..., None]
+    velocity(sheet)
+    np.testing.assert_allclose(velocity(stretched(1)), across / 2, atol=1e-3)
+    node.transform = osh.transform((0, 0.01, 0)) @ UPRIGHT
+    np.testing.assert_allclose(velocity(stretched(3)), across / 2 - (0, 0.04), atol=1e-3)
+    np.testing.assert_allclose(velocity(node.parts[1].mesh), 0, atol=1e-3)
+    halved = sheet.replace(positions=sheet.positions * (2, 1, 1))
+    np.testing.assert_allclose(velocity(halved), -across, atol=1e-3)

@@ -14,7 +14,7 @@ from oneshade_slang import Group, Source, Unit
 Cull = Literal["none", "back", "front"]
 
 _WORKAROUNDS = Source("__exported import oneshade.workarounds;")
-_TOPOLOGIES = {"triangles": "triangle-list", "lines": "line-list", "points": "point-list"}
+TOPOLOGIES = {"triangles": "triangle-list", "lines": "line-list", "points": "point-list"}
 
 
 @dataclass
@@ -130,7 +130,7 @@ class MeshPass:
             vertex_layouts=tuple(STREAMS[name] for name in streams),
             targets=self.targets,
             depth=self.depth,
-            topology=_TOPOLOGIES[geometry.topology],
+            topology=TOPOLOGIES[geometry.topology],
             cull=cull,
             front="cw" if batch.mirrored else "ccw",
             samples=self.samples,

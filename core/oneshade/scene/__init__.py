@@ -12,10 +12,11 @@ from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, Mesh, Topology, too_fa
 from oneshade.scene.nodes import Node, Part, plain_material
 from oneshade.scene.relief import Relief, looks_like_normals, takes_relief
 from oneshade.scene.scene import Scene
+from oneshade.scene.skin import Joints
 from oneshade.scene.table import Table
 from oneshade.scene.texture import Filter, Image, Texture, Wrap
 from oneshade.scene.texture_sets import texture_set
-from oneshade.scene.transforms import transform
+from oneshade.scene.transforms import invertible, transform, world_transforms
 from oneshade.scene.upright import stand_upright
 from oneshade.scene.values import Floats, frozen, number, positive, vector
 
@@ -34,6 +35,7 @@ __all__ = [
     "HemisphereLight",
     "Image",
     "Items",
+    "Joints",
     "Lens",
     "Light",
     "Material",
@@ -53,6 +55,7 @@ __all__ = [
     "Topology",
     "Wrap",
     "frozen",
+    "invertible",
     "looks_like_normals",
     "number",
     "plain_material",
@@ -63,4 +66,5 @@ __all__ = [
     "too_far",
     "transform",
     "vector",
+    "world_transforms",
 ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -65,6 +65,7 @@ class Animator:
     default: tuple[str, ...]
     twins: dict[Any, Any]
     parts: Mapping[Node, Sequence[Part]]  # As they were when the rig was given.
+    materials: tuple[Material, ...]  # Those that its clips change.
     group: Node | None = None
     placement: Floats | None = None
     playing: tuple[str, ...] = ()
@@ -72,14 +73,15 @@ class Animator:
     own_deformers: dict[tuple[Node, Mesh], int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rig: Rig, scene: Scene, default: ClipKeys) -> Animator:
+    def of(cls, rig: Rig, scene: Scene, default: ClipKeys, animated: Iterable[Material] | None) -> Animator:
         parts = {node: node.parts for node in scene.nodes if node.parts}
         materials = (part.material for each in parts.values() for part in each)
         known = (*scene.nodes, *materials, *scene.lights, scene.camera, *scene.cameras.values())
         names = tuple(rig.clips)[:1] if default is None else _names(default, list(rig.clips))
         counts = {(node, mesh.rest): len(mesh.deformers) for node in parts for mesh, _ in node.parts}
         twins = {each: each for each in known if each is not None}
-        return cls(rig, names, twins, parts, own_deformers=counts)
+        animated = rig.pose(None, tuple(rig.clips)).materials if animated is None else animated
+        return cls(rig, names, twins, parts, tuple(animated), own_deformers=counts)
 
     def copied(self, twins: Mapping[Any, Any]) -> Animator:
         """An animator for a copy of its scene. `twins` has the copies, and under None the roots' parent."""
@@ -108,8 +110,8 @@ class Animator:
         for key, meshes in pose.meshes.items():
             if key in self.twins:
                 self._reshape(key, {mesh.rest: mesh for mesh in meshes})
-        if pose.materials:
-            self._paint(pose.materials)
+        for material, values in self._here_or_edited(pose.materials).items():
+            material.update(**values)
         if pose.lights or pose.cameras:
             self._place_fixtures(scene, pose)
 
@@ -127,15 +129,18 @@ class Animator:
         node.parts = parts
         self.own_deformers.update({(key, rest): len(mesh.deformers) for rest, mesh in posed.items()})
 
-    def _paint(self, changes: Mapping[Material, Mapping[str, Any]]) -> None:
-        """Change each material, and any edited copy of it that has taken its place on a part."""
-        found = dict(self._here(changes))
-        for node, before in self._here(self.parts):
+    def animated_materials(self) -> list[Material]:
+        """The materials of this scene that a pose may change."""
+        return list(self._here_or_edited(dict.fromkeys(self.materials)))
+
+    def _here_or_edited(self, values: Mapping[Material, Any]) -> dict[Material, Any]:
+        """As `_here`, and with any edited copy of a material that has taken its place on a part."""
+        found = dict(self._here(values))
+        for node, before in self._here(self.parts) if values else ():
             for (_, old), (_, new) in zip(before, node.parts, strict=False):
-                if old in changes and old.name and (old.name, old.type) == (new.name, new.type):
-                    found[new] = changes[old]
-        for material, values in found.items():
-            material.update(**values)
+                if old in values and old.name and (old.name, old.type) == (new.name, new.type):
+                    found[new] = values[old]
+        return found
 
     def _place_fixtures(self, scene: Scene, pose: Pose) -> None:
         matrix = np.eye(4) if self.placement is None else self.placement

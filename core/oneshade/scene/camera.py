@@ -1,6 +1,7 @@
 """Where a picture is taken from, and through what lens."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -29,6 +30,8 @@ _FLIP_YZ = np.diag([1.0, -1.0, -1.0, 1.0])
 _MARGIN = 1.12
 # float64 tells two points apart, with digits to spare, at this share of their distance from the origin.
 _RESOLUTION = 1e-12
+_USUAL_ELEVATIONS = 15, 45  # The second looks down on flat things.
+_AXES = np.vstack([np.eye(3), -np.eye(3)])
 
 
 @runtime_checkable
@@ -159,22 +162,22 @@ class Camera(ReadOnlyArrays):
         """
         if not isinstance(subject, Subject):
             subject = _Box(frozen("bounds", subject, float, (2, 3)))
-        high, low = _reaches(subject, np.vstack([np.eye(3), -np.eye(3)])).reshape(2, 3) * [[1], [-1]]
+        lens = _perspective(yfov)
+        slopes = np.array([size[0] / size[1], 1]) / (_MARGIN * lens.scale_y)
+        elevations = _USUAL_ELEVATIONS if elevation is None else (elevation,)
+        views = [_view(azimuth, each, slopes) for each in elevations]
+        reach = _reach_of(subject, np.vstack([_AXES, *(directions for _, directions in views)]))
+        high, low = np.reshape([reach(axis) for axis in _AXES], (2, 3)) * [[1], [-1]]
         extent = high - low
-        if elevation is None:
-            elevation = 45 if extent[1] < 0.2 * min(extent[0], extent[2]) else 15  # Look down on flat things.
-        turn, tilt = math.radians(number("azimuth", azimuth)), math.radians(number("elevation", elevation))
-        back = np.array([math.sin(turn) * math.cos(tilt), math.sin(tilt), math.cos(turn) * math.cos(tilt)])
-        pose, lens = _aim(back, (0, 0, 0), (0, 1, 0)).copy(), _perspective(yfov)
-        axes, slopes = pose[:3, :2].T, np.array([size[0] / size[1], 1]) / (_MARGIN * lens.scale_y)
-        sides = [side * axes[i] + slopes[i] * back for i in range(2) for side in (1, -1)]
-        reaches, eye, distances = _reaches(subject, np.array([*sides, back])), np.zeros(3), []
-        for axis, slope, (one, other) in zip(axes, slopes, reaches[:4].reshape(2, 2), strict=True):
+        is_flat = extent[1] < 0.2 * min(extent[0], extent[2])
+        pose, directions = views[-1 if is_flat else 0]
+        reaches, eye, distances = np.array([reach(each) for each in directions]), np.zeros(3), []
+        for axis, slope, (one, other) in zip(pose[:3, :2].T, slopes, reaches[:4].reshape(2, 2), strict=True):
             # Slide two opposite sides of the view in until each touches, and stand where they meet.
             eye += axis * (one - other) / 2
             distances.append((one + other) / (2 * slope))
         clearance = max(0.05 * math.hypot(*extent) or 1.0, _RESOLUTION * abs(high).max())
-        pose[:3, 3] = eye + back * max(*distances, reaches[4] + clearance)
+        pose[:3, 3] = eye + pose[:3, 2] * max(*distances, reaches[4] + clearance)
         return cls(frozen("pose", pose, float, (4, 4)), lens)
 
     @classmethod
@@ -233,10 +236,21 @@ class Camera(ReadOnlyArrays):
         return np.array(K), _FLIP_YZ @ np.linalg.inv(self.pose)
 
 
-def _reaches(subject: Subject, directions: Floats) -> Floats:
-    """A subject's reach in each direction. One that is slow to go through, as a clip is, answers for all."""
-    together = getattr(subject, "reaches", None)
-    return np.array(together(directions) if together else [subject.reach(each) for each in directions])
+def _view(azimuth: float, elevation: float, slopes: Floats) -> tuple[Floats, Floats]:
+    """A pose that looks at the origin, and the directions out of its picture's four sides and its back."""
+    turn, tilt = math.radians(number("azimuth", azimuth)), math.radians(number("elevation", elevation))
+    back = np.array([math.sin(turn) * math.cos(tilt), math.sin(tilt), math.cos(turn) * math.cos(tilt)])
+    pose = _aim(back, (0, 0, 0), (0, 1, 0)).copy()
+    sides = [side * pose[:3, i] + slopes[i] * back for i in range(2) for side in (1, -1)]
+    return pose, np.array([*sides, back])
+
+
+def _reach_of(subject: Subject, directions: Floats) -> Callable[[Floats], float]:
+    """A subject's `reach` in any of these directions. A clip gives them all at once, to be posed once."""
+    if not hasattr(subject, "reaches"):
+        return subject.reach
+    known = dict(zip(map(tuple, directions), subject.reaches(directions), strict=True))
+    return lambda direction: known[tuple(direction)]
 
 
 def _perspective(yfov: float) -> Lens:

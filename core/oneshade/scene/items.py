@@ -82,7 +82,7 @@ class Items:
 
     def reshaped(self) -> "Items | None":
         """These items with the deformed meshes that their nodes have now, unless those are shared anew."""
-        found = {(index, node.parts[number].mesh) for node, number, index in self._deformed_parts}
+        found = {(index, node._parts[number].mesh) for node, number, index in self._deformed_parts}
         if not len(found) == len({mesh for _, mesh in found}) == len(self.deformed):
             return None
         _ = self._rest_shapes  # The twin shares them.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from oneshade.errors import Error, choices
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
+from oneshade.scene.skin import Skin
 from oneshade.scene.values import Floats, frozen
 
 # Up to this many nodes are cut out of a list one by one, which is quicker than making it again.
@@ -48,6 +49,10 @@ class NodeTable:
         self.rows += 1
         return row
 
+    @property
+    def revision(self) -> tuple[int, int, int]:
+        return self.structure, self.shapes, self.poses
+
     def world(self) -> tuple[Floats, NDArray[np.bool_]]:
         """Each row's world transform and inherited visibility, computed a generation at a time."""
         world, visible = self.local[: self.rows].copy(), self.visible[: self.rows].copy()
@@ -64,13 +69,14 @@ class NodeTable:
 class Node:
     """Meshes with their materials, placed relative to a parent. `Scene.add` makes one."""
 
-    __slots__ = ("_instances", "_name", "_parent", "_parts", "_row", "_table")
+    __slots__ = ("_instances", "_name", "_parent", "_parts", "_row", "_skin", "_table")
 
     def __init__(self, table: NodeTable, name: str, parent: "Node | None") -> None:
         self._table, self._parent = table, parent
         self._row: int = table.append(-1 if parent is None else parent._row)
         self._parts: tuple[Part, ...] = ()
         self._instances: Floats | None = None
+        self._skin: Skin | None = None
         self.name = name
 
     @property
@@ -137,6 +143,7 @@ class Node:
 
     @property
     def parts(self) -> tuple[Part, ...]:
+        self._follow_joints()
         return self._parts
 
     @parts.setter
@@ -147,10 +154,16 @@ class Node:
         else:
             self._table.structure += 1
 
+    def _follow_joints(self) -> None:
+        if self._skin is not None:
+            meshes = [part.mesh for part in self._parts]
+            if (posed := self._skin.applied(meshes, self._table.local)) != meshes:
+                self.parts = zip(posed, (part.material for part in self._parts), strict=True)
+
     @property
     def mesh(self) -> Mesh | None:
         """The first part's mesh. Assigning leaves the node with that one mesh."""
-        return self._parts[0].mesh if self._parts else None
+        return self.parts[0].mesh if self._parts else None
 
     @mesh.setter
     def mesh(self, mesh: Mesh | None) -> None:

@@ -1,7 +1,8 @@
 """Everything that a picture shows."""
 
 import copy
-from collections.abc import Iterable
+import dataclasses
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,18 @@ from oneshade.scene.lights import Light
 from oneshade.scene.material import Material
 from oneshade.scene.mesh import Mesh
 from oneshade.scene.nodes import Node, Nodes, NodeTable, Part, checked_parts, plain_material
-from oneshade.scene.values import Floats, frozen, number
+from oneshade.scene.skin import Skin
+from oneshade.scene.values import Floats, ReadOnlyError, frozen, number
 
 _IDENTITY = np.eye(4)
 _FRAMING_SLACK = 0.005  # Of the scene's size: a camera that is this much farther off shows no less.
+
+
+class _Materials(list[Material]):
+    """A scene's materials, where assigning to one would otherwise change only this list."""
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise ReadOnlyError("To replace a material, assign to node.material or call scene.set_material.")
 
 
 class Scene:
@@ -27,13 +36,15 @@ class Scene:
 
     With no `camera` the scene is framed whole; `cameras` holds a file's others by name. With neither
     lights nor an environment it stands in a studio. `options` are `Renderer` options that apply
-    unless the renderer sets its own. `posed` has the arguments that the whole scene was last posed with.
+    unless the renderer sets its own.
     """
 
     __slots__ = (
         "__weakref__",
         "_animators",
         "_items",
+        "_posed",
+        "_skinned",
         "_table",
         "camera",
         "cameras",
@@ -41,7 +52,6 @@ class Scene:
         "lights",
         "nodes",
         "options",
-        "posed",
     )
 
     def __init__(
@@ -55,9 +65,10 @@ class Scene:
         self.cameras: dict[str, Camera] = {}
         self.options: dict[str, Any] = {}
         self._table = NodeTable()
-        self._items: tuple[int, int, Items] | None = None
+        self._items: tuple[tuple[int, int, int], Items] | None = None
+        self._skinned: dict[Node, Skin] = {}
         self._animators: dict[Node | None, list[Animator]] = {}  # By their `group`.
-        self.posed: dict[str, Any] | None = None
+        self._posed: dict[str, Any] | None = None
         self.nodes = Nodes(self._table)
 
     def add(
@@ -91,18 +102,21 @@ class Scene:
     ) -> Node:
         """Add another scene's nodes, with their animations, under a new group.
 
-        Meshes and materials are shared. Lights and cameras are left, unless `fixtures` asks for them.
+        Meshes are shared, and so are materials that no clip changes. Lights and cameras are left, unless
+        `fixtures` asks for them.
         """
         originals, animators = list(other.nodes), other._animators_under(None)
         group = self.add(transform=transform, name=name)
-        twins = self._add_copies(originals, {None: group})
+        twins: dict[Any, Any] = {part.material: part.material for node in originals for part in node._parts}
+        twins |= {material: material.copy() for each in animators for material in each.animated_materials()}
+        twins[None] = group
+        self._add_copies(originals, twins)
         if fixtures:
             twins |= other._moved_fixtures(group.transform)
             self.lights += [twins[light] for light in other.lights]
             for key, camera in other.cameras.items():
                 self.cameras.setdefault(key, twins[camera])
             self.camera = self.camera or (other.camera and twins[other.camera])
-        twins |= {part.material: part.material for node in originals for part in node.parts if animators}
         self._adopt(each.copied(twins) for each in animators)
         return group
 
@@ -113,26 +127,41 @@ class Scene:
         materials = dict.fromkeys(part.material for node in self.nodes for part in node.parts)
         twins |= {material: material.copy() for material in materials}
         scene = Scene(camera=self.camera, lights=[twins[light] for light in self.lights])
-        scene.environment, scene.posed = copy.copy(self.environment), self.posed
+        scene.environment, scene._posed = copy.copy(self.environment), self._posed
         scene.cameras, scene.options = dict(self.cameras), dict(self.options)
         scene._add_copies(self.nodes, twins)
         scene._adopt(each.copied(twins) for each in self._animators_under(None))
         return scene
 
-    def _add_copies(self, nodes: Iterable[Node], twins: dict[Any, Any]) -> dict[Any, Any]:
-        """Enter a copy of each node in `twins`, which has any materials, and under None the roots' parent."""
+    def _add_copies(self, nodes: Sequence[Node], twins: dict[Any, Any]) -> None:
+        """Enter a copy of each node in `twins`, which has the materials, and under None the roots' parent."""
         for node in nodes:
-            parts = [Part(mesh, twins.get(material, material)) for mesh, material in node.parts]
-            twins[node] = self.add(
-                parts,
-                None,
-                node.transform,
-                name=node.name,
-                parent=twins[node.parent],
-                instances=node.instances,
-            )
-            twins[node].visible = node.visible
-        return twins
+            parts = [Part(mesh, twins[material]) for mesh, material in node.parts]
+            twin = self.add(parts, None, node.transform, name=node.name, parent=twins[node.parent])
+            twin.instances, twin.visible = node.instances, node.visible
+            twins[node] = twin
+        skins = {node: node._skin for node in nodes if node._skin}
+        rows = {node._row: twins[node]._row for node in nodes if skins}
+        for node, skin in skins.items():
+            for row in set(skin.rows.tolist()) - rows.keys():  # A joint that was removed stays as it was.
+                rows[row] = self._table.append(-1)
+                self._table.local[rows[row]] = node._table.local[row]
+            own = np.array([rows[row] for row in skin.rows.tolist()], np.intp)
+            self._set_skin(twins[node], dataclasses.replace(skin, rows=own))
+
+    def skin(self, node: Node, joints: Sequence[Node], inverse_bind: ArrayLike) -> None:
+        """Have a node's meshes follow other nodes, through each deformer whose `joints` are a `Joints` table.
+
+        As in glTF, the joints alone then say where the meshes are, and the node's own transform does not.
+        """
+        if not all(each in self.nodes for each in (node, *joints)):
+            raise Error("A skin's node and joints must be nodes of this scene.")
+        matrices = frozen("inverse_bind", inverse_bind, float, (4, 4), (len(joints), 4, 4))
+        self._set_skin(node, Skin.of(self._table.parent, node._row, [each._row for each in joints], matrices))
+        node._follow_joints()
+
+    def _set_skin(self, node: Node, skin: Skin) -> None:
+        node._skin = self._skinned[node] = skin
 
     def move(self, matrix: Floats) -> None:
         """Put the whole scene under a transform: its nodes, lights, cameras and animations."""
@@ -154,9 +183,19 @@ class Scene:
         """The seconds that each clip lasts, by its name."""
         return lengths(self._animators_under(None))
 
-    def animate(self, rig: Rig, default: ClipKeys = None) -> None:
-        """Let `pose` follow a rig, which moves what the scene has now. Its first clip is the `default`."""
-        self._adopt([Animator.of(rig, self, default)])
+    @property
+    def posed(self) -> dict[str, Any] | None:
+        """The arguments of the last `pose`, if that was of the whole scene."""
+        return self._posed
+
+    def animate(
+        self, rig: Rig, default: ClipKeys = None, *, materials: Iterable[Material] | None = None
+    ) -> None:
+        """Let `pose` follow a rig, which moves what the scene has now. Its first clip is the `default`.
+
+        Giving the `materials` that its clips change saves posing it to find them.
+        """
+        self._adopt([Animator.of(rig, self, default, materials)])
 
     def pose(
         self, time: float | None = None, animation: ClipKeys = None, *, under: Node | None = None
@@ -169,7 +208,7 @@ class Scene:
         moment = None if time is None and animation is None else number("time", 0 if time is None else time)
         pose_all(self, chosen_clips(self._animators_under(under), animation), moment)
         given = {"time": moment, "animation": animation}
-        self.posed = None if under else {key: value for key, value in given.items() if value is not None}
+        self._posed = None if under else {key: value for key, value in given.items() if value is not None}
 
     def duration(self, animation: ClipKeys = None) -> float:
         """The seconds until all has stopped that `pose` moves for this `animation`."""
@@ -189,8 +228,9 @@ class Scene:
 
     def remove(self, node: Node) -> None:
         """Take out a node and all below it. Other nodes keep their ids."""
-        for each in self.below(node) if self._animators else ():
+        for each in self.below(node) if self._animators or self._skinned else ():
             self._animators.pop(each, None)
+            self._skinned.pop(each, None)
         self.nodes._remove(node)
         self._table.structure += 1
 
@@ -206,7 +246,7 @@ class Scene:
 
     @property
     def materials(self) -> list[Material]:
-        return list(self.items().materials)
+        return _Materials(self.items().materials)
 
     @property
     def transforms(self) -> Floats:
@@ -230,12 +270,15 @@ class Scene:
     def items(self) -> Items:
         """What there is to draw: the same object until a node, mesh or material is added or replaced."""
         table, known = self._table, self._items
-        if known is None or known[0] != table.structure:
-            known = table.structure, table.shapes, Items(self.nodes, table)
-        elif known[1] != table.shapes:
-            known = table.structure, table.shapes, known[2].reshaped() or Items(self.nodes, table)
-        self._items = known
-        return known[2]
+        if known is not None and known[0] == table.revision:
+            return known[1]
+        for node in self._skinned:
+            node._follow_joints()
+        items = None
+        if known is not None and known[0][0] == table.structure:
+            items = known[1] if known[0][1] == table.shapes else known[1].reshaped()
+        self._items = table.revision, Items(self.nodes, table) if items is None else items
+        return self._items[1]
 
     def _rows(self) -> Any:
         complete = len(self.nodes) == self._table.rows

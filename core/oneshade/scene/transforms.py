@@ -1,9 +1,9 @@
-"""Building 4x4 matrices, which act on column vectors."""
+"""Building and combining 4x4 matrices, which act on column vectors."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from oneshade.errors import Error
 from oneshade.scene.values import Floats, frozen
@@ -28,6 +28,19 @@ def transform(
         raise Error("translation, rotation and scale must have the same number of rows.") from error
     matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = linear, shift, 1
     return matrix
+
+
+def world_transforms(local: Floats, parents: NDArray[np.intp]) -> Floats:
+    """Each node's transform under all those above it. `parents` has -1 for a root."""
+    world, above = local.copy(), parents.copy()
+    while (rows := np.flatnonzero(above >= 0)).size:  # Each turn doubles the generations that are covered.
+        world[rows] = world[above[rows]] @ world[rows]
+        above[rows] = above[above[rows]]
+    return world
+
+
+def invertible(matrix: Floats) -> bool:
+    return bool(1e-30 < abs(np.linalg.det(matrix)) < np.inf)
 
 
 def _from_angles(angles: Floats) -> Floats:

@@ -14,17 +14,19 @@ from oneshade_importers.gltf.accessors import Accessors, Array, Stored
 from oneshade_importers.gltf.document import Document, at
 
 _NODE_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
-_POINTER = re.compile(r"/(nodes|materials|cameras|extensions/KHR_lights_punctual/lights)/(\d{1,9})/(.+)")
+_OWNERS = "nodes|meshes|materials|cameras|extensions/KHR_lights_punctual/lights"
+_POINTER = re.compile(rf"/({_OWNERS})/(\d{{1,9}})/(.+?)(?:/(\d{{1,5}}))?")
 
 
 class Property(NamedTuple):
     """What a curve drives, of one of a file's "nodes", "materials", "cameras" or "lights".
 
-    `path` has a dot between the keys that lead to it in the JSON.
+    `path` has a dot between the keys that lead to it in the JSON. A curve may drive one `element` alone.
     """
 
     of: str
     path: str
+    element: int | None = None
 
 
 WEIGHTS, ROTATION = Property("nodes", "weights"), Property("nodes", "rotation")
@@ -43,6 +45,10 @@ class Curve(NamedTuple):
     @classmethod
     def of(cls, property: Property, index: int, sampler: schema.Curve, accessors: Accessors) -> "Curve":
         width = _NODE_WIDTHS.get(property.path) if property.of == "nodes" else None
+        if property.element is not None:
+            if property.of == "nodes" and property.path != "weights" and property.element >= (width or 0):
+                raise Error(f"An animation points to element {property.element} of a node's {property.path}.")
+            width = 1
         times = accessors.stored(sampler.input, "an animation's input", 1)
         keys = accessors.stored(sampler.output, f"an animation of {property.path}", width)
         curve = cls(property, index, sampler.interpolation, times, keys)
@@ -105,7 +111,7 @@ class Animation:
         self._fault = ""
         try:
             for channel in given.channels:
-                if target := _target(document.gltf, channel.target):
+                for target in _targets(document.gltf, channel.target):
                     sampler = at(given.samplers, channel.sampler, "animation sampler")
                     self.curves.append(curve := Curve.of(*target, sampler, accessors))
                     document.budget.spend(16 * curve.width)
@@ -136,16 +142,26 @@ def read(document: Document, accessors: Accessors) -> dict[str, Animation]:
     return found
 
 
-def _target(gltf: schema.Gltf, target: schema.Target) -> tuple[Property, int] | None:
-    """The property that a channel drives and its owner's index, or None if it cannot be animated here."""
+def _targets(gltf: schema.Gltf, target: schema.Target) -> list[tuple[Property, int]]:
+    """Each property that a channel drives, with its owner's index. One that is not drawn here is left out."""
     if target.node is not None and target.path in _NODE_WIDTHS:
-        of, index, path = "nodes", target.node, target.path
+        property, index = Property("nodes", target.path), target.node
     elif match := _POINTER.fullmatch(target.extensions.KHR_animation_pointer.pointer):
-        of, index, path = match[1].rpartition("/")[2], int(match[2]), match[3].replace("/", ".")
+        element = None if match[4] is None else int(match[4])
+        property, index = (
+            Property(match[1].rpartition("/")[2], match[3].replace("/", "."), element),
+            int(match[2]),
+        )
     else:
-        return None
-    at(gltf.extensions.KHR_lights_punctual.lights if of == "lights" else getattr(gltf, of), index, of[:-1])
-    return Property(of, path), index
+        return []
+    of = property.of
+    owners = gltf.extensions.KHR_lights_punctual.lights if of == "lights" else getattr(gltf, of)
+    at(owners, index, "mesh" if of == "meshes" else of[:-1])
+    if of != "meshes":
+        return [(property, index)]
+    # A mesh's weights are those of each node that has none of its own.
+    users = [number for number, node in enumerate(gltf.nodes) if node.mesh == index and not node.weights]
+    return [(property._replace(of="nodes"), number) for number in users if property.path == "weights"]
 
 
 def _joined(arrays: Sequence[Stored], shape: tuple[int, ...]) -> tuple[Array, Array]:

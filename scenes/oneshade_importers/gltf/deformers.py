@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Mesh, Table
+from oneshade.scene import Joints, Mesh, Table
 from oneshade_importers.gltf import schema
 from oneshade_importers.gltf.accessors import Accessors, Array, Stored
 
 # In the order in which the morph deformer numbers them, with the components that a target can move.
 _MORPHED = {"POSITION": 3, "NORMAL": 3, "TANGENT": 3, "COLOR_0": 4, "TEXCOORD_0": 2, "TEXCOORD_1": 2}
+_UNPOSED = Joints(np.eye(4)[None, :3])  # The scene puts the skin's joints in its place.
 
 
 class Skin(NamedTuple):
@@ -104,9 +105,9 @@ class Deformable(NamedTuple):
     targets: MorphTargets | None = None
     influences: Influences | None = None
 
-    def applied(self, mesh: Mesh, weights: Sequence[float] | None, joints: Table | None) -> Mesh:
+    def applied(self, mesh: Mesh, weights: Sequence[float] | None) -> Mesh:
         if self.targets and weights is not None:
             mesh = self.targets.applied(mesh, weights)
-        if self.influences and joints is not None:
-            mesh = mesh.deformed("skin", joints=joints, influences=self.influences.table)
+        if self.influences:
+            mesh = mesh.deformed("skin", joints=_UNPOSED, influences=self.influences.table)
         return mesh

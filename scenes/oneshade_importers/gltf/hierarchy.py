@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import transform
+from oneshade.scene import transform, world_transforms
 from oneshade_importers import limits
 from oneshade_importers.gltf import schema
 from oneshade_importers.gltf.accessors import Array
@@ -56,15 +56,7 @@ class Hierarchy:
 
     def placed(self, local: Array) -> Array:
         """Each node's world transform, given all their own."""
-        world = local.copy()
-        for children, parents in self._descent:
-            world[children] = world[parents] @ world[children]
-        return world
-
-    @cached_property
-    def _descent(self) -> list[tuple[Array, Array]]:
-        parents = np.array(self.parents)
-        return [(np.array(generation), parents[generation]) for generation in self.generations[1:]]
+        return world_transforms(local, np.array(self.parents, np.intp))
 
     def line_to(self, node: int) -> Iterator[int]:
         """A node and its ancestors."""
@@ -93,7 +85,3 @@ class Hierarchy:
 def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     """Matrices from rows of glTF's three properties. Some exporters write zeros for no rotation."""
     return transform(translation, np.where(rotation.any(1, keepdims=True), rotation, (0, 0, 0, 1)), scale)
-
-
-def invertible(matrix: Array) -> bool:
-    return bool(1e-30 < abs(np.linalg.det(matrix)) < np.inf)

@@ -212,7 +212,7 @@ class Materials:
 
 
 def animated(
-    index: int, given: dict[str, Any], material: Material, curves: Mapping[str, list[float] | None]
+    index: int, given: dict[str, Any], material: Material, curves: Mapping[str, schema.Animated]
 ) -> dict[str, Any]:
     """The parameters of a loaded material that curves drive, given their values by path."""
     type, values, settings = _checked(index, schema.changed(given, curves))

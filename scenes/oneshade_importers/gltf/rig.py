@@ -8,40 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import Camera, Light, Material, Mesh, Node, Pose, Table
+from oneshade.scene import Camera, Light, Material, Mesh, Node, Pose
 from oneshade_importers.gltf import fixtures, materials, schema
 from oneshade_importers.gltf.accessors import Array
 from oneshade_importers.gltf.animations import VISIBLE, WEIGHTS, Animation, Property, Track
-from oneshade_importers.gltf.deformers import Deformable, Skin
-from oneshade_importers.gltf.hierarchy import COLUMNS, Hierarchy, invertible
+from oneshade_importers.gltf.deformers import Deformable
+from oneshade_importers.gltf.hierarchy import COLUMNS, Hierarchy
 
-# For each of a file's nodes, materials, cameras or lights, values by their paths. At rest they are None.
-Values = dict[int, dict[str, Any]]
+# For each of a file's nodes, materials, cameras or lights, values by their paths.
+Values = dict[int, dict[str, schema.Animated]]
 
 
 @dataclass(eq=False)
 class Shape:
-    """The primitives of a mesh as a node draws them, with their morph weights at rest and their skin.
-
-    A skin places its mesh in the world whatever the transform of its node, so that of `frame` is undone.
-    """
+    """The primitives of a mesh as a node draws them, with their morph weights at rest."""
 
     primitives: Sequence[tuple[Mesh, Deformable]]
     weights: tuple[float, ...] = ()
-    skin: Skin | None = None
-    frame: int | None = None
     node: Node | None = None
 
-    def meshes(self, world: Array, weights: Sequence[float] | None = None) -> list[Mesh]:
-        joints = None
-        if self.skin:
-            matrices = world[self.skin.joints] @ self.skin.unbind
-            if self.frame is not None and invertible(world[self.frame]):
-                matrices = np.linalg.inv(world[self.frame]) @ matrices
-            joints = Table(matrices[:, :3], "A skin's joints")
-        if weights is None and any(self.weights):
-            weights = self.weights
-        return [each.applied(mesh, weights, joints) for mesh, each in self.primitives]
+    def meshes(self, animated: schema.Animated = None) -> list[Mesh]:
+        if isinstance(animated, dict):
+            missing = max(animated) + 1 - len(self.weights)
+            animated = schema.with_elements([*self.weights, *[0.0] * missing], animated)
+        weights = animated or (self.weights if any(self.weights) else None)
+        return [each.applied(mesh, weights) for mesh, each in self.primitives]
 
 
 class _Plan(NamedTuple):
@@ -50,7 +41,6 @@ class _Plan(NamedTuple):
     tracks: list[Track]
     moved: Array
     carried: set[int]
-    shapes: dict[int, Shape]
 
 
 @dataclass(eq=False)
@@ -78,7 +68,7 @@ class GltfRig:
         with np.errstate(all="ignore"):
             plan = self._plan(tuple(clips))
             local, values = self._sampled(plan, time)
-            world = self.tree.placed(local) if plan.shapes or self.lights or self.cameras else local
+            world = self.tree.placed(local) if self.lights or self.cameras else local
             nodes = values["nodes"]
             visible = {
                 index: bool(self.tree.visible[index] if value is None else value[0])
@@ -89,7 +79,7 @@ class GltfRig:
             return Pose(
                 {self.nodes[index]: local[index] for index in plan.moved.tolist() if index in self.nodes},
                 {self.nodes[index]: shown for index, shown in visible.items() if index in self.nodes},
-                self._meshes(plan, world, nodes),
+                self._meshes(nodes),
                 self._materials(values["materials"]),
                 self._lights(plan, world, values["lights"], visible),
                 self._cameras(plan, world, values["cameras"]),
@@ -99,37 +89,28 @@ class GltfRig:
         if clips not in self._plans:
             tracks = [track for name in clips for track in self.animations[name].tracks]
             moved = {index for each in tracks if _is_motion(each.property) for index in each.indices.tolist()}
-            morphed = {
-                index for each in tracks if each.property == WEIGHTS for index in each.indices.tolist()
-            }
-            carried = set(self.tree.below(moved))
-            shapes = {
-                index: shape
-                for index, shape in self.shapes.items()
-                if index in morphed
-                or (shape.skin and not carried.isdisjoint([index, *shape.skin.joints.tolist()]))
-            }
-            self._plans[clips] = _Plan(tracks, np.array(sorted(moved), np.intp), carried, shapes)
+            self._plans[clips] = _Plan(tracks, np.array(sorted(moved), np.intp), set(self.tree.below(moved)))
         return self._plans[clips]
 
     def _sampled(self, plan: _Plan, time: float | None) -> tuple[Array, dict[str, Values]]:
         """Every node's transform, and the values of all other properties that have curves."""
         rows, values = self.tree.rows.copy(), defaultdict[str, Values](lambda: defaultdict(dict))
         for track in plan.tracks:
-            of, path = track.property
+            of, path, element = track.property
             if not _is_motion(track.property):
                 found = [None] * len(track.indices) if time is None else track.sample(time).tolist()
                 for index, value in zip(track.indices.tolist(), found, strict=True):
-                    values[of][index][path] = value
+                    values[of][index][path] = _updated(values[of][index].get(path), element, value)
             elif time is not None:
-                rows[track.indices, COLUMNS[path]] = track.sample(time)
+                columns = np.s_[:] if element is None else np.s_[element : element + 1]
+                rows[:, COLUMNS[path]][track.indices, columns] = track.sample(time)
         return self.tree.local if time is None else self.tree.local_with(plan.moved, rows), values
 
-    def _meshes(self, plan: _Plan, world: Array, nodes: Values) -> dict[Node, list[Mesh]]:
+    def _meshes(self, nodes: Values) -> dict[Node, list[Mesh]]:
         return {
-            shape.node: shape.meshes(world, nodes.get(index, {}).get(WEIGHTS.path))
-            for index, shape in plan.shapes.items()
-            if shape.node
+            shape.node: shape.meshes(given[WEIGHTS.path])
+            for index, given in nodes.items()
+            if WEIGHTS.path in given and (shape := self.shapes.get(index)) and shape.node
         }
 
     def _materials(self, values: Values) -> dict[Material, dict[str, Any]]:
@@ -162,6 +143,15 @@ class GltfRig:
             }
         except Error as error:
             raise Error(f"An animated camera: {error}") from error
+
+
+def _updated(old: schema.Animated, element: int | None, new: list[float] | None) -> schema.Animated:
+    """A property's value after one more curve, which may drive only one `element` of it."""
+    if element is None or new is None:
+        return new
+    if isinstance(old, list):
+        return schema.with_elements(old, {element: new[0]})
+    return {**(old or {}), element: new[0]}
 
 
 def _is_motion(property: Property) -> bool:

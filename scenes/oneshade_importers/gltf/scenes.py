@@ -1,5 +1,6 @@
 """One of a glTF file's scenes, with its animations, as a `Scene`."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene import FARTHEST, BadMesh, Mesh, Part, Scene
+from oneshade.scene import FARTHEST, BadMesh, Material, Mesh, Node, Part, Scene, invertible
 from oneshade_importers import limits
 from oneshade_importers.gltf import animations, extensions, fixtures, schema
 from oneshade_importers.gltf.accessors import Accessors, Array
 from oneshade_importers.gltf.animations import VISIBLE, WEIGHTS, Curve, Property
 from oneshade_importers.gltf.deformers import Deformable, Skin
 from oneshade_importers.gltf.document import Document, at, choose
-from oneshade_importers.gltf.hierarchy import Hierarchy, compose, invertible
+from oneshade_importers.gltf.hierarchy import Hierarchy, compose
 from oneshade_importers.gltf.materials import Materials
 from oneshade_importers.gltf.meshes import Geometry
 from oneshade_importers.gltf.rig import GltfRig, Shape
@@ -35,7 +36,7 @@ def build(
         builder = _Builder(document, Materials(document, pictures), variant)
         result = builder.build(scene)
         if document.gltf.animations:
-            result.animate(builder.rig, animation)
+            result.animate(builder.rig, animation, materials=builder.animated_materials())
         if is_posed := animation is not None or time is not None:
             result.pose(time, animation)
         if is_posed or not (np.abs(builder.tree.world) < FARTHEST).all():
@@ -64,7 +65,7 @@ class _Builder:
         self.rig = GltfRig(animations.read(document, self.accessors), self.tree)
         self.curves: dict[tuple[Property, int], list[Curve]] = defaultdict(list)
         for curve in (curve for each in self.rig.animations.values() for curve in each.curves):
-            self.curves[curve.drives, curve.owner].append(curve)
+            self.curves[curve.drives._replace(element=None), curve.owner].append(curve)
         self.skins: dict[int, Skin] = {}
         self.owners: list[int] = []  # The mesh that each entry of the geometry comes from.
 
@@ -75,24 +76,47 @@ class _Builder:
         instances = self._instances({index: len(primitives[mesh]) for index, mesh in drawn.items()})
         parts = self._parts(drawn, primitives)
 
-        scene, added = Scene(), self.rig.nodes
+        scene, holders = Scene(), {}
         for index in order:
-            node, parent = self.nodes[index], added.get(self.tree.parents[index])
+            node, own = self.nodes[index], parts.get(index, ())
             name = node.name or (self.gltf.meshes[drawn[index]].name if index in drawn else None) or ""
-            own, local = parts.get(index), self.tree.local[index]
-            shape = self.rig.shapes.get(index)
-            if own and shape and shape.skin and shape.frame is None:
-                shape.node, own = scene.add(own, name=name), None
-            added[index] = scene.add(
-                own, None, local, name=name, parent=parent, instances=instances.get(index)
-            )
-            if own and shape:
-                shape.node = added[index]
-            if not self.tree.visible[index]:
-                added[index].visible = False
+            if own and node.skin is not None and not self._keeps_its_volume(index):
+                holders[index], own = scene.add(own, name=name), ()
+            added = self._add_node(scene, index, name, own, instances.get(index))
+            holders.setdefault(index, added)
+        for index, shape in self.rig.shapes.items():
+            shape.node = holders[index]
+            if (skin := self.nodes[index].skin) is not None:
+                try:
+                    self._add_skin(scene, shape.node, self._skin(skin, shape))
+                except Error as error:
+                    raise self._in_mesh(drawn[index], error) from error
         self._add_fixtures(scene, order)
         self.rig.materials = self.materials.made()
         return scene
+
+    def animated_materials(self) -> list[Material]:
+        made = self.rig.materials.items()
+        driven = {owner for drives, owner in self.curves if drives.of == "materials"}
+        return [material for index, (_, material) in made if index in driven]
+
+    def _add_node(
+        self, scene: Scene, index: int, name: str, parts: Sequence[Part] = (), instances: Array | None = None
+    ) -> Node:
+        parent = self.rig.nodes.get(self.tree.parents[index])
+        node = scene.add(parts, None, self.tree.local[index], name=name, parent=parent, instances=instances)
+        if not self.tree.visible[index]:
+            node.visible = False
+        self.rig.nodes[index] = node
+        return node
+
+    def _add_skin(self, scene: Scene, node: Node, skin: Skin) -> None:
+        added = self.rig.nodes
+        for joint in skin.joints.tolist():  # Some files leave their joints out of the scene.
+            missing = itertools.takewhile(lambda index: index not in added, self.tree.line_to(joint))
+            for index in reversed(list(missing)):
+                self._add_node(scene, index, self.nodes[index].name or "")
+        scene.skin(node, [added[joint] for joint in skin.joints.tolist()], skin.unbind)
 
     def _roots(self, chosen: Key | None) -> Sequence[int]:
         if chosen is not None:
@@ -171,14 +195,11 @@ class _Builder:
     def _deformed(self, use: _Use, meshes: list[Mesh], deformable: list[Deformable]) -> list[Mesh]:
         """The meshes as they are with no animation. The rig gets those that one can change."""
         shape = Shape(list(zip(meshes, deformable, strict=True)), use.weights)
+        if use.node is not None:
+            self.rig.shapes[use.node] = shape
         try:
-            if use.node is not None:
-                self.rig.shapes[use.node] = shape
-                if (skin := self.nodes[use.node].skin) is not None:
-                    shape.skin = self._skin(skin, deformable)
-                    shape.frame = use.node if self._keeps_its_volume(use.node) else None
             self.budget.spend(sum(4 * each.positions.nbytes for each in meshes))
-            return shape.meshes(self.tree.world)
+            return shape.meshes()
         except Error as error:
             raise self._in_mesh(use.mesh, error) from error
 
@@ -186,12 +207,12 @@ class _Builder:
         name = self.gltf.meshes[mesh].name
         return Error(f"Mesh {repr(name) if name else mesh}: {error}")
 
-    def _skin(self, index: int, deformable: list[Deformable]) -> Skin:
+    def _skin(self, index: int, shape: Shape) -> Skin:
         if index not in self.skins:
             self.skins[index] = Skin.of(at(self.gltf.skins, index, "skin"), len(self.nodes), self.accessors)
         joints = len(self.skins[index].joints)
-        self.budget.spend(128 * joints)
-        if any(each.influences and each.influences.joints_needed > joints for each in deformable):
+        self.budget.spend(128 * (joints + len(self.tree.generations)))
+        if any(each.influences and each.influences.joints_needed > joints for _, each in shape.primitives):
             raise Error(f"JOINTS is out of range for a skin of {joints} joints.")
         return self.skins[index]
 

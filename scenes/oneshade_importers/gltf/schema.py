@@ -1,6 +1,6 @@
 """The parts of glTF's JSON that are read, with the specification's defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -13,7 +13,16 @@ Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
 Attributes = dict[str, Index]
+Animated = list[float] | dict[int, float] | None  # A whole property, some elements of it, or its rest.
 T = TypeVar("T")
+
+# A material's vectors that are not (1, 1, 1) where they are left out.
+_VECTOR_DEFAULTS = {
+    **dict.fromkeys(("baseColorFactor", "diffuseFactor"), (1, 1, 1, 1)),
+    **dict.fromkeys(("emissiveFactor", "sheenColorFactor"), (0, 0, 0)),
+    "offset": (0, 0),
+    "scale": (1, 1),
+}
 
 
 class Object(msgspec.Struct, rename="camel", frozen=True, gc=False):
@@ -298,7 +307,7 @@ class Gltf(Header, frozen=True):
     extensions: RootExtensions = RootExtensions()
 
 
-def changed(given: T, values: Mapping[str, list[float] | None]) -> T:
+def changed(given: T, values: Mapping[str, Animated]) -> T:
     """An object, or a material's JSON, with values at their dotted paths. None changes nothing."""
     if not any(values.values()):
         return given
@@ -309,7 +318,15 @@ def changed(given: T, values: Mapping[str, list[float] | None]) -> T:
                 holder, (*keys, last) = json, path.split(".")
                 for key in keys:
                     holder = holder.setdefault(key, {})
+                if isinstance(value, dict):
+                    value = with_elements(holder.get(last) or _VECTOR_DEFAULTS.get(last, (1, 1, 1)), value)
                 holder[last] = value if len(value) > 1 else value[0]
         return msgspec.convert(json, type(given), strict=False)
     except (AttributeError, TypeError, msgspec.ValidationError) as error:
         raise Error(f"An animation's pointer to {' or '.join(values)} does not fit what is there.") from error
+
+
+def with_elements(vector: Sequence[float], elements: Mapping[int, float]) -> list[float]:
+    if max(elements) >= len(vector):
+        raise Error(f"An animation points to element {max(elements)} of {len(vector)} numbers.")
+    return [elements.get(index, number) for index, number in enumerate(vector)]
