@@ -28,7 +28,7 @@ from oneshade_vulkan.pipelines import Pipeline
 from oneshade_vulkan.queue import Queue
 from oneshade_vulkan.recording import Readback, Replay
 from oneshade_vulkan.resources import DeviceBuffer, Image
-from oneshade_vulkan.samplers import Samplers
+from oneshade_vulkan.samplers import SharedSampler
 from oneshade_vulkan.transfers import Transfers
 from oneshade_vulkan.validation import Validated
 
@@ -51,7 +51,6 @@ class VulkanDevice:
         self._transfers = Transfers(self._allocator, self._queue)
         self._layouts = Layouts(self._device)
         self._pipeline_cache = PipelineCache(self._device, physical)
-        self._samplers = Samplers(self._device)
         self._objects: dict[int, Any] = {}
         self._unread: dict[int, tuple[Replay, Readback]] = {}
 
@@ -66,7 +65,7 @@ class VulkanDevice:
             case Texture():
                 return Image(self._allocator, self._physical, resource)
             case Sampler():
-                return self._samplers.get(resource)
+                return SharedSampler(self._layouts, resource)
             case Bindings():
                 return DescriptorSet(self._device, self._layouts, self._objects, resource)
             case RasterPipeline() | ComputePipeline():
@@ -109,7 +108,6 @@ class VulkanDevice:
         self._unread.clear()
         while self._objects:
             self._objects.popitem()[1].destroy()
-        self._samplers.close()
         self._pipeline_cache.close()
         self._layouts.close()
         self._queue.close()

@@ -1,8 +1,8 @@
-"""Set layouts, pipeline layouts and render passes: small objects that equal descriptions share."""
+"""Set layouts, pipeline layouts, render passes and samplers: small objects that equal descriptions share."""
 
 import threading
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oneshade.device import Format, stages
 from oneshade_slang import Group
@@ -79,14 +79,21 @@ class SetLayout:
 
 
 class Layouts:
-    """A device's set layouts, pipeline layouts and render passes. Threads may share it."""
+    """A device's shared objects, which live until it closes. Threads may share it."""
 
     def __init__(self, device: Handle) -> None:
         self._device = device
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
         self._sets: dict[tuple[Slot, ...], SetLayout] = {}
-        self._pipelines: dict[tuple[Handle, ...], Handle] = {}
-        self._passes: dict[tuple[AttachmentDescription, ...], Handle] = {}
+        self._shared: dict[tuple[str, str], Handle] = {}
+
+    def shared(self, kind: str, **fields: Any) -> Handle:
+        """The one `Vk<kind>` that is created from these fields."""
+        key = kind, repr(fields)
+        with self._lock:
+            if key not in self._shared:
+                self._shared[key] = create(self._device, kind, **fields)
+            return self._shared[key]
 
     def set_layout(self, group: Group | None) -> SetLayout:
         slots = tuple(
@@ -101,29 +108,20 @@ class Layouts:
     def pipeline_layout(self, groups: tuple[Group, ...]) -> Handle:
         by_index = {group.index: group for group in groups}
         sets = tuple(self.set_layout(by_index.get(i)).handle for i in range(max(by_index, default=-1) + 1))
-        with self._lock:
-            if sets not in self._pipelines:
-                layout = create(self._device, "PipelineLayout", setLayoutCount=len(sets), pSetLayouts=sets)
-                self._pipelines[sets] = layout
-            return self._pipelines[sets]
+        return self.shared("PipelineLayout", setLayoutCount=len(sets), pSetLayouts=sets)
 
     def render_pass(self, targets: tuple[AttachmentDescription, ...]) -> Handle:
         """The render pass for these attachments, of which depth comes last."""
-        with self._lock:
-            if targets not in self._passes:
-                self._passes[targets] = _create_render_pass(self._device, targets)
-            return self._passes[targets]
+        return self.shared("RenderPass", **_render_pass_fields(targets))
 
     def close(self) -> None:
-        for render_pass in self._passes.values():
-            vk.vkDestroyRenderPass(self._device, render_pass, NULL)
-        for pipeline_layout in self._pipelines.values():
-            vk.vkDestroyPipelineLayout(self._device, pipeline_layout, NULL)
+        for (kind, _), handle in self._shared.items():
+            getattr(vk, f"vkDestroy{kind}")(self._device, handle, NULL)
         for set_layout in self._sets.values():
             set_layout.destroy()
 
 
-def _create_render_pass(device: Handle, targets: tuple[AttachmentDescription, ...]) -> Handle:
+def _render_pass_fields(targets: tuple[AttachmentDescription, ...]) -> dict[str, Any]:
     attachments = [
         {
             "format": FORMATS[target.format],
@@ -139,17 +137,15 @@ def _create_render_pass(device: Handle, targets: tuple[AttachmentDescription, ..
     ]
     references = [(index, attachment_layout(target.format)) for index, target in enumerate(targets)]
     colors = sum(target.format is not Format.DEPTH32F for target in targets)
-    return create(
-        device,
-        "RenderPass",
-        attachmentCount=len(attachments),
-        pAttachments=attachments,
-        subpassCount=1,
-        pSubpasses={
+    return {
+        "attachmentCount": len(attachments),
+        "pAttachments": attachments,
+        "subpassCount": 1,
+        "pSubpasses": {
             "colorAttachmentCount": colors,
             "pColorAttachments": references[:colors],
             "pDepthStencilAttachment": references[colors:] or NULL,
         },
-        dependencyCount=len(PASS_DEPENDENCIES),
-        pDependencies=PASS_DEPENDENCIES,
-    )
+        "dependencyCount": len(PASS_DEPENDENCIES),
+        "pDependencies": PASS_DEPENDENCIES,
+    }

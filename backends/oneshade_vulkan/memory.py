@@ -104,6 +104,21 @@ class Allocator:
         self._ranked = {purpose: rank_types(self._flags, purpose, self._unified) for purpose in Purpose}
         self._pools: dict[tuple[Purpose, int], list[Block]] = defaultdict(list)
 
+    def bind(self, kind: str, handle: Handle, purpose: Purpose) -> Allocation:
+        """Give memory to a new "Buffer" or "Image". If there is none, the object is destroyed."""
+        needs = ffi.new("VkMemoryRequirements *")
+        getattr(vk, f"vkGet{kind}MemoryRequirements")(self.device, handle, needs)
+        try:
+            allocation = self.allocate(needs, purpose)
+        except DeviceError:
+            getattr(vk, f"vkDestroy{kind}")(self.device, handle, NULL)
+            raise
+        bind = getattr(vk, f"vkBind{kind}Memory")
+        check(
+            bind(self.device, handle, allocation.block.handle, allocation.offset), f"bind a Vk{kind}'s memory"
+        )
+        return allocation
+
     def allocate(self, needs: Handle, purpose: Purpose) -> Allocation:
         """Meet a `VkMemoryRequirements` from the best type of memory that has room."""
         failure = DeviceError("The Vulkan device has no memory of a suitable type. Try another adapter.")
@@ -167,17 +182,9 @@ class BoundBuffer:
 
     def __init__(self, allocator: Allocator, size: int, usage: int, purpose: Purpose) -> None:
         self._allocator, self.size = allocator, size
-        device = allocator.device
-        self.handle = create(device, "Buffer", size=size, usage=usage)
-        needs = ffi.new("VkMemoryRequirements *")
-        vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
-        try:
-            self._allocation = allocator.allocate(needs, purpose)
-        except DeviceError:
-            vk.vkDestroyBuffer(device, self.handle, NULL)
-            raise
+        self.handle = create(allocator.device, "Buffer", size=size, usage=usage)
+        self._allocation = allocator.bind("Buffer", self.handle, purpose)
         block, offset = self._allocation.block, self._allocation.offset
-        check(vk.vkBindBufferMemory(device, self.handle, block.handle, offset), "bind a buffer's memory")
         self.mapped = None if block.mapped is None else block.mapped[offset : offset + size]
 
     def invalidate(self) -> None:

@@ -50,18 +50,13 @@ class Uses:
 
 
 class PassEncoder:
-    """Encodes passes into one command buffer, whose owner destroys the `framebuffers` that this adds."""
+    """Encodes passes into one command buffer, whose owner destroys the `framebuffers` that this makes."""
 
     def __init__(
-        self,
-        device: Handle,
-        layouts: Layouts,
-        objects: Mapping[int, Any],
-        commands: Handle,
-        framebuffers: list[Handle],
+        self, device: Handle, layouts: Layouts, objects: Mapping[int, Any], commands: Handle
     ) -> None:
         self._device, self._layouts, self._objects, self._commands = device, layouts, objects, commands
-        self._framebuffers = framebuffers
+        self.framebuffers: list[Handle] = []
         self.uses = Uses()
 
     def compute(self, compute_pass: ComputePass) -> None:
@@ -98,7 +93,7 @@ class PassEncoder:
             height=height,
             layers=1,
         )
-        self._framebuffers.append(framebuffer)
+        self.framebuffers.append(framebuffer)
         area = ((0, 0), (width, height))
         clears = ffi.new("VkClearValue[]", [_clear_value(attachment) for attachment in attachments])
         info = struct(

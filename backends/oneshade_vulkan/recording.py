@@ -78,11 +78,11 @@ class Replay:
             raise DeviceError(CANNOT_TIME)
         self._timed = [each.name for each in passes] if recording.timed else []
         self._queries = NULL
-        self._framebuffers: list[Handle] = []
         self._readbacks: list[Readback] = []
         self._spare: list[Readback] = []
         self.commands = queue.new_commands()
-        encoder = PassEncoder(allocator.device, layouts, objects, self.commands, self._framebuffers)
+        encoder = PassEncoder(allocator.device, layouts, objects, self.commands)
+        self._framebuffers = encoder.framebuffers
         try:
             self._encode(encoder, passes)
         except BaseException:

@@ -8,7 +8,7 @@ from itertools import product
 
 from oneshade.device import Buffer, Format, Texture, TextureView, Usage
 from oneshade.errors import DeviceError
-from oneshade_vulkan.api import NULL, Handle, check, create, ffi, vk
+from oneshade_vulkan.api import NULL, Handle, create, ffi, vk
 from oneshade_vulkan.formats import FORMATS, attachment_layout
 from oneshade_vulkan.instance import PhysicalDevice
 from oneshade_vulkan.memory import Allocator, BoundBuffer, Purpose
@@ -62,17 +62,8 @@ class Image:
         self.resting = _resting_layout(texture)
         self.undefined = levels_of(texture.whole())
         self._views: dict[tuple[int, ...], Handle] = {}
-        device = allocator.device
-        self.handle = _create_image(device, physical, texture)
-        needs = ffi.new("VkMemoryRequirements *")
-        vk.vkGetImageMemoryRequirements(device, self.handle, needs)
-        try:
-            self._allocation = allocator.allocate(needs, Purpose.IMAGE)
-        except DeviceError:
-            vk.vkDestroyImage(device, self.handle, NULL)
-            raise
-        memory, offset = self._allocation.block.handle, self._allocation.offset
-        check(vk.vkBindImageMemory(device, self.handle, memory, offset), "bind a texture's memory")
+        self.handle = _create_image(allocator.device, physical, texture)
+        self._allocation = allocator.bind("Image", self.handle, Purpose.IMAGE)
 
     def range(self, mip: int, layer: int, mips: int = 1, layers: int = 1) -> tuple[int, ...]:
         """The fields of a `VkImageSubresourceRange`."""
