@@ -162,10 +162,13 @@ class Harness:
             wait(after)
             return self._draw(target, scenes)
 
-        # The first driver's targets go ahead, so that the others find their shaders compiled.
+        # Two targets, one for each language, go ahead, so that the others find their shaders compiled.
+        # That holds on each driver too, since its work-arounds change the shaders.
         drawn: dict[Target, Future[Picture]] = {}
         for target in self.targets:
-            ahead = [drawn[other] for other in drawn if not other.shares_driver(target)][:2]
+            alike = [drawn[other] for other in drawn if other.shares_driver(target)]
+            unlike = [drawn[other] for other in drawn if not other.shares_driver(target)]
+            ahead = alike[:2] if len(alike) >= 2 else unlike[:2]
             drawn[target] = executors[target].submit(render, target, ahead)
         return lambda: self._judge(case, scenes, drawn)
 

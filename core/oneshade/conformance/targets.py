@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,7 +93,7 @@ class Targets(Sequence[Target]):
         self._all: list[Target] = []
         self._processes: list[TargetProcess] = []
         try:
-            found = self._discover(backends, bool(asked))
+            found = self._discover(backends, asked)
             chosen = [target for each in asked for target in self._matching(found, *each)] if asked else found
         except BaseException:
             self.close()
@@ -131,11 +131,13 @@ class Targets(Sequence[Target]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _discover(self, backends: Sequence[str], named: bool) -> list[Target]:
+    def _discover(self, backends: Sequence[str], asked: Sequence[tuple[str, str]]) -> list[Target]:
         # A backend that is used only when named, like the browser, brings its own driver.
         native = [name for name in backends if registry.backends.find(name).priority is not None]
         searches = [(name, "") for name in backends]
-        searches += [(name, file) for file in _driver_files() for name in native]
+        for name in native:
+            wanted = {driver for backend, driver in asked if backend == name}
+            searches += [(name, file) for file in _driver_files(wanted)]
         processes = [self._process(file) for _, file in searches]
         with ThreadPoolExecutor() as threads:
             answers = [
@@ -150,7 +152,7 @@ class Targets(Sequence[Target]):
             try:
                 adapters = sorted(answer.result(), key=rank)
             except Error as error:
-                if isinstance(error, TargetLostError) and not named and not file:
+                if isinstance(error, TargetLostError) and not asked and not file:
                     raise DeviceError(f"Looking for the adapters of '{backend}' failed. {error}") from error
                 self.missing[f"{backend} on {file}" if file else backend] = str(error)
                 continue
@@ -207,9 +209,11 @@ def _by_priority() -> list[str]:
     return sorted(priorities, key=lambda name: (priorities[name] is None, -(priorities[name] or 0)))
 
 
-def _driver_files() -> list[str]:
-    """The ICD files of drivers that the Vulkan loader does not find by itself."""
+def _driver_files(wanted: Set[str]) -> list[str]:
+    """The ICD files of drivers that the Vulkan loader does not find by itself, if one may be `wanted`."""
     listed = os.environ.get("ONESHADE_DRIVERS")
+    if listed is None and wanted == {"lavapipe"}:
+        return []
     files = swiftshader()[:1] if listed is None else list(filter(None, listed.split(os.pathsep)))
     for file in files:
         if not Path(file).is_file():
