@@ -1,5 +1,6 @@
 // What a raster pass writes, in the order of its attachments: light in one encoding, then geometry.
 import oneshade;
+import oneshade.checks;
 import oneshade.scene.filtering;
 import oneshade.workarounds;
 __exported import oneshade.scene.outputs;
@@ -52,9 +53,9 @@ Targets lit(float3 radiance, float opacity, float exposure, float coverage = 1)
     if (WRITES_COLOR)
         targets.light = float4(to_srgb(shown), 1);
     else if (WRITES_RADIANCE)
-        targets.light = float4(max(radiance, 0), 1);
+        targets.light = marked(float4(max(radiance, 0), 1));
     else
-        targets.light = opacity * float4(WRITES_SAMPLES ? clamp(exposed, 0, MAX_HALF) : wide.fine, coverage);
+        targets.light = marked(opacity * float4(WRITES_SAMPLES ? clamp(exposed, 0, MAX_HALF) : wide.fine, coverage));
     targets.excess = opacity * float4(wide.excess, coverage);
     targets.kept = ~0u;
     targets.set_geometry(Seen(Surface(), float3(0), 0, 0));

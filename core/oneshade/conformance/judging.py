@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oneshade.conformance import pixels, rounding
-from oneshade.conformance.cases import SCENE_SIZE
+from oneshade.conformance.cases import SCENE_SIZE, variation
 from oneshade.conformance.measures import Mask, Measure, Pair, Picture, Regions
 from oneshade.conformance.references import References
 from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison
@@ -37,6 +37,7 @@ class Judge:
 
     def judge(self, references: References | None) -> None:
         self._drop_unusable()
+        self._check_radiance()
         self.result.checks += self._between_targets()
         self.result.checks += self._against_answer()
         if references and not references.update and self.pictures:
@@ -54,6 +55,16 @@ class Judge:
             self.result.checks.append(
                 Comparison(target.name, against, error=faults[target], difference=where)
             )
+
+    def _check_radiance(self) -> None:
+        """NaN may not show in a frame that has no `radiance`, so one target draws that too."""
+        for target, picture in list(self.pictures.items())[:1]:
+            if "radiance" not in picture:
+                drawn = self.draw(
+                    target, [variation(each, outputs=("color", "radiance")) for each in self.scenes]
+                )
+                if fault := pixels.why_unusable(drawn, self.regions):
+                    self.result.checks.append(Comparison(target.name, error=fault))
 
     def _between_targets(self) -> Iterator[Comparison]:
         targets = list(self.pictures)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade.conformance.measures import Difference, Mask, Measure, Pair, Picture, Regions
+from oneshade.shading.specialization import constant
+from oneshade_slang import Source
 
 FloatImage = NDArray[np.floating]
 
@@ -82,10 +84,9 @@ def located(measure: Measure, pair: Pair) -> Measure:
 
 def why_unusable(picture: Picture, regions: Regions) -> str:
     """The reason that a picture cannot be compared, such as a NaN or a blank frame; or else ""."""
-    for name, image in picture.items():
-        if image.dtype.kind == "f" and len(bad := np.argwhere(~np.isfinite(image))):
-            row, column = bad[0][:2]
-            return f"{name} is NaN or infinite in {len(bad)} of its values, first at x={column}, y={row}."
+    for name, wrong in _not_finite(picture):
+        row, column = np.argwhere(wrong)[0][:2]
+        return f"{name} is NaN or infinite in {wrong.sum()} of its values, first at x={column}, y={row}."
     if not _premultiplied(picture["color"])[regions.covered, :3].any():
         return "The frame is blank: no surface shows any light."
     return ""
@@ -93,13 +94,26 @@ def why_unusable(picture: Picture, regions: Regions) -> str:
 
 def where_unusable(picture: Picture, regions: Regions, sound: Picture | None) -> Difference | None:
     """The pixels that `why_unusable` objects to, beside those of a `sound` picture if there is one."""
-    wrong = {name: ~np.isfinite(np.atleast_3d(image)).all(axis=-1) for name, image in picture.items()}
-    name, errors = next(((name, mask) for name, mask in wrong.items() if mask.any()), ("color", None))
-    if errors is None:
-        errors = color_difference(sound[name], picture[name]) if sound else regions.covered
+    for name, wrong in _not_finite(picture):
+        return Difference.of(name, sound.get(name) if sound else None, picture[name], _largest(wrong))
+    errors = color_difference(sound["color"], picture["color"]) if sound else regions.covered
     return (
-        Difference.of(name, sound[name] if sound else None, picture[name], errors) if errors.any() else None
+        Difference.of("color", sound["color"] if sound else None, picture["color"], errors)
+        if errors.any()
+        else None
     )
+
+
+def _not_finite(picture: Picture) -> Iterator[tuple[str, Mask]]:
+    """Each output that has NaN or infinity, and where. Bytes hold the mark of the library's checks.slang."""
+    module = Source("__exported import oneshade.checks;")
+    mark = 255, constant("MARK_GREEN", module), constant("MARK_BLUE", module), 0
+    for name in sorted(picture, key=lambda name: name == "color"):
+        image = np.atleast_3d(picture[name])
+        is_color = image.dtype == np.uint8 and image.shape[-1] == len(mark)
+        wrong = (image == mark).all(axis=-1, keepdims=True) if is_color else ~np.isfinite(image)
+        if wrong.any():
+            yield name, wrong
 
 
 def against_answer(

@@ -1,4 +1,5 @@
 // Runs an IPixelPass over its target.
+import oneshade.checks;
 import oneshade.render.pass_host;
 
 extern struct Pass : IPixelPass, IShielded;
@@ -13,7 +14,7 @@ float4 shaded(float4 position)
     let zero = int(opaque_zero(position.x));
     Pass own = pass;
     own.add_zero(zero);
-    return own.shade(host.pixel(int2(position.xy), zero));
+    return marked(own.shade(host.pixel(int2(position.xy), zero)));
 }
 
 [shader("fragment")]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from oneshade import registry
 from oneshade.device import (
     Attachment,
@@ -30,7 +32,7 @@ from oneshade.render.caching import Cache
 from oneshade.render.view import camera_dtype
 from oneshade.scene import Table
 from oneshade.shading.parameters import fields_of
-from oneshade.shading.specialization import alias, shielded, source
+from oneshade.shading.specialization import alias, constants, shielded, source
 from oneshade.shading.tables import TableStore
 from oneshade_slang import TABLE_WORDS, Binding, CompileError, Group, Program, Source, Unit, reflect
 
@@ -42,7 +44,8 @@ class _Lease:
 class Shaders:
     """A renderer's compiled shaders, with what any of them may bind: the frame's `camera`, and `tables`."""
 
-    def __init__(self, gpu: Gpu, workarounds: Workarounds) -> None:
+    def __init__(self, gpu: Gpu, workarounds: Workarounds, check_finite: bool = False) -> None:
+        self._checks = (Source(constants(CHECKS_FINITE=True).text, "<checks>"),) if check_finite else ()
         self.camera = Buffer(camera_dtype().itemsize, Usage.UNIFORM, label="camera")
         self.tables = TableStore(gpu)
         self._gpu, self._workarounds, self._cache = gpu, workarounds, Cache()
@@ -51,7 +54,7 @@ class Shaders:
     def compile_all(self, units: Sequence[Unit]) -> None:
         """Compile several units side by side, so that their pipelines need not wait for each in turn."""
         if len(units) > 1:
-            self._cache.get(frozenset(units), lambda: self._gpu.compile_all(units))
+            self._cache.get(frozenset(units), lambda: self._gpu.compile_all(map(self._with_checks, units)))
 
     def raster_pipeline(self, unit: Unit, **state: Any) -> RasterPipeline:
         """Compile a unit, once for each fixed-function state. Values in `state` must be hashable."""
@@ -141,7 +144,12 @@ class Shaders:
 
     def _program(self, unit: Unit) -> Program:
         """Looking at all that a unit imports is slow, so it is done only when plugins change."""
-        return self._cache.get((unit, registry.revision()), lambda: self._gpu.compile(unit))
+        return self._cache.get(
+            (unit, registry.revision()), lambda: self._gpu.compile(self._with_checks(unit))
+        )
+
+    def _with_checks(self, unit: Unit) -> Unit:
+        return msgspec.structs.replace(unit, exports=unit.exports + self._checks) if unit.exports else unit
 
     def _pass_blocks(self, values: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
         return {"host": {"camera": self.camera, "size": size}, "pass": values}

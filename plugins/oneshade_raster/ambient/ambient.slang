@@ -1,5 +1,6 @@
 // Light from all around, by the split sum (Karis 2013): a prefiltered environment, and the ambient lights.
 import oneshade;
+import oneshade.checks;
 import oneshade.scene.lights;
 import oneshade.scene.lobe_table;
 import oneshade_raster.ambient.key_lights;
@@ -125,9 +126,12 @@ struct AmbientLighting
     {
         if (!HAS_ENVIRONMENT_IMAGE && !HAS_AMBIENT)
             return float3(0);
+        // A table has zeros where `eval` is not finite, so each pixel tries that in a direction of its own.
+        if (CHECKS_FINITE && LOBE_TAPS > 0)
+            checked(point.bsdf.eval(sample_cosine(frac(997 * point.v.xy + 0.5))));
         let sum = LOBE_TAPS > 0
             ? by_table(LobeMixture(point.lobe_table, point.surface, point.v), point.frame)
-            : by_lobes(point.bsdf.lobes(), point.frame, point.v);
+            : by_lobes(checked(point.bsdf.lobes()), point.frame, point.v);
         return point.surface.occlusion * (CORRECTS_KEYS ? sum.corrected(atlas.levels.keys, lights, point) : sum.radiance);
     }
 };

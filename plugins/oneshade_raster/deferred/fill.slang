@@ -1,4 +1,5 @@
 // Fills the G-buffer. Here each object's id has its material's index below its node's id.
+import oneshade.checks;
 import oneshade.scene.fragment;
 import oneshade_raster.deferred.gbuffer;
 
@@ -38,7 +39,8 @@ Attachments fragment(Varyings varyings, bool front : SV_IsFrontFace)
         discard;
 
     let id = or(varyings.id, 0u);
-    var packed = Packed(int(id & ((1 << INDEX_BITS) - 1)), id >> INDEX_BITS, varyings.clip.z, axes, TANGENTS);
+    let z = marked(float4(varyings.clip.z)).x;  // The one number that is stored as a whole float.
+    var packed = Packed(int(id & ((1 << INDEX_BITS) - 1)), id >> INDEX_BITS, z, axes, TANGENTS);
     if (DETAILED)
         packed.pack_detail(described.surface);
     return Attachments(packed, described.kept);

@@ -1,5 +1,6 @@
 // Lights the materials that share Shader. The depth test leaves out pixels where nothing was drawn.
 // If TILED, instance N draws the tiles in which some pixel's Nth surface is theirs; if RESOLVES, any surface.
+import oneshade.checks;
 import oneshade.workarounds;
 import oneshade_raster.deferred.gbuffer;
 import oneshade_raster.lighting;
@@ -109,7 +110,7 @@ Targets shaded(Packed texel, Rays rays)
     Camera camera = variant.camera;
     camera.depth_map = rays.camera.xy;
     camera.perspective = rays.camera.z;
-    let depth = camera.linear_depth(texel.z());
+    let depth = camera.linear_depth(checked(texel.z()));
     let radiance = radiance_of(lighting, point, rays.start + depth * rays.step, axes.normal, camera.axes(), rays);
     var targets = lit(radiance, 1, rays.camera.w);
     targets.set_geometry(Seen(point.surface, point.frame.normal, depth, texel.object_id()));

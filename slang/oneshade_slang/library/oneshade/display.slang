@@ -1,3 +1,5 @@
+import oneshade.checks;
+
 // The term of role "tonemap": from exposed radiance to linear display light, between 0 and 1.
 interface ITonemap
 {
@@ -45,5 +47,5 @@ static const float DISPLAYED_ONE = 65535;
 
 float3 displayed<T : ITonemap>(float3 exposed)
 {
-    return saturate(T.apply(clamp(exposed, 0, MAX_HALF)));
+    return saturate(checked(T.apply(clamp(checked(exposed), 0, MAX_HALF))));
 }

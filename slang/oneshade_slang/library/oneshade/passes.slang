@@ -1,5 +1,6 @@
 // What a pass is written against. Its Image fields are read from the frame, by their names.
 import oneshade.camera;
+import oneshade.checks;
 
 // On an Image: it holds the image called `name` as this pass left it in the last frame, and zeros in the first.
 [__AttributeUsage(_AttributeTargets.Var)]
@@ -21,7 +22,7 @@ struct Image
 
     __subscript(int2 xy) -> float4
     {
-        get { return texels.Load(int3(clamp(xy, int2(0), size - 1), 0)); }
+        get { return checked_texel(texels.Load(int3(clamp(xy, int2(0), size - 1), 0))); }
     }
 
     // Bilinear, in full precision. (0, 0) is the top left corner and (1, 1) the bottom right.

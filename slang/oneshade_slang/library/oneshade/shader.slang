@@ -1,4 +1,5 @@
 // From a material's data to something that lights can be applied to. Every pipeline goes this way.
+import oneshade.checks;
 import oneshade.math;
 import oneshade.parameters;
 import oneshade.surface;
@@ -104,6 +105,7 @@ Described<S> describe<S : IShader, I : IInputs>(I inputs, float4 vertex_color)
 
     var s = Surface();
     material.describe(s);
+    checked(s);
     s.base_color *= vertex_color.rgb;
     s.opacity *= coverage.opacity * vertex_color.a;
     s.roughness = clamp(s.roughness, MIN_ROUGHNESS, 1);
@@ -129,7 +131,7 @@ struct Shaded<B : IBsdf>
 
     // The radiance toward the eye, per unit of irradiance from a direction in the world.
     [ForceInline]
-    float3 scattered(float3 to_light) { return bsdf.eval(frame.to_local(to_light)); }
+    float3 scattered(float3 to_light) { return checked(bsdf.eval(frame.to_local(to_light))); }
 
     // What one light adds, from a direction in the world.
     [ForceInline]
@@ -142,7 +144,7 @@ struct Shaded<B : IBsdf>
     float3 finish(float3 direct, float3 ambient, Frame camera)
     {
         let axes = Frame(frame.to_local(camera.tangent), frame.to_local(camera.bitangent), frame.to_local(camera.normal));
-        return bsdf.finish(LightSums(bsdf.emitted(), ambient, direct, axes));
+        return checked(bsdf.finish(checked(LightSums(bsdf.emitted(), ambient, direct, axes))));
     }
 };
 

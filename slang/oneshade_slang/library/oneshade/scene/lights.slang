@@ -1,5 +1,6 @@
 // The scene's lights and environment. The scene on the device fills them, and defines the constants and types.
 import oneshade;
+import oneshade.checks;
 import oneshade.tracking;
 __exported import oneshade.environment;
 
@@ -51,12 +52,12 @@ struct DirectKinds<First : IDirectLoader, Rest : IDirectKinds> : IDirectKinds
     [ForceInline]
     static Incident incident<R : IRows>(int kind, R rows, float3 point)
     {
-        return Rest is NoLights || kind == 0 ? First.Extent.of(First.load(rows).incident(point)) : Rest.incident(kind - 1, rows, point);
+        return Rest is NoLights || kind == 0 ? checked(First.Extent.of(First.load(rows).incident(point))) : Rest.incident(kind - 1, rows, point);
     }
 
     static Incident sample<R : IRows>(int kind, R rows, float3 point, float2 u)
     {
-        return Rest is NoLights || kind == 0 ? First.Extent.of(First.load(rows).sample(point, u)) : Rest.sample(kind - 1, rows, point, u);
+        return Rest is NoLights || kind == 0 ? checked(First.Extent.of(First.load(rows).sample(point, u))) : Rest.sample(kind - 1, rows, point, u);
     }
 };
 
@@ -65,7 +66,7 @@ struct AmbientKinds<First : IAmbientLoader, Rest : IAmbientKinds> : IAmbientKind
     static float3 radiance<R : IRows>(int kind, R rows, float3 direction, float roughness)
     {
         if (Rest is NoLights || kind == 0)
-            return First.load(rows).radiance(direction, roughness);
+            return checked(First.load(rows).radiance(direction, roughness));
         return Rest.radiance(kind - 1, rows, direction, roughness);
     }
 };
