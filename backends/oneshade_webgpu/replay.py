@@ -135,7 +135,7 @@ class Replay:
                 0,
                 copy.pitch,
             )
-        layout = {"bytesPerRow": copy.pitch, "rowsPerImage": copy.rows}
+        layout = {"bytesPerRow": copy.pitch, "rowsPerImage": lib.WGPU_COPY_STRIDE_UNDEFINED}
         return lib.wgpuCommandEncoderCopyTextureToBuffer, (
             self._arena.struct("TexelCopyTextureInfo", copy.source),
             self._arena.struct("TexelCopyBufferInfo", {"layout": layout, "buffer": buffer}),
