@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ctypes as c
 import enum
-from typing import Any
+from typing import Any, TypeVar
 
 from oneshade_slang import com
 
@@ -57,6 +57,8 @@ _FORMATS = {
     30: "rgba32uint", 31: "rgba16uint", 33: "rgba8uint", 34: "rg32uint", 37: "r32uint",
 }  # fmt: skip
 
+H = TypeVar("H", bound="_Handle")
+
 
 class _Handle:
     def __init__(self, this: int) -> None:
@@ -74,8 +76,8 @@ class _Handle:
     def _text(self, name: str, *arguments: Any) -> str:
         return (self._call(name, c.c_char_p, *arguments) or b"").decode()
 
-    def _list(self, count: str, item: str) -> list[int]:
-        return [self._pointer(item, index) for index in range(self._int(count))]
+    def _list(self, kind: type[H], count: str, item: str) -> list[H]:
+        return [kind(self._pointer(item, index)) for index in range(self._int(count))]
 
 
 class ProgramLayout(_Handle):
@@ -83,13 +85,13 @@ class ProgramLayout(_Handle):
         return Variable(self._pointer("_getGlobalParamsVarLayout"))
 
     def entry_points(self) -> list[EntryPoint]:
-        return [EntryPoint(this) for this in self._list("_getEntryPointCount", "_getEntryPointByIndex")]
+        return self._list(EntryPoint, "_getEntryPointCount", "_getEntryPointByIndex")
 
     def functions(self, name: str) -> list[Function]:
         """The overloads that a name such as "lerp", "Frame.around" or "lobe<Ggx>" stands for."""
         found = Function(self._pointer("_FindFunctionByName", name.encode()))
         if found.this and found._call("Function_isOverloaded", c.c_bool):
-            return [*map(Function, found._list("Function_getOverloadCount", "Function_getOverload"))]
+            return found._list(Function, "Function_getOverloadCount", "Function_getOverload")
         return [found] if found.this else []
 
 
@@ -101,7 +103,7 @@ class Function(_Handle):
         return scope._text("Decl_getName")
 
     def parameters(self) -> list[Declaration]:
-        return [*map(Declaration, self._list("Function_GetParameterCount", "Function_GetParameter"))]
+        return self._list(Declaration, "Function_GetParameterCount", "Function_GetParameter")
 
     def result(self) -> PlainType:
         return PlainType(self._pointer("Function_GetResultType"))
@@ -135,7 +137,7 @@ class PlainType(_Handle):
         return com.consume(blob.value).decode()
 
     def fields(self) -> list[Declaration]:
-        return [*map(Declaration, self._list("Type_GetFieldCount", "Type_GetFieldByIndex"))]
+        return self._list(Declaration, "Type_GetFieldCount", "Type_GetFieldByIndex")
 
     def element(self) -> PlainType:
         return PlainType(self._pointer("Type_GetElementType"))
@@ -164,8 +166,7 @@ class EntryPoint(_Handle):
         return (size[0], size[1], size[2])
 
     def parameters(self) -> list[Variable]:
-        found = self._list("EntryPoint_getParameterCount", "EntryPoint_getParameterByIndex")
-        return [Variable(this) for this in found]
+        return self._list(Variable, "EntryPoint_getParameterCount", "EntryPoint_getParameterByIndex")
 
     def result(self) -> Variable:
         return Variable(self._pointer("EntryPoint_getResultVarLayout"))
@@ -175,7 +176,7 @@ class Variable(_Handle):
     """A variable or field, with its layout."""
 
     def name(self) -> str:
-        return self._declaration()._text("Variable_GetName")
+        return self._declaration().name()
 
     def type(self) -> Type:
         """The variable's type. That of a Conditional<T, true> is T."""
@@ -197,11 +198,11 @@ class Variable(_Handle):
         return _FORMATS.get(self._int("VariableLayout_GetImageFormat"))
 
     def attributes(self) -> list[Attribute]:
-        found = self._declaration()._list("Variable_GetUserAttributeCount", "Variable_GetUserAttribute")
-        return [Attribute(this) for this in found]
+        declaration = self._declaration()
+        return declaration._list(Attribute, "Variable_GetUserAttributeCount", "Variable_GetUserAttribute")
 
-    def _declaration(self) -> _Handle:
-        return _Handle(self._pointer("VariableLayout_GetVariable"))
+    def _declaration(self) -> Declaration:
+        return Declaration(self._pointer("VariableLayout_GetVariable"))
 
 
 class Attribute(_Handle):
@@ -243,8 +244,7 @@ class Type(_Handle):
         return self._int("TypeLayout_GetStride", Category.BYTES)
 
     def fields(self) -> list[Variable]:
-        found = self._list("TypeLayout_GetFieldCount", "TypeLayout_GetFieldByIndex")
-        return [Variable(this) for this in found]
+        return self._list(Variable, "TypeLayout_GetFieldCount", "TypeLayout_GetFieldByIndex")
 
     def element(self) -> Type:
         return Type(self._pointer("TypeLayout_GetElementTypeLayout"))

@@ -61,9 +61,8 @@ def _groups(name: str, block: Type, index: int | None) -> Iterator[Group]:
         for path, type_ in leaves(field):
             if type_.kind() == Kind.PARAMETER_BLOCK:
                 inner = (index or 0) + sum(step.offset(Category.GROUP) for step in base + path)
-                yield from _groups(
-                    _dotted(path) if index is None else f"{name}.{_dotted(path)}", type_, inner
-                )
+                inner_name = _dotted(path) if index is None else f"{name}.{_dotted(path)}"
+                yield from _groups(inner_name, type_, inner)
             elif binding := _binding(base, path, type_):
                 bindings.append(binding)
     if bindings:  # An empty block is given no index.

@@ -39,17 +39,14 @@ def check(layout: ProgramLayout, target: CompileTarget) -> None:
 
 
 def entries(layout: ProgramLayout, target: CompileTarget, code: bytes) -> dict[str, Entry]:
+    """Each entry point by name, with its inputs' locations in `code`."""
     points = layout.entry_points()
     inputs = {entry.name(): _inputs(entry) for entry in points}
     if target == "wgsl":
         emitted = {entry.name(): _emitted(code.decode(), entry.name()) for entry in points}
         _check_wgsl(points, emitted)
-        inputs = {
-            name: {
-                field: emitted[name][0].get(_in_wgsl(field), location) for field, location in found.items()
-            }
-            for name, found in inputs.items()
-        }
+        for name, (read, _) in emitted.items():
+            inputs[name] = {field: read.get(_in_wgsl(field), place) for field, place in inputs[name].items()}
     return {
         entry.name(): Entry(
             entry.name(),
@@ -116,6 +113,7 @@ def _check_flat(entry: EntryPoint) -> None:
 
 
 def _in_wgsl(name: str) -> str:
+    """A field's name as Slang spells it in WGSL, before it adds a number."""
     return re.sub("_+", "_", name).rstrip("_")
 
 

@@ -12,12 +12,12 @@ from typing import Literal
 
 from oneshade.device.formats import Format, VertexFormat
 from oneshade_slang import Binding, Group, Program
+from oneshade_slang.program import Stage
 
 Compare = Literal["less", "less-equal", "equal", "greater", "greater-equal", "always"]
 Filter = Literal["nearest", "linear"]
 Wrap = Literal["repeat", "mirror-repeat", "clamp-to-edge"]
 Topology = Literal["triangle-list", "line-list", "point-list"]
-Stage = Literal["vertex", "fragment", "compute"]
 
 
 class Usage(Flag):

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from oneshade_slang.program import TABLE_WORDS, Group
+from oneshade_slang.text import split_list
 
 NAME = re.compile(r"\b[A-Za-z_]\w*")
 BASIC_TYPE = re.compile(r"(float|int|uint|bool)([1-4]?)")
@@ -48,6 +49,8 @@ class Variable(NamedTuple):
 
 
 class Function:
+    """A function's text, whose statements are read only if it is inlined."""
+
     def __init__(self, result: str, name: str, parameters: str, body: str) -> None:
         self.result, self.name, self.body = result, name, body
         self.parameters = [_declared(each)[0] for each in parameters.split(", ") if each]
@@ -64,14 +67,13 @@ class Program:
 
     def __init__(self, code: str, groups: Iterable[Group]) -> None:
         code = _NOISE.sub("", code.replace("\r", ""))
-        code = re.sub(r"vector<(\w+),(\d)> ?(?=\W)|vector<(\w+),(\d)>", r"\1\2\3\4", code)
-        code = re.sub(r"\bint\((-?\d+)\)", r"\1", code)
-        code = re.sub(r"(\.[A-Za-z_]\w*?)_\d+\b", r"\1", code)
+        code = re.sub(r"vector<(\w+),(\d)>(?: (?=\W))?", r"\1\2", code)  # vector<float,3> to float3.
+        code = re.sub(r"\bint\((-?\d+)\)", r"\1", code)  # int(2) to 2.
+        code = re.sub(r"(\.[A-Za-z_]\w*?)_\d+\b", r"\1", code)  # .color_0 to .color.
         self.uniform_types = _UNIFORM.findall(code)
         spellings = dict(_spellings(code, groups))
         code = re.sub(r"\bTexture\w+<[^>]*>|\b\w+", lambda word: spellings.get(word[0], word[0]), code)
-        self.functions = {found[1]: Function(*found) for found in _FUNCTION.findall(code)}
-        self.functions = _without_resources(self.functions)
+        self.functions = _without_resources({found[1]: Function(*found) for found in _FUNCTION.findall(code)})
         self.statics = {found[1]: found[0] for found in _STATIC.finditer(code)}
         self.structs: dict[str, list[Variable]] = {}
         for name, lines in _STRUCT.findall(code):
@@ -101,7 +103,7 @@ def plain(name: str) -> str:
 
 
 def statement(line: str) -> Node:
-    """One that has no block."""
+    """Read a statement that has no block."""
     line = line.removesuffix(";")
     word, _, rest = line.partition(" ")
     if word in ("break", "continue", "return"):
@@ -130,7 +132,7 @@ def _spellings(code: str, groups: Iterable[Group]) -> Iterator[tuple[str, str]]:
 
 
 def _without_resources(functions: dict[str, Function]) -> dict[str, Function]:
-    """With a copy of a function for each set of resources that it is given, which then names those itself.
+    """Replace each function that takes resources by a copy for each set of them, which reads them as globals.
 
     A derivative keeps arguments in variables, and no variable can hold a resource.
     """
@@ -146,31 +148,20 @@ def _without_resources(functions: dict[str, Function]) -> dict[str, Function]:
 
     def rewritten(body: str) -> str:
         for call in reversed([each for each in re.finditer(r"(\w+)\(", body) if each[1] in takers]):
-            function, (arguments, rest) = functions[call[1]], _split(body[call.end() :])
+            function = functions[call[1]]
+            arguments, rest = split_list(body[call.end() :])
             given = dict(zip(function.parameters, arguments, strict=True))
             resources = {p.name: given.pop(p) for p in function.parameters if _OPAQUE.match(p.type)}
-            body = (
-                f"{body[: call.start()]}{copy(function, resources).name}({', '.join(given.values())}){rest}"
-            )
+            name = copy(function, resources).name
+            body = f"{body[: call.start()]}{name}({', '.join(given.values())}){rest}"
         return body
 
-    kept = [each for name, each in functions.items() if name not in takers]
     kept = [
-        Function(each.result, each.name, ", ".join(each.declarations), rewritten(each.body)) for each in kept
+        Function(each.result, name, ", ".join(each.declarations), rewritten(each.body))
+        for name, each in functions.items()
+        if name not in takers
     ]
     return {each.name: each for each in (*copies.values(), *kept)}
-
-
-def _split(text: str) -> tuple[list[str], str]:
-    """The arguments at the start of `text`, and what follows their closing parenthesis."""
-    arguments, start, depth = [], 0, 0
-    for mark in re.finditer(r"[(),]", text):
-        if depth == 0 and mark[0] != "(":
-            arguments.append(text[start : mark.start()].strip())
-            start = mark.end()
-        if (depth := depth + "),(".index(mark[0]) - 1) < 0:
-            break
-    return arguments, text[start:]
 
 
 def _declared(text: str) -> tuple[Variable, str | None]:
@@ -188,7 +179,7 @@ def _block(lines: list[str]) -> list[Node]:
     while (line := lines.pop()) != "}":
         if line.startswith("if("):
             then = _block(lines)
-            otherwise = _block(lines) if lines[-1] == "else" and lines.pop() else []
+            otherwise = _block(lines) if _take(lines, "else") else []
             statements.append(("if", _expression(line[2:]), then, otherwise))
         elif line == "for(;;)":
             statements.append(("loop", _block(lines)))
@@ -259,4 +250,5 @@ def _arguments(tokens: list[str], closing: str) -> list[Node]:
 
 
 def _take(tokens: list[str], token: str) -> bool:
+    """Whether `token` is next, in which case it is removed. `tokens` are in reverse."""
     return tokens[-1] == token and bool(tokens.pop())

@@ -26,12 +26,14 @@ from oneshade_slang.autodiff.values import TESTS, Value, constant, folded, liter
 
 TRACKED = "tracked_"
 ORIGINAL = (TRACKED, "untracked_", "fine_width")
-"""The unit's own functions are called in place of these. The HLSL of `fine_width` has no WGSL."""
+"""Functions whose names start so are called from the unit's own Slang. `fine_width` differs by target."""
 
-FLAT = re.compile(r"\b(ceil|floor|round|trunc|step|sign|dd[xy]\w*|fwidth)\b")
+NO_GRADIENT = re.compile(r"\b(ceil|floor|round|trunc|step|sign|dd[xy]\w*|fwidth)\b")
 """Intrinsics that pass no gradient: steps, and differences between pixels."""
 
-_WHOLE = re.compile(r"(as)?(bool|u?int)\d?|any|all")
+INTEGRAL = re.compile(r"(as)?(bool|u?int)\d?|any|all")
+"""Integer and boolean types, and the intrinsics that give them."""
+
 _MOST_UNROLLED = 8
 _MOST_INLINED = 8  # Lines of a formula. A longer one is called, so that it is differentiated once.
 
@@ -95,9 +97,8 @@ class Inliner:
                 case "do", ("call", name, _) as call if name in self._program.functions:
                     self._value(call, scope)
                 case "return", value:
-                    return scope | (
-                        {"return": self._value(value, scope)._replace(type=result)} if value else {}
-                    )
+                    returned = {"return": self._value(value, scope)._replace(type=result)} if value else {}
+                    return scope | returned
                 case "loop", body:
                     pending += [("turn", body, 1), *body[::-1]]
                 case "turn", body, turns if turns <= _MOST_UNROLLED:
@@ -112,9 +113,8 @@ class Inliner:
                     if condition.components:
                         pending += (then if condition.components[0] else otherwise)[::-1]
                     elif _jumps(then + otherwise):  # Each side then goes on to the end by itself.
-                        return self._either(
-                            condition, then + pending[::-1], otherwise + pending[::-1], scope, result
-                        )
+                        rest = pending[::-1]
+                        return self._either(condition, then + rest, otherwise + rest, scope, result)
                     else:
                         scope = self._either(condition, then, otherwise, scope, result)
                 case other:
@@ -124,6 +124,7 @@ class Inliner:
     def _either(
         self, condition: Value, then: list[Node], otherwise: list[Node], scope: Scope, result: str
     ) -> Scope:
+        """Run both sides of a branch, and merge the variables that they leave."""
         branch = _Branch(condition.text, [], [])
         with self._writing(branch.then):
             first = self._run(then, dict(scope), result)
@@ -136,9 +137,8 @@ class Inliner:
                 return a
             if self._layout(a.type):
                 others = self._parts(b)
-                return Value(
-                    type=a.type, parts={key: merged(v, others[key]) for key, v in self._parts(a).items()}
-                )
+                parts = {key: merged(part, others[key]) for key, part in self._parts(a).items()}
+                return Value(type=a.type, parts=parts)
             if is_empty and BASIC_TYPE.fullmatch(a.type):
                 return self._computed(
                     f"select({condition.text}, {a.text}, {b.text})", a.active or b.active, a.type
@@ -158,9 +158,8 @@ class Inliner:
             return self._value(node, scope)._replace(type=type_name)
         if layout := self._layout(type_name):
             pairs = itertools.zip_longest(layout.items(), node[1] if node else ())
-            return Value(
-                type=type_name, parts={key: self._initial(t, each, scope) for (key, t), each in pairs}
-            )
+            parts = {key: self._initial(part_type, each, scope) for (key, part_type), each in pairs}
+            return Value(type=type_name, parts=parts)
         if node:
             return self._value(("call", type_name, node[1]), scope)._replace(type=type_name)
         return folded(type_name, [constant("int", [0])]) or Value(f"(({type_name})0)", type_name)
@@ -175,13 +174,13 @@ class Inliner:
         scope[target[1]] = self._replaced(scope[target[1]], path, value)
 
     def _replaced(self, whole: Value, path: Sequence[str], part: Value) -> Value:
+        """`whole`, with `part` at the end of a path of members and indices."""
         if not path:
             return part._replace(type=whole.type)
         if path[0] in self._layout(whole.type):
             parts = self._parts(whole)
-            return Value(
-                type=whole.type, parts=parts | {path[0]: self._replaced(parts[path[0]], path[1:], part)}
-            )
+            changed = self._replaced(parts[path[0]], path[1:], part)
+            return Value(type=whole.type, parts=parts | {path[0]: changed})
         if (vector := BASIC_TYPE.fullmatch(whole.type)) and (places := _places(path[0])) and len(path) == 1:
             # A new vector: Slang 2026.12 gives wrong gradients for one that is written in part, in a branch.
             new = [self._part(part, f"[{n}]") for n in range(len(places))] if places[1:] else [part]
@@ -239,12 +238,12 @@ class Inliner:
             # Slang's derivative of a quotient squares the divisor, and a guard such as 1e-30 would become 0.
             return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), arguments[1]])])
         texts = [self._text(each) for each in arguments]
-        flat = name in TESTS or _WHOLE.fullmatch(name) or FLAT.fullmatch(name)
-        active = not flat and any(each.varies for each in arguments)
+        blocks_gradient = name in TESTS or INTEGRAL.fullmatch(name) or NO_GRADIENT.fullmatch(name)
+        active = not blocks_gradient and any(each.varies for each in arguments)
         if not NAME.fullmatch(name):
             return self._computed(f" {name} ".join(texts) if texts[1:] else f"{name}{texts[0]}", active)
-        held = not active and not BASIC_TYPE.match(name)
-        return self._computed(f"{'no_diff ' * held}{name}({', '.join(texts)})", active)
+        mark = "" if active or BASIC_TYPE.match(name) else "no_diff "
+        return self._computed(f"{mark}{name}({', '.join(texts)})", active)
 
     def _call(self, function: Function, nodes: Sequence[Node], scope: Scope) -> Value:
         arguments = [self._value(node, scope) for node in nodes]
@@ -275,7 +274,9 @@ class Inliner:
 
     def _called_whole(self, function: Function, arguments: Sequence[Value]) -> Scope:
         tracks = self._tracks(function)
-        active = not _WHOLE.fullmatch(function.result) and (tracks or any(each.varies for each in arguments))
+        active = not INTEGRAL.fullmatch(function.result) and (
+            tracks or any(each.varies for each in arguments)
+        )
         self.differentiated |= {function.name} if active else set()
         after, texts = {}, []
         for parameter, given in zip(function.parameters, arguments, strict=True):

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from oneshade_slang.autodiff.hlsl import NAME, Function, Program, Unsupported, plain
-from oneshade_slang.autodiff.inlining import FLAT, ORIGINAL, TRACKED, Inliner
+from oneshade_slang.autodiff.inlining import INTEGRAL, NO_GRADIENT, ORIGINAL, TRACKED, Inliner
 from oneshade_slang.program import CompileError, Group
 from oneshade_slang.source import Derivative, Source
 
 _FILE = "<derivative>"
-_WHOLE = re.compile(r"(bool|u?int)\d?")
 _LOOP = re.compile(r"^ *for\(;;\)\n *\{\n(?= *(?:if\((\w+) <(=?) (-?\d+)\)\n)?)", re.MULTILINE)
-
+_ORIGIN = re.compile(r"^\S.*?(\w+)\(.*\)$|// (\w+)$", re.MULTILINE)  # A heading, or an inlined line's note.
 _INTRINSIC = re.compile(r"\b(exp10|ldexp|smoothstep)\(")  # Those of the library's intrinsics.slang.
 
 
@@ -53,8 +52,8 @@ def refusal(error: CompileError, source: Source) -> CompileError:
     if not found:
         return CompileError(f"Slang cannot differentiate this shader.\n{error}")
     before = "\n".join(source.text.split("\n")[: int(found[1])])
-    *_, names = ("?",), *re.findall(r"^\S.*?(\w+)\(.*\)$|// (\w+)$", before, re.MULTILINE)
-    method = re.sub(r"^([A-Z]\w*?)_", r"\1.", plain("".join(names)))
+    functions = [heading or comment for heading, comment in _ORIGIN.findall(before)]
+    method = re.sub(r"^([A-Z]\w*?)_", r"\1.", plain(functions[-1])) if functions else "this shader"
     return CompileError(f"Slang cannot differentiate {method}: {found[2]}")
 
 
@@ -67,32 +66,31 @@ def _is_original(name: str) -> bool:
 
 
 def _structs(program: Program, used: set[str]) -> Iterator[str]:
-    uniform = program.reached(program.uniform_types)
+    """The used structs. Those of uniform buffers are the unit's own, and have no derivative."""
+    uniform = program.reached(program.uniform_types) & program.structs.keys()
     for name, fields in program.structs.items():
         if name in used and name in uniform:
             yield f"typealias {name} = {plain(name)};"
         elif name in used:
-            declared = (
-                f"{'no_diff ' * (f.type in uniform & program.structs.keys())}{f.declaration};" for f in fields
-            )
+            declared = (f"{'no_diff ' if f.type in uniform else ''}{f.declaration};" for f in fields)
             yield f"struct {name} : IDifferentiable {{ {' '.join(declared)} }};"
 
 
 def _functions(program: Program, used: set[str], roots: set[str], most_turns: int) -> Iterator[str]:
-    """Those that are called whole, and all that they call."""
+    """The functions that were not inlined, and all that they call."""
 
-    def is_flat(name: str) -> bool:
+    def is_integral(name: str) -> bool:
         function = program.functions.get(name)
-        return bool(function and _WHOLE.fullmatch(function.result) and "out " not in function.text)
+        return bool(function and INTEGRAL.fullmatch(function.result) and "out " not in function.text)
 
-    varying = program.reached(roots, lambda name: _is_original(name) or is_flat(name))
+    varying = program.reached(roots, lambda name: _is_original(name) or is_integral(name))
     for name, function in program.functions.items():
         if name not in used:
             continue
         if _is_original(name):
             yield _forwarded(function)
-        elif name in varying and not is_flat(name):
-            text = re.sub(rf"{FLAT.pattern}\(", r"no_diff \1(", _bounded(function.text, most_turns))
+        elif name in varying and not is_integral(name):
+            text = re.sub(rf"{NO_GRADIENT.pattern}\(", r"no_diff \1(", _bounded(function.text, most_turns))
             yield f"[Differentiable] {text}"
         else:
             yield function.text
@@ -112,16 +110,13 @@ def _forwarded(function: Function) -> str:
 
 
 def _bounded(text: str, most_turns: int) -> str:
-    """With a bound on each loop, which the reverse derivative needs to make room for its turns."""
+    """`text` with a bound on each loop, which the reverse derivative needs to make room for its turns."""
 
     def bounded(loop: re.Match[str]) -> str:
         counter, inclusive, end = loop.groups()
         starts = re.findall(rf"\b{counter} = (.*);", text[: loop.start()]) if counter else []
-        if (
-            starts
-            and starts[-1].lstrip("-").isdigit()
-            and f"{counter} = {counter} + 1;" in text[loop.end() :]
-        ):
+        counts_up = f"{counter} = {counter} + 1;" in text[loop.end() :]
+        if counts_up and starts and starts[-1].lstrip("-").isdigit():
             return f"[MaxIters({max(int(end) + len(inclusive) - int(starts[-1]), 1)})]\n{loop[0]}"
         turns = f"turns{loop.start()}"
         guard = f"    if (++{turns} > {most_turns}) {{ overran(); break; }}\n"

@@ -70,10 +70,9 @@ def folded(name: str, arguments: Sequence[Value]) -> Value | None:
         results = (joined * size)[:size]
     elif name in _TESTS or (name in _ARITHMETIC and (scalar == "float" or name != "/")):
         size = max(len(each.components) for each in arguments)
+        operands = [(each.components * size)[:size] for each in arguments]  # A scalar is repeated.
         try:
-            results = list(
-                map((_TESTS | _ARITHMETIC)[name], *((a.components * size)[:size] for a in arguments))
-            )
+            results = list(map(_TESTS.get(name) or _ARITHMETIC[name], *operands))
         except (ArithmeticError, ValueError):
             return None
         scalar = "bool" if name in _TESTS else scalar

@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from oneshade_slang.text import split_list
+
 _ATTRIBUTE = re.compile(r"^[ \t]*\[\[\w+\]\]\s*\n", re.MULTILINE)
 _INITIALIZED = re.compile(r"\b(\w+)\s+\w+((?:\[\d+\])*)\s*=\s*(\{[^;]*\});")
 FIELD = re.compile(r"(\w+)\s+\w+((?:\[\d+\])*);")
@@ -57,22 +59,10 @@ def _constructor(element: str, counts: str, value: str, declared: Mapping[str, s
     """A value of type `element` with `counts` after it, such as "[3]", with constructors for its braces."""
     if not value.startswith("{"):
         return value
-    parts = _parts(value[1:-1])
+    parts, _ = split_list(value[1:])
     if counts:
         types = [(element, counts.partition("]")[2])] * len(parts)
     else:
         types = FIELD.findall(declared[element]) if element in declared else [("", "")] * len(parts)
     values = (_constructor(*type_, part, declared) for type_, part in zip(types, parts, strict=True))
     return f"{element}{counts}({', '.join(values)})"
-
-
-def _parts(text: str) -> list[str]:
-    """The items of a list, split at the commas that are outside all brackets."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character in "({[") - (character in ")}]")
-        if character == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts]
