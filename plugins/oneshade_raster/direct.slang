@@ -82,24 +82,7 @@ struct DirectLighting
     {
         var sum = float3(0);
         if (HAS_GRID)
-        {
-            let cell = grid.shape.cell_at(position);
-            let end = grid.lists[cell + 1];
-            var member = grid.lists[cell];
-            while (member < end)
-            {
-                let light = FIXED_LIGHTS + grid.lists[member];
-                let incident = GridKinds.incident(lights.kind(light), lights.rows(light), position);
-                let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
-                let distant = FAR_AWAY <= incident.distance;
-                if (GRID_SIZED && incident.has_face())
-                    sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, rows.pixel());
-                else
-                    sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
-                if (++member >= end)
-                    break;
-            }
-        }
+            sum = from_grid(lights, point, position, normal, far_side, rows.pixel());
         [ForceUnroll]
         for (int light = 0; light < FIXED_LIGHTS; light++)
         {
@@ -110,6 +93,29 @@ struct DirectLighting
                 sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, rows.pixel());
             else
                 sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
+        }
+        return sum;
+    }
+
+    // Not inlined: a derivative needs a long loop to be in a function of its own.
+    float3 from_grid<B : IBsdf>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, float3 far_side, float2 pixel)
+    {
+        var sum = float3(0);
+        let cell = grid.shape.cell_at(position);
+        let end = grid.lists[cell + 1];
+        var member = grid.lists[cell];
+        while (member < end)
+        {
+            let light = FIXED_LIGHTS + grid.lists[member];
+            let incident = GridKinds.incident(lights.kind(light), lights.rows(light), position);
+            let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
+            let distant = FAR_AWAY <= incident.distance;
+            if (GRID_SIZED && incident.has_face())
+                sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, pixel);
+            else
+                sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
+            if (++member >= end)
+                break;
         }
         return sum;
     }
