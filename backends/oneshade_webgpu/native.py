@@ -5,7 +5,7 @@ import sys
 import threading
 from typing import Any, Literal
 
-from oneshade.device import INSTALL_DRIVER, Adapter, quiet_loader
+from oneshade.device import INSTALL_DRIVER, LIMITS, Adapter, Workarounds, quiet_loader
 from oneshade.device.webgpu import Descriptor, New, Ref
 from oneshade.errors import DeviceError, Error
 from oneshade_slang import compiler_library
@@ -107,6 +107,16 @@ def _fields(ctype: Any) -> dict[str, tuple[Any, str]]:
     return {name: (field.type, count) for (name, field), count in zip(ctype.fields, before, strict=False)}
 
 
+def _limits_for_loop_checks() -> Any:
+    """The default limits, with room for the check's own group and buffer."""
+    limits = ffi.new("WGPULimits *")
+    ffi.buffer(limits)[:] = b"\xff" * ffi.sizeof("WGPULimits")  # Each is "undefined", and so the default.
+    limits.nextInChain = ffi.NULL
+    limits.maxBindGroups = LIMITS.groups + 1
+    limits.maxStorageBuffersPerShaderStage = LIMITS.storage_buffers + 1
+    return limits
+
+
 def release(handle: Any) -> None:
     """Give up a reference. wgpu frees the object when submitted work and other objects are done with it."""
     kind = ffi.typeof(handle).item.cname.removeprefix("struct WGPU").removesuffix("Impl")
@@ -134,6 +144,8 @@ class Connection:
             "deviceLostCallbackInfo": self._callback(_ON_LOST),
             "uncapturedErrorCallbackInfo": {"callback": _ON_ERROR, "userdata1": self._handle},
         }
+        if Workarounds.of(adapter).guard_loops:
+            request["requiredLimits"] = _limits_for_loop_checks()
         lib.wgpuAdapterRequestDevice(
             native, ffi.new("WGPUDeviceDescriptor *", request), self._callback(_ON_DEVICE)
         )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pluggy
 
-from oneshade.sources import caller, locate
+from oneshade.sources import caller, locate, plugins_in
 
 if TYPE_CHECKING:
     import click
@@ -70,7 +70,11 @@ class SlangType:
 
     def modules(self) -> tuple[Source, ...]:
         """The source as it is now, for the compiler."""
-        return () if self.source is None else (locate(self.source, self.origin),)
+        if self.source is None:
+            return ()
+        module = locate(self.source, self.origin)
+        plugins_in(module)[self.name] = self.struct_name
+        return (module,)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from oneshade_slang import Source
 
 
+_plugins: dict[Source, dict[str, str]] = {}
+
+
+def plugins_in(source: Source) -> dict[str, str]:
+    """The plugins that have read a source, for errors to name: each one's struct, by its name."""
+    return _plugins.setdefault(source, {})
+
+
 def caller() -> tuple[str, int]:
     """The file and line that is constructing a dataclass, for use as a field's default factory."""
     frame = sys._getframe(2)

@@ -136,7 +136,7 @@ def test_loops_run_to_their_end_or_raise():
             assert (count([3, *[turns] * 8]) == [3, *[turns] * 8]).all()
         except osh.Error as error:
             assert turns > 16_000, error
-            assert "loops run too long" in str(error)
+            assert "run too long" in str(error)
 
 
 def test_a_file_sees_its_neighbours_and_may_reuse_a_name_of_the_library(tmp_path):

@@ -14,6 +14,7 @@ from oneshade.device.commands import (
 from oneshade.device.drivers import INSTALL_DRIVER, quiet_loader
 from oneshade.device.formats import Format, VertexFormat
 from oneshade.device.gpu import Gpu, Submission
+from oneshade.device.launch import Launcher, fill_pixels
 from oneshade.device.limits import LIMITS
 from oneshade.device.mips import generate_mips
 from oneshade.device.packing import dtype_of, pack
@@ -57,6 +58,7 @@ __all__ = [
     "Draw",
     "Format",
     "Gpu",
+    "Launcher",
     "RasterPipeline",
     "ReadBuffer",
     "ReadTexture",
@@ -74,6 +76,7 @@ __all__ = [
     "Workarounds",
     "adapters",
     "dtype_of",
+    "fill_pixels",
     "generate_mips",
     "named",
     "pack",

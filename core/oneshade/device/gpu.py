@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,8 @@ from oneshade.device.resources import (
     Bindings,
     Buffer,
     BufferRange,
+    ComputePipeline,
+    RasterPipeline,
     Sampler,
     Texture,
     TextureView,
@@ -28,11 +31,13 @@ from oneshade.device.resources import (
 from oneshade.device.selection import select
 from oneshade.device.session import Session
 from oneshade.device.validation import check_copy, check_range
+from oneshade.device.workarounds import LoopGuard, Workarounds
 from oneshade.errors import Error, ShaderError
 from oneshade_slang import CompileError, Group, Program, Unit
 
 # Even an empty buffer must hold one element of the array that it is bound as.
 _EMPTY_BUFFER_BYTES = 1024
+_KEPT_PIPELINES = 256  # Of each kind.
 
 
 class Gpu:
@@ -46,8 +51,12 @@ class Gpu:
         adapter = select(backend)
         device: Device = registry.backends.find(adapter.backend).open(adapter)
         self.adapter, self.target = device.adapter, device.target
-        self._session = Session(device)
+        self._guard = LoopGuard(device) if Workarounds.of(self.adapter).guard_loops else None
+        self._session = Session(cast(Device, self._guard or device))
         self._finalizer = weakref.finalize(self, self._session.close)
+        # Equal arguments give the same pipeline, so that the driver need not build it again.
+        self.compute_pipeline = functools.lru_cache(_KEPT_PIPELINES)(ComputePipeline)
+        self.raster_pipeline = functools.lru_cache(_KEPT_PIPELINES)(RasterPipeline)
 
     def close(self) -> None:
         """Wait for submitted work and free everything. Dropping the `Gpu`, or exiting, does the same."""
@@ -67,10 +76,15 @@ class Gpu:
         return self.compile_all([unit])[0]
 
     def compile_all(self, units: Iterable[Unit]) -> list[Program]:
+        units = list(units)
         try:
-            return oneshade_slang.compile_units(units, self.target)
+            programs = oneshade_slang.compile_units(units, self.target)
         except CompileError as error:
             raise ShaderError(str(error)) from error
+        if self._guard:
+            for unit, program in zip(units, programs, strict=True):
+                self._guard.inspect(unit, program)
+        return programs
 
     def write(self, buffer: Buffer, data: Data, offset: int = 0) -> None:
         """Copy bytes into a buffer, after all work submitted so far. Offset and length are multiples of 4."""

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Collection
 from pathlib import Path
 
-from oneshade.device.commands import Attachment, Draw, RenderPass
 from oneshade.device.formats import Format
 from oneshade.device.gpu import Gpu
+from oneshade.device.launch import fill_pixels
 from oneshade.device.limits import INTEGER
-from oneshade.device.resources import ColorTarget, RasterPipeline, Texture
+from oneshade.device.resources import Texture
 from oneshade.device.validation import named
 from oneshade.errors import Error
-from oneshade_slang import Program, Source, Unit
+from oneshade_slang import Source, Unit
 
 
 def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> None:
@@ -30,21 +30,14 @@ def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> 
     for mip in range(1, texture.mips):
         odd = any(side % 2 and side > 1 for side in texture.mip_size(mip - 1))
         for layer, kind in enumerate(kinds):
-            pipeline = _pipeline(programs[kind], f"halve{'Odd' if odd else 'Even'}{kind}", texture.format)
+            fragment = f"halve{'Odd' if odd else 'Even'}{kind}"
             above = {"texels": texture.level(mip - 1, layer), "mip": mip - 1}
-            bindings = gpu.bind_all(programs[kind], {"above": above})
-            passes.append(
-                RenderPass("mips", (Attachment(texture.level(mip, layer)),), (Draw(pipeline, bindings, 3),))
-            )
+            target = texture.level(mip, layer)
+            passes.append(fill_pixels(gpu, "mips", programs[kind], fragment, {"above": above}, target))
     gpu.run(passes)
 
 
 @functools.cache
 def _unit(kind: str) -> Unit:
-    entries = "cover", f"halveEven{kind}", f"halveOdd{kind}"
+    entries = "vertex", f"halveEven{kind}", f"halveOdd{kind}"
     return Unit((Source.read(Path(__file__).with_suffix(".slang")),), entries)
-
-
-@functools.cache
-def _pipeline(program: Program, fragment: str, format: Format) -> RasterPipeline:
-    return RasterPipeline(program, "cover", fragment, targets=(ColorTarget(format),), label="mips")

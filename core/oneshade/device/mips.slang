@@ -83,7 +83,7 @@ float4 halveOdd<C : IContent>(int2 at)
 }
 
 [shader("vertex")]
-float4 cover(uint id : SV_VulkanVertexID) : SV_Position
+float4 vertex(uint id : SV_VulkanVertexID) : SV_Position
 {
     return float4(id == 1 ? 3.0 : -1.0, id == 2 ? 3.0 : -1.0, 0.0, 1.0);
 }

@@ -7,6 +7,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from oneshade.device import validation
@@ -15,7 +16,7 @@ from oneshade.device.commands import Recording
 from oneshade.device.protocol import Device
 from oneshade.device.resources import Bindings, Buffer, ComputePipeline, RasterPipeline, Resource, Texture
 from oneshade.device.selection import FORKED
-from oneshade.errors import DeviceError
+from oneshade.errors import DeviceError, LoopLimitError
 
 _CHECKS: dict[type, Callable[[Any], None]] = {
     Buffer: validation.check_buffer,
@@ -48,7 +49,8 @@ class Session:
         if self.refusal:
             raise DeviceError(self.refusal)
         while self.abandoned:
-            self._device.read(self.abandoned.popleft()[0])
+            with suppress(LoopLimitError):  # Nobody sees the wrong results.
+                self._device.read(self.abandoned.popleft()[0])
         while self._garbage:
             resource_id = self._garbage.popleft().key
             del self.live[resource_id]

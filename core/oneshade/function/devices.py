@@ -9,28 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.device import (
-    Buffer,
-    BufferRange,
-    ComputePass,
-    ComputePipeline,
-    Dispatch,
-    Format,
-    Gpu,
-    ReadBuffer,
-    Recording,
-    Submission,
-    Texture,
-    Usage,
-    Workarounds,
-    dtype_of,
-)
-from oneshade.errors import DeviceError, Error, LoopLimitError
+from oneshade.device import Buffer, Format, Gpu, Launcher, Submission, Texture, Usage, Workarounds, dtype_of
+from oneshade.errors import DeviceError, Error
 from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene.maps import Textures
-from oneshade.shading.calls import ENTRY
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Program
 
@@ -58,9 +42,8 @@ class SharedDevice:
         self.workarounds = Workarounds.of(self.gpu.adapter)
         # With one call to a thread, its arguments are first in their queues, and its results last.
         self._per_thread = 1 if self.workarounds.avoid_loops else _QUEUE
-        self._results = Buffer(_TEXEL + 4 * _MOST_WORDS, Usage.STORAGE, label="results")
-        self._pipeline = functools.lru_cache(256)(ComputePipeline)
-        self._recording = functools.lru_cache(64)(self._record)
+        self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")
+        self._launcher = functools.lru_cache(64)(self._new_launcher)
         self._texels = functools.lru_cache(16)(self._new_texels)
         self._layout = functools.lru_cache(256)(_Layout)
 
@@ -85,9 +68,11 @@ class SharedDevice:
                 (slot, rows if len(rows) == 1 else rows[start : start + step]) for slot, rows in arguments
             ]
             texture = self._upload(program, parts, threads)
-            recording = self._recording(program, resources, texture, _rounded(threads), written)
+            rounded = _rounded(threads)
+            size = min(_TEXEL * rounded * written, self._results.size)
+            submission = self._launcher(program, resources, texture).start(rounded, size=size)
             # The device works on this part while the one before is copied out.
-            latest = self.gpu.submit(recording), threads, [output[start : start + step] for output in outputs]
+            latest = submission, threads, [output[start : start + step] for output in outputs]
             if earlier:
                 self._collect(*earlier)
             earlier = latest
@@ -117,13 +102,7 @@ class SharedDevice:
         return texture
 
     def _collect(self, submission: Submission, threads: int, parts: Sequence[Array]) -> None:
-        results, start, gap = submission.read().arrays["results"], _TEXEL, _QUEUE // self._per_thread
-        if results[0]:
-            self.gpu.write(self._results, bytes(_TEXEL))
-            raise LoopLimitError(
-                "The function's loops run too long for lavapipe, which stops them after about 16,000 turns "
-                "for one element. Share the work among more elements."
-            )
+        results, start, gap = submission.read().arrays["results"], 0, _QUEUE // self._per_thread
         for part in parts:
             end = start + threads * _QUEUE * part.shape[1] * part.itemsize
             part[...] = (
@@ -138,9 +117,7 @@ class SharedDevice:
         texture = Texture((width, height), Format.RGBA32U, label="arguments")
         return texture, np.zeros((width * height, 4), np.uint32)
 
-    def _record(
-        self, program: Program, resources: Any, texture: Texture, threads: int, written: int
-    ) -> Recording:
+    def _new_launcher(self, program: Program, resources: Any, texture: Texture) -> Launcher:
         arrays = {"layout": self._layout(program).buffer, "arguments": texture, "results": self._results}
         blocks = {name: dict(values) for name, values in resources} | {_ARRAYS: arrays}
         for group in program.groups:
@@ -149,10 +126,7 @@ class SharedDevice:
                     f"The function's source declares shader parameters ('{group.name}'), which a call "
                     "cannot set. Make them parameters of the function."
                 )
-        groups = (-(-threads // program.entries[ENTRY].threads[0]), 1, 1)
-        dispatch = Dispatch(self._pipeline(program, ENTRY), self.gpu.bind_all(program, blocks), groups)
-        results = BufferRange(self._results, 0, min(_TEXEL * (1 + threads * written), self._results.size))
-        return Recording((ComputePass("function", (dispatch,)), ReadBuffer("results", results)))
+        return Launcher(self.gpu, "function", program, blocks, self._results)
 
 
 class _Layout:

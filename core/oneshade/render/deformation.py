@@ -10,18 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade import registry
-from oneshade.device import (
-    LIMITS,
-    Buffer,
-    BufferRange,
-    ComputePass,
-    ComputePipeline,
-    Dispatch,
-    Gpu,
-    ReadBuffer,
-    Recording,
-    Usage,
-)
+from oneshade.device import LIMITS, Buffer, Gpu, Launcher, Usage
 from oneshade.errors import Error, ShaderError
 from oneshade.render.caching import Cache, remembered
 from oneshade.scene import DeformedMesh, Floats, Mesh, Table
@@ -101,7 +90,7 @@ class _Kernel:
         models = [deformer_model(name) for name in types]
         self._places, self._rows, specialization = _loading(models)
         program = gpu.compile(specialization.unit(source(__file__, "deformation.slang"), "compute"))
-        self._gpu, self._types, self._pipeline = gpu, types, ComputePipeline(program)
+        self._gpu, self._types, self._program = gpu, types, program
         self._group_size = program.entries["compute"].threads[0]
         self._store, self._results = _roomy_buffer(CELL_BYTES), _roomy_buffer(CELL_BYTES)
         self._held: dict[int, weakref.ref[Any]] = {}  # What the store holds, by its first cell.
@@ -171,19 +160,17 @@ class _Kernel:
         size = 4 * max(words, 1)
         if self._results.size < size:
             self._results = _roomy_buffer(size)
-        recording = self._recording(self._store, self._results, groups, size)
-        results = self._gpu.submit(recording).read().arrays["results"].view(np.float32)
+        submission = self._launcher(self._store, self._results).start(groups * self._group_size, size=size)
+        results = submission.read().arrays["results"].view(np.float32)
         if not np.isfinite(results).all():
             raise Error(f"Deforming a mesh by {' and '.join(self._types)} gives NaN or infinity.")
         results.flags.writeable = False
         return results
 
     @remembered
-    def _recording(self, store: Buffer, results: Buffer, groups: int, size: int) -> Recording:
+    def _launcher(self, store: Buffer, results: Buffer) -> Launcher:
         blocks = {"results": {"words": results}, "tables": {TABLE_WORDS: store}}
-        bindings = self._gpu.bind_all(self._pipeline.program, blocks)
-        deform = ComputePass("deform", (Dispatch(self._pipeline, bindings, (groups, 1, 1)),))
-        return Recording((deform, ReadBuffer("results", BufferRange(results, 0, size))))
+        return Launcher(self._gpu, "deform", self._program, blocks, results)
 
 
 def _loading(models: Sequence[Model]) -> tuple[list[tuple[int, Parameter, int]], int, Specialization]:

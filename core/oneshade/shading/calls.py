@@ -17,12 +17,13 @@ import oneshade.workarounds;
 void {entry}(uint3 thread_id : SV_DispatchThreadID)
 {{
 let this_thread = int(thread_id.x);
-if (!function_call::has_work(this_thread)) return;
+if (function_call::has_work(this_thread))
+{{
 {0}for (int this_turn = 0; this_turn < function_call::CALLS_PER_THREAD; this_turn++)
 {{
 {1}if (AVOID_LOOPS) break;
 }}
-{2}function_call::finish(this_thread);
+{2}}}
 }}
 """
 

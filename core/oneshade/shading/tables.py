@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
 import io
-import math
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,9 +16,8 @@ from oneshade.device import (
     Buffer,
     BufferRange,
     ComputePass,
-    ComputePipeline,
-    Dispatch,
     Gpu,
+    Launcher,
     ReadBuffer,
     Usage,
     Workarounds,
@@ -35,7 +32,6 @@ if TYPE_CHECKING:
 CELL_BYTES = 16
 MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
 _SPARE_CELLS = 1 << 19  # Past this many, tables that nothing uses give up their place.
-_KEPT_KERNELS = 16  # So that a driver need not compile one again at each move of a slider.
 # The first cell, which is all that a handle of zeros can read.
 WHITE = np.ones((1, 4), np.float32)
 
@@ -83,7 +79,6 @@ class TableStore:
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
-        self._pipeline = functools.lru_cache(_KEPT_KERNELS)(ComputePipeline)
         self._entries: dict[object, _Entry] = {}  # The most recently used is last.
         self.values: Mapping[str, Buffer] = {TABLE_WORDS: gpu.buffer(WHITE, Usage.STORAGE, "tables")}
 
@@ -120,10 +115,7 @@ class TableStore:
         dispatches = []
         for program, threads, resources in launches:
             blocks = {"integration": {**resources, "was_cut": was_cut}, "tables": self.values}
-            groups = math.ceil(threads / program.entries["compute"].threads[0])
-            dispatches.append(
-                Dispatch(self._pipeline(program), gpu.bind_all(program, blocks), (groups, 1, 1))
-            )
+            dispatches.append(Launcher(gpu, "table", program, blocks).dispatch(threads))
         buffers = {name: launches[-1].resources[name] for name in reads} | {"was_cut": was_cut}
         readings = [ReadBuffer(name, BufferRange(each, 0, each.size)) for name, each in buffers.items()]
         arrays = gpu.run([ComputePass("table", tuple(dispatches)), *readings]).arrays

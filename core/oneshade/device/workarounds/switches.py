@@ -37,6 +37,9 @@ class Workarounds:
     avoid_loops: bool = False
     """SwiftShader can take many minutes to compile a loop that holds a whole BSDF."""
 
+    guard_loops: bool = False
+    """Lavapipe ends all of an invocation's loops once they have taken 65,535 turns, and says nothing."""
+
     @classmethod
     def of(cls, adapter: Adapter) -> "Workarounds":
         lavapipe = "llvmpipe" in adapter.name
@@ -47,6 +50,7 @@ class Workarounds:
             keep_heap=lavapipe,
             defer_dense=adapter.kind == "software",
             avoid_loops="swiftshader" in adapter.name.casefold(),
+            guard_loops=lavapipe,
         )
 
     @property

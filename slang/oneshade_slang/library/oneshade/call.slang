@@ -1,9 +1,7 @@
 // The arguments and results of an osh.Function. Each is an array with one element for each call.
 //
-// A thread makes four calls. Their words then fill whole texels whatever their type, and a software driver pays
-// about as much to read or write a texel as a word.
+// A thread makes four calls, so that their words fill whole texels whatever their type.
 import oneshade.arrays;
-import oneshade.workarounds;
 
 // Names in here cannot clash with the function's own.
 namespace function_call
@@ -22,18 +20,12 @@ namespace function_call
     {
         ConstantBuffer<Layout> layout;
         Texture2D<uint4> arguments;
-        RWStructuredBuffer<uint4> results;  // The first is 0 unless a call was cut short.
+        RWStructuredBuffer<uint4> results;
     };
 
     ParameterBlock<Arrays> call_arrays;
 
     bool has_work(int thread) { return thread < call_arrays.layout.threads; }
-
-    void finish(int thread)
-    {
-        if (loops_were_cut(thread))
-            call_arrays.results[0] = 1;
-    }
 
     // A thread's four values of `size` words. They move along in turn, since a variable index would be slow.
     struct Queue<let size : int>
@@ -59,7 +51,7 @@ namespace function_call
         // The result follows others of `before` words in all.
         void write(int thread, int before)
         {
-            let first = 1 + before * call_arrays.layout.threads + size * thread;
+            let first = before * call_arrays.layout.threads + size * thread;
             [ForceUnroll]
             for (int i = 0; i < size; i++)
                 call_arrays.results[first + i] = uint4(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]);
