@@ -192,17 +192,17 @@ def _error_between_bases(runner: TrialRunner, shape: LobeShape, trials: Records,
 
 def _error_between_nodes(runner: TrialRunner, trial: np.void, axis: int, count: int) -> float:
     """How far the albedo and the width of `eval` are from linear between the nodes of one axis."""
-    places = np.linspace(0, 1, 3 * count - 2)
+    last = int(_STEEPEST_SLANT * (count - 1)) if axis == 0 else count - 1
+    places = np.arange(3 * last + 1) / (3 * (count - 1))  # Each node, and two places before the next.
     trials = np.full(len(places), trial)
     trials["place"][:, axis] = places
     found = runner.reflections(trials, FINE)
-    light = found["light"].sum(-1)
-    albedo = found["light"].sum(1)
+    light, albedo = np.einsum("tdc->td", found["light"]), np.einsum("tdc->tc", found["light"])
     log_width = (light * np.log(found["distance"] + 1e-4)).sum(1) / (light.sum(1) + _DARK)
     measures = np.column_stack([albedo, _ERROR_PER_WIDTH * log_width])
     blended = np.column_stack([np.interp(places, places[::3], each[::3]) for each in measures.T])
     errors = abs(blended - measures) / np.column_stack([albedo + _DARK, np.ones(len(places))])
-    return _root_mean_square(errors.max(1)[places <= (_STEEPEST_SLANT if axis == 0 else 1)])
+    return _root_mean_square(errors.max(1))
 
 
 def _root_mean_square(errors: NDArray[Any]) -> float:

@@ -116,28 +116,30 @@ void compute(uint3 thread : SV_DispatchThreadID)
         claims[k] = Claim(integration.lobes[start + k]);
 
     // Each lobe claims the BRDF's light in proportion to its own density there, and that is its new albedo.
+    let quadrature = Quadrature(v, round.counts, integration.trials[index].spread);
     var broad = float3(NEARLY_NONE);
     var logs = float4(0, 0, 0, NEARLY_NONE);
     for (int i = 0; i < round.directions; i++)
     {
+        let l = quadrature.at(i).xyz;
         let seen = integration.reflections[index * round.directions + i];
-        let sizes = float3(abs(unit(v + seen.l).xy), seen.distance);
+        let sizes = float3(abs(unit(v + l).xy), seen.distance);
         logs += dot(seen.light, 1) * float4(log(sizes + 0.1 * NARROWEST), 1);
 
         float3 densities[LOBE_TAPS];
-        let cosine = broad_before * (seen.l.z / PI);
+        let cosine = broad_before * (l.z / PI);
         var total = cosine;
         [ForceUnroll]
         for (int k = 0; k < LOBE_TAPS; k++)
         {
-            densities[k] = claims[k].density(seen.l);
+            densities[k] = claims[k].density(l);
             total += densities[k];
         }
         let share = seen.light / total;
         broad += share * cosine;
         [ForceUnroll]
         for (int k = 0; k < LOBE_TAPS; k++)
-            claims[k].add(seen.l, share * densities[k]);
+            claims[k].add(l, share * densities[k]);
     }
     let spread = min(exp(logs.xyz / logs.w), WIDEST);
     integration.trials[index].spread = spread.xy;

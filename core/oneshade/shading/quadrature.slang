@@ -38,10 +38,8 @@ struct Round
 // The light that a trial reflects from one direction of the quadrature.
 struct Reflection
 {
-    float3 l;
-    float distance;  // From the mirror direction.
     float3 light;
-    float unused;
+    float distance;  // From the mirror direction.
 };
 
 // Spreads the unit square over the plane, with as many points at each scale from `finest` to `widest`.

@@ -112,7 +112,7 @@ void compute(uint3 thread : SV_DispatchThreadID)
         let l = quadrature.at(trial.first_direction + i);
         let value = max(finite(bsdf.eval(turned(l.xzy, turn).xzy)), 0);
         let distance = length(l.xyz - float3(-v.xy, v.z));
-        integration.reflections[index * round.directions + i] = { l.xyz, distance, l.w * value, 0 };
+        integration.reflections[index * round.directions + i] = { l.w * value, distance };
     }
     if (first == 0)
     {
