@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from oneshade_fit.sheet import sheet
+from oneshade.pictures import sheet
+from oneshade_fit.targets import compared
 
 here, example = Path(__file__).parent, {}
 exec(re.search(r"```python\n(.*?)```", (here / "gradients.md").read_text(), re.DOTALL)[1], example)
@@ -13,5 +14,5 @@ scene, paint, renderer, (camera, target) = (
 )
 after = renderer.render(scene, camera).radiance
 paint.update(base_color_map=[[[0.5] * 3]], roughness=0.6)
-rows = [("start", target, renderer.render(scene, camera).radiance), ("fit", target, after)]
-sheet(rows).save(here / "images/gradients.png", optimize=True)
+tiles = [*compared(target, renderer.render(scene, camera).radiance, "start"), *compared(target, after, "fit")]
+sheet(tiles, 3).save(here / "images/gradients.png", optimize=True)

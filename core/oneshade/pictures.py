@@ -1,13 +1,16 @@
-"""Saving finished pictures as stills and as animations."""
+"""Finished pictures: laying them out on a sheet, and saving stills and animations."""
 
 import io
+import math
+import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from oneshade import files
 from oneshade.errors import Error, unknown
@@ -19,6 +22,19 @@ ANIMATIONS = {".webp": "webp", ".gif": "gif", ".png": "png"}
 MOST_PIXELS = 1 << 29
 _SHORTEST_FRAME = 20  # Milliseconds. Browsers show a shorter one for 100.
 _LONGEST_FRAME = 65_000  # What every format can hold.
+
+BACKDROP = "#2b2e36"  # Behind a sheet's pictures.
+GAP = 8  # Pixels between them.
+_PAPER, _INK, _FONT_SIZE, _LINE = "#15171c", "#e6e8ee", 14, 18
+_SYSTEM_FONTS = ("DejaVuSans.ttf", "Arial.ttf", "arial.ttf")  # Linux, macOS and Windows.
+_Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
+
+
+class Tile(NamedTuple):
+    """One picture of a sheet, and its label."""
+
+    pixels: Pixels
+    label: str
 
 
 def check_output(path: Path, formats: dict[str, str], count: int, size: tuple[int, int]) -> None:
@@ -37,6 +53,41 @@ def flattened(pixels: Pixels, backdrop: str) -> Image.Image:
     """The picture over a plain colour."""
     picture = Image.fromarray(pixels).convert("RGBA")
     return Image.alpha_composite(Image.new("RGBA", picture.size, backdrop), picture).convert("RGB")
+
+
+def sheet(tiles: Sequence[Tile], columns: int) -> Image.Image:
+    """Pictures in rows, pixel for pixel, each over its label."""
+    height, width = (max(tile.pixels.shape[axis] for tile in tiles) for axis in (0, 1))
+    font = _font_for("".join(tile.label for tile in tiles))
+    captions = [_wrapped(tile.label, font, width) for tile in tiles]
+    rows = math.ceil(len(tiles) / columns)
+    across, down = width + GAP, height + _LINE * max(map(len, captions)) + 2 * GAP
+    page = Image.new("RGB", (GAP + across * columns, GAP + down * rows), _PAPER)
+    for index, (tile, lines) in enumerate(zip(tiles, captions, strict=True)):
+        x, y = GAP + across * (index % columns), GAP + down * (index // columns)
+        page.paste(flattened(tile.pixels, BACKDROP), (x, y))
+        for number, line in enumerate(lines):
+            place = x + width / 2, y + height + GAP + _LINE * number
+            ImageDraw.Draw(page).text(place, line, _INK, font, anchor="ma")
+    return page
+
+
+def _font_for(text: str) -> _Font:
+    """Pillow's own font, which is the same everywhere, has only ASCII. Other text needs the system's."""
+    if not text.isascii():
+        for name in _SYSTEM_FONTS:
+            with suppress(OSError):
+                return ImageFont.truetype(name, _FONT_SIZE)
+    return ImageFont.load_default(_FONT_SIZE)
+
+
+def _wrapped(label: str, font: _Font, width: int) -> list[str]:
+    """The label in as few lines as fit the width."""
+    for letters in range(min(len(label), width // 2), 0, -1):
+        lines = textwrap.wrap(label, letters)
+        if all(font.getlength(line) <= width for line in lines):
+            return lines
+    return [label]
 
 
 def save_still(path: Path, picture: Image.Image) -> None:

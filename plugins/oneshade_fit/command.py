@@ -18,8 +18,6 @@ from oneshade.files import check_output
 if TYPE_CHECKING:
     from oneshade_fit.targets import Target
 
-_UNFITTED = {"Feature", "Transmits", "Solid", "Scatters", "ThinWall"}
-
 
 class _Candidate(NamedTuple):
     label: str
@@ -134,6 +132,8 @@ def _candidate(
     """A scene with one model in it. Its maps that are to be fitted exist, and start flat."""
     import numpy as np
 
+    from oneshade.shading import SEE_THROUGH
+
     scene, wrt = goal.scene(), []
     if material:
         scene.set_material(osh.Material.parse(material))
@@ -141,7 +141,8 @@ def _candidate(
         each.shading = osh.Shading.of(mode) or each.shading
         own = [*(each.shading.model.own_parameters if each.shading else ()), *each.model.own_parameters]
         known = {parameter.name: parameter for parameter in own}
-        for name in names or [name for name, p in known.items() if p.numeric and not p.marks & _UNFITTED]:
+        usual = [name for name, p in known.items() if p.numeric and not p.marks & {"Feature", *SEE_THROUGH}]
+        for name in names or usual:
             if name not in known:
                 raise unknown(f"parameter of '{each.type}':", name, known)
             if known[name].kind == "map" and getattr(each, name, 0) is None:
@@ -174,18 +175,13 @@ def _save_sheet(
     path: Path, goal: Target, ranked: Sequence[tuple[osh.FitResult, _Candidate]], renderer: osh.Renderer
 ) -> None:
     """The best model in each view, and the others in the first."""
-    from oneshade.pictures import save_still
-    from oneshade_fit.sheet import sheet
+    from oneshade.pictures import save_still, sheet
+    from oneshade_fit.targets import compared
 
-    views, rows = goal.views(renderer), []
+    views, tiles = goal.views(renderer), []
     for place, (result, candidate) in enumerate(ranked):
         for camera, radiance in views[:1] if place else views:
             renderer.size = radiance.shape[1::-1]
-            rows.append(
-                (
-                    f"{result.error:.1%}: {candidate.label}",
-                    radiance,
-                    renderer.render(candidate.scene, camera).radiance,
-                )
-            )
-    save_still(path, sheet(rows))
+            fitted = renderer.render(candidate.scene, camera).radiance
+            tiles += compared(radiance, fitted, f"{result.error:.1%}: {candidate.label}")
+    save_still(path, sheet(tiles, 3))

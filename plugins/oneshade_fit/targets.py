@@ -1,21 +1,25 @@
 """What `oneshade fit` can aim at: a folder of views of a scene, or a material."""
 
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 import oneshade as osh
+from oneshade.color import to_srgb
 from oneshade.errors import Error
+from oneshade.pictures import Tile
 from oneshade.scene import Lens
 
 View = tuple[osh.Camera | None, NDArray[Any]]
 
 _BALL = {"shape": "sphere"}
-_BALL_SIZE = (256, 256)
+_TILE_SIZE = (256, 256)
+_GAIN = 4  # Of the difference.
 _SHOWN_VIEWS = 4
 
 
@@ -74,8 +78,17 @@ class Brdf:
     def views(self, renderer: osh.Renderer) -> Sequence[View]:
         scene = self.scene()
         scene.set_material(self._material)
-        renderer.size = _BALL_SIZE
+        renderer.size = _TILE_SIZE
         return [(None, renderer.render(scene).radiance)]
+
+
+def compared(target: NDArray[Any], fitted: NDArray[Any], label: str) -> Iterator[Tile]:
+    """A row of a sheet: the target's radiance, the fit's, and their difference."""
+    white = np.quantile(target, 0.99) or 1
+    row = ("target", target), (label, fitted), (f"difference x {_GAIN}", _GAIN * abs(fitted - target))
+    for caption, radiance in row:
+        pixels = (255 * to_srgb((radiance / white).clip(0, 1))).round().astype(np.uint8)
+        yield Tile(np.asarray(ImageOps.pad(Image.fromarray(pixels), _TILE_SIZE)), caption)
 
 
 def _read(path: Path) -> View:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -90,16 +90,16 @@ def ab(source: str, a: str, b: str, output: Path, gain: float, only: str | None,
     """
     from oneshade import pictures
     from oneshade.scene import positive
-    from oneshade_lab import sheets, variations
+    from oneshade_lab import variations
     from oneshade_lab.picking import Picker
 
     sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
     setup = _setup(source, arguments, (640, 360))
     pictures.check_output(output, pictures.STILLS, 3, setup.options.size)
     first, second = _with_progress(variations.tiles(setup, sides, only), 2)
-    with Picker(setup.backend) as picker:
+    with closing(Picker(setup.backend)) as picker:
         difference = picker.difference(setup.scene, None, first.pixels, second.pixels)
-    pictures.save_still(output, sheets.comparison(first, second, difference, gain))
+    pictures.save_still(output, difference.beside(first, second, gain))
     _saved(output, difference.summary)
 
 
@@ -126,14 +126,14 @@ def sweep(
     oneshade sweep sphere roughness=0..1 metallic=0,1
     """
     from oneshade import pictures
-    from oneshade_lab import sheets, variations
+    from oneshade_lab import variations
 
     across = variations.parse_axis(columns, steps)
     cells = variations.crossed(across, variations.parse_axis(rows, steps) if rows else [{}])
     setup = _setup(source, arguments, (320, 240))
     pictures.check_output(output, pictures.STILLS, len(cells), setup.options.size)
     tiles = _with_progress(variations.tiles(setup, cells, only), len(cells))
-    pictures.save_still(output, sheets.sheet(tiles, len(across)))
+    pictures.save_still(output, pictures.sheet(tiles, len(across)))
     _saved(output, f"{len(tiles)} pictures")
 
 
@@ -154,12 +154,12 @@ def turntable(
 ) -> None:
     """Save an animation that goes once around SCENE, 640x360 by default."""
     from oneshade import pictures
-    from oneshade_lab import sheets, variations
+    from oneshade_lab import variations
 
     setup = _setup(source, arguments, (640, 360))
     pictures.check_output(output, pictures.ANIMATIONS, frames, setup.options.size)
     turned = _with_progress(variations.turn(setup, frames, elevation), frames)
-    pictures.save_animation(output, turned, frames / fps, sheets.BACKDROP)
+    pictures.save_animation(output, turned, frames / fps, pictures.BACKDROP)
     _saved(output, f"{frames} frames, {frames / fps:.3g} s")
 
 

@@ -22,7 +22,7 @@ from oneshade_lab.setups import RenderSetup
 from oneshade_lab.state import Shot, State
 
 _POLL_SECONDS = 0.2
-_MOST_DENSITY = 2  # Pixels of the picture to a CSS pixel.
+_MOST_DENSITY = 2  # Pixels of the picture to a CSS pixel, where a GPU draws them.
 _REST_SECONDS = 0.25  # A full-size frame cannot be dropped midway, so it waits for a pause in the dragging.
 
 
@@ -123,8 +123,7 @@ class EventLoop:
         """Fit the picture to the largest page that is open."""
         self._windows.pop(page, None)
         if isinstance(request, messages.Resize):
-            # On a software driver, four times the pixels would cost too much.
-            density = 1 if self._preview.is_software else min(request.density, _MOST_DENSITY)
+            density = min(request.density, _MOST_DENSITY) if self._preview.on_gpu else 1
             width, height = (max(1, round(side * density)) for side in (request.width, request.height))
             self._windows[page] = width, height
         window = max(self._windows.values(), key=math.prod, default=self._state.window)

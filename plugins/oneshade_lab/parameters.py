@@ -13,15 +13,13 @@ import numpy as np
 from oneshade.color import to_srgb
 from oneshade.errors import Error
 from oneshade.scene import Table
-from oneshade.shading import Model, Parameter
+from oneshade.shading import SEE_THROUGH, Model, Parameter
 from oneshade_lab.controls import Action, Control, choice, color, file, slider, titled
 from oneshade_lab.labels import shown
 
 _SPECTRAL = ("eta", "k")
 _LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
 _VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
-# What is seen through is drawn by another pipeline, however many lobes are compiled in.
-_COMPILING = {"Opacity", "Transmits", "Solid", "Scatters", "ThinWall"}
 # A declared range is what is valid, which for these is far more than is useful.
 _USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0), "dispersion": (0.0, 5.0)}
 _TABLE_FILES = (".npy", ".png", ".jpg", ".exr", ".hdr")
@@ -93,7 +91,7 @@ def _controls(
     elif parameter.kind == "color" and parameter.size == 3 and parameter.low >= 0:
         yield color(id, label, value, act, scaled=parameter.high > 1)
     elif parameter.kind == "number":
-        compiles = bool(parameter.marks & _COMPILING)
+        compiles = bool(parameter.marks & SEE_THROUGH)  # Those surfaces have shaders of their own.
         yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
     else:
         spectral = parameter.name in _SPECTRAL or parameter.kind == "color"

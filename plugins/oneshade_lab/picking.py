@@ -1,32 +1,25 @@
 """Which material is seen where."""
 
 import dataclasses
-from contextlib import AbstractContextManager
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.pictures import Pixels
-from oneshade.render import Renderer
 from oneshade.scene import Camera, DirectionalLight, Material
+from oneshade_lab.difference import Difference
 from oneshade_lab.documents import EditedScene
-from oneshade_lab.sheets import Difference
+from oneshade_lab.renderers import Renderers
 
 
-class Picker(AbstractContextManager["Picker"]):
-    """Draws materials' numbers, with a renderer of its own, so that a path trace goes on."""
+class Picker:
+    """Finds the material in each pixel. It has a renderer of its own, so that a path trace goes on."""
 
     def __init__(self, backend: str | None) -> None:
-        self._backend = backend
-        self._renderer: Renderer | None = None
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._backend, self._renderers = backend, Renderers()
 
     def close(self) -> None:
-        if renderer := self._renderer:
-            self._renderer = None
-            renderer.close()
+        self._renderers.close()
 
     def material_at(
         self, scene: EditedScene, camera: Camera, size: tuple[int, int], x: float, y: float
@@ -44,7 +37,7 @@ class Picker(AbstractContextManager["Picker"]):
         return int(self._slots(scene, dataclasses.replace(camera, lens=narrow), (1, 1))[0, 0])
 
     def difference(self, scene: EditedScene, camera: Camera | None, a: Pixels, b: Pixels) -> Difference:
-        """The difference of two pictures. Where a background hides the scene's outline, that is drawn."""
+        """The difference of two pictures. Where alpha does not give the scene's outline, this renders it."""
         if (a[..., 3] == 0).any() and (b[..., 3] == 0).any():
             return Difference.of(a, b)
         return Difference.of(a, b, self._slots(scene, camera, (a.shape[1], a.shape[0])) >= 0)
@@ -53,7 +46,7 @@ class Picker(AbstractContextManager["Picker"]):
         """The slot that is seen in each pixel, or -1."""
         scene, slot_by_id = edited.built(), {}
         slot_of = {material: index for index, material in enumerate(scene.materials)}
-        scene.lights, scene.environment = [DirectionalLight()], None  # Which need no preparing.
+        scene.lights, scene.environment = [DirectionalLight()], None  # The cheapest lighting to prepare.
         plain = {both: Material("unlit", double_sided=both) for both in (False, True)}
         for node in list(scene.nodes):
             parts, node.parts = node.parts, ()
@@ -63,6 +56,5 @@ class Picker(AbstractContextManager["Picker"]):
                 slot_by_id[alone.id] = slot_of.get(material, -1)
         slots = np.full(max(slot_by_id, default=0) + 1, -1, np.intp)
         slots[list(slot_by_id)] = list(slot_by_id.values())
-        self._renderer = self._renderer or Renderer(self._backend, pipeline="forward", outputs="object_id")
-        self._renderer.configure(size=size)
-        return slots[self._renderer.render(scene, camera).object_id]
+        options = {"pipeline": "forward", "outputs": "object_id", "size": size}
+        return slots[self._renderers.configured(self._backend, options).render(scene, camera).object_id]

@@ -10,12 +10,13 @@ from PIL import Image
 
 from oneshade.images import encode_png
 from oneshade.pictures import Pixels
-from oneshade.render import Frame, Renderer, option_names
+from oneshade.render import Frame, Renderer
 from oneshade.scene import Scene
+from oneshade_lab.difference import Difference
 from oneshade_lab.documents import LiveScene
 from oneshade_lab.labels import labels
 from oneshade_lab.picking import Picker
-from oneshade_lab.sheets import Difference
+from oneshade_lab.renderers import Renderers
 from oneshade_lab.state import Shot
 
 _DRAFT_SECONDS = 0.04  # The time that a draft aims for.
@@ -37,24 +38,16 @@ class Side:
     def __init__(self) -> None:
         self.shot: Shot | None = None
         self.share, self.done, self._seconds = 0.0, False, 0.0
-        self._renderers: dict[str | None, Renderer] = {}
+        self.renderers = Renderers()
         self._live: tuple[LiveScene, int] | None = None
         self._frames: Iterator[Frame] | None = None
         self._drawn_plugins: int | None = None
         self.reloaded = False  # Its first picture after a reload is exact, to come sooner.
 
-    def renderer(self, backend: str | None) -> Renderer:
-        if backend not in self._renderers:
-            opened = Renderer(backend)
-            backend = backend or opened.backend
-            self._renderers[backend] = opened
-        return self._renderers[backend]
-
     def close(self) -> None:
         """Free every device. They are opened again when needed."""
         self.shot = self._frames = None
-        while self._renderers:
-            self._renderers.popitem()[1].close()
+        self.renderers.close()
 
     def draft(self, shot: Shot, size: tuple[int, int]) -> None:
         self.shot, self.reloaded = None, self._drawn_plugins not in (None, shot.plugins)
@@ -103,11 +96,9 @@ class Side:
         return self._configured(shot, exact, **changes).render(self._scene(shot), shot.camera)
 
     def _configured(self, shot: Shot, exact: bool, **changes: Any) -> Renderer:
-        setup, renderer = shot.setup, self.renderer(shot.setup.backend)
         # A path tracer's noise depends on the lobes that it could choose from.
-        own = {"specialize": exact or bool(setup.pipeline.draft), "timed": True}
-        renderer.configure(**dict.fromkeys(option_names()) | setup.given | own | changes)
-        return renderer
+        own = {"specialize": exact or bool(shot.setup.pipeline.draft), "timed": True}
+        return self.renderers.configured(shot.setup.backend, shot.setup.given | own | changes)
 
     def _scene(self, shot: Shot) -> Scene:
         """After a reload it is a new object, which a renderer takes in with the shaders as they are now."""
@@ -122,8 +113,8 @@ class Preview:
 
     def __init__(self, backend: str | None) -> None:
         self.sides = Side(), Side()
-        first = self.sides[0].renderer(backend)
-        self.backend, self.is_software = backend or first.backend, first.adapter.kind == "software"
+        first = self.sides[0].renderers.on(backend)
+        self.backend, self.on_gpu = backend or first.backend, first.adapter.kind != "software"
         self.picker = Picker(self.backend)
         self._shots: Sequence[Shot] = ()
         self._seconds_per_pixel: deque[float] = deque(maxlen=4)
@@ -180,7 +171,7 @@ class Preview:
                 "stage": "" if side.done else f"{int(100 * side.share)}%" if side.share else "draft",
             }
             for (side, shot), label in zip(self._pairs, names, strict=True)
-            for adapter in [side.renderer(shot.setup.backend).adapter]
+            for adapter in [side.renderers.on(shot.setup.backend).adapter]
         ]
         picture = {"sides": sides, "size": self._shots[0].size}
         return picture | {"difference": self._described_difference(names)} if len(sides) == 2 else picture

@@ -12,9 +12,8 @@ import numpy as np
 from oneshade import files
 from oneshade.errors import Error
 from oneshade.images import encode_png
-from oneshade.pictures import Pixels
+from oneshade.pictures import Pixels, Tile
 from oneshade_importers.scene_files import save
-from oneshade_lab import sheets
 from oneshade_lab.labels import labels
 from oneshade_lab.messages import Save
 from oneshade_lab.preview import Preview
@@ -95,8 +94,8 @@ class Saver:
         difference = self._preview.picker.difference(shots[0].setup.scene, shots[0].camera, a, b)
         if request.what == "picture":
             return "-difference", difference.amplified(request.gain)
-        first, second = map(sheets.Tile, pictures, labels([shot.setup for shot in shots]))
-        return "-sheet", np.asarray(sheets.comparison(first, second, difference, request.gain))
+        first, second = map(Tile, pictures, labels([shot.setup for shot in shots]))
+        return "-sheet", np.asarray(difference.beside(first, second, request.gain))
 
     def _make_folder(self) -> None:
         try:

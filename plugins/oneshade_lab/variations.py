@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,13 @@ import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
 from oneshade.options import parse_named, parse_value
-from oneshade.pictures import Pixels
+from oneshade.pictures import Pixels, Tile
 from oneshade.render import Renderer, option_names
 from oneshade.scene import Camera, Material
 from oneshade_lab.labels import shown
 from oneshade_lab.orbit import OrbitCamera
+from oneshade_lab.renderers import Renderers
 from oneshade_lab.setups import RenderSetup
-from oneshade_lab.sheets import Tile
 
 Variation = Mapping[str, Any]
 
@@ -51,17 +51,14 @@ def crossed(columns: Sequence[Variation], rows: Sequence[Variation]) -> list[Var
 
 def tiles(base: RenderSetup, variations: Sequence[Variation], material: str | None) -> Iterator[Tile]:
     """A picture of each variation. Parameters go to the materials called `material`, or to all."""
-    # A mistake in the last is told before the first is rendered.
+    # All are checked before any is rendered.
     setups = [_varied(base, settings, material) for settings in variations]
-    with ExitStack() as stack:
-        renderers: dict[str | None, Renderer] = {}
+    with closing(Renderers()) as renderers:
         for setup, settings in zip(setups, variations, strict=True):
-            if setup.backend not in renderers:
-                renderers[setup.backend] = stack.enter_context(Renderer(setup.backend))
-            renderers[setup.backend].configure(**dict.fromkeys(option_names()) | setup.given)
+            renderer = renderers.configured(setup.backend, setup.given)
             said = {**settings, **{name: setup.options.get(name) for name in setup.pipeline.draft}}
             label = ", ".join(f"{name}={shown(value)}" for name, value in said.items())
-            yield Tile(renderers[setup.backend].render(setup.scene.built()).color, label)
+            yield Tile(renderer.render(setup.scene.built()).color, label)
 
 
 def _varied(setup: RenderSetup, settings: Variation, material: str | None) -> RenderSetup:

@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -16,7 +17,7 @@ from websockets.sync.client import connect
 import oneshade as osh
 from lab_driver import running
 from oneshade.cli import main
-from oneshade_lab.sheets import GAP
+from oneshade.pictures import GAP, Tile, sheet
 
 WIDTH, HEIGHT = 64, 48
 SMALL = (
@@ -58,8 +59,8 @@ def expected():
 
 
 def cell(path, column, row=0, rows=1, caption=False):
-    sheet = np.asarray(PIL.Image.open(path))
-    band, x = np.split(sheet[GAP:], rows)[row], GAP + column * (WIDTH + GAP)
+    page = np.asarray(PIL.Image.open(path))
+    band, x = np.split(page[GAP:], rows)[row], GAP + column * (WIDTH + GAP)
     return (band[HEIGHT:] if caption else band[:HEIGHT])[:, x : x + WIDTH]
 
 
@@ -87,6 +88,12 @@ def test_a_sweep_has_a_labelled_picture_for_each_pair_of_values(run, expected):
             )
             captions.add(cell("sweep.png", column, row, 2, caption=True).tobytes())
     assert len(captions) == 6
+
+
+@pytest.mark.skipif(not Path("/usr/share/fonts/truetype/dejavu").is_dir(), reason="Needs a system font.")
+def test_a_label_with_accents_has_its_own_letters_and_not_one_box_for_all():
+    black = np.zeros((8, WIDTH, 3), np.uint8)
+    assert len({sheet([Tile(black, label)], 1).tobytes() for label in ("Räder", "Röder", "Rüder")}) == 3
 
 
 def test_a_turntable_goes_once_around(run, expected):

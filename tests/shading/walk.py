@@ -10,20 +10,7 @@ from shading.probe import Probe
 
 TERMS = ("kulla_conty", "turquin", "none")
 
-WALK = osh.Function(
-    """
-    import oneshade.default_terms;
-    import oneshade.random_walk;
-
-    void walk(Surface s, float3 v, float3 l, uint seed, out float3 reflected, out float3 weight)
-    {
-        let walked = heitz_random_walk(Schlick(), s, v, l, seed);
-        reflected = walked.reflected;
-        weight = walked.weight;
-    }
-    """,
-    "walk",
-)
+WALK = osh.Function("walk.slang", "walk")
 
 
 def walks(probe, f0, roughness, v, l):

@@ -1,6 +1,16 @@
 """Materials, modes, terms, lights and passes as Slang types, with their parameters."""
 
+from oneshade.shading.derivatives import SEE_THROUGH
 from oneshade.shading.models import Model, deformer_model, light_model, material_model, reload, shading_model
 from oneshade.shading.parameters import Parameter
 
-__all__ = ["Model", "Parameter", "deformer_model", "light_model", "material_model", "reload", "shading_model"]
+__all__ = [
+    "SEE_THROUGH",
+    "Model",
+    "Parameter",
+    "deformer_model",
+    "light_model",
+    "material_model",
+    "reload",
+    "shading_model",
+]

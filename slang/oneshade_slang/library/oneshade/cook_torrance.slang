@@ -292,5 +292,3 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         return albedos / dot(albedos, 1);
     }
 };
-
-typealias DefaultBrdf = CookTorrance<Ggx, SmithGgxCorrelated, Schlick, KullaConty, LambertDiffuse, AlbedoCoupled>;

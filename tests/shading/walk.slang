@@ -1,6 +1,6 @@
 // Heitz et al. 2016: a ray followed from facet to facet of a GGX conductor, until it leaves.
 // It is the ground truth that the multiscatter terms are measured against, and too noisy to shade with.
-import oneshade;
+import oneshade.default_terms;
 
 // Averaged over seeds, `reflected` is the BRDF times l.z, and `weight` the directional albedo.
 struct Walk
@@ -35,6 +35,13 @@ Walk heitz_random_walk<F : IFresnel>(F fresnel, Surface s, float3 v, float3 l, u
         walk.direction = mirror(w, m);
     }
     return walk;
+}
+
+void walk(Surface s, float3 v, float3 l, uint seed, out float3 reflected, out float3 weight)
+{
+    let walked = heitz_random_walk(Schlick(), s, v, l, seed);
+    reflected = walked.reflected;
+    weight = walked.weight;
 }
 
 // Smith's Lambda for a ray that rises, and -1 - Lambda for one that falls.
