@@ -7,11 +7,14 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
+from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
+from oneshade.cli import main
 from oneshade_browser.chromium import find_executable
 
 PATIENCE = 90_000  # Milliseconds. Every wait is on a condition, so this is spent only on a failure.
@@ -127,3 +130,23 @@ class Lab:
         self.page.locator("#a:not(.old)").wait_for()
         self.page.locator("#problem").wait_for(state="hidden")
         self.settle()
+
+
+def apart(a, b):
+    return np.abs(a.astype(int) - b).max()
+
+
+def saved(lab, what):
+    """Presses a button that saves, and returns the files that it names."""
+    lab.click(f"[data-save={what}]")
+    said = lab.page.locator("#notice pre").inner_text().partition("\n")[0]
+    assert said.startswith("Saved "), said
+    return [Path(each) for each in said.removeprefix("Saved ").split(" and ")]
+
+
+def rendered(scene_file):
+    """What the command that the lab suggests makes of a saved scene."""
+    output = scene_file.with_name("out.png")
+    result = CliRunner().invoke(main, ["render", str(scene_file), "--backend", "vulkan", "-o", str(output)])
+    assert result.exit_code == 0, result.output
+    return decoded(output.read_bytes())

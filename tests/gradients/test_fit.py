@@ -9,6 +9,7 @@ import oneshade as osh
 from gradients.scenes import noise, painted, views
 from oneshade.cli import main
 from oneshade.physics import directions
+from oneshade.pictures import GAP
 
 NAMES = ["base_color", "metallic", "roughness"]
 TRUTH = {"base_color": (0.8, 0.3, 0.1), "metallic": 0.4, "roughness": 0.25}
@@ -104,7 +105,7 @@ def test_the_command_ranks_models_and_saves_the_best(tmp_path):
     assert result.exit_code == 0, result.output
     assert result.output.index("cook_torrance") < result.output.index("blinn_phong")
     assert osh.load(output).materials[0].roughness == pytest.approx(0.25, abs=1e-3)
-    assert PIL.Image.open(output.with_suffix(".png")).width == 768
+    assert PIL.Image.open(output.with_suffix(".png")).width == 3 * 256 + 4 * GAP
 
 
 def test_the_command_fits_a_map_to_the_views_of_a_batch(tmp_path):
