@@ -175,10 +175,11 @@ def _save_sheet(
     path: Path, goal: Target, ranked: Sequence[tuple[osh.FitResult, _Candidate]], renderer: osh.Renderer
 ) -> None:
     """The best model in each view, and the others in the first."""
-    from oneshade.pictures import save_still, sheet
+    from oneshade.pictures import Tile, save_still, sheet
     from oneshade_fit.targets import compared
 
-    views, tiles = goal.views(renderer), []
+    views = goal.views(renderer)
+    tiles: list[Tile] = []
     for place, (result, candidate) in enumerate(ranked):
         for camera, radiance in views[:1] if place else views:
             renderer.size = radiance.shape[1::-1]

@@ -64,7 +64,7 @@ def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -
 
     with suppress(KeyboardInterrupt), Server(port) as server:
         setup = _setup(source, arguments)
-        with EventLoop(setup, server, save_to) as loop:
+        with closing(EventLoop(setup, server, save_to)) as loop:
             click.echo(f"The lab is at {click.style(server.url, fg='cyan', bold=True)}")
             click.echo(f"From another machine, first: ssh -L {server.port}:127.0.0.1:{server.port} HOST")
             click.echo("Ctrl-C stops it.")

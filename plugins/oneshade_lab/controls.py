@@ -17,13 +17,13 @@ from oneshade.scene import number, vector
 Action = Callable[[Any], Any]
 """Takes a control's new value, and returns the `RenderSetup` or the `State` that has it."""
 
-_SPELLED = {"ior": "IOR", "eta": "η", "k": "k", "color": "colour"}
+_SPELLED = {"ior": "IOR", "eta": "η", "color": "colour"}
 _MOST_SUGGESTIONS = 200
 
 
 @dataclass
 class Control:
-    """One widget of the page. `kind` and `details` are as controls.js reads them. It stands in a `layer`."""
+    """One widget of the page. `details` depend on its `kind`, and `layer` is the id of its heading."""
 
     id: str
     kind: str
@@ -34,14 +34,10 @@ class Control:
     layer: str = ""
 
     def described(self) -> dict[str, Any]:
-        own = {
-            "id": self.id,
-            "kind": self.kind,
-            "label": self.label,
-            "value": self.value,
-            "layer": self.layer,
-        }
-        return own | self.details
+        """As controls.js reads it."""
+        return {
+            name: getattr(self, name) for name in ("id", "kind", "label", "value", "layer")
+        } | self.details
 
 
 def choice(
@@ -75,9 +71,9 @@ def button(id: str, label: str, act: Callable[[], Any], **details: Any) -> Contr
 
 
 def color(id: str, label: str, linear: Iterable[float], act: Action, *, scaled: bool = False) -> Control:
-    """A picker for a linear colour, whose value is sRGB out of 255, and then a factor.
+    """A picker for a linear colour. The page's value is red, green and blue in 8-bit sRGB, and a factor.
 
-    A `scaled` colour may go above 1, and has a box for that factor. Each keeps the other when it is edited.
+    A `scaled` colour may go above 1, and has a box for that factor.
     """
     scale = max(*linear, 1.0)
     swatch = np.divide(list(linear), scale).clip(0, 1)

@@ -1,15 +1,17 @@
-"""A scene as it was loaded, the edits made to it as a value, and the `Scene` that shows those."""
+"""A loaded scene (`Document`), the user's edits to it (`EditedScene`), and the `Scene` that shows them."""
 
 import copy
 import functools
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from oneshade.errors import Error
 from oneshade.render import checked
 from oneshade.scene import Camera, Environment, Light, Material, Scene
+
+T = TypeVar("T")
 
 MATERIAL_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
 
@@ -22,7 +24,7 @@ class Moment(NamedTuple):
 
 
 class Animated(NamedTuple):
-    """What an animation can change, of all that the lab also shows or edits."""
+    """The parts of a scene that an animation can change and that the lab has controls for."""
 
     materials: list[Material]
     lights: list[Light]
@@ -39,7 +41,7 @@ class Document:
 
     @classmethod
     def of(cls, scene: Scene, source: Mapping[str, Any]) -> Self:
-        # Taken out of the scene, whose own would stand in for any option that is unset.
+        # Left in the scene, they would come back whenever the user unset one.
         options, scene.options = checked(scene.options), {}
         return cls(scene, source, options)
 
@@ -48,7 +50,7 @@ class Document:
         return str(self.source["model"])
 
     def at(self, moment: Moment | None) -> Animated:
-        """At a moment of its animation, or for None, as it was loaded."""
+        """Its animated parts at a moment, or as they were loaded if that is None."""
         scene = self.scene
         return _animated(self, moment) if moment else Animated(scene.materials, scene.lights, scene.camera)
 
@@ -66,9 +68,9 @@ def _animated(document: Document, moment: Moment) -> Animated:
 
 @dataclass(frozen=True)
 class Slot:
-    """What stands in the place of one of a document's materials.
+    """One of a document's materials, as the user has edited or replaced it.
 
-    `former` has the last material of each other type that stood there, and `lost` what a conversion dropped.
+    `former` keeps the last material of each other type that it held. `lost` lists what a conversion dropped.
     """
 
     material: Material
@@ -78,14 +80,14 @@ class Slot:
     def with_parameter(self, name: str, value: Any) -> "Slot":
         material = self.material.copy(**{name: value})
         if name == "opacity" and material.alpha_mode == "opaque" and material.opacity < 1:
-            material.alpha_mode = "blend"  # Or the number would do nothing.
+            material.alpha_mode = "blend"  # An opaque material ignores its opacity.
         return replace(self, material=material)
 
     def replaced(self, material: Material, lost: tuple[str, ...] = ()) -> "Slot":
         return Slot(material, {**self.former, self.material.type: self.material}, lost)
 
     def retyped(self, type: str) -> "Slot":
-        """With the last material of that type, or else a new one with those values that it can take."""
+        """A copy with its last material of that type, or with a new one that takes over the values it can."""
         if (other := self.former.get(type)) is None:
             old = self.material
             other = Material(type, name=old.name, alpha_mode=old.alpha_mode, double_sided=old.double_sided)
@@ -97,9 +99,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class EditedScene:
-    """A document with all that can be edited in it. Nothing is changed in place: an edit makes a copy.
+    """A document with the user's edits. It is immutable: each edit makes a copy.
 
-    Its first lights are the document's at `light_origins`. Without a `moment`, it is posed as it was loaded.
+    `light_origins` gives the index in the document of each light that came from there; added lights
+    follow those. Without a `moment`, the scene is posed as it was loaded.
     """
 
     document: Document
@@ -137,7 +140,7 @@ class EditedScene:
                 slots[index] = replace(slot, material=slot.material.copy(**changes))
         for index, origin in enumerate(self.light_origins):
             for name, value in _changes(before.lights[origin], after.lights[origin]).items():
-                lights[index] = changed_light(lights[index], name, value)
+                lights[index] = changed(lights[index], name, value)
         return replace(self, slots=tuple(slots), lights=tuple(lights), moment=moment)
 
     def built(self) -> Scene:
@@ -155,7 +158,8 @@ class LiveScene:
     def _begin(self) -> None:
         self._scene = self.document.scene.copy()
         self._moment: Moment | None = None
-        # For each slot, its material in this scene, and what that was made to match at which revision.
+        # For each slot: its material in this scene, and the material last copied into it, with the revision
+        # that this left. Posing changes that revision, which calls for another copy.
         self._materials = self._scene.materials
         self._matches = [
             (own, live.revision)
@@ -164,7 +168,10 @@ class LiveScene:
 
     def showing(self, edited: EditedScene) -> Scene:
         if edited.moment != self._moment:
-            self._scene.pose(*edited.moment) if edited.moment else self._begin()
+            if edited.moment:
+                self._scene.pose(*edited.moment)
+            else:
+                self._begin()
             self._moment = edited.moment
         scene, replaced = self._scene, {}
         for index, (live, wanted) in enumerate(zip(self._materials, edited.materials, strict=True)):
@@ -183,9 +190,9 @@ class LiveScene:
         return scene
 
 
-def changed_light(light: Light, name: str, value: Any) -> Light:
-    """A copy with one parameter changed."""
-    twin = copy.copy(light)
+def changed(original: T, name: str, value: Any) -> T:
+    """A copy of a light, a mode or a pass, with one attribute changed."""
+    twin = copy.copy(original)
     setattr(twin, name, value)
     return twin
 

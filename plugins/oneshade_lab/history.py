@@ -14,7 +14,7 @@ class _Step(NamedTuple):
 
 
 class History:
-    """The lab's `state`, with those that it had before each edit and those that were undone."""
+    """The lab's current `state`, and the states that undo and redo lead to."""
 
     def __init__(self, state: State) -> None:
         self.state = state
@@ -47,4 +47,4 @@ class History:
         if source:
             label, state = source.pop()
             target.append(_Step(label, self.state))
-            self.state, self._gesture = state.seen_as(self.state), 0
+            self.state, self._gesture = state.with_view_of(self.state), 0

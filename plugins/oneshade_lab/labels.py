@@ -9,11 +9,14 @@ from oneshade.scene import Image, Material, Table, Texture
 from oneshade.shading import Model
 from oneshade_lab.setups import ALSO_PARAMETERS, RenderSetup
 
-_NAMED = ("pipeline", "tonemap")  # Options whose value says which they are.
+_NAMED = ("pipeline", "tonemap")  # Options that are labelled by their value alone.
 
 
 class _Fact(NamedTuple):
-    """One setting of a side, or of its `owner`. A `usual` one goes unsaid where the other side lacks it."""
+    """One setting of a side, with its `text` for a label and the light or material that is its `owner`.
+
+    A `usual` one, such as a default, is left out of the label if the other side has no such setting.
+    """
 
     key: str
     value: Any
@@ -63,7 +66,7 @@ def shown(value: Any) -> str:
 
 
 def _facts(setup: RenderSetup, edited: Sequence[int]) -> Iterator[_Fact]:
-    """Of the materials, only those at the places `edited`."""
+    """Every setting of a side. Of its materials, only those at the indices `edited` are included."""
     scene = setup.scene
     yield _Fact("backend", setup.backend, str(setup.backend))
     yield from _options(setup)
@@ -112,7 +115,7 @@ def _material(material: Material) -> Iterator[_Fact]:
     yield _setting("alpha_mode", material.alpha_mode)
     for name, parameter in material.model.parameters.items():
         value = getattr(material, name)
-        if not (material.path and isinstance(value, Table) and not value.path):  # Its file stands for those.
+        if not (material.path and isinstance(value, Table) and not value.path):  # The file names those.
             yield _setting(name, value, usual=value == parameter.default)
 
 

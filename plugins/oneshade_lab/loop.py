@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import oneshade_slang
 from oneshade import registry
@@ -54,10 +54,7 @@ class EventLoop:
         self._plotted: object = None
         self._answered = 0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._preview.close()
 
     @property
@@ -139,7 +136,7 @@ class EventLoop:
     def _valid(self, state: State) -> State:
         checked = Revalidation(state)
         if checked.notes:
-            self._server.tell("notice", {"text": "\n".join(dict.fromkeys(checked.notes)), "bad": True})
+            self._server.notify("notice", {"text": "\n".join(dict.fromkeys(checked.notes)), "bad": True})
         return checked.state
 
     def _work(self) -> float:
@@ -150,7 +147,7 @@ class EventLoop:
                 pause = self._draw(shots)
             except Exception as error:
                 self._failure, self._plotted = _Failure(shots, self._explained(error)), None
-                self._server.show("plots", plots.failed(""))
+                self._server.publish("plots", plots.failed(""))
             else:
                 self._failure = None
         self._finish_saves(None if self._failure else shots)
@@ -167,13 +164,13 @@ class EventLoop:
         if self._failure or not preview.shows(shots):
             self._status("drafting")
             preview.draft(shots)
-            self._server.show("picture", preview.described())
+            self._server.publish("picture", preview.described())
             return 0 if preview.done or preview.sides[0].reloaded else _REST_SECONDS
         if preview.share > 0 and self._plotted != plots.subject(self._state):
             self._show_plots()
         elif not preview.done:
             preview.refine()
-            self._server.show("picture", preview.described())
+            self._server.publish("picture", preview.described())
         else:
             preview.precompile_reloaded()
             return None
@@ -182,19 +179,19 @@ class EventLoop:
     def _finish_saves(self, shots: list[Shot] | None) -> None:
         with self._reporting_refusal():
             for notice in self._saver.finished(shots):
-                self._server.tell("notice", notice)
+                self._server.notify("notice", notice)
 
     def _show_controls(self) -> None:
         for name, controls in panel.sections(self._state, self._state.editing[0]).items():
-            self._server.show(f"section {name}", [control.described() for control in controls])
-        self._server.show("history", self._history.labels)
+            self._server.publish(f"section {name}", [control.described() for control in controls])
+        self._server.publish("history", self._history.labels)
 
     def _show_plots(self) -> None:
         self._plotted = plots.subject(self._state)
         try:
-            self._server.show("plots", plots.described(self._state))
+            self._server.publish("plots", plots.described(self._state))
         except Exception as error:
-            self._server.show("plots", plots.failed(self._explained(error).partition("\n")[0]))
+            self._server.publish("plots", plots.failed(self._explained(error).partition("\n")[0]))
 
     def _show_problems(self) -> None:
         """Show all that is wrong now, so that a message stays exactly as long as its cause."""
@@ -203,11 +200,11 @@ class EventLoop:
             "That choice waits until this is mended.": self._uncompiled and self._uncompiled.reason,
             "A plugin cannot be read. Its last good version is in use.": self._watcher.problem,
         }
-        self._server.show("problems", [(title, text) for title, text in problems.items() if text])
+        self._server.publish("problems", [(title, text) for title, text in problems.items() if text])
 
     def _status(self, stage: str) -> None:
         share = self._preview.share if stage in ("refining", "saving") else 0
-        self._server.show("status", {"stage": stage, "share": share, "number": self._answered})
+        self._server.publish("status", {"stage": stage, "share": share, "number": self._answered})
 
     @contextmanager
     def _reporting_refusal(self) -> Iterator[None]:
@@ -215,10 +212,10 @@ class EventLoop:
         try:
             yield
         except Exception as error:
-            self._server.tell("notice", {"text": self._explained(error), "bad": True})
+            self._server.notify("notice", {"text": self._explained(error), "bad": True})
 
     def _explained(self, error: Exception) -> str:
-        """An error's message. Whatever a plugin raises, the lab stays up: its edits exist nowhere else."""
+        """An error's message for the page. No error ends the lab, since edits would be lost."""
         if isinstance(error, DeviceError):
             self._preview.close()
         elif not isinstance(error, Error):

@@ -63,7 +63,7 @@ class OrbitCamera:
 
 
 def widened_to_fit(camera: Camera, scene: Scene, aspect: float) -> Camera:
-    """The camera, widened if a picture of this aspect would cut off some of what 16:9 shows of the scene."""
+    """The camera, widened until a picture of this aspect shows as much of the scene as one of 16:9 does."""
     corners = np.array(list(itertools.product(*scene.bounds.T)))
     x, _, z = ((corners - camera.pose[:3, 3]) @ camera.pose[:3, :3]).T
     reach = abs(x) * camera.lens.scale_x / (1 if camera.lens.orthographic else np.maximum(-z, 1e-9))

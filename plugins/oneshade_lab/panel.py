@@ -1,4 +1,4 @@
-"""The page's sections of controls, and the state that comes of using one."""
+"""The page's sections of controls, and how a control's new value changes the state."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

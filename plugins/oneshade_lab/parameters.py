@@ -58,7 +58,7 @@ def reflected(
 
 
 def _layers(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
-    """Parameters by their headings, after those that have none. Names that begin alike share one."""
+    """Parameters by heading. Names that begin with the same word share one, and the rest come first."""
     families: dict[str, list[Parameter]] = {}
     for each in parameters:
         optional_table = each.kind == "table" and "Feature" in each.marks

@@ -42,7 +42,7 @@ class Side:
         self._live: tuple[LiveScene, int] | None = None
         self._frames: Iterator[Frame] | None = None
         self._drawn_plugins: int | None = None
-        self.reloaded = False  # Its first picture after a reload is exact, to come sooner.
+        self.reloaded = False  # The first picture after a reload is exact, since that compiles sooner.
 
     def close(self) -> None:
         """Free every device. They are opened again when needed."""
@@ -77,7 +77,7 @@ class Side:
             self._render(shot, False, size=(8, 8))
 
     def has_final(self, shot: Shot) -> bool:
-        """Whether `final` has no tracing to wait for."""
+        """Whether `final` can be called now: a path trace must be complete first."""
         return not shot.setup.pipeline.draft or (self.shot == shot and self.done)
 
     def final(self, shot: Shot) -> Pixels:
@@ -101,7 +101,7 @@ class Side:
         return self.renderers.configured(shot.setup.backend, shot.setup.given | own | changes)
 
     def _scene(self, shot: Shot) -> Scene:
-        """After a reload it is a new object, which a renderer takes in with the shaders as they are now."""
+        """The scene to render. After a reload it is a new object, so that the renderer compiles it again."""
         edited = shot.setup.scene
         if not self._live or (self._live[0].document, self._live[1]) != (edited.document, shot.plugins):
             self._live = LiveScene(edited.document), shot.plugins
@@ -138,7 +138,7 @@ class Preview:
     def draft(self, shots: Sequence[Shot]) -> None:
         """Render each side that changed, as much smaller as it must be to keep up with a drag."""
         self._shots = shots
-        # The least of a few, because some frames wait for a compiler.
+        # The fastest of the last few drafts, because some include compiling.
         cost, (width, height) = min(self._seconds_per_pixel, default=1), shots[0].size
         fast = (n for n in range(1, _COARSEST) if cost * width * height / n**2 < _DRAFT_SECONDS)
         shrink = next(fast, _COARSEST)
@@ -178,7 +178,7 @@ class Preview:
 
     def _described_difference(self, names: Sequence[str]) -> dict[str, Any]:
         frames, shot = [side.frame for side in self.sides], self._shots[0]
-        if not self.done:  # A number would be that of drafts, or of noise.
+        if not self.done:  # A summary would only measure the drafts, or the noise.
             size = min(frame.size for frame in frames)
             a, b = (
                 np.asarray(Image.fromarray(each.color).resize(size, Image.Resampling.BOX)) for each in frames

@@ -10,6 +10,7 @@ from oneshade import registry
 from oneshade.hooks import PipelineOption
 from oneshade.render import Pass
 from oneshade_lab.controls import Action, Control, choice, slider, titled, toggle
+from oneshade_lab.documents import changed
 from oneshade_lab.parameters import reflected
 from oneshade_lab.setups import DEBUG_PASS, RenderSetup
 from oneshade_lab.state import State
@@ -112,7 +113,7 @@ def passes(state: State, setup: RenderSetup) -> Iterator[Control]:
         return setup.with_pass(name, Pass(name) if wanted else None)
 
     def adjust(old: Pass, name: str, value: Any) -> RenderSetup:
-        return setup.with_pass(old.name, Pass(old.name, **old.parameters | old.model.checked({name: value})))
+        return setup.with_pass(old.name, changed(old, name, value))
 
     for name, offered in registry.passes.items():
         if name != DEBUG_PASS:

@@ -1,9 +1,9 @@
-"""Bringing values in line with their parameters, which a reloaded shader may declare otherwise."""
+"""Resetting the values that a reloaded shader no longer accepts."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from oneshade.errors import Error
 from oneshade.render import Pass
@@ -14,11 +14,13 @@ from oneshade_lab.labels import shown
 from oneshade_lab.setups import RenderSetup
 from oneshade_lab.state import State
 
+T = TypeVar("T", Shading, Pass)
+
 
 class Revalidation:
     """A `state` whose values are all valid, and `notes` on those that went back to their defaults.
 
-    What is valid already stays the same object. So does a side that does not compile, whose picture says so.
+    Whatever is still valid is left alone. So is a side that does not compile: rendering it reports that.
     """
 
     def __init__(self, state: State) -> None:
@@ -33,16 +35,16 @@ class Revalidation:
         scene, options = setup.scene, setup.options
         slots = tuple(replace(slot, material=self._material(slot.material)) for slot in scene.slots)
         setup = replace(setup, scene=replace(scene, slots=slots, lights=(*map(self._light, scene.lights),)))
-        valid = {"shading": self._mode(options.shading), "passes": (*map(self._pass, options.passes),)}
+        passes = tuple(self._remade(each) for each in options.passes)
+        valid = {"shading": options.shading and self._remade(options.shading), "passes": passes}
         return setup.with_options(**{key: each for key, each in valid.items() if each != options.get(key)})
 
     def _material(self, old: Material) -> Material:
-        values, mode = self._values(old.model, old.parameters), self._mode(old.shading)
+        values, mode = self._values(old.model, old.parameters), old.shading and self._remade(old.shading)
         if (values, mode) == (old.parameters, old.shading):
             return old
-        settings = {name: getattr(old, name) for name in MATERIAL_SETTINGS}
-        settings["shading"] = mode
-        return Material(old.type, **settings, **values)
+        settings: dict[str, Any] = {name: getattr(old, name) for name in MATERIAL_SETTINGS}
+        return Material(old.type, **settings | values | {"shading": mode})
 
     def _light(self, old: Light) -> Light:
         given = {name: value for name, value in vars(old).items() if name in old.model.parameters}
@@ -52,16 +54,9 @@ class Revalidation:
         shadows = {"shadows": getattr(old, "shadows", False)} if "shadows" in old.names else {}
         return Light(old.type, **values | shadows)
 
-    def _mode(self, old: Shading | None) -> Shading | None:
-        if old is None:
-            return None
+    def _remade(self, old: T) -> T:
         terms = {name: value for name, value in old.options.items() if name in old.model.terms}
-        given = {name: value for name, value in old.options.items() if name not in terms}
-        return Shading(old.name, **terms | self._values(old.model, given))
-
-    def _pass(self, old: Pass) -> Pass:
-        values = self._values(old.model, old.parameters)
-        return old if values == old.parameters else Pass(old.name, **values)
+        return type(old)(old.name, **terms | self._values(old.model, old.options))
 
     def _values(self, model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
         parameters, values = model.parameters, {}

@@ -21,18 +21,6 @@ from oneshade_lab.state import Shot
 
 Notice = dict[str, Any]
 
-_ENDINGS = (
-    ".png",
-    ".toml",
-    "-a.png",
-    "-a.toml",
-    "-b.png",
-    "-b.toml",
-    "-wipe.png",
-    "-difference.png",
-    "-sheet.png",
-)
-
 
 class Saver:
     """Saves what is on the screen. Files that share a number are of one state, and none is overwritten."""
@@ -43,7 +31,7 @@ class Saver:
         self._last: tuple[int, Sequence[Shot]] = 0, ()
 
     def finished(self, shots: Sequence[Shot] | None) -> Iterator[Notice]:
-        """Save what needs no more tracing. `shots` are those being worked on: a save of others is dropped."""
+        """Do the saves whose pictures are complete, and drop those that wait for other shots than `shots`."""
         for request, saved in list(self.waiting):
             sides = _sides(request, saved)
             ready = request.what == "scene" or all(self._preview.sides[n].has_final(saved[n]) for n in sides)
@@ -82,7 +70,7 @@ class Saver:
         return {"text": f"Saved {path.absolute()}"} | download
 
     def _pixels(self, request: Save, shots: Sequence[Shot]) -> tuple[str, Pixels]:
-        """What to save, after the ending of its file's name."""
+        """The ending of the file's name, and the picture to save."""
         sides = _sides(request, shots)
         pictures = [self._preview.sides[side].final(shots[side]) for side in sides]
         if len(pictures) == 1:
@@ -105,16 +93,20 @@ class Saver:
             raise Error(f"Cannot save in {self._folder.absolute()}. {why}.") from error
 
     def _paths(self, shots: Sequence[Shot], endings: Sequence[str]) -> list[Path]:
-        """Under the number that this state was last saved with, if they are free, or else under a new one."""
+        """Paths with the number that this state was last saved under if those are free, else a new number."""
 
-        def are_free(number: int, endings: Sequence[str]) -> bool:
-            return not any(os.path.lexists(self._folder / f"lab-{number}{each}") for each in endings)
+        def paths(number: int) -> list[Path]:
+            return [self._folder / f"lab-{number}{ending}" for ending in endings]
+
+        def is_free(number: int) -> bool:
+            return not any(map(os.path.lexists, paths(number)))
 
         number, last = self._last
-        if last != shots or not are_free(number, endings):
-            number = next(each for each in itertools.count(number + 1) if are_free(each, _ENDINGS))
+        if last != shots or not is_free(number):
+            taken = {path.stem.split("-")[1] for path in self._folder.glob("lab-*")}
+            number = next(n for n in itertools.count(number + 1) if str(n) not in taken and is_free(n))
         self._last = number, shots
-        return [self._folder / f"lab-{number}{each}" for each in endings]
+        return paths(number)
 
 
 def _sides(request: Save, shots: Sequence[Shot]) -> Sequence[int]:

@@ -26,11 +26,11 @@ from oneshade_lab.controls import (
     titled,
     toggle,
 )
-from oneshade_lab.documents import Moment, Slot, changed_light
+from oneshade_lab.documents import Moment, Slot, changed
 from oneshade_lab.parameters import components, reflected
 from oneshade_lab.render_controls import option
 from oneshade_lab.setups import RenderSetup
-from oneshade_lab.state import State, lit
+from oneshade_lab.state import State, with_default_light
 from oneshade_shading.conversion import to_blinn_phong, to_pbr
 
 _CONVERSIONS = {"pbr": ("Blinn-Phong", to_blinn_phong), "blinn_phong": ("PBR", to_pbr)}
@@ -98,7 +98,7 @@ def light(state: State, setup: RenderSetup) -> Iterator[Control]:
     lights, bounds = setup.scene.lights, state.document.scene.bounds
 
     def put(index: int, new: Light | None) -> RenderSetup:
-        return replace(setup, scene=lit(setup.scene.with_light(index, new)))
+        return replace(setup, scene=with_default_light(setup.scene.with_light(index, new)))
 
     def add(type: str) -> State:
         setups = list(state.setups)
@@ -134,7 +134,7 @@ def _new_light(type: str, bounds: Floats) -> Light:
 
 def _light_parameters(light: Light, bounds: Floats, put: Action) -> Iterator[Control]:
     def change(name: str, value: Any) -> Any:
-        return put(changed_light(light, name, None if (name, value) == ("range", 0) else value))
+        return put(changed(light, name, None if (name, value) == ("range", 0) else value))
 
     values, reach = light.parameters, 2 * math.dist(*bounds) or 1.0
     if "intensity" in values:

@@ -21,7 +21,7 @@ from oneshade.errors import Error
 from oneshade_lab import messages
 
 Received = tuple[int, messages.PageRequest | messages.Leave]
-"""A request, after the number of its page."""
+"""The number of a page, and its request."""
 
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,7 +38,7 @@ _QUIET = logging.Logger(__name__, logging.CRITICAL)  # Pages come and go.
 
 
 class _Outbox:
-    """Holds the latest message of each topic, so that a slow line skips pictures and keeps up."""
+    """Holds the latest message of each topic, so that a slow connection skips pictures."""
 
     def __init__(self, socket: ServerConnection, pending: dict[str, bytes]) -> None:
         self.socket, self._pending, self._closed = socket, pending, False
@@ -76,7 +76,7 @@ class Server:
         self._token = secrets.token_urlsafe(12)
         self._files = {file.name: file for file in _PAGE.iterdir() if file.suffix in _TYPES}
         self._lock = threading.Lock()
-        self._shown: dict[str, bytes] = {}
+        self._published: dict[str, bytes] = {}
         self._outboxes: set[_Outbox] = set()
         try:
             self._server = serve(
@@ -103,7 +103,7 @@ class Server:
         return bool(self._outboxes)
 
     def requests(self, seconds: float) -> list[Received]:
-        """All that is waiting, or else the first to come within `seconds`."""
+        """Every request that is waiting. If there is none, this waits up to `seconds` for one."""
         found = []
         with suppress(queue.Empty):
             found.append(self._inbox.get(timeout=seconds))
@@ -111,17 +111,17 @@ class Server:
                 found.append(self._inbox.get_nowait())
         return found
 
-    def show(self, topic: str, content: Any) -> None:
-        """Tell every page, now or when it opens, if this is news."""
+    def publish(self, topic: str, content: Any) -> None:
+        """Send a topic's content, if it has changed, to the open pages and to any that opens later."""
         message = msgspec.json.encode((topic, content))
         with self._lock:
-            if self._shown.get(topic) != message:
-                self._shown[topic] = message
+            if self._published.get(topic) != message:
+                self._published[topic] = message
                 for outbox in self._outboxes:
                     outbox.put(topic, message)
 
-    def tell(self, topic: str, content: Any) -> None:
-        """Tell the pages that are open."""
+    def notify(self, topic: str, content: Any) -> None:
+        """Send a message to the pages that are open now."""
         with self._lock:
             for outbox in self._outboxes:
                 outbox.put(topic, msgspec.json.encode((topic, content)))
@@ -155,7 +155,7 @@ class Server:
     def _talk(self, socket: ServerConnection) -> None:
         with self._lock:
             page = next(self._pages)
-            self._outboxes.add(outbox := _Outbox(socket, dict(self._shown)))
+            self._outboxes.add(outbox := _Outbox(socket, dict(self._published)))
         try:
             with suppress(ConnectionClosed):
                 for message in socket:

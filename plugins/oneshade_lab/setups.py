@@ -9,8 +9,7 @@ from oneshade.errors import unknown
 from oneshade.hooks import PipelineType
 from oneshade.render import Options, Pass, checked, option_names
 from oneshade.scene import Material, Shading
-from oneshade.shading import Model, shading_model
-from oneshade_lab.documents import EditedScene, Slot
+from oneshade_lab.documents import EditedScene, Slot, changed
 
 DEBUG_PASS = "gbuffer"
 ALSO_PARAMETERS = ("anisotropy",)
@@ -19,7 +18,10 @@ ALSO_PARAMETERS = ("anisotropy",)
 
 @dataclass(frozen=True)
 class RenderSetup:
-    """A scene, a backend and render options. `chosen` win over the document's; None is the default."""
+    """A scene, a backend and render options.
+
+    The options in `chosen` override the document's, and None there stands for an option's default.
+    """
 
     scene: EditedScene
     backend: str | None = None
@@ -60,19 +62,14 @@ class RenderSetup:
         return replace(self, scene=self.scene.with_slot(index, slot))
 
     def mode_of(self, material: Material) -> Shading | None:
-        """What shades a material here, unless it is its own BRDF."""
+        """The mode that shades a material, or None if the material is its own BRDF."""
         offered = registry.materials.find(material.type)
         mode = self.options.shading or material.shading
         return mode or (Shading(offered.shading, **offered.options) if offered.shading else None)
 
     def with_mode(self, mode: Shading, name: str, value: Any) -> Self:
         """Shade the whole frame by `mode`, with one of its terms, presets or parameters changed."""
-        model, values = shading_model(mode.name, {**mode.options, name: value})
-        terms = {role: term for role, term in {**mode.options, name: value}.items() if role in model.terms}
-        # The parameters of a term that is replaced go with it.
-        kept = {key: each for key, each in values.items() if key in model.parameters}
-        changed = {} if name in terms else model.checked({name: value})
-        return self.with_options(shading=Shading(mode.name, **terms | kept | changed))
+        return self.with_options(shading=changed(mode, name, value))
 
     def with_setting(self, name: str, value: Any, slots: Sequence[int]) -> Self:
         """Change the backend, a render option, or a parameter of the materials in `slots` or their mode."""
@@ -82,20 +79,16 @@ class RenderSetup:
             name = name.removeprefix("render.")
             return self.with_options(**{name: None if (name, value) == ("shading", "own") else value})
         materials = {index: self.scene.slots[index].material for index in slots}
-        if takers := {index for index, each in materials.items() if name in _settings(each.model)}:
+        if takers := {index for index, each in materials.items() if name in each.model.settings}:
             edited = (
                 slot.with_parameter(name, value) if index in takers else slot
                 for index, slot in enumerate(self.scene.slots)
             )
             return replace(self, scene=replace(self.scene, slots=tuple(edited)))
         modes = [mode for material in materials.values() if (mode := self.mode_of(material))]
-        if mode := next((each for each in modes if name in _settings(each.model)), None):
+        if mode := next((each for each in modes if name in each.model.settings), None):
             return self.with_mode(mode, name, value)
         owners: list[Material | Shading] = [*materials.values(), *modes]
         options = {f"render.{each}" if each in ALSO_PARAMETERS else each for each in option_names()}
-        valid = options.union(["backend"], *(_settings(each.model) for each in owners))
+        valid = options.union(["backend"], *(each.model.settings for each in owners))
         raise unknown("setting", name, valid - {"progress", "timed", "outputs"})
-
-
-def _settings(model: Model) -> set[str]:
-    return {*model.parameters, *model.presets, *model.terms}

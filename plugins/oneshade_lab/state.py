@@ -33,11 +33,11 @@ class Shot:
 class State:
     """One render setup, or the two sides of a comparison, with one camera and size.
 
-    Controls change the sides that are `editing`. `put_aside` has each side's other scenes, as they were left.
+    Controls change the sides that are `editing`. `other_scenes` are those that each side showed before.
     """
 
     setups: tuple[RenderSetup, ...]
-    put_aside: tuple[Mapping[str, EditedScene], ...] = ({},)
+    other_scenes: tuple[Mapping[str, EditedScene], ...] = ({},)
     editing: tuple[int, ...] = (0,)
     material_index: int = 0
     light_index: int = 0
@@ -57,8 +57,8 @@ class State:
 
     @property
     def documents(self) -> list[Document]:
-        """Every one that has been opened."""
-        return [*(each.document for each in self.put_aside[0].values()), self.document]
+        """Every document that has been opened."""
+        return [*(each.document for each in self.other_scenes[0].values()), self.document]
 
     @property
     def size(self) -> tuple[int, int]:
@@ -94,29 +94,33 @@ class State:
 
     def opened(self, name: str) -> Self:
         """With another scene. One that was shown before is as each side left it."""
-        first = self.put_aside[0].get(name) or _prepared(Document.of(osh.load(name), {"model": name}))
-        setups, put_aside = [], []
-        for setup, others in zip(self.setups, map(dict, self.put_aside), strict=True):
+        first = self.other_scenes[0].get(name) or _prepared(Document.of(osh.load(name), {"model": name}))
+        setups, other_scenes = [], []
+        for setup, others in zip(self.setups, map(dict, self.other_scenes), strict=True):
             setups.append(replace(setup, scene=others.pop(name, first)))
-            put_aside.append(others | {self.document.name: setup.scene})
-        return replace(self, setups=(*setups,), put_aside=(*put_aside,), material_index=0, light_index=0)
+            other_scenes.append(others | {self.document.name: setup.scene})
+        return replace(
+            self, setups=(*setups,), other_scenes=(*other_scenes,), material_index=0, light_index=0
+        )
 
     def comparing(self, on: bool) -> Self:
         """With B as a copy of A, or with A alone."""
         count = 2 if on else 1
-        setups, put_aside = self.setups[:1] * count, self.put_aside[:1] * count
-        return replace(self, setups=setups, put_aside=put_aside, editing=(count - 1,))
+        setups, other_scenes = self.setups[:1] * count, self.other_scenes[:1] * count
+        return replace(self, setups=setups, other_scenes=other_scenes, editing=(count - 1,))
 
-    def seen_as(self, other: "State") -> Self:
+    def with_view_of(self, other: "State") -> Self:
         """With the other's cameras and window, which are no part of an edit."""
         return replace(self, orbits=other.orbits, window=other.window, plot_angle=other.plot_angle)
 
 
-def lit(scene: EditedScene) -> EditedScene:
-    """With the studio that a scene with no light stands in anyway, where it can be edited."""
+def with_default_light(scene: EditedScene) -> EditedScene:
+    """A scene with no light is rendered in the studio. This adds the studio, so that it can be edited."""
     return scene if scene.lights or scene.environment else replace(scene, environment=Environment.studio())
 
 
 def _prepared(document: Document) -> EditedScene:
-    # The automatic choice depends on the picture's size, so it could change, and compile, during a drag.
-    return lit(EditedScene.of(replace(document, options={"pipeline": "forward", **document.options})))
+    # The pipeline `auto` depends on the picture's size, so each draft might compile another shader.
+    return with_default_light(
+        EditedScene.of(replace(document, options={"pipeline": "forward", **document.options}))
+    )

@@ -1,4 +1,4 @@
-"""OpenPBR's layers, a few to a shader: SwiftShader takes many minutes to compile one that has them all."""
+"""OpenPBR's layers, a few to a shader: one that has them all can take many minutes to compile."""
 
 from typing import Any
 

@@ -33,7 +33,7 @@ def parse(data: bytes) -> NDArray[np.float32]:
 
 
 def material(values: NDArray[Any]) -> Material:
-    """Negative values stand for what was not measured, and get no weight in the filter."""
+    """The material of a parsed file. Negative values stand for what was not measured, and get no weight."""
     measured = (values >= 0).all(-1, keepdims=True)
     table = np.concatenate([values * measured, measured], -1, dtype=np.float32)
     elevations = np.linspace(0, np.pi / 2, _SAMPLED[0], endpoint=False)

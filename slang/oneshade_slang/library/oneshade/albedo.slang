@@ -63,7 +63,7 @@ struct GgxAlbedo
 };
 
 // A cell is an Albedo in four 16-bit fractions, the first of which is the square root of the loss.
-// Software drivers pay for each word read, and with Schlick's Fresnel term the second is never used.
+// Its words are read apart, since with Schlick's Fresnel term the second is never used.
 float4 read_cell(int index)
 {
     let words = uint2(table_store::word(2 * index), table_store::word(2 * index + 1));

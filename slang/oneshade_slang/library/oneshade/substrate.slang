@@ -7,7 +7,7 @@ import oneshade.iridescence;
 // The cosine-weighted mean of the fourth root of c.
 static const float SMOOTH_MIDDLE = 8.0 / 9;
 
-// The dielectric or the metal that a surface blends.
+// One of the two parts that a surface blends: its dielectric or its metal.
 //
 // Albedos are Schlick's, which the split sum gives exactly, plus a quadrature of how far the term
 // departs from Schlick.
