@@ -11,9 +11,15 @@ struct SlabFresnel : IFresnel
 
     float3 eval(Surface s, float3 f0, float c)
     {
-        if (s.metallic == 0)
-            return F_Dielectric(ior_of(f0).x, c);
-        return saturate(metal_boost * F_EdgeTinted(f0, edge_tint, c));
+        if (s.metallic > 0)
+            return saturate(metal_boost * F_EdgeTinted(f0, edge_tint, c));
+        let face = F_Dielectric(ior_of(f0).x, c);
+        if (s.transmission == 0 || s.thickness > 0)
+            return face;
+
+        // A clear thin wall reflects from its far face too, again and again.
+        let round_trip = face * transmitted_color(s) * transmitted_color(s);
+        return face + s.transmission * square(1 - face) * round_trip / max(1 - face * round_trip, 1e-6);
     }
 
     override bool is_smooth() { return true; }

@@ -124,3 +124,12 @@ def test_a_thin_wall_splits_its_subsurface_colour_between_its_sides():
     reflected, transmitted = albedos([paper | {"geometry_thin_walled": True, "specular_weight": 0}])
     assert reflected[0] == pytest.approx(np.tile([0.225, 0.15, 0.075], (3, 1)), abs=0.002)
     assert transmitted[0] == pytest.approx(np.tile([0.675, 0.45, 0.225], (3, 1)), abs=0.002)
+
+
+def test_a_clear_thin_wall_reflects_from_both_faces():
+    pane = {"transmission_weight": 1, "geometry_thin_walled": True, "specular_roughness": 0}
+    (clear, black), (through, _) = albedos([pane, pane | {"transmission_color": 0}])
+    face = np.tile(twin.fresnel(1.5, COSINES)[:, None], 3)
+    assert clear == pytest.approx(2 * face / (1 + face), abs=0.002)
+    assert through == pytest.approx((1 - face) / (1 + face), abs=0.002)
+    assert black == pytest.approx(face, abs=0.002)
