@@ -43,8 +43,9 @@ class Revalidation:
         values, mode = self._values(old.model, old.parameters), old.shading and self._remade(old.shading)
         if (values, mode) == (old.parameters, old.shading):
             return old
-        settings: dict[str, Any] = {name: getattr(old, name) for name in MATERIAL_SETTINGS}
-        return Material(old.type, **settings | values | {"shading": mode})
+        settings = {name: getattr(old, name) for name in MATERIAL_SETTINGS}
+        settings["shading"] = mode
+        return Material(old.type, **settings, **values)
 
     def _light(self, old: Light) -> Light:
         given = {name: value for name, value in vars(old).items() if name in old.model.parameters}

@@ -14,11 +14,10 @@ COSINES = np.array([1, 0.6, 0.25])
 VIEWS = np.stack([np.sqrt(1 - COSINES**2), 0 * COSINES, COSINES], -1)
 
 
-def albedos(parameter_sets):
+def albedos(parameter_sets, backend=None):
     """Reflected and transmitted, as (materials, views, 3). Unspecialised, they all share one shader."""
-    return Probe([bind(osh.Material("openpbr", **each), specialize=False) for each in parameter_sets]).albedo(
-        VIEWS
-    )
+    bound = [bind(osh.Material("openpbr", **each), specialize=False) for each in parameter_sets]
+    return Probe(bound, backend).albedo(VIEWS)
 
 
 def test_opaque_examples_reflect_as_much_as_adobes(materials):
@@ -41,7 +40,7 @@ def fuzz_albedos(mixtures):
     return albedos(alone | {"fuzz_roughness": each.get("fuzz_roughness", 0.5)} for each in mixtures)[0]
 
 
-def test_a_partial_coat_and_a_rough_metal_reflect_as_much_as_adobes():
+def test_a_partial_coat_and_a_rough_metal_reflect_as_much_as_adobes(backend):
     """The albedos are from adobe/openpbr-bsdf at a29da96. They hold the twin to it as well."""
     coated = {"base_color": [0.412, 0.259, 0.854], "base_diffuse_roughness": 0.994, "specular_ior": 1.315}
     coated |= {"specular_roughness": 0.849, "specular_color": [0.938, 0.557, 0.443], "specular_weight": 0.706}
@@ -60,7 +59,7 @@ def test_a_partial_coat_and_a_rough_metal_reflect_as_much_as_adobes():
     twins = [twin.albedo(each, COSINES, fuzz) for each, fuzz in zip(both, fuzz_albedos(both), strict=True)]
     # The fuzz is a fit to the table that Adobe reads.
     assert np.array(twins) == pytest.approx(adobes, abs=0.005)
-    assert albedos(both)[0] == pytest.approx(adobes, abs=0.005)
+    assert albedos(both, backend)[0] == pytest.approx(adobes, abs=0.005)
 
 
 @pytest.mark.parametrize(
