@@ -9,16 +9,14 @@ import msgspec
 
 from oneshade import registry
 from oneshade.device import (
-    Attachment,
     Bindings,
     Buffer,
-    ColorTarget,
     ComputePass,
     ComputePipeline,
     Dispatch,
-    Draw,
     Format,
     Gpu,
+    Launcher,
     RasterPipeline,
     RenderPass,
     Sampler,
@@ -26,6 +24,7 @@ from oneshade.device import (
     TextureView,
     Usage,
     Workarounds,
+    fill_pixels,
 )
 from oneshade.errors import ShaderError
 from oneshade.render.caching import Cache
@@ -58,12 +57,10 @@ class Shaders:
 
     def raster_pipeline(self, unit: Unit, **state: Any) -> RasterPipeline:
         """Compile a unit, once for each fixed-function state. Values in `state` must be hashable."""
-        program = self._program(unit)
-        return self._cache.get((program, *state.items()), lambda: RasterPipeline(program, **state))
+        return self._gpu.raster_pipeline(self._program(unit), **state)
 
     def compute_pipeline(self, unit: Unit) -> ComputePipeline:
-        program = self._program(unit)
-        return self._cache.get(program, lambda: ComputePipeline(program, *unit.entries))
+        return self._gpu.compute_pipeline(self._program(unit), *unit.entries)
 
     def bind(self, program: Program, **blocks: Mapping[str, Any]) -> tuple[Bindings, ...]:
         """The bindings of a program, from values for each of its parameter blocks.
@@ -72,7 +69,7 @@ class Shaders:
         and a `Table1D`, `Table2D` or `Table3D` an `osh.Table`.
         Give None for a resource, or a struct of them, that this variant of the shader does not read.
         """
-        return tuple(self.bind_group(group, blocks) for group in program.groups)
+        return tuple(self._bound(program, blocks).values())
 
     def bind_group(self, group: Group, blocks: Mapping[str, Mapping[str, Any]]) -> Bindings:
         if group.bindings[0].name == TABLE_WORDS:  # The last group, so the others have placed their tables.
@@ -87,12 +84,14 @@ class Shaders:
         self._leases[bindings] = lease
         return bindings
 
+    def launcher(self, name: str, unit: Unit, /, **blocks: Mapping[str, Any]) -> Launcher:
+        """A compute shader with its blocks bound."""
+        program = self._program(unit)
+        return Launcher(self._gpu, name, program, self._bound(program, blocks))
+
     def dispatch(self, unit: Unit, threads: tuple[int, int], **blocks: Mapping[str, Any]) -> Dispatch:
         """Run a compute shader in at least so many threads across and down."""
-        pipeline = self.compute_pipeline(unit)
-        across, down, _ = pipeline.program.entries[pipeline.entry].threads
-        groups = -(-threads[0] // across), -(-threads[1] // down), 1
-        return Dispatch(pipeline, self.bind(pipeline.program, **blocks), groups)
+        return self.launcher("", unit, **blocks).dispatch(*threads)
 
     def pixel_pass(
         self,
@@ -107,12 +106,10 @@ class Shaders:
         A target of `Format.R32U` gets the four bytes of a colour.
         """
         view = target.level() if isinstance(target, Texture) else target
-        targets = (ColorTarget(view.texture.format),)
         entry = "packed" if view.texture.format is Format.R32U else "fragment"
-        unit = self.pass_unit(struct, modules, entry)
-        pipeline = self.raster_pipeline(unit, fragment=entry, targets=targets, label=name)
-        bindings = self.bind(pipeline.program, **self._pass_blocks(values, view.texture.mip_size(view.mip)))
-        return RenderPass(name, (Attachment(view),), (Draw(pipeline, bindings, 3),))
+        program = self._program(self.pass_unit(struct, modules, entry))
+        blocks = self._bound(program, self._pass_blocks(values, view.texture.mip_size(view.mip)))
+        return fill_pixels(self._gpu, name, program, entry, blocks, view)
 
     def compute_pass(
         self,
@@ -150,6 +147,9 @@ class Shaders:
 
     def _with_checks(self, unit: Unit) -> Unit:
         return msgspec.structs.replace(unit, exports=unit.exports + self._checks) if unit.exports else unit
+
+    def _bound(self, program: Program, blocks: Mapping[str, Mapping[str, Any]]) -> dict[str, Bindings]:
+        return {group.name: self.bind_group(group, blocks) for group in program.groups}
 
     def _pass_blocks(self, values: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
         return {"host": {"camera": self.camera, "size": size}, "pass": values}
