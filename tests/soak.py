@@ -166,7 +166,10 @@ def _check_batch(process, backend, folder, good, broken):
     summary, complaints = process.communicate()
     named = [line.split(": ")[1] for line in complaints.splitlines() if line.startswith("failed: ")]
     assert (process.returncode, named) == (2, list(map(str, broken))), complaints
-    left = {path.name for path in (folder / "out").iterdir()} - {".oneshade-batch.sqlite"}
+    left = {path.name for path in (folder / "out").iterdir()} - {
+        ".oneshade-batch.sqlite",
+        ".oneshade-receipts",
+    }
     assert left == {f"{path.stem}.png" for path in good}
     for path, frame in zip(good, _pictures(backend, good), strict=True):
         with PIL.Image.open(folder / "out" / f"{path.stem}.png") as picture:

@@ -102,13 +102,17 @@ def encode_png(pixels: NDArray[Any]) -> bytes:
     return bytes(png_encode(pixels.copy(), level=1, filter=PNG.FILTER.UP))
 
 
-def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:
+def encode_exr(channels: dict[str, NDArray[Any]]) -> bytes:
     import OpenEXR
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    encoded = io.BytesIO()  # OpenEXR cannot open a path that is not valid Unicode.
+    encoded = io.BytesIO()
     OpenEXR.File(header, {name: np.ascontiguousarray(a) for name, a in channels.items()}).write(encoded)
-    path.write_bytes(encoded.getbuffer())
+    return encoded.getvalue()
+
+
+def write_exr(path: Path, channels: dict[str, NDArray[Any]]) -> None:
+    path.write_bytes(encode_exr(channels))  # OpenEXR cannot open a path that is not valid Unicode.
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from oneshade.errors import Error
 _watchers: list[Callable[[str], object]] = []
 # Each entry is the folders of one `confined` block. A file must satisfy them all.
 _confinements: ContextVar[tuple[tuple[Path, ...], ...]] = ContextVar("confinements", default=())
+_unwatched: ContextVar[bool] = ContextVar("unwatched", default=False)
 
 
 @contextmanager
@@ -31,9 +32,19 @@ def watched(watcher: Callable[[str], object]) -> Iterator[None]:
         _watchers.remove(watcher)
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Count nothing as an input, for a look at what an output holds."""
+    token = _unwatched.set(True)
+    try:
+        yield
+    finally:
+        _unwatched.reset(token)
+
+
 def note(path: str | bytes | os.PathLike[str]) -> None:
     """Count a path as an input though it is not opened: a link, a listed folder, or a file that is absent."""
-    if _watchers:
+    if _watchers and not _unwatched.get():
         name = os.fsdecode(path)
         # Not abspath, as `link/..` is not the folder that holds the link.
         absolute = name if os.path.isabs(name) else str(Path(name).absolute())  # noqa: PTH117  Faster.

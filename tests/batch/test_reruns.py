@@ -1,5 +1,6 @@
 """Which of the files in its folder a batch may replace, and which are out of date."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -74,7 +75,7 @@ def test_a_file_that_no_batch_wrote_is_never_replaced():
 
 def test_a_file_that_comes_during_the_run_is_not_replaced():
     report = batch(put("a.obj", SQUARE), progress=lambda done, _: done or put("out/a.png", "mine"))
-    assert "No batch wrote" in report.failures["a.obj"] and Path("out/a.png").read_text() == "mine"
+    assert "did not write it" in report.failures["a.obj"] and Path("out/a.png").read_text() == "mine"
 
 
 def test_views_name_what_is_left_over_and_what_is_in_the_way():
@@ -89,12 +90,11 @@ def test_views_name_what_is_left_over_and_what_is_in_the_way():
 def test_pictures_that_were_never_entered_or_were_copied_are_still_the_batchs_own(monkeypatch):
     model = put("a.obj", SQUARE)
     with monkeypatch.context() as killed:
-        for method in ("enter", "collect_receipts"):
-            killed.setattr(Ledger, method, lambda *_: None)
+        killed.setattr(Ledger, "enter", lambda *_: None)
         batch(model)
     shutil.copytree(Path("out").rename("first"), "out", copy_function=shutil.copyfile)
     assert batch(model).rendered == 1
-    assert sorted(path.name for path in Path("out").iterdir()) == [".oneshade-batch.sqlite", "a.png"]
+    assert [path.name for path in Path("out").rglob("[!.]*")] == ["a.png"]
 
 
 def test_a_version_1_folder_keeps_its_names_and_knows_its_pictures():
@@ -117,6 +117,31 @@ def test_a_version_1_folder_keeps_its_names_and_knows_its_pictures():
     assert Path("out/failed.png").read_text() == "mine"
     report = batch(models[2], views=2)
     assert (names(report), report.rendered) == (["killed"], 2)
+
+
+def test_a_version_2_folder_knows_its_pictures_by_their_old_receipts():
+    def receipt(name, mark):
+        return hashlib.sha256(f'"{name}.png" {mark}'.encode()).hexdigest()[:32]
+
+    stems, content = ("entered", "loose", "older", "retouched"), hashlib.sha256(b"a picture").hexdigest()
+    put(f"out/.oneshade-receipt-{receipt('loose', content)}", "")
+    with closing(sqlite3.connect("out/.oneshade-batch.sqlite")) as database, database:
+        database.executescript(
+            "CREATE TABLE names (folded PRIMARY KEY, name, owner, suffix, UNIQUE (owner, suffix));"
+            "CREATE TABLE files (file PRIMARY KEY, recipe, stamp, inputs);"
+            "CREATE TABLE receipts (receipt PRIMARY KEY) WITHOUT ROWID; PRAGMA user_version = 2"
+        )
+        for stem in stems:
+            put(f"out/{stem}.png", "retouched" if stem == "retouched" else "a picture")
+            key = f'"{stem}.png"'
+            database.execute(
+                "INSERT INTO names VALUES (?, ?, ?, '.png')", (key, key, f'"file ../{stem}.obj"')
+            )
+            database.execute("INSERT INTO files VALUES (?, 'old', '[9, 1]', '{}')", (key,))
+        for each in (receipt("entered", content), receipt("older", 9), receipt("retouched", content)):
+            database.execute("INSERT INTO receipts VALUES (?)", (each,))
+    report = batch([put(f"{stem}.obj", SQUARE) for stem in stems])
+    assert names(report) == ["entered.png", "loose.png", "older.png", "retouched-2.png"]
 
 
 def test_every_way_of_changing_a_texture_puts_its_picture_out_of_date():

@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 import oneshade as osh
+from importers.models import showcase
 from oneshade.cli import main
 from oneshade.files import atomic
 from oneshade.images import write_exr
@@ -67,6 +68,44 @@ def test_no_command_replaces_a_file_that_it_reads(line):
     before, result = contents(), oneshade(line)
     assert result.exit_code == 2 and "this job reads that file" in result.output, result.output
     assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("line", "unnamed"),
+    [
+        ("render sphere --material unlit --size 8x8", "out.png"),
+        ("render model.glb --material unlit --size 8x8 --frames 2 -o take_##.png", "take_01.png"),
+        ("ab sphere exposure=1 exposure=2 --material unlit --size 8x8", "ab.png"),
+        ("compile unlit", "unlit.wgsl"),
+        ("compile unlit -o car.glsl", "car.frag.glsl"),
+    ],
+)
+def test_a_file_that_was_not_named_is_replaced_only_if_it_is_as_oneshade_wrote_it(line, unnamed):
+    showcase().save(Path("model.glb"))
+    assert [oneshade(line).exit_code, oneshade(line).exit_code] == [0, 0]
+    Path(unnamed).write_bytes(Path(unnamed).read_bytes()[::-1])
+    before, result = contents(), oneshade(line)
+    assert result.exit_code == 2 and f"Cannot write {unnamed}: you did not name" in result.output
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("output", "made"),
+    [
+        ("take #1.webp", ["take #1.webp"]),
+        ("100%done.gif", ["100%done.gif"]),
+        ("take #1.jpg", ["take #1_0000.jpg", "take #1_0001.jpg"]),
+        ("take_%d.png", ["take_0.png", "take_1.png"]),
+    ],
+)
+def test_frames_report_the_files_that_they_make(output, made):
+    showcase().save(Path("model.glb"))
+    before, result = (
+        contents(),
+        oneshade("render model.glb --material unlit --size 8x8 --frames 2 -o", output),
+    )
+    assert sorted(path.name for path in contents().keys() - before if path.name[0] != ".") == made
+    assert f" {' to '.join(made)} (" in result.output
 
 
 def test_a_plugins_command_is_guarded_unless_it_means_to_update(plugin):

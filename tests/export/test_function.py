@@ -91,6 +91,7 @@ def models():
         "cook_torrance:fresnel=thin_film",
     )
     found["tabled"] = plain, "cook_torrance:distribution=beckmann,fresnel=spherical_gaussian"
+    found["mapped"] = plain.copy(base_color_map=[[0.5]], roughness_map=[[0.5]]), None
     added.append(osh.register(Plugin()))
     found["awkward"] = plain, osh.Shading("awkward", ramp=[0.25, 1, 0.5])
     yield found
@@ -104,7 +105,7 @@ def exported(models, language):
     for name, (material, mode) in models.items():
         with warnings.catch_warnings():
             warnings.simplefilter("error", osh.OneshadeWarning)
-            warnings.filterwarnings("ignore", "The mode is stylised")
+            warnings.filterwarnings("ignore", "The mode is stylised|A function samples no maps")
             if name == "openpbr":
                 warnings.filterwarnings("ignore", "The function's structs nest")
             text, *texels = export_function(material, language, mode, prefix=f"{name}_").values()
@@ -173,7 +174,7 @@ def test_wgsl_is_valid_and_equals_osh_brdf(models, engine, names):
     calls = [f"{name}_brdf({name}_defaults(), v, l)" for name in names]
     for name, values in zip(names, run_wgsl(engine, code, calls, tables), strict=True):
         material, mode = models[name]
-        np.testing.assert_allclose(values, osh.brdf(material, V, L, mode), 1e-4, err_msg=name)
+        np.testing.assert_allclose(values, osh.brdf(material, V, L, mode, uv=(0, 0)), 1e-4, err_msg=name)
 
 
 def test_fields_are_the_parameters(models):
@@ -200,6 +201,24 @@ def test_fields_are_the_parameters(models):
     mode = osh.Shading("awkward", ramp=[0.25, 1, 0.5], filter=0.9, roughness=(0.1, 0.7))
     np.testing.assert_allclose(edited, osh.brdf(osh.Material(base_color=(0.8, 1, 0.1)), V, L, mode), 1e-5)
     np.testing.assert_allclose(dark, osh.brdf("checker", V, L, uv=(0.2, 0.1)), 1e-5)
+
+
+def test_maps_are_fields_that_start_as_their_means():
+    colors, tilted = np.float32([[(1, 0, 0), (0, 0.5, 0)]]), np.float32([[(0.6, 0.45, 0.9)]])
+    material = osh.Material(base_color_map=osh.Image(colors, "wood.exr"), normal_map=tilted)
+    with pytest.warns(osh.OneshadeWarning, match=r"(?s)base_color_map: .*'wood\.exr'.*normal_map"):
+        (code,) = map(bytes.decode, export_function(material, "wgsl").values())
+    assert "p.base_color_map: The image 'wood.exr', which is linear" in code
+    code += """
+        fn red(v: vec3f, l: vec3f) -> vec3f {
+            var p = osh_defaults();
+            p.base_color_map = vec4f(1, 0, 0, 1);
+            return osh_brdf(p, v, l);
+        }"""
+    mean, red = run_wgsl("webgpu", code, ["osh_brdf(osh_defaults(), v, l)", "red(v, l)"], {})
+    # The device holds texels as float16.
+    np.testing.assert_allclose(mean, osh.brdf(material, V, L, uv=(0.5, 0.5)), 1e-2, 1e-5)
+    np.testing.assert_allclose(red, osh.brdf(material, V, L, uv=(0.25, 0.5)), 1e-2, 1e-5)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -290,7 +309,7 @@ def test_three_js_draws_what_osh_brdf_gives_and_webgl_accepts_them_all(models, t
     [
         (["--function", "-o", "a.spv"], "only without --function"),
         (["-o", "a.essl"], "only with --function"),
-        (["--function", "--map", "base_color_map"], "no --map"),
+        (["--function", "--lights", "2"], "no --lights"),
         (["--prefix", "a_"], "goes with --function"),
         (["--function", "--prefix", "1; evil"], "must be a letter"),
         (["--function", "--prefix", "gl_"], "GLSL keeps"),

@@ -213,3 +213,15 @@ def test_a_camera_that_frames_the_scene_is_saved_for_another_size(tmp_path, save
     scene = osh.load(source)
     scene.nodes[0].transform = osh.transform((shift / 10, 0, 0))
     saved(scene, source, size=(16, 32))
+
+
+def test_an_image_that_was_retouched_since_it_was_saved_is_kept(tmp_path):
+    scene = osh.load("sphere")
+    scene.set_material(osh.Material(base_color_map=np.uint8([[(1, 2, 3)]])))
+    for _ in range(2):
+        save(tmp_path / "ball.toml", scene, "sphere")
+    (image,) = (tmp_path / "ball-images").iterdir()
+    image.write_text("retouched")
+    save(tmp_path / "ball.toml", scene, "sphere")
+    assert image.read_text() == "retouched"
+    assert osh.load(tmp_path / "ball.toml").materials[0].base_color_map.image.pixels[0, 0, 2] == 3

@@ -1,39 +1,38 @@
 """An output folder's record of which model each name belongs to, and of what each file was made from.
 
 A file is entered after it is whole, so a run that is killed at any moment can only repeat work.
-Only a file that the record can vouch for is ever replaced.
 """
 
 import functools
-import itertools
 import json
 import os
 import re
 import sqlite3
-import stat
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from oneshade.batch import dependencies, receipts
+from oneshade.batch import dependencies
 from oneshade.batch.sources import BatchItem
 from oneshade.batch.tasks import Outcome, stamp
 from oneshade.errors import Error
+from oneshade.files import alternatives
+from oneshade.receipts import Receipts
 
 FILE_NAME = ".oneshade-batch.sqlite"
 LISTING = "cameras.json"
 VIEW_NAME = re.compile(r"\d{4,}\.[a-z]+")
 
-# Version 1 had no receipts, and left SQLite's user_version at 0.
-_VERSION = 2
+# Version 1 had no receipts, and left SQLite's user_version at 0. Version 2 kept them in a table, and as
+# empty files with this prefix until they were entered there.
+_VERSION, _OLD_RECEIPT = 3, ".oneshade-receipt-"
 _LOCK_SECONDS = 60  # How long to wait for another batch that is writing to the ledger.
 
 # Paths are stored as JSON, which keeps those that are not valid Unicode.
 _TABLES = """
 CREATE TABLE IF NOT EXISTS names (folded PRIMARY KEY, name, owner, suffix, UNIQUE (owner, suffix));
 CREATE TABLE IF NOT EXISTS files (file PRIMARY KEY, recipe, stamp, inputs);
-CREATE TABLE IF NOT EXISTS receipts (receipt PRIMARY KEY) WITHOUT ROWID;
 """
 
 
@@ -41,7 +40,7 @@ class Ledger:
     """The database in an output folder, which records what each batch wrote there."""
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
-        self._folder, self._database = folder, database
+        self._folder, self._database, self._receipts = folder, database, Receipts(folder)
         # A model's views share their inputs.
         self._unchanged = functools.lru_cache(maxsize=1)(dependencies.unchanged)
 
@@ -60,72 +59,68 @@ class Ledger:
 
     def wrote(self, file: Path) -> bool:
         """Whether a batch wrote what is now at this name."""
-        key, execute = key_of(file, self._folder), self._database.execute
-
-        def holds(receipt: str) -> bool:
-            return bool(execute("SELECT 1 FROM receipts WHERE receipt = ?", (receipt,)).fetchone())
-
-        try:
-            status = file.lstat()
-            if not stat.S_ISREG(status.st_mode):
-                return False
-            row = execute("SELECT stamp FROM files WHERE file = ?", (key,)).fetchone()
+        with suppress(OSError):
+            query = "SELECT 1 FROM files WHERE file = ?"
             # A power cut can leave a file empty.
-            if row and (row[0] == json.dumps(stamp(file)) or not status.st_size):
-                return True
-            return holds(receipts.of_size(key, status.st_size)) or holds(receipts.of_content(key, file))
-        except OSError:
-            return False
+            if not file.lstat().st_size and self._database.execute(query, (self._key(file),)).fetchone():
+                self._receipts.add(self._receipts.of(file))
+        return self._receipts.find(file) is not None
 
     def is_current(self, file: Path, recipe: str) -> bool:
         """Whether `file` was made by this recipe, and neither it nor its inputs have changed since."""
         query = "SELECT inputs FROM files WHERE file = ? AND recipe = ? AND stamp = ?"
-        key = key_of(file, self._folder)
+        key = self._key(file)
         row = self._database.execute(query, (key, recipe, json.dumps(stamp(file)))).fetchone()
         return row is not None and self._unchanged(row[0])
 
     def enter(self, outcome: Outcome, recipes: Mapping[Path, str]) -> None:
         inputs = json.dumps(outcome.inputs)
         rows = [
-            (key_of(file, self._folder), recipes[file], json.dumps(made), inputs)
+            (self._key(file), recipes[file], json.dumps(made), inputs)
             for file, made in outcome.written.items()
         ]
         with self._database:
             self._database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
-            self._insert(outcome.receipts)
-        self._remove(outcome.receipts)
-
-    def collect_receipts(self) -> None:
-        """Enter the receipts of tasks that never answered."""
-        with suppress(OSError):
-            left = receipts.left_in(self._folder)
-            with self._database:
-                self._insert(left)
-            self._remove(left)
 
     def upgrade(self) -> None:
-        """Make receipts for the files of version 1."""
-        execute = self._database.execute
-        if execute("PRAGMA user_version").fetchone()[0] >= _VERSION:
+        """Give receipts to the files of earlier versions."""
+        execute, receipts = self._database.execute, self._receipts
+        version = execute("PRAGMA user_version").fetchone()[0]
+        if version >= _VERSION:
             return
-        made = {key: json.loads(text) for key, text in execute("SELECT file, stamp FROM files")}
-        begun = {Path(json.loads(key)).parent for key in made}
+        loose = list(self._folder.glob(f"{_OLD_RECEIPT}*"))
+        known = {file.name.removeprefix(_OLD_RECEIPT) for file in loose}
+        known.update(receipt for (receipt,) in (execute("SELECT receipt FROM receipts") if version else ()))
+        for receipt in known:
+            receipts.add(receipt)
+        for file, size in self._sizes_in_version_1().items():
+            now = stamp(file)
+            # Version 2 made receipts of those sizes.
+            if (
+                now
+                and file.is_file()
+                and (receipts.digest(file, now[0]) in known if version else now[0] == size)
+            ):
+                receipts.add(receipts.of(file))
+        execute(f"PRAGMA user_version = {_VERSION}")
+        for file in loose:
+            file.unlink(missing_ok=True)
+
+    def _sizes_in_version_1(self) -> dict[Path, int]:
+        """The size of each file that was written, which is all that version 1 knew of its content."""
+        execute = self._database.execute
+        rows = execute("SELECT file, stamp FROM files")
+        made = {self._folder / json.loads(key): json.loads(text) for key, text in rows}
+        begun = {file.parent for file in made}
         # A run that was killed has written some views that it did not enter.
         for (name,) in execute("SELECT name FROM names WHERE suffix = ''").fetchall():
-            if (place := Path(json.loads(name))) in begun:
-                for file in _planned_views(self._folder / place):
-                    made.setdefault(key_of(file, self._folder), stamp(file))
-        with self._database:
-            self._insert([receipts.of_size(key, each[0]) for key, each in made.items() if each])
-            execute(f"PRAGMA user_version = {_VERSION}")
+            if (place := self._folder / json.loads(name)) in begun:
+                for file in _planned_views(place):
+                    made.setdefault(file, stamp(file))
+        return {file: each[0] for file, each in made.items() if each}
 
-    def _insert(self, new: Collection[str]) -> None:
-        self._database.executemany("INSERT OR IGNORE INTO receipts VALUES (?)", [(each,) for each in new])
-
-    def _remove(self, entered: Collection[str]) -> None:
-        for receipt in entered:
-            with suppress(OSError):
-                receipts.remove(self._folder, receipt)
+    def _key(self, file: Path) -> str:
+        return json.dumps(file.relative_to(self._folder).as_posix())
 
     def _claim(self, model: BatchItem, suffix: str) -> str:
         owner, execute = json.dumps(self._owner(model)), self._database.execute
@@ -133,8 +128,7 @@ class Ledger:
             "SELECT name FROM names WHERE owner = ? AND suffix = ?", (owner, suffix)
         ).fetchone():
             return str(json.loads(row[0]))
-        for number in itertools.count(1):
-            name = f"{model.name}{suffix}" if number == 1 else f"{model.name}-{number}{suffix}"
+        for name in alternatives(model.name, suffix):
             # Some file systems match names whatever their case or Unicode form.
             folded = json.dumps(unicodedata.normalize("NFC", name).casefold())
             insertion = "INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)"
@@ -154,11 +148,6 @@ class Ledger:
         return f"file {model.path}"
 
 
-def key_of(file: Path, folder: Path) -> str:
-    """How the ledger of `folder` names a file."""
-    return json.dumps(file.relative_to(folder).as_posix())
-
-
 @contextmanager
 def opened(folder: Path) -> Iterator[Ledger]:
     try:
@@ -169,8 +158,10 @@ def opened(folder: Path) -> Iterator[Ledger]:
         with closing(sqlite3.connect(folder / FILE_NAME, timeout=_LOCK_SECONDS)) as database:
             database.executescript(_TABLES)
             ledger = Ledger(folder, database)
-            ledger.upgrade()
-            ledger.collect_receipts()
+            try:
+                ledger.upgrade()
+            except OSError as error:
+                raise Error(f"Cannot bring the batch in {folder} up to date: {error}.") from error
             yield ledger
     except sqlite3.Error as error:
         raise Error(f"Cannot keep the batch's record in {folder / FILE_NAME}: {error}.") from error

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from oneshade.batch.ledger import LISTING, VIEW_NAME, Ledger
 from oneshade.batch.sources import BatchItem
-from oneshade.batch.tasks import Job, Settings, Stamp, Task, stamp
+from oneshade.batch.tasks import Job, Settings, Task, stamp
 from oneshade.batch.views import Viewpoint
+from oneshade.files import not_ours
 
 # A model's views are shared out in pieces: enough to fill many workers, and small enough to lose.
 _TASKS_WANTED = 64
@@ -39,7 +40,7 @@ def recipe_of(job: Job, settings: Settings) -> str:
 class OutputPlan:
     """The files of one model that have to be made, each with its recipe.
 
-    `replaces` has those that are there already. A model with a `failure` has nothing to make.
+    A model with a `failure` has nothing to make.
     """
 
     model: BatchItem
@@ -47,7 +48,6 @@ class OutputPlan:
     stale: dict[Path, str]
     pictures: dict[Path, Viewpoint]
     listing: Path | None
-    replaces: dict[Path, Stamp]
     warnings: list[str] = field(default_factory=list)
     failure: str = ""
 
@@ -57,10 +57,7 @@ class OutputPlan:
         listing = (self.listing, self.pictures) if self.listing and self.listing in self.stale else None
         for start in range(0, len(wanted) or bool(listing), step):
             pictures = dict(wanted[start : start + step])
-            replaces = {
-                file: self.replaces[file] for file in (*pictures, self.listing) if file in self.replaces
-            }
-            yield Task(self.model.source, pictures, None if start else listing, replaces, self.model.found_in)
+            yield Task(self.model.source, pictures, None if start else listing, self.model.found_in)
 
 
 class OutputPlanner:
@@ -83,12 +80,13 @@ class OutputPlanner:
         suffix = "" if self._several else self._suffix
         for model, place in self._ledger.places(models, suffix).items():
             plan = self._plan(model, place)
-            foreign = next((file for file in plan.replaces if not self._ledger.wrote(file)), None)
+            present = filter(os.path.lexists, plan.stale)
+            foreign = next((file for file in present if not self._ledger.wrote(file)), None)
             if self._several and os.path.lexists(place) and not place.is_dir():
                 foreign = place
             if foreign and self._several and any(map(self._ledger.wrote, plan.pictures)):
                 # Another folder would mean every view again, and two copies of them in a data set.
-                plan.stale, plan.failure = {}, not_ours(foreign)
+                plan.stale, plan.failure = {}, str(not_ours(foreign))
             elif foreign:
                 plan = self._plan(model, self._ledger.another_place(model, suffix))
                 plan.warnings.append(f"No batch wrote {foreign}, so {plan.place.name} is used instead.")
@@ -115,9 +113,4 @@ class OutputPlanner:
         common = _digest(self._recipe, model.source)
         recipes = {file: common + part for file, part in parts.items()}
         stale = {f: r for f, r in recipes.items() if self._force or not self._ledger.is_current(f, r)}
-        replaces = {file: stamp(file) for file in stale if os.path.lexists(file)}
-        return OutputPlan(model, place, stale, dict(zip(files, self._views, strict=True)), listing, replaces)
-
-
-def not_ours(file: Path) -> str:
-    return f"No batch wrote {file} as it is now, so it is not replaced. Move or delete it, and run again."
+        return OutputPlan(model, place, stale, dict(zip(files, self._views, strict=True)), listing)

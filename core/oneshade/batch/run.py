@@ -100,7 +100,6 @@ def render_batch(
         total = sum(len(plan.stale.keys() & plan.pictures) for plan in plans)
         report.kept, done = len(report.outputs) * planner.pictures_a_model - total, 0
         with contextlib.ExitStack() as stack:
-            stack.callback(record.collect_receipts)
             executor = executor or stack.enter_context(ThreadPoolExecutor(workers, "oneshade batch"))
             stack.callback(pool.release, job)
             outcomes = _outcomes(cluster.dependable(executor), job, plans, total)

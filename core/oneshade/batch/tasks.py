@@ -51,14 +51,13 @@ class Job:
 class Task:
     """Files to make of one model: a path, a built-in scene's name, or a pickled scene.
 
-    `listing` is a file for the cameras of all the model's pictures, and those pictures. `replaces` has the
-    batch's own files that were at those names, and `found_in` the folder that was searched for the model.
+    `listing` is a file for the cameras of all the model's pictures, and those pictures. `found_in` is the
+    folder that was searched for the model.
     """
 
     source: str | bytes
     pictures: dict[Path, Viewpoint]
     listing: tuple[Path, dict[Path, Viewpoint]] | None
-    replaces: dict[Path, Stamp]
     found_in: Path | None
 
 
@@ -70,7 +69,6 @@ class Outcome:
     """
 
     written: dict[Path, Stamp] = field(default_factory=dict)
-    receipts: list[str] = field(default_factory=list)
     inputs: dict[str, InputState] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     failure: str = ""

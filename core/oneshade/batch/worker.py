@@ -14,13 +14,12 @@ import numpy as np
 
 import oneshade as osh
 from oneshade import inputs
-from oneshade.batch import ledger, receipts
 from oneshade.batch.dependencies import ModelFiles, PluginFiles
-from oneshade.batch.plan import not_ours
 from oneshade.batch.tasks import Job, Outcome, Settings, Task, stamp
 from oneshade.batch.views import CameraPlacer
 from oneshade.files import atomic, protected
 from oneshade.loading import takes_option
+from oneshade.receipts import Receipts
 from oneshade.render.frame import camera_arrays
 from oneshade.render.options import Options, checked
 
@@ -116,7 +115,7 @@ class BatchService:
         frames = self.renderer.render_views(placer.scene, cameras())
         # The device draws the next frames while this one is encoded.
         for file, frame in zip(task.pictures, frames, strict=True):
-            with self._writing(file, task, outcome) as scratch:
+            with self._writing(file, outcome) as scratch:
                 frame.save(scratch)
         if task.listing:
             file, pictures = task.listing
@@ -124,20 +123,11 @@ class BatchService:
                 path.name: {"size": placer.size, **camera_arrays(placer.camera(view), placer.size)}
                 for path, view in pictures.items()
             }
-            with self._writing(file, task, outcome) as scratch:
+            with self._writing(file, outcome) as scratch:
                 scratch.write_text(json.dumps(listing, default=np.ndarray.tolist), encoding="utf-8")
 
     @contextmanager
-    def _writing(self, file: Path, task: Task, outcome: Outcome) -> Iterator[Path]:
-        folder = self._job.ledger.parent
-        if os.path.lexists(file) and stamp(file) != task.replaces.get(file, ()):
-            # It came since the batch was planned: from an earlier try at this task, or from the user.
-            with ledger.opened(folder) as record:
-                if not record.wrote(file):
-                    raise osh.Error(not_ours(file))
-        with atomic(file, tag=self._job.id) as scratch:
+    def _writing(self, file: Path, outcome: Outcome) -> Iterator[Path]:
+        with atomic(file, tag=self._job.id, receipts=Receipts(self._job.ledger.parent)) as scratch:
             yield scratch
-            receipt = receipts.of_content(ledger.key_of(file, folder), scratch)
-            receipts.leave(folder, receipt)
-        outcome.receipts.append(receipt)
         outcome.written[file] = stamp(file)

@@ -2,8 +2,10 @@
 
 import importlib
 import io
+import os
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
@@ -49,11 +51,11 @@ COMMANDS = {
 
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
-        """Run any command, a plugin's too, so that it cannot replace a file that it has read."""
+        """Run any command, a plugin's too, so that it replaces no file that its user would lose."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the output's encoding.
         read: set[str] = set()
-        with inputs.watched(read.add), files.protected(read):
+        with inputs.watched(read.add), files.protected(read, _is_named):
             return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -91,6 +93,18 @@ class _Commands(click.Group):
             raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except KeyboardInterrupt:
             sys.exit(130)
+
+
+def _is_named(file: Path) -> bool:
+    """Whether the user gave this file's name to the command that is running. A default is not given."""
+    context = click.get_current_context(silent=True)
+    for name, value in context.params.items() if context else ():
+        if context and context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT:
+            values = value if isinstance(value, tuple) else (value,)
+            paths = [os.path.expanduser(each) for each in values if isinstance(each, str | Path)]  # noqa: PTH111
+            if os.path.abspath(file) in map(os.path.abspath, paths):  # noqa: PTH100
+                return True
+    return False
 
 
 def _summaries() -> dict[str, str]:

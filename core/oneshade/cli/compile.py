@@ -2,17 +2,17 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from oneshade import registry
+from oneshade import inputs, registry
 from oneshade.errors import Error, printable, unknown
 from oneshade.export import LANGUAGES, PREFIX, SUFFIXES, export, export_function
-from oneshade.files import atomic, check_output
-from oneshade.options import parse_named
+from oneshade.files import check_output, write
+from oneshade.options import one_of, parse_named
 from oneshade.scene import Image, Material, Shading
 from oneshade.scene.material_files import file_named
 
@@ -23,12 +23,16 @@ _LIGHTS = 8
 @click.command()
 @click.argument("model", metavar="MODEL[:KEY=VALUE,...]", default="pbr")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: MODEL.wgsl]")
-@click.option("--target", type=click.Choice(list(_SUFFIXES)), help="[default: by the output's suffix]")
+@click.option(
+    "--target",
+    type=click.Choice(list(_SUFFIXES), case_sensitive=False),
+    help="[default: by the output's suffix]",
+)
 @click.option("--function", is_flag=True, help="Write the BRDF alone, as a function for your own shaders.")
 @click.option("--prefix", help=f"What starts each name that a function declares.  [default: {PREFIX}]")
 @click.option("--shading", metavar="MODE[:KEY=VALUE,...]", help="A mode in place of the material's own.")
 @click.option(
-    "--map", "maps", metavar="NAME", multiple=True, help="A map that the engine will bind. Repeatable."
+    "--map", "maps", metavar="NAME", multiple=True, help="A map that the engine will supply. Repeatable."
 )
 @click.option("--lights", type=int, help=f"The most lights that a draw can have.  [default: {_LIGHTS}]")
 @click.option("--all-features", is_flag=True, help="Keep features that are off, such as clearcoat, as data.")
@@ -54,11 +58,10 @@ def command(
     output = output or Path(parse_named(model)[0] + _SUFFIXES[target or "wgsl"])
     target = _target(output, target, function)
     common: dict[str, Any] = {"name": output.stem, "specialize": not all_features, "backend": backend}
+    material, mode = _with_maps(material, mode, maps)
     if function:
-        if maps or lights is not None:
-            raise Error(
-                "A function has no --map or --lights. Your shader reads maps, and calls it for each light."
-            )
+        if lights is not None:
+            raise Error("A function has no --lights. Your shader calls it for each light.")
         files = export_function(material, target, mode, prefix=PREFIX if prefix is None else prefix, **common)
         _write(output, {output.name + name[len(output.name) :]: data for name, data in files.items()})
         return
@@ -67,13 +70,8 @@ def command(
     if printable(output.name) != output.name:
         raise Error(f"The name {output.name} goes into a JSON file, so it must be printable Unicode.")
     description = _description_path(output, target)
-    material, mode = _with_maps(material, mode, maps)
     most = _LIGHTS if lights is None else lights
-    _write(
-        output,
-        export(material, target, mode, data_name=description.stem, lights=most, **common),
-        description.name,
-    )
+    _write(output, export(material, target, mode, data_name=description.stem, lights=most, **common))
 
 
 def _model(model: str, shading: str | None) -> tuple[Material, Shading | None]:
@@ -99,14 +97,21 @@ def _target(output: Path, asked: str | None, function: bool) -> str:
     return target
 
 
-def _write(output: Path, files: dict[str, bytes], description: str = "") -> None:
-    """Put files beside `output`. The `description` has been read, and may be replaced."""
-    for file in files.keys() - {description}:  # Or a refusal would leave a mixed set.
-        check_output(output.with_name(file))
-    for file, content in files.items():
-        with atomic(output.with_name(file), update=file == description) as scratch:
-            scratch.write_bytes(content)
-        click.echo(printable(output.with_name(file)))
+def _write(output: Path, files: dict[str, bytes]) -> None:
+    """Put files beside `output`. One that holds its content already has nothing to lose."""
+    paths = {output.with_name(name): content for name, content in files.items()}
+    changed = [path for path, content in paths.items() if _content(path) != content]
+    for path in changed:  # Or a refusal would leave a mixed set.
+        check_output(path)
+    for path, content in paths.items():
+        write(path, content, update=path not in changed)
+        click.echo(printable(path))
+
+
+def _content(path: Path) -> bytes:
+    with suppress(OSError, ValueError), inputs.unwatched():
+        return path.read_bytes() if path.is_file() else b""
+    return b""
 
 
 def _description_path(output: Path, target: str) -> Path:
@@ -124,8 +129,8 @@ def _description_path(output: Path, target: str) -> Path:
 def _describes(path: Path, target: str) -> bool:
     """Whether a file is a description that this command wrote for `target`."""
     try:
-        found = path.is_file() and json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
+        found = json.loads(_content(path))
+    except (ValueError, RecursionError):
         return False
     return isinstance(found, dict) and found.get("target") == target and "vertex_inputs" in found
 
@@ -135,11 +140,12 @@ def _with_maps(
 ) -> tuple[Material, Shading | None]:
     """Give each map a stand-in image, named after it, so that the shader samples it."""
     of_mode = mode.model.parameters if mode else {}
-    valid = [p.name for p in (*material.model.parameters.values(), *of_mode.values()) if p.kind == "map"]
-    for name in maps:
-        if name not in valid:
-            raise unknown("map", name, valid)
-        image = {name: Image(np.ones((1, 1, 3)), name)}
+    valid = {p.name: p for p in (*material.model.parameters.values(), *of_mode.values()) if p.kind == "map"}
+    for name in (one_of("map", each, valid) for each in maps):
+        texel = (1.0, 1.0, 1.0)
+        if "Tangent" in valid[name].marks and not valid[name].channels:  # A direction that turns nothing.
+            texel = (0.5, 0.5, 1.0) if "Normals" in valid[name].marks else (1.0, 0.5, 1.0)
+        image = {name: Image([[texel]], name)}
         if mode and name in of_mode:
             mode = Shading(mode.name, **mode.options | image)
         else:

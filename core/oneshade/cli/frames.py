@@ -16,13 +16,14 @@ from oneshade.render.frame import outputs_for
 from oneshade.scene import Camera, Clip
 from oneshade.terminal import progress_bar
 
-_NUMBER = re.compile(r"(#+)|%0?(\d?)d")
+# A lone # is a number only as a word of its own, and not as in "take #1".
+_NUMBER = re.compile(r"(#{2,}|(?<![^_.-])#(?![^_.-]))|%0?(\d?)d(?![A-Za-z])")
 
 
 def render_frames(
     source: str, output: Path, count: int, backend: str | None, options: dict[str, Any], **arguments: Any
-) -> str:
-    """Save `count` frames of a scene's animation, and return a description of them."""
+) -> tuple[str, str]:
+    """Save `count` frames of a scene's animation. Returns what files were made, and a description of them."""
     if arguments.pop("time") is not None:
         raise Error("--frames covers a whole animation, so leave out --time.")
     files, animation = _numbered(output, count), arguments.pop("animation")
@@ -34,8 +35,6 @@ def render_frames(
     clip = Clip(open_scene(source, **arguments), count, animation)
     settled = Options.of(checked(clip.scene.options) | options)
     size = settled.size
-    if settled.ground:  # It would otherwise follow the model up and down.
-        options["ground_height"] = min(settled.ground_height, clip.lowest())
     for file in files:
         check_output(file)
     if not files:
@@ -43,13 +42,16 @@ def render_frames(
     outputs = outputs_for(output, asked, clip.scene.options.get("outputs", ())) if files else ("color",)
     with Renderer(backend, **options | {"outputs": outputs}) as renderer, progress_bar() as bar:
         frames = bar.track(_rendered(renderer, clip, size), count, description="Rendering")
+        if settled.ground:  # It would otherwise follow the model up and down.
+            renderer.ground_height = min(settled.ground_height, clip.lowest())
         if files:
             for file, frame in zip(files, frames, strict=True):
                 frame.save(file)
         else:
             pictures.save_animation(output, [frame.color for frame in frames], clip.seconds)
         device = f"{renderer.backend} on {renderer.adapter.name}"
-    return f"{count} frames over {clip.seconds:.3g} s, {size[0]}x{size[1]}, {device}"
+    made = f"{files[0]} to {files[-1].name}" if len(files) > 1 else str(files[0] if files else output)
+    return made, f"{count} frames over {clip.seconds:.3g} s, {size[0]}x{size[1]}, {device}"
 
 
 def _numbered(output: Path, count: int) -> list[Path]:

@@ -53,9 +53,7 @@ def command(source: str, output: str, frames: int | None, backend: str | None, *
     if frames:
         from oneshade.cli.frames import render_frames
 
-        return _report(
-            output, render_frames(source, Path(output), frames, backend, options, **arguments), started
-        )
+        return _report(*render_frames(source, Path(output), frames, backend, options, **arguments), started)
     outputs_for(output, options.get("outputs", ()))  # A wrong name fails before any work.
     scene = open_scene(source, **arguments)
     check_output(output)
@@ -69,15 +67,15 @@ def command(source: str, output: str, frames: int | None, backend: str | None, *
             frame, stopped = interrupted.frame, interrupted
         frame.save(output)
         how = f"{frame.size[0]}x{frame.size[1]}, {renderer.backend} on {renderer.adapter.name}"
-    _report(output, how, started)
+    _report(str(Path(output)), how, started)
     if stopped:
         click.echo(f"Stopped early, with {stopped.share:.0%} of the samples.", err=True)
         raise stopped
 
 
-def _report(output: str, how: str, started: float) -> None:
+def _report(made: str, how: str, started: float) -> None:
     saved = click.style("Saved", fg="green", bold=True)
-    click.echo(f"{saved} {printable(Path(output))} ({how}, {time.perf_counter() - started:.1f} s)")
+    click.echo(f"{saved} {printable(made)} ({how}, {time.perf_counter() - started:.1f} s)")
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from oneshade.conformance.targets import Target
 from oneshade.conformance.timing import FrameTime, Ratio, interleave, ratio_of
 from oneshade.errors import Error
 from oneshade.files import StrPath
+from oneshade.options import is_named
 from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
 from oneshade.render import Pass
 from oneshade.scene import Camera, Environment, Material, Mesh, PointLight, Scene, Shading
@@ -157,7 +158,7 @@ def workloads(names: Sequence[str] = ()) -> list[Workload]:
 
 def _named(text: str, known: Sequence[Workload]) -> list[Workload]:
     name, colon, parameters = text.partition(":")
-    found = [each for each in known if name in (each.name, each.name.partition("/")[2])]
+    found = [each for each in known if is_named(name, each.name)]
     if not found:
         valid = {each.name if "/" in name else each.name.partition("/")[2] for each in known}
         raise registry.missing("material, mode, term or pass", name, list(valid))

@@ -1,6 +1,7 @@
 """Pictures kept on disk, to hold later commits and other machines to."""
 
 import hashlib
+import os
 import zipfile
 import zlib
 from contextlib import suppress
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from oneshade.conformance.measures import Picture
 from oneshade.errors import Error
 from oneshade.files import atomic
+from oneshade.receipts import Receipts
 
 SCENES = "scene"
 """The owner of the scenes that are named on the command line, which may have the name of a case."""
@@ -55,7 +57,8 @@ class References:
         """Write a case's picture, and return the file."""
         path = self._path_to_save(case)
         entries: dict[str, Any] = {**picture, _VERSION_KEY: _VERSION, _IDENTITY_KEY: self._identity(case)}
-        with atomic(path) as scratch:
+        replaceable = not os.path.lexists(path) or _identity_in(path, "") is not None
+        with atomic(path, update=replaceable, receipts=Receipts(path.parent)) as scratch:
             np.savez_compressed(scratch, **entries)
         return path
 
@@ -70,15 +73,14 @@ class References:
         raise Error(f"There is no reference {self._path_to_save(case)}. Save one with --update-references.")
 
     def _path_to_save(self, case: str) -> Path:
-        """The plain path, unless another comparison has it. Tests never take it, as they may run at once."""
+        """The plain path, unless another file has it. Tests never take it, as they may run at once."""
         unique, plain, identity = self._unique_path(case), self._plain_path(case), self._identity(case)
         if unique.exists() or self.owner not in ("", SCENES):
             return unique
         # Some file systems ignore case.
         for other in (each for each in plain.parent.glob("*") if each.name.lower() == plain.name.lower()):
-            with suppress(Error):  # One that is damaged may be replaced.
-                if other.name != plain.name or _read(other).get(_IDENTITY_KEY, identity) != identity:
-                    return unique
+            if other.name != plain.name or _identity_in(other, identity) != identity:
+                return unique
         return plain
 
     def _identity(self, case: str) -> str:
@@ -92,12 +94,21 @@ class References:
         return self.folder.expanduser() / f"{file_name(case)[:_KEPT_OF_A_LONG_NAME]}-{digest}.npz"
 
 
+def _identity_in(path: Path, otherwise: str) -> str | None:
+    """Whose reference a file is, or None if it is no reference: it is damaged, say, or a saved frame."""
+    with suppress(Error):
+        saved = _read(path)
+        if "color" in saved and "camera_pose" not in saved:
+            return str(saved.get(_IDENTITY_KEY, otherwise))
+    return None
+
+
 def _read(path: Path) -> dict[str, NDArray[Any]]:
     try:
         with np.load(path) as saved:
             return dict(saved)
     except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-        raise Error(f"The reference {path} is damaged. Save it again with --update-references.") from error
+        raise Error(f"The reference {path} is damaged. Delete it, then use --update-references.") from error
 
 
 def _unclamped(saved: Picture, drawn: Picture) -> Picture:

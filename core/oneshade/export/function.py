@@ -4,16 +4,19 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from oneshade.errors import Error, unknown, warn
 from oneshade.export.compiling import compiled, numbers_and_tables
 from oneshade.export.declarations import declarations, prefixed, used_by, with_names
 from oneshade.export.languages import LANGUAGES, RESERVED, Language
-from oneshade.scene import Material, Shading
+from oneshade.scene import Material, Shading, Texture
+from oneshade.scene.texture import linear_values
 from oneshade.shading.albedo import shapes_albedo
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.exported import ENTRY, FUNCTION, Argument, exported_brdf
 from oneshade.shading.models import coverage_model
-from oneshade.shading.parameters import fields_of
+from oneshade.shading.parameters import Parameter, fields_of
 from oneshade.shading.specialization import constant, constants, source
 from oneshade.shading.tables import CELL_BYTES
 from oneshade_slang import CompileTarget, Unit, reflect
@@ -38,7 +41,7 @@ def export_function(
     specialize: bool = True,
     backend: str | None = None,
 ) -> dict[str, bytes]:
-    """A BRDF function as files by name: its code, and the texels of any tables. Maps are left out.
+    """A BRDF function as files by name: its code, and the texels of any tables. Each map is a parameter.
 
     Every name that the code declares starts with `prefix`. Without `specialize`, features that are off are
     parameters too. Only a table needs a device.
@@ -51,13 +54,18 @@ def export_function(
             f"'{PREFIX}'. GLSL keeps 'gl_' for itself."
         )
     spelling = LANGUAGES[language]
-    bound = bind(material, Shading.of(shading), specialize=specialize, maps=False)
+    bound = bind(material, Shading.of(shading), specialize=specialize)
     if not bound.physical:
         warn("The mode is stylised, and a function holds only its `eval`. A whole shader has its look.")
     numbers, cells = numbers_and_tables(bound, backend)
-    arguments = _arguments(bound, material)
+    maps = _map_arguments(bound)
+    if maps:
+        fields = "".join(f"\n  {each.name}: {each.remark}" for each in maps)
+        warn(f"A function samples no maps. Your shader must set these fields, which start as means:{fields}")
+    arguments = _arguments(bound, material) + maps
     variant = constants(NUMBER_ROWS=len(numbers), HAS_TABLES=bool(bound.tables), TRANSMITS=False)
     variant += constants(ATTRIBUTE_NUMBERS=max(sum(each.size for each in bound.needs.attributes), 1))
+    variant += constants(MAP_SLOTS=max(len(maps), 1))
     variant += bound.shader.specialization
     unit = variant.unit(source(__file__, "function.slang"), ENTRY, also=exported_brdf(arguments, numbers))
 
@@ -71,7 +79,7 @@ def export_function(
     renamed = prefixed(declared, prefix, {prefix + each for each in _PUBLIC}) | {_TABLES: f"{prefix}tables"}
 
     texels = _texels(cells) if has_tables else b""
-    heading = _heading(bound, prefix, len(texels))
+    heading = _heading(bound, prefix, maps, len(texels))
     files = {f"{name}.{language}": f"{heading}\n{with_names(code, renamed)}\n".encode()}
     return files | ({f"{name}.{language}.tables.bin": texels} if has_tables else {})
 
@@ -90,6 +98,26 @@ def _arguments(bound: MaterialInstance, material: Material) -> list[Argument]:
         default = tuple(float(str(number)) for number in bound.numbers.flat[place : place + parameter.size])
         arguments.append(Argument(name + "_" * (name in RESERVED), place, default, remark))
     return arguments + (_point_arguments(bound) if bound.procedural else [])
+
+
+def _map_arguments(bound: MaterialInstance) -> list[Argument]:
+    """A texel for each slot, named after the first map that reads it. By default it is the image's mean."""
+    arguments: list[Argument] = []
+    for slot, texture in enumerate(bound.textures):
+        maps = [each for each, place in bound.places if each.kind == "map" and place == slot]
+        mean = linear_values(texture.image, bool(texture.srgb)).mean((0, 1), np.float64)
+        places = tuple(f"texels[{slot}].{axis}" for axis in "xyzw")
+        is_taken = maps[0].name in RESERVED or any(each.name == maps[0].name for each in arguments)
+        name = f"{maps[0].name}{slot}" if is_taken else maps[0].name
+        arguments.append(Argument(name, places, tuple(mean.round(6).tolist()), _described(texture, maps)))
+    return arguments
+
+
+def _described(texture: Texture, maps: Sequence[Parameter]) -> str:
+    is_srgb = texture.srgb and texture.image.pixels.dtype.kind == "u"
+    image = f"The image {texture.image.name!a}" if texture.image.name else "An image"
+    uses = " and ".join(dict.fromkeys(each.name for each in maps))
+    return f"{image}, which is {'sRGB' if is_srgb else 'linear'}, for {uses}."
 
 
 def _point_arguments(bound: MaterialInstance) -> list[Argument]:
@@ -161,7 +189,7 @@ def _texels(cells: bytes) -> bytes:
     return cells + bytes(-len(cells) % (CELL_BYTES * constant("ARRAY_WIDTH")))
 
 
-def _heading(bound: MaterialInstance, prefix: str, table_bytes: int) -> str:
+def _heading(bound: MaterialInstance, prefix: str, maps: Sequence[Argument], table_bytes: int) -> str:
     lines = [
         f"{bound.shader.material}, shaded by {bound.shader.brdf}. Written by `oneshade compile --function`.",
         "",
@@ -169,6 +197,9 @@ def _heading(bound: MaterialInstance, prefix: str, table_bytes: int) -> str:
         "v and l are unit vectors to the eye and the light, in a frame whose normal is +z and tangent +x.",
         f"{prefix}defaults() gives a p with the material's values, and you may change its fields.",
     ]
+    if maps:
+        lines.append("You must sample these maps, and set their fields to the texels as linear RGBA:")
+        lines += [f"  p.{each.name}: {each.remark}" for each in maps]
     if table_bytes:
         width = constant("ARRAY_WIDTH")
         height = table_bytes // CELL_BYTES // width

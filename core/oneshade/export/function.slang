@@ -4,6 +4,7 @@
 extern struct Shader : IShader;
 extern static const int NUMBER_ROWS;
 extern static const int ATTRIBUTE_NUMBERS;
+extern static const int MAP_SLOTS;
 extern static const bool HAS_TABLES;
 
 // GLSL ES has no storage buffers, so tables are in a texture, with four words to a texel.
@@ -26,10 +27,11 @@ struct Given : IInputs
     float4 rows[NUMBER_ROWS];
     Point shaded;
     float attributes[ATTRIBUTE_NUMBERS];
+    float4 texels[MAP_SLOTS];  // The engine samples the maps.
 
     float4 numbers(int row) { return rows[row]; }
     Coordinates coordinates(int set) { return {}; }
-    float4 sample(int slot, Coordinates at) { return float4(1); }
+    float4 sample(int slot, Coordinates at) { return texels[slot]; }
     float3 position() { return shaded.position; }
     override Point point(int set) { return shaded; }
     override float mesh_attribute(int index, float otherwise) { return attributes[index]; }

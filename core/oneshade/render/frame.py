@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath, atomic
+from oneshade.images import encode_png, write_exr
 from oneshade.render.outputs import OUTPUTS
 from oneshade.scene import Camera
 
@@ -115,8 +116,6 @@ class Frame:
         return arrays
 
     def _save_exr(self, path: Path) -> None:
-        from oneshade.images import write_exr
-
         channels = {"RGBA": np.dstack([self._output("radiance"), self.alpha])}
         for name, image in self.outputs.items():
             if name not in ("color", "radiance"):
@@ -129,8 +128,6 @@ class Frame:
     def _encoded(self, format: str) -> bytes:
         """In memory, because Pillow takes a short write to a full disk for a success."""
         if format == "png":
-            from oneshade.images import encode_png
-
             return encode_png(self._output("color"))
         import PIL.Image
 

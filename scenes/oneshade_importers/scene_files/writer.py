@@ -1,10 +1,11 @@
 """Saving an edited scene as a scene file that refers to what it was loaded from."""
 
 import hashlib
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import tomli_w
 import oneshade as osh
 from oneshade import images, registry
 from oneshade.errors import Error
-from oneshade.files import StrPath, atomic
+from oneshade.files import StrPath, alternatives, atomic, write
 from oneshade.render import Options, checked
 from oneshade.scene import Environment, Image, Material, Node, Scene, Shading, Texture
 from oneshade_importers.scene_files import comparison, fixtures, reader
@@ -43,7 +44,8 @@ def save(
         document = {"version": VERSION} | writer.origin(source)
         if scene.posed is not None and scene.animations:
             document["pose"] = scene.posed
-        with atomic(target, update=True) as scratch:  # Makes the folder, which relative paths pass through.
+        # This makes the folder, which relative paths pass through.
+        with atomic(target, update=writer.is_own_source) as scratch:
             document |= writer.edits(reader.build(document, target), scene, options)
             scratch.write_bytes(_encoded(document))
             # Reading it back shows a lost edit, even of a kind that the writer knows nothing of.
@@ -68,6 +70,7 @@ class _Writer:
     def __init__(self, target: Path) -> None:
         self._target = target
         self._new_images: list[Path] = []
+        self.is_own_source = False
 
     def remove_new_images(self) -> None:
         for path in self._new_images:
@@ -80,6 +83,7 @@ class _Writer:
         if "model" in table:
             model = Path(table["model"]).expanduser()
             if model.resolve() == self._target.resolve():  # It cannot refer to itself.
+                self.is_own_source = True
                 return {
                     key: each for key, each in parse(model).items() if key.lower() in ("materials", "objects")
                 }
@@ -191,32 +195,29 @@ class _Writer:
             return self._relative(table.path)
         if table.values.size <= _MOST_LISTED:
             return table.values.tolist()
-        with self._new_file(table.key.encode(), "npy") as (path, scratch), scratch.open("wb") as file:
-            np.save(file, table.values)
-        return self._relative(path)
+        np.save(array := io.BytesIO(), table.values)
+        return self._new_file(array.getvalue(), ".npy")
 
     def _file(self, image: Image) -> str:
         if image.path is not None:
             return self._relative(image.path)
-        contents = repr((image.size, image.has_alpha)).encode() + image.pixels.tobytes()
-        suffix = "exr" if image.pixels.dtype.kind == "f" else "png"
         pixels = image.pixels if image.has_alpha else image.pixels[..., :3]
-        with self._new_file(contents, suffix) as (path, scratch):
-            if suffix == "exr":
-                images.write_exr(scratch, {"RGBA"[: pixels.shape[2]]: pixels})
-            else:
-                scratch.write_bytes(images.encode_png(pixels))
-        return self._relative(path)
+        if pixels.dtype.kind == "f":
+            return self._new_file(images.encode_exr({"RGBA"[: pixels.shape[2]]: pixels}), ".exr")
+        return self._new_file(images.encode_png(pixels), ".png")
 
-    @contextmanager
-    def _new_file(self, contents: bytes, suffix: str) -> Iterator[tuple[Path, Path]]:
-        """The path of a new file, which is named by a digest of what it holds, and where to write it."""
-        name = f"{hashlib.sha256(contents).hexdigest()[:16]}.{suffix}"
-        path = self._target.with_name(f"{self._target.stem}-images") / name
-        if not os.path.lexists(path):
-            self._new_images.append(path)
-        with atomic(path, update=True) as scratch:
-            yield path, scratch
+    def _new_file(self, content: bytes, suffix: str) -> str:
+        """The path of a file with this content, which is named by its digest. No file is replaced."""
+        for name in alternatives(hashlib.sha256(content).hexdigest()[:16], suffix):
+            path = self._target.with_name(f"{self._target.stem}-images") / name
+            if not os.path.lexists(path):
+                self._new_images.append(path)
+                write(path, content, update=True)
+                break
+            with suppress(OSError):
+                if path.is_file() and path.read_bytes() == content:
+                    break
+        return self._relative(path)
 
     def _relative(self, path: Path) -> str:
         """A path relative to the scene file, by real folders since `..` does not lead back out of a link."""
