@@ -1,11 +1,15 @@
 """Models whose loops take a thousand turns, of which lavapipe allows one thread about 65 in all."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import oneshade as osh
 from lighting.integrals import ball
-from oneshade.physics import check, directions
+from oneshade.physics import Probe, check, directions
+from oneshade.physics.jacobian import jacobian
+from oneshade.pipeline import bind
 
 TAN = (0.8, 0.6, 0.4)
 WIDTH = 32
@@ -92,6 +96,37 @@ def test_albedo_and_samples(backend):
     np.testing.assert_allclose(osh.albedo(network(), v, backend=backend), TAN[::-1], rtol=0.002)
     samples = osh.sample_brdf(network(), v, np.random.default_rng(0).random((8, 3)), backend=backend)
     np.testing.assert_allclose(samples.weight, np.tile(TAN[::-1], (8, 1)), rtol=0.001)
+
+
+def test_the_result_of_a_loop_has_its_gradient(plugin, backend):
+    source = """struct Summed : IBrdf {
+        [Param(1000, 1, 1000)] float turns;
+        float3 eval(Surface s, float3 v, float3 l) {
+            float cosine = 0;
+            for (int i = 0; i < int(turns); i++) cosine += l.z / floor(turns);
+            return s.base_color * cosine / PI;
+        }
+    };"""
+    plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: [osh.ShadingType("summed", source)])))
+    bound = bind(osh.Material(shading="summed"))
+    red = next(place for parameter, place in bound.places if parameter.name == "base_color")
+    _, derivatives = jacobian(Probe([bound], backend), directions([1], 0), directions([0.6], 0), [red])
+    np.testing.assert_allclose(derivatives.ravel(), (0.6 / np.pi, 0, 0), rtol=0.001)
+
+
+def test_the_compiler_still_loses_the_result_of_a_loop():
+    """Once this fails, `_with_loop_results_kept` can go from the differentiator."""
+    source = """[Differentiable] float3 scaled(float3 color) {
+        float sum = 0;
+        [MaxIters(4)] for (int i = 0; i < 4; i++) sum += color.g;
+        return color * sum;
+    }
+    float by_red(float3 color) {
+        var pair = diffPair(color);
+        bwd_diff(scaled)(pair, float3(1, 0, 0));
+        return pair.d.r;
+    }"""
+    assert osh.Function(source, "by_red")((1, 1, 1)) != 4
 
 
 @pytest.mark.slow

@@ -37,6 +37,7 @@ def differentiated(derivative: Derivative, hlsl: str, groups: Iterable[Group]) -
     call = f"bwd_diff(inlined_root)(reinterpret<{argument}>(argument), gradient);"
     lines = [
         "import oneshade.intrinsics;",
+        "[Differentiable] float loop_result(float x) { return x; }",
         *_structs(program, used),
         *(text for name, text in program.statics.items() if name in used),
         *_functions(program, used, inliner.differentiated, derivative.most_turns),
@@ -90,8 +91,8 @@ def _functions(program: Program, used: set[str], roots: set[str], most_turns: in
         if _is_original(name):
             yield _forwarded(function)
         elif name in varying and not is_integral(name):
-            text = re.sub(rf"{NO_GRADIENT.pattern}\(", r"no_diff \1(", _bounded(function.text, most_turns))
-            yield f"[Differentiable] {text}"
+            text = _bounded(_with_loop_results_kept(function.text), most_turns)
+            yield "[Differentiable] " + re.sub(rf"{NO_GRADIENT.pattern}\(", r"no_diff \1(", text)
         else:
             yield function.text
 
@@ -107,6 +108,23 @@ def _forwarded(function: Function) -> str:
     declared = ", ".join([*(each.declaration for each in parameters), f"{result} gradient"])
     deposit = f"deposit_{plain(name).removeprefix(TRACKED)}({arguments}, gradient);"
     return f"void backward_{name}({declared}) {{ {deposit} }}\n[BackwardDerivative(backward_{name})] {call}"
+
+
+def _with_loop_results_kept(text: str) -> str:
+    """`text` with each float that a loop sets passed through a call after it.
+
+    Slang 2026.12 otherwise reads such a float as 0 in the reverse derivative, where it scales a vector.
+    """
+    for loop in reversed([*re.finditer(r"^( *)for\(;;\)\n", text, re.MULTILINE)]):
+        closing = f"\n{loop[1]}}}\n"
+        end = text.index(closing, loop.end()) + len(closing)
+        before, body, after = text[: loop.start()], text[loop.start() : end], text[end:]
+        floats = re.findall(r"\bfloat (\w+)\b(?!\()", before)
+        results = [
+            name for name in floats if re.search(rf"\b{name} = ", body) and name in NAME.findall(after)
+        ]
+        text = before + body + "".join(f"{name} = loop_result({name});\n" for name in results) + after
+    return text
 
 
 def _bounded(text: str, most_turns: int) -> str:
