@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Buffer, Usage
+from oneshade.device import Buffer, Launcher, Usage
 from oneshade.shading.loading import Loader, literal
 from oneshade.shading.models import Model
 from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader, source
-from oneshade.shading.tables import CELL_BYTES, Launch, TableSource, TableStore
+from oneshade.shading.tables import CELL_BYTES, TableSource, TableStore
 from oneshade_slang import Source
 
 # Cosines, azimuths, roughnesses and anisotropies.
@@ -40,18 +40,17 @@ class AlbedoRequest:
     def cells(self, store: TableStore) -> NDArray[np.uint16]:
         samples, threads = (987, 64) if self.shape == _ISOTROPIC_TABLE else (233, 16)
         variant = self.facets + constants(SAMPLES=samples, THREADS_PER_CELL=threads)
-        program = store.compile(variant, source(__file__, "albedo.slang"))
+        program = store.gpu.compile(variant.unit(source(__file__, "albedo.slang"), "compute"))
 
         def integrate() -> NDArray[np.float32]:
             count, given = math.prod(self.shape), np.array([self.shape, *self.numbers], np.float32)
             given[1:] = store.filled(given[1:], self.tables, given)
-            resources = {
-                "given": store.gpu.buffer(given, Usage.STORAGE),
-                "cells": Buffer(count * CELL_BYTES, Usage.STORAGE),
-            }
-            return store.run([Launch(program, count * threads, resources)], ["cells"])["cells"].view(
-                np.float32
+            cells = Buffer(count * CELL_BYTES, Usage.STORAGE)
+            buffers = {"given": store.gpu.buffer(given, Usage.STORAGE), "cells": cells}
+            launcher = Launcher(
+                store.gpu, "table", program, {"integration": buffers, "tables": store.values}, cells
             )
+            return launcher.start(count * threads).read().arrays["results"].view(np.float32)
 
         read = [table.key for table, _ in self.tables]
         cells = store.cached((program.key, self.shape, self.numbers, read), integrate)

@@ -1,7 +1,6 @@
 // Fills an albedo table: the directional albedo of a distribution and its masking, by quadrature.
 // Several threads share each cell, so that none makes more than 16 calls of the terms.
 import oneshade.integrate;
-import oneshade.workarounds;
 
 extern struct Facets : IFacets;
 extern static const int SAMPLES;  // For each cell.
@@ -13,7 +12,6 @@ struct Integration : IRows
 {
     StructuredBuffer<float4> given;  // The table's shape, then the terms' parameters.
     RWStructuredBuffer<float4> cells;
-    RWStructuredBuffer<uint> was_cut;
 
     float4 numbers(int row) { return given[row + 1]; }
 };
@@ -74,6 +72,4 @@ void compute(uint3 thread : SV_DispatchThreadID, uint3 group : SV_GroupID, uint3
             sums += partial_sums[own * THREADS_PER_CELL + i];
         integration.cells[int(group.x) * cells_per_group + own] = cell_from(sums);
     }
-    if (loops_were_cut(own))
-        integration.was_cut[0] = 1;
 }

@@ -16,6 +16,7 @@ from oneshade.shading.trials import (
     OWN,
     SPARSE,
     Records,
+    Round,
     TrialRunner,
     changed,
     record_type,
@@ -24,8 +25,8 @@ from oneshade.shading.trials import (
 # Taps, views, azimuths and roughnesses.
 _ISOTROPIC, _ANISOTROPIC = (5, 16, 1, 9), (11, 9, 17, 7)
 _LAYERED_TAPS = 8  # For a layer such as sheen, which shares them with the highlight under it.
-_PLACING = [(COARSE, number) for number in range(10)]
-_WEIGHING = [(COARSE, -1), (COARSE, -1), (FINE, -1)]
+_PLACING = [Round(COARSE, number) for number in range(10)]
+_WEIGHING = [Round(COARSE), Round(COARSE), Round(FINE)]
 # Where these vary, the lobes are placed for a dark surface that is mostly metal: a body needs few taps.
 _USUAL_COLOR, _USUAL_METALLIC = 0.3, 0.85
 
@@ -102,7 +103,7 @@ def lobe_needs(runner: TrialRunner, wants_table: bool) -> LobeNeeds:
 
 def fit_lobes(runner: TrialRunner, shape: LobeShape) -> LobeFit:
     variant = constants(LOBE_TAPS=shape.taps, LOBE_AZIMUTHS=shape.azimuths)
-    fitter = runner.store.compile(variant, source(__file__, "lobes.slang"))
+    fitter = runner.store.gpu.compile(variant.unit(source(__file__, "lobes.slang"), "compute"))
     nodes = shape.roughnesses, shape.azimuths, shape.views
 
     def fitted() -> NDArray[Any]:
@@ -116,11 +117,12 @@ def fit_lobes(runner: TrialRunner, shape: LobeShape) -> LobeFit:
             if count > 1:
                 trials["place"][:, axis] = index.ravel() / (count - 1)
         lobes = np.ones((len(trials), shape.taps + 1), record_type(fitter, "lobes"))
-        trials, lobes = runner.fitted(fitter, trials, lobes, _PLACING)
-        weighed = (
-            runner.fitted(fitter, changed(trials, **basis), lobes, _WEIGHING)[1] for basis in shape.bases
-        )
-        return np.stack([lobes["stored"][..., :3], *(each["albedo"] for each in weighed)], 2)
+        trials, lobes = runner.run(trials, _PLACING, ["trials", "lobes"], (fitter, lobes))
+        columns = [lobes["stored"][..., :3]]
+        for basis in shape.bases:
+            (weighed,) = runner.run(changed(trials, **basis), _WEIGHING, ["lobes"], (fitter, lobes))
+            columns.append(weighed["albedo"])
+        return np.stack(columns, 2)
 
     cells = runner.store.cached((fitter.key, shape, runner.key, _recipe()), fitted)
     cells = np.nan_to_num(cells).reshape(*nodes, *cells.shape[1:])
@@ -142,7 +144,9 @@ def _shape_for(
     first_roughness = own.copy()
     first_roughness["place"][:, 2] = points["roughness"][0]
     variants = [first_roughness, changed(own, metallic=points["metallic"][0]), changed(own, seed=0)]
-    found = runner.reflections(np.concatenate([own, changed(own, turn=turns), *variants]), COARSE, 1)
+    found = runner.reflections(
+        np.concatenate([own, changed(own, turn=turns), *variants]), Round(COARSE, directions=1)
+    )
     light, turned, *others = found["light"].sum(-1).reshape(-1, len(trials))
     by_roughness, by_metallic, by_more = (not np.allclose(each, light, 1e-3, 1e-9) for each in others)
     if by_more:
@@ -181,7 +185,7 @@ def _table_error(runner: TrialRunner, shape: LobeShape, trials: Records, points:
 def _error_between_bases(runner: TrialRunner, shape: LobeShape, trials: Records, points: Records) -> float:
     """How far `eval` is from linear in metallic, and in each channel of the colour by itself."""
     variants = [trials, *(changed(trials, **basis) for basis in shape.bases)]
-    light = runner.reflections(np.concatenate(variants), SPARSE)["light"]
+    light = runner.reflections(np.concatenate(variants), Round(SPARSE))["light"]
     actual, *ends = light.reshape(len(variants), len(trials), -1, 3)
     shares = {"color": points["color"][:, None], "metallic": points["metallic"][:, None, None]}
     blended = np.zeros_like(actual)
@@ -196,7 +200,7 @@ def _error_between_nodes(runner: TrialRunner, trial: np.void, axis: int, count: 
     places = np.arange(3 * last + 1) / (3 * (count - 1))  # Each node, and two places before the next.
     trials = np.full(len(places), trial)
     trials["place"][:, axis] = places
-    found = runner.reflections(trials, FINE)
+    found = runner.reflections(trials, Round(FINE))
     light, albedo = np.einsum("tdc->td", found["light"]), np.einsum("tdc->tc", found["light"])
     log_width = (light * np.log(found["distance"] + 1e-4)).sum(1) / (light.sum(1) + _DARK)
     measures = np.column_stack([albedo, _ERROR_PER_WIDTH * log_width])

@@ -6,24 +6,14 @@ import io
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import (
-    LIMITS,
-    Buffer,
-    BufferRange,
-    ComputePass,
-    Gpu,
-    Launcher,
-    ReadBuffer,
-    Usage,
-    Workarounds,
-)
-from oneshade.errors import Error, LoopLimitError
-from oneshade_slang import TABLE_WORDS, Program, Source, Specialization, cache
+from oneshade.device import LIMITS, Buffer, Gpu, Usage
+from oneshade.errors import Error
+from oneshade_slang import TABLE_WORDS, cache
 
 if TYPE_CHECKING:
     from oneshade.scene import Table
@@ -49,14 +39,6 @@ class TableSource(Protocol):
 
 TablePlaces = Sequence[tuple[TableSource, int]]
 """Tables, each with the place in some flattened rows of numbers that says where it starts."""
-
-
-class Launch(NamedTuple):
-    """A program's entry point `compute`, its threads, and the buffers of its block `integration`."""
-
-    program: Program
-    threads: int
-    resources: Mapping[str, Buffer]
 
 
 @dataclass
@@ -103,25 +85,6 @@ class TableStore:
         for source, place in tables:
             filled.flat[place] = self.start(source, user)
         return filled
-
-    def compile(self, variant: Specialization, kernel: Source) -> Program:
-        return self.gpu.compile(
-            (Workarounds.of(self.gpu.adapter).specialization + variant).unit(kernel, "compute")
-        )
-
-    def run(self, launches: Sequence[Launch], reads: Iterable[str]) -> Mapping[str, NDArray[Any]]:
-        """Run kernels in order, and return the bytes of the last one's buffers that are named in `reads`."""
-        gpu, was_cut = self.gpu, self.gpu.buffer(bytes(16), Usage.STORAGE)
-        dispatches = []
-        for program, threads, resources in launches:
-            blocks = {"integration": {**resources, "was_cut": was_cut}, "tables": self.values}
-            dispatches.append(Launcher(gpu, "table", program, blocks).dispatch(threads))
-        buffers = {name: launches[-1].resources[name] for name in reads} | {"was_cut": was_cut}
-        readings = [ReadBuffer(name, BufferRange(each, 0, each.size)) for name, each in buffers.items()]
-        arrays = gpu.run([ComputePass("table", tuple(dispatches)), *readings]).arrays
-        if arrays["was_cut"].any():
-            raise LoopLimitError("A shading model's loops take more turns than this device allows.")
-        return arrays
 
     def cached(self, key: object, integrate: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """An array that this device integrates, kept in the disk cache. `key` counts by its repr."""

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Buffer, Usage, dtype_of
+from oneshade.device import Buffer, BufferRange, ComputePass, Launcher, ReadBuffer, Usage, dtype_of
 from oneshade.errors import LoopLimitError
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.specialization import constants, source
-from oneshade.shading.tables import Launch, TableStore
+from oneshade.shading.tables import TableStore
 from oneshade_slang import Program
 
 Records = NDArray[np.void]
@@ -40,16 +40,26 @@ class Subject(NamedTuple):
     shared: bool = False  # It stands for materials that differ in anything that a G-buffer holds.
 
 
+class Round(NamedTuple):
+    """As in quadrature.slang. By default it has all the directions, and as many to a thread as is safe."""
+
+    counts: Counts
+    number: int = -1
+    directions: int = 0
+    directions_per_thread: int = 0
+
+
 class TrialRunner:
     """Runs trials.slang for one material. Records are the structs of that file and of quadrature.slang."""
 
     def __init__(self, subject: Subject, store: TableStore) -> None:
         self.subject, self.store = subject, store
-        instance = subject.instance
+        instance, tinted, shared = subject
+        self._given = np.concatenate([[[tinted, shared, 0, 0]], store.numbers(instance)], dtype=np.float32)
         variant = instance.shader.specialization + constants(INTEGRAL_DIRECTIONS=0)
-        self._program = store.compile(variant, source(__file__, "trials.slang"))
+        self._program = store.gpu.compile(variant.unit(source(__file__, "trials.slang"), "compute"))
         tables = [table.key for table, _ in instance.tables]
-        self.key = self._program.key, instance.numbers.tobytes(), tables, subject.tinted, subject.shared
+        self.key = self._program.key, instance.numbers.tobytes(), tables, tinted, shared
 
     def trials(self, count: int, **fields: Any) -> Records:
         """Trials of the first point as it is, but for `fields`."""
@@ -58,13 +68,11 @@ class TrialRunner:
 
     def points(self, trials: Records) -> Records:
         """What the point of each trial is like."""
-        return self._evaluated("points", trials, COARSE, 1, 1)
+        return self.run(trials, [Round(COARSE, directions=1)], ["points"])[0][:, 0]
 
-    def reflections(self, trials: Records, counts: Counts, directions: int | None = None) -> Records:
-        """The light that each trial reflects from some directions, or from all: (trials, directions)."""
-        directions = directions or sum(counts)
-        found = self._evaluated("reflections", trials, counts, directions, self._directions_per_thread)
-        return found.reshape(len(trials), directions)
+    def reflections(self, trials: Records, round: Round) -> Records:
+        """The light that each trial reflects: (trials, directions)."""
+        return self.run(trials, [round], ["reflections"])[0]
 
     @cached_property
     def most_evals(self) -> int:
@@ -73,64 +81,51 @@ class TrialRunner:
         trials["place"][:, 0] = np.linspace(0, 1, _COUNTED_POINTS)
         for count in _EVAL_COUNTS:
             with contextlib.suppress(LoopLimitError):
-                self._evaluated("points", trials, FINE, count, count)
+                self.run(trials, [Round(FINE, directions=count, directions_per_thread=count)], ["points"])
                 return count
         return 1
 
-    def fitted(
-        self, fitter: Program, trials: Records, lobes: Records, rounds: Sequence[tuple[Counts, int]]
-    ) -> tuple[Records, Records]:
-        """The trials and their lobes after some rounds of lobes.slang, each with its counts and number."""
-        resources = self._resources(trials, max(sum(counts) for counts, _ in rounds))
-        resources["lobes"] = self.store.gpu.buffer(lobes, Usage.STORAGE)
-        launches = []
-        for counts, number in rounds:
-            launch = self._launch(
-                resources, len(trials), counts, sum(counts), self._directions_per_thread, number
-            )
-            launches += [launch, Launch(fitter, len(trials), launch.resources)]
-        found = self.store.run(launches, ("trials", "lobes"))
-        return found["trials"].view(trials.dtype), found["lobes"].view(lobes.dtype).reshape(lobes.shape)
-
-    @property
-    def _directions_per_thread(self) -> int:
-        # Half of what fits, since other points and directions may take more turns.
-        return min(_DIRECTIONS_PER_THREAD, math.ceil(self.most_evals / 2))
-
-    def _evaluated(
-        self, name: str, trials: Records, counts: Counts, directions: int, per_thread: int
-    ) -> Records:
-        launch = self._launch(
-            self._resources(trials, directions), len(trials), counts, directions, per_thread
-        )
-        return self.store.run([launch], [name])[name].view(record_type(self._program, name))
-
-    def _resources(self, trials: Records, directions: int) -> dict[str, Buffer]:
-        gpu, (instance, tinted, shared) = self.store.gpu, self.subject
-        given = np.concatenate([[[tinted, shared, 0, 0]], self.store.numbers(instance)], dtype=np.float32)
-        written = {"reflections": len(trials) * directions, "points": len(trials)}
-        return {"given": gpu.buffer(given, Usage.STORAGE), "trials": gpu.buffer(trials, Usage.STORAGE)} | {
-            name: Buffer(count * record_type(self._program, name).itemsize, Usage.STORAGE)
-            for name, count in written.items()
-        }
-
-    def _launch(
+    def run(
         self,
-        resources: dict[str, Buffer],
-        trials: int,
-        counts: Counts,
-        directions: int,
-        per_thread: int,
-        number: int = -1,
-    ) -> Launch:
-        fields = {"trials": trials, "directions": directions, "directions_per_thread": per_thread}
-        record = changed(
-            np.zeros(1, record_type(self._program, "round")), counts=counts, number=number, **fields
-        )
-        threads = trials * math.ceil(directions / per_thread)
-        return Launch(
-            self._program, threads, resources | {"round": self.store.gpu.buffer(record, Usage.STORAGE)}
-        )
+        trials: Records,
+        rounds: Sequence[Round],
+        reads: Sequence[str],
+        fit: tuple[Program, Records] | None = None,
+    ) -> list[Records]:
+        """The buffers named in `reads` after some rounds, each with a row for each trial.
+
+        With `fit`, a program of lobes.slang and its first lobes, that follows the evaluation in each round.
+        """
+        gpu = self.store.gpu
+        filled = {"given": self._given, "trials": trials} | ({"lobes": fit[1]} if fit else {})
+        buffers = {name: gpu.buffer(array, Usage.STORAGE) for name, array in filled.items()}
+        types = {name: array.dtype for name, array in filled.items()}
+        records = [self._record(each, len(trials)) for each in rounds]
+        most_directions = max(each["directions"].item() for each in records)
+        for name, count in {"reflections": most_directions, "points": 1}.items():
+            types[name] = record_type(self._program, name)
+            buffers[name] = Buffer(len(trials) * count * types[name].itemsize, Usage.STORAGE)
+
+        dispatches = []
+        for record in records:
+            own = buffers | {"round": gpu.buffer(record, Usage.STORAGE)}
+            blocks = {"integration": own, "tables": self.store.values}
+            threads = math.ceil(record["directions"].item() / record["directions_per_thread"].item())
+            dispatches.append(Launcher(gpu, "trials", self._program, blocks).dispatch(len(trials) * threads))
+            if fit:
+                dispatches.append(Launcher(gpu, "lobes", fit[0], blocks).dispatch(len(trials)))
+        readings = [ReadBuffer(name, BufferRange(buffers[name], 0, buffers[name].size)) for name in reads]
+        arrays = gpu.run([ComputePass("trials", tuple(dispatches)), *readings]).arrays
+        return [arrays[name].view(types[name]).reshape(len(trials), -1) for name in reads]
+
+    def _record(self, round: Round, trials: int) -> Records:
+        if not round.directions:
+            round = round._replace(directions=sum(round.counts))
+        if not round.directions_per_thread:
+            # Half of the calls that fit, since other points and directions may take more turns.
+            safe = math.ceil(self.most_evals / 2)
+            round = round._replace(directions_per_thread=min(safe, _DIRECTIONS_PER_THREAD))
+        return changed(np.zeros(1, record_type(self._program, "round")), trials=trials, **round._asdict())
 
 
 def changed(records: Records, **fields: Any) -> Records:

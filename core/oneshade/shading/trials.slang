@@ -2,7 +2,6 @@
 // an `eval` with long loops stays within the turns that a device allows a thread.
 import oneshade.environment;
 import oneshade.scene.lobe_table;
-import oneshade.workarounds;
 import quadrature;
 
 extern struct Shader : IShader;
@@ -26,7 +25,6 @@ struct Integration
     StructuredBuffer<Trial> trials;
     RWStructuredBuffer<Reflection> reflections;
     RWStructuredBuffer<TrialPoint> points;
-    RWStructuredBuffer<uint> was_cut;
 };
 
 ParameterBlock<Integration> integration;
@@ -119,6 +117,4 @@ void compute(uint3 thread : SV_DispatchThreadID)
         let lobes = bsdf.lobes();
         integration.points[index] = { s.base_color, s.metallic, roughness_place(s.roughness), float(lobes.approximate), max3(lobes.coat), 0 };
     }
-    if (loops_were_cut(index))
-        integration.was_cut[0] = 1;
 }

@@ -25,15 +25,6 @@ extern static const bool CARRIES_5 = false, CARRIES_6 = false, CARRIES_7 = false
 // crashes if the first operands of a condition lead to any uniform buffer after a shader's third.
 float opaque_zero(float coordinate) { return OPAQUE_ZERO ? min(coordinate, 0) : 0; }
 
-// Lavapipe gives each thread 65,535 turns of all its loops, and then ends every loop early. This tries one more.
-bool loops_were_cut(int coordinate)
-{
-    var turns = 0;
-    while (OPAQUE_ZERO && turns < 2 + int(opaque_zero(coordinate)))
-        turns++;
-    return OPAQUE_ZERO && turns < 2;
-}
-
 static float4 received_rows[MOST_CARRIED_ROWS];  // See workarounds/row_fields.h.
 
 // A row of uniforms in the fragment at `x`: as it was carried, or else as it is given.
