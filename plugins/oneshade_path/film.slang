@@ -7,6 +7,7 @@ static const int BUFFER_TILES = 1 << 15;
 struct Tally
 {
     float4 sum;
+    float3 open;  // As in Path.
     uint samples;
     uint generation;  // Which picture it belongs to. A tally from an earlier one counts as empty.
     uint sweep;  // The last sweep over the picture that added to it.

@@ -71,12 +71,13 @@ struct SkyCandidate
 {
     float3 direction;
     float3 light;
+    float scattered;  // The largest channel of the BSDF times the cosine.
 
     float weight() { return dot(light, 1); }
 
     static SkyCandidate either(bool first, SkyCandidate a, SkyCandidate b)
     {
-        return { ::either(first, a.direction, b.direction), ::either(first, a.light, b.light) };
+        return { ::either(first, a.direction, b.direction), ::either(first, a.light, b.light), select(first, a.scattered, b.scattered) };
     }
 };
 
@@ -85,7 +86,7 @@ struct SkyCandidate
 // et al. 2022). `choices.y` plays Russian roulette if all are faint, for a surface of about this `albedo`.
 SkyCandidate resample_sky(Scatterer scatterer, float albedo, float2 u, float2 choices)
 {
-    var low = SkyCandidate(float3(0, 1, 0), float3(0));
+    var low = SkyCandidate(float3(0, 1, 0), float3(0), 0);
     var high = low;
     var from_below = 0;
     var below = 0.0;
@@ -96,7 +97,8 @@ SkyCandidate resample_sky(Scatterer scatterer, float albedo, float2 u, float2 ch
         let picked = pick_sky(u, from_below + select(is_low, 0, SKY_CANDIDATES - 1 - i), SKY_CANDIDATES);
         let scattered = scatterer.eval(picked.direction);
         let density = SKY_CANDIDATES * picked.density;
-        let next = SkyCandidate(picked.direction, finite(max(scattered.value * picked.radiance, 0) * (share_of(density, scattered.density) / density)));
+        let light = max(scattered.value * picked.radiance, 0) * (share_of(density, scattered.density) / density);
+        let next = SkyCandidate(picked.direction, finite(light), max3(scattered.value));
         low = SkyCandidate.either(is_low, next, low);
         high = SkyCandidate.either(is_low, high, next);
         from_below += int(is_low);

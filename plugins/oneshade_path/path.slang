@@ -42,45 +42,46 @@ struct Path
     float density;  // With which the last bounce chose the ray.
     int bounce;  // How many surfaces have scattered it.
     int scatterings;  // How many times media have.
-    bool reflected;  // Any of them has done more than let it through.
-    bool diffused;  // Any of them has done more than let it through clear glass.
+    float refracted;  // The share of it that has only been bent or blurred by glass, and so sees the backdrop.
+    bool diffused;  // Something has done more than let it through clear glass.
     int surface;  // The record that last scattered it,
     float3 away;  // and that one's normal, on the side of the path.
     bool alive;
     bool has_missed;  // Its ray is known to meet nothing.
     Media media;
-    bool bent;  // It has met a solid.
     bool dispersed;  // It has become light of one band, and takes that colour.
-    float3 outset;  // The direction in which it left the camera.
 
     // These outlast a path.
     Camera camera;
     float clamp;
+    bool sky_shown;  // The environment is the background.
     float4 sum;  // Of light, premultiplied by its coverage.
+    float3 open;  // The sum of the shares of the backdrop that show through glass.
     Guides guides;
     int effort;
     Ray shadow;  // One shadow ray waits to be traced along with the next ray,
     float3 unshadowed;  // and this is the light that it decides on.
 
-    __init(Camera camera, float clamp)
+    __init(Camera camera, float clamp, bool sky_shown)
     {
         this.camera = camera;
         this.clamp = clamp;
+        this.sky_shown = sky_shown;
         alive = has_missed = false;
         surface = -1;
         away = 0;
         media = Media(0);
         sum = 0;
+        open = 0;
         guides = Guides(float4(0), float4(0), float4(0));
         effort = 0;
         unshadowed = 0;
     }
 
+    float3 in_band(float3 light) { return finite(HAS_SOLIDS && dispersed ? light * media.band_color() : light); }
+
     [mutating]
-    void add(float3 light)
-    {
-        sum.rgb += finite(HAS_SOLIDS && dispersed ? light * media.band_color() : light);
-    }
+    void add(float3 light) { sum.rgb += in_band(light); }
 
     // Light that so many surfaces have scattered. After more than one it is held to `clamp`, and keeps its hue.
     float3 clamped(float3 light, int surfaces) { return CLAMPS && surfaces > 1 ? light * (clamp / max(max3(light), clamp)) : light; }
@@ -102,9 +103,9 @@ struct Path
         away = 0;
         density = FAR_AWAY;
         bounce = scatterings = 0;
-        reflected = diffused = bent = dispersed = false;
+        refracted = 1;
+        diffused = dispersed = false;
         media = Media(HAS_SOLIDS ? Media.band_from(sampler.next().x) : 0);
-        outset = ray.direction;
         alive = true;
         sum.a += 1;
     }
@@ -117,7 +118,7 @@ struct Path
     // Goes on to the next surface, or out to the sky. A lane that then has no path would idle while the others shade,
     // so if it `may_start`, it goes on to the first surface of the `next` path. Says whether it has.
     [mutating]
-    bool advance(Departure next, bool may_start, int last_bounce, bool sky_shown)
+    bool advance(Departure next, bool may_start, int last_bounce)
     {
         let hits = trace(Searches(
             Search(shadow, 0, true, SHADOWS_WAIT && any(unshadowed > 0), left_behind(shadow)),
@@ -135,9 +136,9 @@ struct Path
         }
         else if (and(alive, !meets))
         {
-            if (HAS_GROUND && !reflected)
-                throughput *= GroundPoint(ray, camera, sampler.next(), sampler.next()).lit_share(effort);
-            escape(sky_shown);
+            if (HAS_GROUND && refracted > 0)
+                throughput *= lerp(1, GroundPoint(ray, camera, sampler.next(), sampler.next()).lit_share(effort), refracted);
+            escape();
             alive = false;
         }
 
@@ -147,7 +148,7 @@ struct Path
         has_missed = and(starts, hits.nearest.record < 0);
         effort += hits.visited + select(has_missed, 0, SHADING_EFFORT);
         if (or(meets, and(starts, !has_missed)))
-            alive = meet_surface(hits.nearest, last_bounce, sky_shown);
+            alive = meet_surface(hits.nearest, last_bounce);
         return starts;
     }
 
@@ -184,7 +185,8 @@ struct Path
         }
         ray = Ray(ray.origin, unit(medium.sample_phase(ray.direction, sampler.next())), 0, FAR_AWAY);
         density = FAR_AWAY;
-        reflected = diffused = true;
+        refracted = 0;
+        diffused = true;
         scatterings++;
         return survives(min(3 * max3(throughput), 1), sampler.next().x);
     }
@@ -197,32 +199,27 @@ struct Path
         return u < chance;
     }
 
+    // Of what it finds beyond the scene, the share that is the backdrop. The rest is the environment.
+    float backdrop_share() { return select(sky_shown, 0.0, refracted); }
+
     [mutating]
-    void escape(bool sky_shown)
+    void escape()
     {
         let sky = sky_along(ray.direction);
-        let shown = sky_share(ray.direction, sky_shown);
-        if (shown > 0)
-            add_glow(shown * throughput * sky.radiance * (SKY_LEVELS > 0 ? share_of(density, SKY_CANDIDATES * sky.density) : 1));
-        if (shown < 1)
-        {
-            // The picture shows through by what all channels share, and a glass's tint is painted as on white.
-            let open = (1 - shown) * throughput;
-            let clear = least(open);
-            sum.a -= clear;
-            add((open - clear) / camera.exposure);
-        }
-    }
-
-    // How much of the environment it would see in a direction. The rest is the picture's backdrop.
-    float sky_share(float3 direction, bool sky_shown)
-    {
-        return select(or(sky_shown, reflected), 1.0, HAS_SOLIDS && bent ? 1 - backdrop_share(outset, direction) : 0.0);
+        let radiance = sky.radiance * (SKY_LEVELS > 0 ? share_of(density, SKY_CANDIDATES * sky.density) : 1);
+        if (backdrop_share() < 1)
+            add_glow((1 - backdrop_share()) * throughput * radiance);
+        let passed = finite(backdrop_share() * throughput);
+        let grey = least(passed);  // It is alike in every band, so it takes no colour from one.
+        if (TRANSMITS && bounce > 0)
+            open += grey + in_band(passed - grey);
+        else
+            sum.a -= grey;
     }
 
     // Says whether the path goes on.
     [mutating]
-    bool meet_surface(Hit hit, int last_bounce, bool sky_shown)
+    bool meet_surface(Hit hit, int last_bounce)
     {
         let here = Interaction.hit_by(ray, hit);
         let scatterer = Scatterer.within(media, here, -ray.direction, false);
@@ -245,7 +242,6 @@ struct Path
         else
         {
             dispersed = or(dispersed, is_solid && solid.medium.dispersion > 0);
-            bent = or(bent, is_solid);
             add_glow(throughput * seen.emitted * glow_share(here, hit));
             if (GUIDED && bounce == 0)
             {
@@ -256,14 +252,13 @@ struct Path
                 add_glow(throughput * max(stylised_radiance(here, scatterer, ray.direction, media, camera, sampler, effort), 0));
             else if (bounce <= last_bounce)
             {
-                let is_clear = TRANSMITS && max3(scatterer.clear_share()) > 0;
-                let vertex = PathVertex(here, scatterer, ray.direction, seen.normal, is_clear, media, beyond);
+                let vertex = PathVertex(here, scatterer, ray.direction, seen, media, beyond);
                 surface = hit.record;
                 away = here.normal * here.side_of(-ray.direction);
                 let u = sampler.next();
                 let choices = sampler.next();
                 let next = scatterer.sample(float4(u, choices.x, TRANSMITS ? sampler.next().x + 1e-9 : 1));
-                gather_light(vertex, largest(finite(next.weight)), sky_shown);
+                gather_light(vertex, largest(finite(next.weight)));
                 goes_on = scatter(vertex, next, choices.y);
             }
         }
@@ -281,14 +276,13 @@ struct Path
 
     // Next-event estimation, with one sample of each kind of light.
     [mutating]
-    void gather_light(PathVertex vertex, float albedo, bool sky_shown)
+    void gather_light(PathVertex vertex, float albedo)
     {
         let u = sampler.next();
         if (SKY_LEVELS > 0)
         {
-            var picked = resample_sky(vertex.scatterer, albedo, u, sampler.next());
-            picked.light *= select(vertex.is_through(picked.direction), sky_share(picked.direction, sky_shown), 1.0);
-            add_unless_shadowed(vertex.to_sky(picked), SHADOWS_WAIT);
+            let picked = resample_sky(vertex.scatterer, albedo, u, sampler.next());
+            add_unless_shadowed(vertex.to_sky(picked, backdrop_share()), SHADOWS_WAIT);
         }
         if (HAS_EMITTERS)
         {
@@ -326,8 +320,8 @@ struct Path
         ray = Ray(vertex.origin(through), unit(next.direction), 0, FAR_AWAY);
         density = next.density;
         throughput *= max(next.weight, 0);
-        reflected = or(reflected, !through);
-        diffused = or(diffused, !and(vertex.is_clear, through));
+        refracted *= vertex.refracted_share(ray.direction, through, max3(next.weight) * next.density);
+        diffused = or(diffused, !and(vertex.is_clear(), through));
         media = vertex.media(through);
         bounce++;
 

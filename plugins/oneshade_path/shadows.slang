@@ -57,8 +57,9 @@ float3 transmittance(Ray given, Media outset, bool passes_glass, inout int effor
 float3 share_past(Interaction here, float3 to_eye, bool passes_glass, inout Media media)
 {
     let scatterer = Scatterer.within(media, here, to_eye, true);
+    let seen = scatterer.appearance();
     let entering = here.side_of(to_eye) > 0;
-    var through = TRANSMITS && passes_glass ? scatterer.clear_share() : float3(0);
+    var through = passes_glass ? seen.clear : float3(0);
     if (TRANSMITS && and(max3(through) <= 0, and(!entering, (here.triangle.tag & NO_BACK) != 0)))
         through = 1;
     if (HAS_SOLIDS && scatterer.interior().is_solid())
@@ -67,5 +68,5 @@ float3 share_past(Interaction here, float3 to_eye, bool passes_glass, inout Medi
         through = select(bool3(media.hides(solid, entering)), float3(1), through);
         media.cross(solid, entering);
     }
-    return lerp(1, through, scatterer.appearance().opacity);
+    return lerp(1, through, seen.opacity);
 }

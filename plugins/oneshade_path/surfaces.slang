@@ -208,6 +208,8 @@ struct Appearance
     float3 emitted;
     float3 normal;
     float3 albedo;
+    float3 clear = float3(0);  // The share of light that goes straight through. It is 0 unless this is clear glass.
+    float translucency = 0;  // The BTDF of the light that comes through diffusely. Huge, if all does.
 };
 
 // Glass up to this roughness is clear: a lamp's light goes straight through it.
@@ -223,7 +225,6 @@ interface IScatterer
     Appearance appearance();
     Medium interior();
     bool overhangs(float3 direction);
-    float3 clear_share();  // Of light that goes straight through. It is 0 unless this is clear glass.
     Seen seen(Interaction here, float depth);
     BsdfValue eval(float3 direction);
     BsdfSample sample(float4 u);
@@ -259,18 +260,20 @@ struct ScattererOf<S : IShader> : IScatterer
 
     Appearance appearance()
     {
-        return { opacity, float(glows) * max(point.bsdf.emitted(), 0), point.frame.normal, point.surface.base_color };
+        var seen = Appearance(opacity, float(glows) * max(point.bsdf.emitted(), 0), point.frame.normal, point.surface.base_color);
+        if (TRANSMITS)
+        {
+            let lobes = point.bsdf.lobes();
+            let diffuse = max3(lobes.diffuse_transmission) / (PI * square(point.surface.index_ratio));
+            seen.clear = lobes.transmission * float(and(lobes.specular_roughness <= CLEAR_ROUGHNESS, diffuse == 0));
+            seen.translucency = diffuse * select(max3(lobes.transmission) > 0, 1.0, 1e20);
+        }
+        return seen;
     }
 
     Medium interior() { return medium; }
 
     bool overhangs(float3 direction) { return point.bsdf.overhangs(point.frame.to_local(direction)); }
-
-    float3 clear_share()
-    {
-        let lobes = point.bsdf.lobes();
-        return lobes.transmission * float(and(lobes.specular_roughness <= CLEAR_ROUGHNESS, all(lobes.diffuse_transmission == 0)));
-    }
 
     Seen seen(Interaction here, float depth)
     {
@@ -309,8 +312,6 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
 
     Medium interior() { return first ? a.interior() : b.interior(); }
 
-    float3 clear_share() { return first ? a.clear_share() : b.clear_share(); }
-
     Seen seen(Interaction here, float depth) { return first ? a.seen(here, depth) : b.seen(here, depth); }
 
     BsdfValue eval(float3 direction) { return first ? a.eval(direction) : b.eval(direction); }
@@ -337,8 +338,6 @@ struct NoScatterer : IScatterer
     bool overhangs(float3 direction) { return false; }
 
     Medium interior() { return Medium(); }
-
-    float3 clear_share() { return black; }
 
     Seen seen(Interaction here, float depth) { return { Surface(), black, 0, 0, float4(0) }; }
 

@@ -29,7 +29,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let slot = (tile % BUFFER_TILES) * TILE * TILE + int(lane.x);
     var tally = film.tallies[slot];
     if (tally.generation != job.generation)
-        tally = Tally(float4(0), 0, job.generation, 0);
+        tally = Tally(float4(0), float3(0), 0, job.generation, 0);
     if (any(float2(pixel) >= camera.size) || tally.samples >= job.samples || tally.sweep == job.sweep)
         return;
     if (!film.meter.admits(group))
@@ -40,19 +40,19 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let last = min(job.samples, tally.samples + job.batch);
     var started = tally.samples;
     let beam = Beam(camera, pixel);
-    var path = Path(camera, job.clamp);
+    var path = Path(camera, job.clamp, job.sky_shown != 0);
     if (GUIDED && tally.samples > 0)
         path.guides = film.guides[slot];
     while (or(and(path.is_busy(), path.effort < MOST_VISITS), and(started < last, path.effort < MOST_EFFORT)))
     {
         let next = Departure(Sampler(seed, started), beam, job.jitter);
-        started += uint(path.advance(next, and(started < last, path.effort < MOST_EFFORT), job.last_bounce, job.sky_shown != 0));
+        started += uint(path.advance(next, and(started < last, path.effort < MOST_EFFORT), job.last_bounce));
     }
 
     let paths = started - tally.samples;
     film.meter.finish(paths);
     film.meter.spend(path.effort - int(paths) - SHADING_EFFORT);
-    film.tallies[slot] = Tally(tally.sum + path.sum, started, job.generation, job.sweep);
+    film.tallies[slot] = Tally(tally.sum + path.sum, tally.open + path.open, started, job.generation, job.sweep);
     if (GUIDED)
         film.guides[slot] = path.guides;
 }

@@ -11,12 +11,20 @@ struct PathVertex
     Interaction here;
     Scatterer scatterer;
     float3 arriving;  // The direction of the ray that met it.
-    float3 normal;
-    bool is_clear;  // It is glass that lets some light straight through.
+    Appearance seen;
     Media before;
     Media beyond;
 
-    bool is_through(float3 direction) { return TRANSMITS && and(dot(normal, direction) < 0, !scatterer.overhangs(direction)); }
+    bool is_clear() { return TRANSMITS && max3(seen.clear) > 0; }
+
+    bool is_through(float3 direction) { return TRANSMITS && and(dot(seen.normal, direction) < 0, !scatterer.overhangs(direction)); }
+
+    // Of the light `scattered` from a direction, the share that glass has only bent or blurred.
+    float refracted_share(float3 direction, bool through, float scattered)
+    {
+        let diffuse = seen.translucency * abs(dot(seen.normal, direction));
+        return select(TRANSMITS && through, 1 - min(diffuse, scattered) / max(scattered, 1e-30), 0.0);
+    }
 
     Media media(bool through) { return HAS_SOLIDS && through ? beyond : before; }
 
@@ -29,15 +37,17 @@ struct PathVertex
     {
         let through = is_through(lamp.direction);
         var scattered = max(scatterer.eval(lamp.direction).value, 0);
-        if (TRANSMITS && and(is_clear, diffused))
+        if (TRANSMITS && and(is_clear(), diffused))
             scattered = min(scattered, select(through, 0.0, DULLED_HIGHLIGHT));
-        return { ray_to_lamp(here, arriving, lamp, through), scattered * lamp.irradiance, media(through), !and(is_clear, through) };
+        return { ray_to_lamp(here, arriving, lamp, through), scattered * lamp.irradiance, media(through), !and(is_clear(), through) };
     }
 
-    ShadowRay to_sky(SkyCandidate picked)
+    // The path shows the backdrop in place of the environment by `backdrop_share`, as long as it is only refracted.
+    ShadowRay to_sky(SkyCandidate picked, float backdrop_share)
     {
         let through = is_through(picked.direction);
-        return { Ray(origin(through), picked.direction, 0, FAR_AWAY), picked.light, media(through), false };
+        let light = picked.light * (1 - backdrop_share * refracted_share(picked.direction, through, picked.scattered));
+        return { Ray(origin(through), picked.direction, 0, FAR_AWAY), light, media(through), false };
     }
 
     ShadowRay to_emitter(LightSample picked)

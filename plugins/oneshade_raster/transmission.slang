@@ -1,5 +1,6 @@
 // What shows through a thin wall or a solid, found in a copy of the picture.
 import oneshade;
+import oneshade.scene.backdrop;
 import oneshade_raster.ambient.ambient;
 import oneshade_raster.refraction;
 import oneshade_raster.targets;
@@ -29,13 +30,9 @@ struct Transmitted
     // Adds it to the light of the surface itself. Returns how much of the pixel that covers.
     float add_to(inout float3 own, float exposure)
     {
-        // Where nothing is behind, alpha lets through what all channels share, and the tint is painted.
-        // A highlight covers as much as it is bright, or it would vanish with the glass.
-        own += radiance;
-        let clear = min(open.r, min(open.g, open.b));
-        let coverage = max(1 - clear, saturate(exposure * max3(own)));
-        own += (open - clear) * backdrop / exposure;
-        return coverage;
+        let light = over_backdrop(own + radiance, 1, open, backdrop, exposure);
+        own = light.rgb;
+        return light.a;
     }
 };
 
@@ -124,9 +121,8 @@ struct Behind
         let uv = in_picture(camera.project(point)).xy;
         let inside = 1 - smoothstep(1, 1 + MARGIN, 2 * max(abs(uv.x - 0.5), abs(uv.y - 0.5)));
         var seen = seen_at(saturate(uv), roughness, camera, camera.depth_of(body.entry), ray.length + distance);
-        let unseen = 1 - inside * (1 - seen.open);
-        seen.open *= backdrop_share(body.view, ray.direction);
-        seen.radiance = inside * seen.radiance + (unseen - seen.open) * around.radiance(ray.direction, roughness);
+        let unknown = (1 - inside) * (1 - seen.open);
+        seen.radiance = inside * seen.radiance + unknown * around.radiance(ray.direction, roughness);
         return seen;
     }
 

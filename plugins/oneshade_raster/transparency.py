@@ -117,14 +117,13 @@ def _layer_step(
 def _copy_step(targets: Targets) -> Step:
     """Writes `behind`, as transmission.slang reads it."""
     inputs, images = targets.inputs, tuple(targets.formats)
-    mips, background = max(inputs.options.size).bit_length(), inputs.options.background
-    # A transparent picture is most often shown on white.
-    backdrop = (1, 1, 1) if isinstance(background, str) else background
+    mips = max(inputs.options.size).bit_length()
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
         behind, depth_mip = written["behind"], min(_FIRST_DEPTH_MIP, mips - 1)
         struct = "BeyondOneSample" if targets.samples == 1 else "BeyondFourSamples"
-        modules, values = (source(__file__, "behind.slang"),), {"backdrop": backdrop, "z": read["z"]}
+        modules = (source(__file__, "behind.slang"),)
+        values = {"background": inputs.options.backdrop, "z": read["z"]}
         yield inputs.shaders.pixel_pass("behind", struct, modules, values, behind.level(depth_mip))
         for layer, name in enumerate(images, 1):
             yield mean_pass(inputs, read[name], behind.level(0, layer))

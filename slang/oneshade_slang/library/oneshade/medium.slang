@@ -78,7 +78,3 @@ float3 particle_albedo_of(float3 color, float anisotropy)
     let s = 2 * (1 - color) / (b + sqrt(b * b - 4 * 0.139 * (1 - color)));
     return (1 - s * s) / (1 - anisotropy * s * s);
 }
-
-// A picture's backdrop is not part of the scene. It shows through glass that bends the view by less than
-// 5 degrees, and the environment shows through glass that bends it by over 25.
-float backdrop_share(float3 before, float3 after) { return smoothstep(0.906, 0.996, dot(before, after)); }
