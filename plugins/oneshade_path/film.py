@@ -107,7 +107,11 @@ class Film:
         def encode(read: Resources, written: Resources) -> Iterator[Command]:
             unit = constants(GUIDED=self.guided).unit(source(__file__, "develop.slang"), "compute")
             values = {name.removeprefix("path."): image for name, image in written.items()}
-            values |= {"background": inputs.options.backdrop, "camera": inputs.shaders.camera, "job": self._job}
+            values |= {
+                "background": inputs.options.backdrop,
+                "camera": inputs.shaders.camera,
+                "job": self._job,
+            }
             dispatches = (
                 inputs.shaders.dispatch(
                     unit, (self._tiles_from(first) * _TILE**2, 1), film=values | sums | {"first_tile": first}

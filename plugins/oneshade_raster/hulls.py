@@ -1,4 +1,4 @@
-"""The outlines of transparent meshes, which tell what work can be left out for glass."""
+"""The outlines of transparent meshes, which tell how much work glass needs."""
 
 import weakref
 from typing import Any, NamedTuple
@@ -6,55 +6,82 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.pipeline import Batch, DrawList
+from oneshade.pipeline import DrawList, MaterialInstance
 from oneshade.scene import Items, Mesh
 
 _WELD = 1e-6  # Of a mesh's radius. Corners this close are one.
+_FLAT = 1e-3  # Of a mesh's radius. A corner this close to a face's plane lies in it.
+_TRIED_FACES, _TRIED_CORNERS = 4096, 256
+MOST_WALLS = 4
+
+
+class _Shape(NamedTuple):
+    radius: float
+    closed: bool
+    crossings: int  # The most faces that a line meets, up to `MOST_WALLS`.
+
+
 # So that glass is not measured again each time that something else deforms.
-_known: weakref.WeakKeyDictionary[Mesh, dict[bool, tuple[float, bool]]] = weakref.WeakKeyDictionary()
+_shapes: weakref.WeakKeyDictionary[Mesh, _Shape] = weakref.WeakKeyDictionary()
 
 
 class Hulls(NamedTuple):
     """For each of some batches: its item, and a ball around it about the middle of its box.
 
     `radii` are in the mesh's own units. A batch is `sealed` if it is glass whose back faces are drawn, but
-    cannot be seen from outside.
+    cannot be seen from outside. `walls` is how many of its faces may show through each other in a pixel.
     """
 
     items: NDArray[np.intp]
     radii: NDArray[np.float64]
     sealed: NDArray[np.bool_]
+    walls: NDArray[np.intp]
 
     @classmethod
     def of(cls, draws: DrawList, items: Items) -> "Hulls":
         """The hulls of all batches. Only those of glass, and of what is blended, have a radius."""
         first = draws.items[np.array([batch.first_slot for batch in draws.batches], np.intp)]
-        hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool))
-        for index, (batch, mesh) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):
-            if batch.material.is_sorted:
-                hulls.radii[index], hulls.sealed[index] = _measured(
-                    items.meshes[mesh], _hides_its_back(batch)
-                )
+        hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool), np.ones(len(first), np.intp))
+        for index, (batch, place) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):
+            if not batch.material.is_sorted:
+                continue
+            mesh, material = items.meshes[place], batch.material.instance
+            shape = _shapes[mesh] = _shapes.get(mesh) or _measured(mesh)
+            hulls.radii[index] = shape.radius
+            hulls.sealed[index] = shape.closed and material.double_sided and material.alpha_mode == "opaque"
+            if _is_thin_glass(material) and (material.double_sided or shape.crossings > 2):
+                hulls.walls[index] = shape.crossings
         return hulls
 
     def take(self, chosen: Any) -> "Hulls":
-        return Hulls(self.items[chosen], self.radii[chosen], self.sealed[chosen])
+        return Hulls(*(column[chosen] for column in self))
 
 
-def _hides_its_back(batch: Batch) -> bool:
-    material = batch.material.instance
-    return (
-        material.double_sided and material.alpha_mode == "opaque" and batch.geometry.topology == "triangles"
-    )
+def _is_thin_glass(material: MaterialInstance) -> bool:
+    """A leaf is not, since nothing shows through it."""
+    passing = {parameter.name for parameter in material.parameters if "Transmits" in parameter.marks}
+    is_leaf = bool(passing) and all(name.startswith("diffuse_transmission") for name in passing)
+    return material.transmits and not material.solid and not is_leaf
 
 
-def _measured(mesh: Mesh, may_seal: bool) -> tuple[float, bool]:
-    if (known := _known.setdefault(mesh, {}).get(may_seal)) is not None:
-        return known
+def _measured(mesh: Mesh) -> _Shape:
     points = mesh.positions - (mesh.positions.min(0) + mesh.positions.max(0)) / 2
     radius = float(np.linalg.norm(points, axis=1).max())
-    _known[mesh][may_seal] = radius, may_seal and radius > 0 and _is_closed(points / radius, mesh.indices)
-    return _known[mesh][may_seal]
+    if mesh.topology != "triangles" or radius == 0:
+        return _Shape(radius, False, 1)
+    points = points / radius
+    return _Shape(radius, _is_closed(points, mesh.indices), _crossings(points, mesh.indices))
+
+
+def _crossings(points: NDArray[Any], triangles: NDArray[Any]) -> int:
+    """1 for a flat mesh, 2 for a convex one, and else `MOST_WALLS`. Of a large mesh, a part is tried."""
+    a, b, c = points[triangles[:: len(triangles) // _TRIED_FACES + 1]].swapaxes(0, 1)
+    corners = points[triangles.ravel()[:: triangles.size // _TRIED_CORNERS + 1]]
+    normals = np.cross(b - a, c - a)
+    heights = corners @ normals.T - (a * normals).sum(1)
+    margin = _FLAT * np.linalg.norm(normals, axis=1) + 1e-7  # A sliver's plane is only rounding.
+    above, below = bool((heights > margin).any()), bool((heights < -margin).any())
+    return MOST_WALLS if above and below else 2 if above or below else 1
 
 
 def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:

@@ -20,8 +20,17 @@ class DrawOrder:
 
     opaque: list[Batch]
     transparent: list[Batch]
+    partly_opaque: list[Batch]  # Of the transparent ones, from front to back.
     transparent_indices: NDArray[np.intp]
+    glass: NDArray[np.bool_]  # Whether each transparent batch transmits,
+    blended: NDArray[np.bool_]  # and whether it is blended.
     transparent_hulls: Hulls | None  # Only where there is glass.
+
+
+def has_opaque_part(batch: Batch) -> bool:
+    """Whether it is blended, but may be wholly opaque in places. Those hide what is behind them."""
+    material = batch.material.instance
+    return material.alpha_mode == "blend" and not (material.translucent or material.transmits)
 
 
 class DrawSorter:
@@ -70,4 +79,7 @@ class DrawSorter:
         """`items` are given only where there is glass, whose hulls change as it deforms."""
         solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (opaque, transparent))
         hulls = None if items is None else self._hulls(draws, items).take(transparent)
-        return DrawOrder(solid, clear, transparent, hulls)
+        partly_opaque = [batch for batch in reversed(clear) if has_opaque_part(batch)]
+        glass = self._kinds(draws)[2][transparent]
+        blended = np.array([batch.material.instance.alpha_mode == "blend" for batch in clear], bool)
+        return DrawOrder(solid, clear, partly_opaque, transparent, glass, blended, hulls)

@@ -20,7 +20,7 @@ from oneshade_raster.ground.steps import Ground
 from oneshade_raster.lighting import LightingSync
 from oneshade_raster.order import DrawSorter
 from oneshade_raster.targets import NO_GEOMETRY, Targets, packs_color
-from oneshade_raster.transparency import transparent_steps
+from oneshade_raster.transparency import TransparentFrame
 
 
 class Rasterizer:
@@ -52,7 +52,7 @@ class Rasterizer:
         if inputs.options.ground:
             yield from self._ground().steps(inputs, lighting, targets)
         if order.transparent:
-            yield from transparent_steps(order, lighting, targets)
+            yield from TransparentFrame(order, lighting, targets).steps()
         yield from display_steps(inputs, targets.encoding or encoding, packs_color(inputs))
 
     @remembered

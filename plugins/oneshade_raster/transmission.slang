@@ -5,6 +5,7 @@ import oneshade_raster.ambient.ambient;
 import oneshade_raster.refraction;
 import oneshade_raster.targets;
 
+extern static const bool WEIGHTED_BEHIND = false;  // Its last layer has the weight of the others.
 static const int MARCH_STEPS = 8;
 static const float NEARBY = 1.0 / 16;  // Of the picture's height.
 static const float MARGIN = 0.1;  // Of half the picture. Over this, beyond its edge, the environment takes over.
@@ -66,11 +67,16 @@ struct Behind
         let alpha = max(square(roughness) - square(MIN_ROUGHNESS), 0);
         let angle = 1.7 * alpha / (1 + alpha);
         let coarse = log2(max(blur_between(camera, angle, depth, 1.5 * depth), 4));
-        let beyond = layers.SampleLevel(filter, float3(uv, 0), coarse);
+        let weights = WRITES_WIDE_SAMPLES ? 3 : 2;
+        var beyond = layers.SampleLevel(filter, float3(uv, 0), coarse);
+        if (WEIGHTED_BEHIND)
+            beyond.a /= layers.SampleLevel(filter, float3(uv, weights), coarse).a;
         let blur = blur_between(camera, angle, depth, max(square(beyond.a) * camera.far, depth + way));
         var seen = blurred(uv, 1, blur, camera.size);
         if (WRITES_WIDE_SAMPLES)
             seen.rgb = WideLight(seen.rgb, blurred(uv, 2, blur, camera.size).rgb).sum();
+        if (WEIGHTED_BEHIND)
+            seen /= blurred(uv, weights, blur, camera.size).a;
         return { seen.rgb / camera.exposure, float3(saturate(1 - seen.a)), beyond.rgb };
     }
 

@@ -3,55 +3,126 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oneshade.device import Attachment, Command, DepthState, Format, RenderPass, Sampler
-from oneshade.pipeline import (
-    Batch,
-    Boxes,
-    FrameInputs,
-    ImageSpec,
-    MeshPass,
-    Over,
-    Resources,
-    Step,
-    halving_passes,
-    mean_pass,
-    source,
-)
-from oneshade.scene import Camera
+from oneshade.device import Attachment, Command, DepthState, Draw, RenderPass, Sampler
+from oneshade.pipeline import Batch, FrameInputs, MeshPass, Over, Resources, Step
+from oneshade_raster.behind import copy_step
 from oneshade_raster.forward import forward_pass
+from oneshade_raster.layers import layers_of
 from oneshade_raster.lighting import Lighting
-from oneshade_raster.order import DrawOrder
+from oneshade_raster.order import DrawOrder, has_opaque_part
 from oneshade_raster.targets import Targets
+from oneshade_raster.walls import peel_step, wall_image
 
-# Glass shows through glass this many deep. Each layer costs a copy of the picture.
-MOST_LAYERS = 4
-_MOST_COMPARED = 256
-# Depth only sets the blur, so its finest mips are never read.
-_FIRST_DEPTH_MIP = 2
+_Cull = Literal["front", "back"] | None
+_Mask = NDArray[np.bool_]  # Picks among the transparent batches.
 
 
-def transparent_steps(order: DrawOrder, lighting: Lighting, targets: Targets) -> Iterator[Step]:
-    """The steps that draw transparent surfaces over `z` and the images of `targets`."""
-    points = _copy_points(targets.inputs, order)
-    sealed = _seen_from_outside(targets.inputs, order)
-    key = order, lighting.key, points, sealed
-    for layer, (start, end) in enumerate(itertools.pairwise((0, *points, len(order.transparent)))):
-        if layer:
-            yield _copy_step(targets)
-        yield _layer_step(
-            order.transparent[start:end],
-            order.transparent if not layer else (),
-            sealed,
-            lighting,
-            targets,
-            layer,
-            key,
-        )
+class TransparentFrame:
+    """Draws transparent surfaces over `z` and the images of `targets`, a layer at a time.
+
+    A *shell* is a thin glass mesh whose walls lie behind one another. Those behind the nearest are *hidden*,
+    and are drawn before anything that the shell holds.
+    """
+
+    def __init__(self, order: DrawOrder, lighting: Lighting, targets: Targets) -> None:
+        self._order, self._lighting, self._targets = order, lighting, targets
+        self._layers, self._first_held = layers_of(targets.inputs, order)
+        hulls = order.transparent_hulls
+        self._walls = hulls.walls if hulls else np.ones_like(self._layers)
+        self._sealed = _seen_from_outside(targets.inputs, order)
+        self._key = order, lighting.key, self._sealed, self._layers.tobytes(), self._first_held.tobytes()
+
+    def steps(self) -> Iterator[Step]:
+        if self._order.partly_opaque:
+            yield self._step(self._opaque_draws)
+        is_shell = self._walls > 1
+        for layer in np.unique(self._layers).tolist():
+            shells, rest = (self._layers == layer) & is_shell, (self._layers == layer) & ~is_shell
+            starting = is_shell & (self._first_held == layer)
+            for later in np.unique(self._layers[starting])[::-1]:  # Outer shells first.
+                yield from self._hidden_wall_steps(starting & (self._layers == later))
+            if shells.any():
+                yield from self._nearest_wall_steps(shells, is_peeled=bool(starting[shells].all()))
+            if has_glass := bool(self._order.glass[rest].any()):
+                yield copy_step(self._targets)
+            if rest.any():
+                yield self._step(functools.partial(self._draws, rest), has_glass)
+
+    def _hidden_wall_steps(self, shells: _Mask) -> Iterator[Step]:
+        count, next_wall = self._walls[shells].max(), None
+        yield from self._peel_steps(shells, count)
+        for wall in map(wall_image, reversed(range(1, count))):
+            yield copy_step(self._targets, wall, next_wall)
+            yield self._step(functools.partial(self._draws, shells, peeled=True), True, wall)
+            next_wall = wall
+
+    def _nearest_wall_steps(self, shells: _Mask, is_peeled: bool) -> Iterator[Step]:
+        if not is_peeled:
+            yield from self._peel_steps(shells, 2)
+        yield copy_step(self._targets, wall_image(0), wall_image(1))
+        # What is blended writes no depth, so `z` could not tell its nearest wall from the others.
+        blended, opaque = shells & self._order.blended, shells & ~self._order.blended
+        if blended.any():
+            yield self._step(functools.partial(self._draws, blended, peeled=True), True, wall_image(0))
+        if opaque.any():
+            yield self._step(functools.partial(self._draws, opaque), True)
+
+    def _peel_steps(self, shells: _Mask, count: int) -> Iterator[Step]:
+        batches = list(itertools.compress(self._order.transparent, shells))
+        return (peel_step(batches, rank, self._targets) for rank in range(count))
+
+    def _step(self, draws: Callable[[Resources], Sequence[Draw]], glass: bool = False, z: str = "z") -> Step:
+        """Runs `draws` against the depth image `z`. If there is `glass` among them, they read `behind`."""
+        names = self._targets.formats
+
+        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+            colors = tuple(Attachment(written[name].level(), None) for name in names)
+            yield RenderPass("blended", colors, tuple(draws(read)), Attachment(written[z].level(), None))
+
+        reads = (*self._lighting.reads, "behind") if glass else self._lighting.reads
+        return Step("blended", encode, reads, {name: Over(name) for name in (*names, z)}, key=self._key)
+
+    def _opaque_draws(self, read: Resources) -> Sequence[Draw]:
+        return forward_pass(self._lighting, self._targets, ONLY_OPAQUE=True).draws(self._order.partly_opaque)
+
+    def _draws(self, chosen: _Mask, read: Resources, peeled: bool = False) -> Sequence[Draw]:
+        """Of batches that were `peeled`, only the faces that are in the depth image are drawn."""
+        targets, shells = self._targets, bool(self._walls[chosen].max() > 1)
+        behind = {"layers": read.get("behind"), "filter": targets.inputs.cache.get("behind filter", Sampler)}
+
+        @functools.cache
+        def meshes(blends: bool, transmits: bool, split: bool, cull: _Cull) -> MeshPass:
+            flags = {"SKIPS_OPAQUE": split, "WEIGHTED_BEHIND": shells}
+            return dataclasses.replace(
+                forward_pass(self._lighting, targets, behind if transmits else None, **flags),
+                targets=targets.color_targets("over" if blends else None),
+                depth=DepthState("equal", write=False) if peeled else DepthState(write=not blends),
+                cull=cull,
+            )
+
+        draws = []
+        for batch in itertools.compress(self._order.transparent, chosen):
+            material = batch.material.instance
+            kind = material.alpha_mode == "blend", material.transmits, has_opaque_part(batch)
+            draws += [meshes(*kind, cull).draw(batch) for cull in ((None,) if peeled else self._culls(batch))]
+        return draws
+
+    def _culls(self, batch: Batch) -> tuple[_Cull, ...]:
+        """The faces to leave out of each of its draws. The far side of a blended mesh goes first."""
+        material = batch.material.instance
+        if (
+            material.alpha_mode == "blend"
+            and material.double_sided
+            and batch.geometry.topology == "triangles"
+        ):
+            return "front", "back"
+        return ("back",) if batch in self._sealed else (None,)
 
 
 def _seen_from_outside(inputs: FrameInputs, order: DrawOrder) -> frozenset[Batch]:
@@ -62,121 +133,3 @@ def _seen_from_outside(inputs: FrameInputs, order: DrawOrder) -> frozenset[Batch
     centres, radii = inputs.scene.batches.boxes.take(order.transparent_indices)
     beyond = (eye - centres) @ back - radii @ abs(back) > (inputs.camera.near or 0)
     return frozenset(itertools.compress(order.transparent, beyond & order.transparent_hulls.sealed))
-
-
-def _has_opaque_part(batch: Batch) -> bool:
-    material = batch.material.instance
-    return material.alpha_mode == "blend" and not (material.translucent or material.transmits)
-
-
-def _layer_step(
-    batches: Sequence[Batch],
-    first: Sequence[Batch],
-    sealed: frozenset[Batch],
-    lighting: Lighting,
-    targets: Targets,
-    layer: int,
-    key: object,
-) -> Step:
-    """Draws the opaque parts of the batches `first`, which hide what is behind them, then `batches`.
-
-    The back faces of those that are `sealed` are left out.
-    """
-
-    def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        @functools.cache
-        def meshes(
-            blends: bool, transmits: bool, split: bool, cull: Literal["front", "back"] | None
-        ) -> MeshPass:
-            sampler = targets.inputs.cache.get("behind filter", Sampler)
-            behind = {"layers": read["behind"], "filter": sampler} if transmits else None
-            return dataclasses.replace(
-                forward_pass(lighting, targets, behind, SKIPS_OPAQUE=split),
-                targets=targets.color_targets("over" if blends else None),
-                depth=DepthState(write=not blends),
-                cull=cull,
-            )
-
-        solid = [batch for batch in reversed(first) if _has_opaque_part(batch)]
-        draws = list(forward_pass(lighting, targets, ONLY_OPAQUE=True).draws(solid))
-        for batch in batches:
-            material = batch.material.instance
-            blends = material.alpha_mode == "blend"
-            # The far side of a blended shell goes first.
-            shell = blends and material.double_sided and batch.geometry.topology == "triangles"
-            for cull in ("front", "back") if shell else ("back",) if batch in sealed else (None,):
-                draws.append(meshes(blends, material.transmits, _has_opaque_part(batch), cull).draw(batch))
-        if draws:
-            colors = tuple(Attachment(written[name].level(), None) for name in targets.formats)
-            yield RenderPass("blended", colors, tuple(draws), Attachment(written["z"].level(), None))
-
-    reads = (*lighting.reads, "behind") if layer else lighting.reads
-    return Step("blended", encode, reads, {name: Over(name) for name in (*targets.formats, "z")}, key=key)
-
-
-def _copy_step(targets: Targets) -> Step:
-    """Writes `behind`, as transmission.slang reads it."""
-    inputs, images = targets.inputs, tuple(targets.formats)
-    mips = max(inputs.options.size).bit_length()
-
-    def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        behind, depth_mip = written["behind"], min(_FIRST_DEPTH_MIP, mips - 1)
-        struct = "BeyondOneSample" if targets.samples == 1 else "BeyondFourSamples"
-        modules = (source(__file__, "behind.slang"),)
-        values = {"background": inputs.options.backdrop, "z": read["z"]}
-        yield inputs.shaders.pixel_pass("behind", struct, modules, values, behind.level(depth_mip))
-        for layer, name in enumerate(images, 1):
-            yield mean_pass(inputs, read[name], behind.level(0, layer))
-        for layer in range(behind.layers):
-            levels = [behind.level(mip, layer) for mip in range(0 if layer else depth_mip, mips)]
-            yield from halving_passes(inputs, "behind", levels)
-
-    spec = ImageSpec(Format.RGBA16F, layers=1 + len(images), mips=mips)
-    return Step("behind", encode, (*images, "z"), {"behind": spec})
-
-
-def _copy_points(inputs: FrameInputs, order: DrawOrder) -> tuple[int, ...]:
-    """Where in `order.transparent` the picture is copied: before glass that covers something new."""
-    glass = [batch.material.instance.transmits for batch in order.transparent]
-    if not any(glass) or order.transparent_hulls is None:
-        return ()
-    points: list[int] = []
-    start = max(glass.index(True), len(glass) - _MOST_COMPARED)
-    boxes = inputs.scene.batches.boxes.take(order.transparent_indices[start:])
-    hulls = order.transparent_hulls.take(slice(start, None))
-    stretch = np.linalg.norm(inputs.scene.instances.poses.world[hulls.items, :3, :3], 2, axis=(1, 2))
-    balls = _balls_overlap(boxes.centres, stretch * hulls.radii, inputs.camera)
-    overlaps = np.tril(balls & _boxes_overlap(boxes, inputs.camera), -1)
-    # From the front, since the nearest layers matter most. `covered` is what this layer's glass lies over.
-    covered, rearmost = np.zeros(len(overlaps), bool), start
-    for index in reversed(range(len(overlaps))):
-        if covered[index] and len(points) < MOST_LAYERS - 1:
-            points.append(rearmost)
-            covered[:] = False
-        if glass[start + index]:
-            covered |= overlaps[index]
-            rearmost = start + index
-    return glass.index(True), *reversed(points)
-
-
-def _balls_overlap(centres: Any, radii: Any, camera: Camera) -> Any:
-    """For each pair of balls, whether they meet in the picture."""
-    centres = (centres - camera.pose[:3, 3]) @ camera.pose[:3, :3]
-    if camera.lens.orthographic:
-        return np.linalg.norm(centres[:, None, :2] - centres[:, :2], axis=2) < radii[:, None] + radii
-    distances = np.maximum(np.linalg.norm(centres, axis=1), 1e-30)
-    angles = np.where(radii < distances, np.arcsin(np.minimum(radii / distances, 1)), np.pi)
-    toward = centres / distances[:, None]
-    return np.arccos(np.clip(toward @ toward.T, -1, 1)) < angles[:, None] + angles
-
-
-def _boxes_overlap(boxes: Boxes, camera: Camera) -> Any:
-    """For each pair of boxes, whether the rectangles around them in the picture meet."""
-    turn = camera.pose[:3, :3]
-    centres, radii = (boxes.centres - camera.pose[:3, 3]) @ turn, boxes.radii @ abs(turn)
-    low, high = centres[:, :2] - radii[:, :2], centres[:, :2] + radii[:, :2]
-    if not camera.lens.orthographic:
-        depths = np.maximum([-centres[:, 2:] - radii[:, 2:], -centres[:, 2:] + radii[:, 2:]], 1e-30)
-        low, high = (low / depths).min(0), (high / depths).max(0)
-    before = (low[:, None] < high).all(2)
-    return before & before.T

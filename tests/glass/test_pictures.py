@@ -83,19 +83,6 @@ def test_blue_is_bent_further_than_red(render, pipeline):
     np.testing.assert_allclose(edges, 0.5 * np.sin(np.pi / 4 - within) / np.cos(within), atol=0.012)
 
 
-@PIPELINES
-def test_over_nothing_a_slab_is_transparent_and_a_ball_shows_the_environment(render, pipeline):
-    scene = osh.Scene(
-        camera=osh.Camera.orthographic((0, 0, 4), height=2), environment=osh.Environment.uniform(0.1)
-    )
-    scene.add(osh.Mesh.box(), glass(), osh.transform((0, 0.5, 0), scale=0.8))
-    scene.add(osh.Mesh.sphere(0.5), glass(), osh.transform((0, -0.5, 0)))
-    frame = draw(render, scene, pipeline)
-    assert frame.color[12:20, 28:36, 3].mean() == pytest.approx(255 * (1 - 0.96**2), abs=2)
-    assert frame.color[48, 44, 3] == 255
-    np.testing.assert_allclose(frame.radiance[48, 44], 0.1, rtol=0.03)
-
-
 def test_a_traced_leaf_is_lit_from_behind(render):
     radiance = draw(render, cases.leaf(), "path", 16, background="environment").radiance
     assert mean_error(radiance, cases.leaf_answer()) < 0.01

@@ -112,7 +112,8 @@ def test_the_back_of_double_sided_glass_is_drawn_wherever_it_can_be_seen(render)
     box = osh.Mesh.box()
     opened = box.replace(indices=box.indices[(box.positions[box.indices, 2] < 0).any(1)])
     inside_out = box.replace(indices=box.indices[:, ::-1])
-    for mesh, z, expected in ((box, 1, 0.25), (opened, 1, 0.75), (inside_out, 1, 0.25), (box, 2, 0.75)):
+    both = 0.25 * 0.75
+    for mesh, z, expected in ((box, 1, both), (opened, 1, 0.75), (inside_out, 1, both), (box, 2, 0.75)):
         scene = wall(flat(1), environment=BLACK)
         near_is_dark = np.where(mesh.positions[:, 2:] > 0, (0.25,) * 3, (0.75,) * 3)
         scene.add(mesh.replace(colors=near_is_dark), glass(double_sided=True), osh.transform((0, 0, z)))

@@ -1,0 +1,54 @@
+"""The copy of the picture, with mips, in which glass finds what is behind it."""
+
+from collections.abc import Iterator
+
+from oneshade.device import Command, Format
+from oneshade.pipeline import ImageSpec, Resources, Step, halving_passes, mean_pass, source
+from oneshade_raster.targets import Targets
+from oneshade_raster.walls import DEPTHS
+
+# Depth only sets the blur, so its finest mips are never read.
+_FIRST_DEPTH_MIP = 2
+_LEAST_WEIGHT = 2**-14  # The smallest normal float16.
+
+
+def copy_step(targets: Targets, wall: str | None = None, next_wall: str | None = None) -> Step:
+    """Writes `behind`, as transmission.slang reads it.
+
+    For the depth image of a shell's `wall`, the copy is weighted. If a `next_wall` lies behind that one,
+    only the pixels within the wall's outline count.
+    """
+    inputs, images = targets.inputs, tuple(targets.formats)
+    mips, depths = max(inputs.options.size).bit_length(), DEPTHS[targets.samples]
+
+    def encode(read: Resources, written: Resources) -> Iterator[Command]:
+        behind, depth_mip = written["behind"], 0 if wall else min(_FIRST_DEPTH_MIP, mips - 1)
+        values = {
+            "background": inputs.options.backdrop,
+            "outline.outside": _LEAST_WEIGHT if next_wall else 1,
+            "outline.wall": read[wall or "z"],
+            "z": read["z"],
+            "next_wall": read[next_wall or "z"],
+            "light": written.get("behind.mean"),
+        }
+
+        def fill(struct: str, mip: int, layer: int) -> Command:
+            modules, level = (source(__file__, "behind.slang"),), behind.level(mip, layer)
+            return inputs.shaders.pixel_pass("behind", f"{struct}<{depths}>", modules, values, level)
+
+        yield fill("Beyond", depth_mip, 0)
+        for layer, name in enumerate(images, 1):
+            if wall:
+                yield mean_pass(inputs, read[name], written["behind.mean"].level())
+                yield fill("Weighted", 0, layer)
+            else:
+                yield mean_pass(inputs, read[name], behind.level(0, layer))
+        if wall:
+            yield fill("Weights", 0, behind.layers - 1)
+        for layer in range(behind.layers):
+            levels = [behind.level(mip, layer) for mip in range(0 if layer else depth_mip, mips)]
+            yield from halving_passes(inputs, "behind", levels)
+
+    writes = {"behind": ImageSpec(Format.RGBA16F, layers=1 + len(images) + bool(wall), mips=mips)}
+    writes |= {"behind.mean": ImageSpec(Format.RGBA16F)} if wall else {}
+    return Step("behind", encode, (*images, "z", *filter(None, (wall, next_wall))), writes)

@@ -1,0 +1,38 @@
+// Depth peeling (Everitt 2001): draws the depth of the next wall of thin glass, before the scene and behind the last wall.
+import oneshade.scene.fragment;
+import oneshade_raster.depths;
+
+extern struct Depths : IDepths;
+extern static const bool IS_NEAREST;  // There is no last wall.
+
+struct Peeling
+{
+    Depths scene;
+    Depths last;
+};
+
+ParameterBlock<Peeling> peeling;
+
+[shader("vertex")]
+Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return mesh_vertex(input, instance); }
+
+[shader("fragment")]
+uint fragment(Varyings varyings, bool front : SV_IsFrontFace) : SV_Coverage
+{
+    let xy = int2(varyings.clip.xy);
+    let z = varyings.clip.z;
+    // This is the depth at the pixel's centre, and samples lie up to 3/8 of a pixel aside.
+    let slack = (Depths.COUNT > 1 ? 0.4 : 0.05) * fwidth(z) + 1e-6 * z;
+    var kept = 0u;
+    [ForceUnroll]
+    for (int i = 0; i < Depths.COUNT; i++)
+        kept |= uint(and(z - slack > peeling.scene.load(xy, i), IS_NEAREST || z + slack < peeling.last.load(xy, i))) << i;
+    if (MASKED)
+    {
+        let described = Fragment(varyings, front).described();
+        kept &= CUTS_SAMPLES ? described.kept : select(is_hole(described), 0u, ~0u);
+    }
+    if (kept == 0)
+        discard;
+    return kept;
+}
