@@ -1,4 +1,5 @@
 // Shades a surface as it is drawn.
+import oneshade.scene.backdrop;
 import oneshade.scene.fragment;
 import oneshade.workarounds;
 import oneshade.workarounds.carrying;
@@ -97,7 +98,9 @@ Targets fragment(CarryingVaryings carrying, bool front : SV_IsFrontFace)
             through = through_solid(body, point, lobes, camera);
         else
             through = forward.behind.seen_at(varyings.clip.xy / camera.size, point.surface.roughness, camera, depth).scaled(lobes.transmission);
-        coverage = through.add_to(radiance, camera.exposure);
+        let light = over_backdrop(radiance + through.radiance, 1, through.open, through.backdrop, camera.exposure);
+        radiance = light.rgb;
+        coverage = light.a;
     }
 
     let opacity = BLENDED && !ONLY_OPAQUE ? saturate(point.surface.opacity) : 1;

@@ -1,6 +1,5 @@
 // What shows through a thin wall or a solid, found in a copy of the picture.
 import oneshade;
-import oneshade.scene.backdrop;
 import oneshade_raster.ambient.ambient;
 import oneshade_raster.refraction;
 import oneshade_raster.targets;
@@ -27,14 +26,6 @@ struct Transmitted
     float3 backdrop;  // and the exposed colour that is to show there.
 
     Transmitted scaled(float3 share) { return { share * radiance, share * open, backdrop }; }
-
-    // Adds it to the light of the surface itself. Returns how much of the pixel that covers.
-    float add_to(inout float3 own, float exposure)
-    {
-        let light = over_backdrop(own + radiance, 1, open, backdrop, exposure);
-        own = light.rgb;
-        return light.a;
-    }
 };
 
 // What was drawn before, with mips. Layer 0 is behind.slang's, and the others are its light's images.
