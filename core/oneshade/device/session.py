@@ -1,8 +1,6 @@
 """Keeps a device's objects in step with the descriptions that are alive."""
 
-import ctypes
 import os
-import sys
 import threading
 import weakref
 from collections import deque
@@ -16,6 +14,7 @@ from oneshade.device.commands import Recording
 from oneshade.device.protocol import Device
 from oneshade.device.resources import Bindings, Buffer, ComputePipeline, RasterPipeline, Resource, Texture
 from oneshade.device.selection import FORKED
+from oneshade.device.workarounds import Workarounds
 from oneshade.errors import DeviceError, LoopLimitError
 
 _CHECKS: dict[type, Callable[[Any], None]] = {
@@ -70,7 +69,7 @@ class Session:
             self._built_pipelines = True
         elif isinstance(resource, Recording) and self._built_pipelines:
             self._built_pipelines = False
-            _return_freed_memory()
+            Workarounds.of(self._device.adapter).after_building_pipelines()
 
     def close(self) -> None:
         with self.lock:
@@ -80,12 +79,6 @@ class Session:
                 self.live.clear()
                 self.abandoned.clear()
                 self._device.close()
-
-
-def _return_freed_memory() -> None:
-    """Lavapipe frees tens of megabytes after it builds a pipeline, which glibc would keep for good."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 # A forked child keeps these references for good, so that nothing of the parent's is ever freed there.

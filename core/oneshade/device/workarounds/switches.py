@@ -1,5 +1,7 @@
 """The work-arounds that an adapter needs, as named switches."""
 
+import ctypes
+import sys
 from dataclasses import dataclass
 from math import inf
 
@@ -40,6 +42,9 @@ class Workarounds:
     guard_loops: bool = False
     """Lavapipe ends all of an invocation's loops once they have taken 65,535 turns, and says nothing."""
 
+    trim_heap: bool = False
+    """Lavapipe frees tens of megabytes after it builds a pipeline, which glibc would keep for good."""
+
     @classmethod
     def of(cls, adapter: Adapter) -> "Workarounds":
         lavapipe = "llvmpipe" in adapter.name
@@ -48,6 +53,7 @@ class Workarounds:
             carry_uniforms=lavapipe,
             packed_color=lavapipe,
             keep_heap=lavapipe,
+            trim_heap=lavapipe and sys.platform == "linux",
             defer_dense=adapter.kind == "software",
             avoid_loops="swiftshader" in adapter.name.casefold(),
             guard_loops=lavapipe,
@@ -63,6 +69,10 @@ class Workarounds:
             return Specialization()
         rows = min(wanted, LIMITS.varyings - varyings, constant("MOST_CARRIED_ROWS", _MODULE))
         return constants(CARRIED_ROWS=rows, **{f"CARRIES_{row}": True for row in range(rows)})
+
+    def after_building_pipelines(self) -> None:
+        if self.trim_heap:
+            ctypes.CDLL(None).malloc_trim(0)
 
     def expect_primitives(self, count: int) -> None:
         """glibc hands freed memory back to the kernel, until it has seen as large a block freed."""
