@@ -81,6 +81,17 @@ def admit(path: str | os.PathLike[str]) -> None:
     note(path)
 
 
+def read(path: str | os.PathLike[str], what: str) -> bytes:
+    """The content of a file that is admitted. `what` it is goes into any error."""
+    try:
+        admit(Path(path).expanduser())
+        return Path(path).expanduser().read_bytes()
+    except (OSError, ValueError) as error:
+        raise Error(
+            f"Cannot read the {what} {os.fspath(path)}: {getattr(error, 'strerror', error)}."
+        ) from error
+
+
 @functools.cache
 def _listen() -> None:
     sys.addaudithook(_on_event)  # It can never be removed.

@@ -13,7 +13,7 @@ import click
 import oneshade as osh
 from oneshade.cli import backend_option, open_scene, scene_options, take_render_options
 from oneshade.errors import Error, printable, unknown
-from oneshade.files import check_output
+from oneshade.files import beside, check_output
 
 if TYPE_CHECKING:
     from oneshade_fit.targets import Target
@@ -94,8 +94,7 @@ def command(
         _candidate(goal, *model, names, map_size)
         for model in itertools.product(materials or [None], modes or [None])
     ]
-    for each in (path, path.with_suffix(".png")):
-        check_output(each)
+    check_output(path)
 
     ranked = []
     for candidate in candidates:
@@ -106,10 +105,11 @@ def command(
     for result, candidate in ranked:
         click.echo("\n".join(map(printable, _report(result, candidate))))
     save(path, ranked[0][1].scene, goal.source, options)
+    picture = beside(path, ".png")
     with osh.Renderer(backend, **options, outputs="radiance") as renderer:
-        _save_sheet(path.with_suffix(".png"), goal, ranked, renderer)
+        _save_sheet(picture, goal, ranked, renderer)
     saved = click.style("Saved", fg="green", bold=True)
-    click.echo(f"{saved} {printable(path)} and {printable(path.with_suffix('.png'))}")
+    click.echo(f"{saved} {printable(path)} and {printable(picture)}")
     if interrupted:
         raise KeyboardInterrupt
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 from oneshade import registry
 from oneshade.errors import unknown
 from oneshade.hooks import PipelineType
+from oneshade.options import spelling
 from oneshade.render import Options, Pass, checked, option_names
 from oneshade.scene import Material, Shading
 from oneshade_lab.documents import EditedScene, Slot, changed
@@ -73,22 +74,23 @@ class RenderSetup:
 
     def with_setting(self, name: str, value: Any, slots: Sequence[int]) -> Self:
         """Change the backend, a render option, or a parameter of the materials in `slots` or their mode."""
+        materials = {index: self.scene.slots[index].material for index in slots}
+        modes = [mode for material in materials.values() if (mode := self.mode_of(material))]
+        owners: list[Material | Shading] = [*materials.values(), *modes]
+        options = {f"render.{each}" if each in ALSO_PARAMETERS else each for each in option_names()}
+        valid = options.union(["backend"], *(each.model.settings for each in owners))
+        name = spelling(name, sorted(valid))
         if name == "backend":
             return replace(self, backend=str(value))
         if name.startswith("render.") or (name in option_names() and name not in ALSO_PARAMETERS):
             name = name.removeprefix("render.")
             return self.with_options(**{name: None if (name, value) == ("shading", "own") else value})
-        materials = {index: self.scene.slots[index].material for index in slots}
         if takers := {index for index, each in materials.items() if name in each.model.settings}:
             edited = (
                 slot.with_parameter(name, value) if index in takers else slot
                 for index, slot in enumerate(self.scene.slots)
             )
             return replace(self, scene=replace(self.scene, slots=tuple(edited)))
-        modes = [mode for material in materials.values() if (mode := self.mode_of(material))]
         if mode := next((each for each in modes if name in each.model.settings), None):
             return self.with_mode(mode, name, value)
-        owners: list[Material | Shading] = [*materials.values(), *modes]
-        options = {f"render.{each}" if each in ALSO_PARAMETERS else each for each in option_names()}
-        valid = options.union(["backend"], *(each.model.settings for each in owners))
         raise unknown("setting", name, valid - {"progress", "timed", "outputs"})

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import importlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 def oneshade_importers() -> list[ImporterType]:
     return [
         ImporterType("gltf", (".gltf", ".glb"), _gltf, "glTF 2.0"),
-        ImporterType("obj", (".obj",), _obj, "Wavefront OBJ, with MTL materials"),
-        ImporterType("ply", (".ply",), _ply, "PLY meshes and point clouds"),
-        ImporterType("stl", (".stl",), _stl, "STL, binary or text"),
-        ImporterType("off", (".off",), _off, "OFF, with colours"),
+        ImporterType("obj", (".obj",), _reader("obj"), "Wavefront OBJ, with MTL materials"),
+        ImporterType("ply", (".ply",), _reader("ply"), "PLY meshes and point clouds"),
+        ImporterType("stl", (".stl",), _reader("stl"), "STL, binary or text"),
+        ImporterType("off", (".off",), _reader("off"), "OFF, with colours"),
         ImporterType("dae", (".dae",), _dae, "COLLADA, through trimesh"),
-        ImporterType("3mf", (".3mf",), _3mf, "3MF, through trimesh"),
+        ImporterType("3mf", (".3mf",), _reader("exchange", "load_3mf"), "3MF, through trimesh"),
         ImporterType("toml", (".toml",), _scene_file, "Scene files"),
         ImporterType("trimesh", (), _trimesh, "trimesh objects", classes=("trimesh.parent.Geometry",)),
     ]
@@ -44,29 +45,16 @@ def _gltf(
     return build(Document(path, Folder(path, root)), scene, variant, animation, time)
 
 
-def _obj(path: Path, *, root: StrPath | None = None) -> Scene:
-    from oneshade_importers.obj import load
+def _reader(module: str, function: str = "load") -> Callable[..., Scene]:
+    """Reads a format whose only option is `root`. Each takes it, since a batch gives it to all."""
 
-    return load(path, Folder(path, root))
+    def load(path: Path, *, root: StrPath | None = None) -> Scene:
+        read: Callable[[Path, Folder], Scene] = getattr(
+            importlib.import_module(f"{__name__}.{module}"), function
+        )
+        return read(path, Folder(path, root))
 
-
-def _ply(path: Path, *, root: StrPath | None = None) -> Scene:
-    from oneshade_importers.ply import load
-
-    return load(path, Folder(path, root))
-
-
-def _stl(path: Path, *, root: StrPath | None = None) -> Scene:
-    """An STL names no other file, but a batch of mixed models may give every one a `root`."""
-    from oneshade_importers.stl import load
-
-    return load(path)
-
-
-def _off(path: Path, *, root: StrPath | None = None) -> Scene:
-    from oneshade_importers.off import load
-
-    return load(path)
+    return load
 
 
 def _dae(path: Path, *, root: StrPath | None = None, up: str | None = None) -> Scene:
@@ -74,12 +62,6 @@ def _dae(path: Path, *, root: StrPath | None = None, up: str | None = None) -> S
     from oneshade_importers.exchange import load_dae
 
     return load_dae(path, Folder(path, root), up)
-
-
-def _3mf(path: Path, *, root: StrPath | None = None) -> Scene:
-    from oneshade_importers.exchange import load_3mf
-
-    return load_3mf(path)
 
 
 def _scene_file(path: Path, *, root: StrPath | None = None, found_in: StrPath | None = None) -> Scene:

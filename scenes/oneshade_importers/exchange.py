@@ -44,7 +44,7 @@ def load_dae(path: Path, folder: Folder, up: str | None) -> Scene:
     return scene
 
 
-def load_3mf(path: Path) -> Scene:
+def load_3mf(path: Path, _folder: Folder) -> Scene:
     data = read(path)
     with _reading("3MF"):
         _check_unpacked_size(data)

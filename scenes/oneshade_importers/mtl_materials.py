@@ -8,7 +8,7 @@ import numpy as np
 from oneshade.errors import Error
 from oneshade.scene import Image, Material, Texture, looks_like_normals
 from oneshade_importers import text
-from oneshade_importers.fitting import fitted_material
+from oneshade_importers.clamping import clamped_material
 
 Statements = dict[str, str]  # By their keywords, in lower case.
 
@@ -71,7 +71,7 @@ def material(name: str, statements: Statements, maps: dict[str, Map]) -> tuple[M
     ):
         given.unread.add("tf")
     height_map, type = textures.pop("height_map", None), "pbr" if is_pbr else "blinn_phong"
-    made = fitted_material(type, values | textures, name=name, double_sided=True, height_map=height_map)
+    made = clamped_material(type, values | textures, name=name, double_sided=True, height_map=height_map)
     return made, given.unread | (statements.keys() - _KNOWN)
 
 

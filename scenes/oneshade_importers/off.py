@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from oneshade.errors import Error
+from oneshade.folder import Folder
 from oneshade.scene import Scene
 from oneshade_importers import ply, text
 from oneshade_importers.limits import read
@@ -17,7 +18,7 @@ from oneshade_importers.ply_elements import Declaration, Property, by_line
 _NUMBER, _INDICES = Property("d", None), Property("I", "I")
 
 
-def load(path: Path) -> Scene:
+def load(path: Path, _folder: Folder) -> Scene:
     content = text.tidy(text.decode(read(path)))
     # ModelNet's files have no space between the keyword and the counts.
     if not (header := re.match(r"(?i)\s*(?:ST)?(C?)(N?)OFF\s*([0-9]{1,18})\s+([0-9]{1,18}).*", content)):

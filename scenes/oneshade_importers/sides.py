@@ -203,16 +203,7 @@ def _with_backs(arrays: Arrays, lone: Array) -> Arrays:
 
 def _extended(arrays: Arrays, sources: Array, normals: Array) -> Arrays:
     """The mesh, with copies of the vertices `sources` at its end, which have these normals."""
-
-    def longer(attribute: Any) -> Any:
-        return None if attribute is None else np.concatenate([attribute, attribute[sources]])
-
-    extended = Arrays(longer(arrays.positions), arrays.indices, longer(arrays.normals))
-    extended = extended._replace(
-        uvs=tuple(map(longer, arrays.uvs)),
-        colors=longer(arrays.colors),
-        attributes={name: longer(each) for name, each in (arrays.attributes or {}).items()},
-    )
+    extended = arrays.picked(np.append(np.arange(len(arrays.positions)), sources))
     if extended.normals is not None:
         kept = np.nan_to_num(extended.normals, copy=False, posinf=0, neginf=0)  # No corner uses those now.
         kept[len(arrays.positions) :] = normals

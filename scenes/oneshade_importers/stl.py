@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from oneshade.errors import Error, warn
+from oneshade.folder import Folder
 from oneshade.scene import Mesh, Scene, plain_material
 from oneshade_importers import plain, text
 from oneshade_importers.limits import read
@@ -21,7 +22,7 @@ _END = re.compile(r"end ?solid(?:(?!.{0,256}facet\s+normal).*)?")
 _VERTEX = re.compile(r"vertex(\s++\S++\s++\S++\s++\S++(?:[ \t]++[-+.0-9]\S*+)?)")
 
 
-def load(path: Path) -> Scene:
+def load(path: Path, _folder: Folder) -> Scene:
     scene, material, data = Scene(), plain_material(), read(path)
     count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
     # A binary file may begin with "solid" too.

@@ -10,7 +10,7 @@ from oneshade import images
 from oneshade.errors import Error, warn
 from oneshade.scene import Arrays, Image, Material, Texture
 from oneshade_importers import mtl_materials, plain
-from oneshade_importers.fitting import fitted_material
+from oneshade_importers.clamping import clamped_material
 
 
 def format_of(geometry: Any) -> str | None:
@@ -84,7 +84,7 @@ class Materials:
         mode, both = (given.alphaMode or "opaque").lower(), bool(given.doubleSided)
         if format == "dae":  # COLLADA has neither setting, and exporters write zero for opaque too.
             mode, both = "blend" if 0 < color[3] < 1 else mode, True
-        return fitted_material("pbr", values, name=str(given.name or ""), alpha_mode=mode, double_sided=both)
+        return clamped_material("pbr", values, name=str(given.name or ""), alpha_mode=mode, double_sided=both)
 
     def _texture(self, image: Any) -> Texture | None:
         return None if image is None else Texture(self._image(image))

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 import oneshade as osh
 from importers.models import showcase
 from oneshade.cli import main
+from oneshade.conformance import References
 from oneshade.files import atomic
 from oneshade.images import write_exr
 
@@ -106,6 +107,14 @@ def test_frames_report_the_files_that_they_make(output, made):
     )
     assert sorted(path.name for path in contents().keys() - before if path.name[0] != ".") == made
     assert f" {' to '.join(made)} (" in result.output
+
+
+def test_a_reference_replaces_only_a_reference(tmp_path):
+    references, picture = References(tmp_path), {"color": np.ones((2, 2, 4), np.uint8)}
+    np.savez("chair.npz", **picture, camera_pose=np.eye(4))  # As a frame is saved.
+    mine = Path("chair.npz").read_bytes()
+    assert references.save("chair", picture) == references.save("chair", picture)
+    assert Path("chair.npz").read_bytes() == mine and references.load("chair", picture).keys() == {"color"}
 
 
 def test_a_plugins_command_is_guarded_unless_it_means_to_update(plugin):

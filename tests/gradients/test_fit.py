@@ -94,6 +94,7 @@ def test_bad_targets_are_refused_by_name():
 
 def test_the_command_ranks_models_and_saves_the_best(tmp_path):
     output = tmp_path / "best.toml"
+    (tmp_path / "best.png").write_text("mine")
     result = run(
         "fit",
         "pbr:roughness=0.25,metallic=0.4",
@@ -105,7 +106,8 @@ def test_the_command_ranks_models_and_saves_the_best(tmp_path):
     assert result.exit_code == 0, result.output
     assert result.output.index("cook_torrance") < result.output.index("blinn_phong")
     assert osh.load(output).materials[0].roughness == pytest.approx(0.25, abs=1e-3)
-    assert PIL.Image.open(output.with_suffix(".png")).width == 3 * 256 + 4 * GAP
+    assert (tmp_path / "best.png").read_text() == "mine" and "best-2.png" in result.output
+    assert PIL.Image.open(tmp_path / "best-2.png").width == 3 * 256 + 4 * GAP
 
 
 def test_the_command_fits_a_map_to_the_views_of_a_batch(tmp_path):

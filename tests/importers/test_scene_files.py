@@ -36,10 +36,15 @@ def test_a_models_warning_points_at_the_line_that_loads_the_scene_file(opened, t
     assert [each.filename for each in caught] == [__file__]
 
 
+def test_a_model_is_posed_by_its_options(opened):
+    fin = opened('[[objects]]\nmodel = "model.glb"\ntime = 1\nanimation = "Slide"').nodes["Fin"]
+    assert_allclose(fin.mesh.bounds, [(0.5, 0, 0.5), (1.5, 1.25, 0.5)])
+
+
 def test_version_1_objects(every_key):
     nodes = osh.load(every_key).nodes
     assert_allclose(nodes["model"].transform, osh.transform((0, 1, 0), (0, 90, 0), 2))
-    assert_allclose(nodes["Fin"].mesh.bounds, [(0.5, 0, 0.5), (1.5, 1.25, 0.5)])  # Half way through Slide.
+    assert_allclose(nodes["Fin"].mesh.bounds, [(-0.625, 0, 1), (0, 0.5, 1)], atol=1e-7)  # It follows Joint.
     assert_allclose(nodes["Joint"].transform, osh.transform((0, 0, 1), (0, 0, 90), 0.5))
     assert (nodes["Front"].transform[0, 3], nodes["plane"].transform[1, 3]) == (3, -1)
     assert_allclose(nodes["box"].transform, np.diag([-1, 2, -1, 1]))

@@ -97,3 +97,5 @@ def test_velocity_follows_deformation(render, pipeline):
     np.testing.assert_allclose(velocity(node.parts[1].mesh), 0, atol=1e-3)
     halved = sheet.replace(positions=sheet.positions * (2, 1, 1))
     np.testing.assert_allclose(velocity(halved), -across, atol=1e-3)
+    node.instances = [osh.transform((0.01, 0, 0))]
+    np.testing.assert_allclose(velocity(halved) - (0.04, 0), 0, atol=1e-3)

@@ -26,12 +26,8 @@ def state_of(path: str) -> InputState:
 
 
 def unchanged(states: str) -> bool:
-    """Whether files are as this JSON has them. Version 1 of the ledger has only sizes and write times."""
-    for path, before in json.loads(states).items():
-        now = state_of(path)
-        if before != (now and list(now[: len(before or now)])):
-            return False
-    return True
+    """Whether files are as this JSON has them."""
+    return all(state_of(path) == (before and tuple(before)) for path, before in json.loads(states).items())
 
 
 class ModelFiles(dict[str, InputState]):

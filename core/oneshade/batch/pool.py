@@ -8,8 +8,8 @@ from oneshade.errors import DeviceError, Error, GraphError, ShaderError
 from oneshade_slang.child import Child, ChildLostError, Pool
 
 WORKER_VARIABLE = "ONESHADE_BATCH_WORKER"
+# A cluster's worker is never told that a job has ended, so a child that is idle this long exits.
 IDLE_SECONDS = 30
-"""A cluster's worker is never told that a job has ended, so a child that is idle this long exits."""
 
 # The model may not be to blame for a crash: an earlier one may have harmed the driver, or memory was short.
 _ATTEMPTS = 2

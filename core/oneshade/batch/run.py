@@ -25,7 +25,7 @@ from oneshade.render.options import Options, checked
 from oneshade.scene import Camera, Environment, Material, values
 from oneshade_slang.child import CORES
 
-# Each worker holds a device, and a software driver has threads of its own.
+# Each worker holds a device, with its memory and its threads.
 _MOST_WORKERS_BY_DEFAULT = 8
 _MOST_WORKERS = 1024
 

@@ -1,10 +1,11 @@
 """What a batch sends to its workers, and what they answer."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oneshade.batch.dependencies import InputState
+from oneshade.batch.dependencies import InputState, state_of
 from oneshade.batch.views import Viewpoint
 from oneshade.scene import Environment
 
@@ -13,18 +14,11 @@ Stamp = tuple[int, int] | None
 
 
 def stamp(path: str | Path) -> Stamp:
-    try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
+    return state[:2] if (state := state_of(os.fspath(path))) else None
 
 
 class Settings(NamedTuple):
-    """The renderer's side of what decides a batch's pictures.
-
-    Recipes digest this class's pickle, name included, so renaming it puts every stored batch out of date.
-    """
+    """The backend, options, environment and load options that all a batch's pictures are made with."""
 
     backend: str | None
     options: dict[str, Any]

@@ -18,10 +18,7 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class Bearing(NamedTuple):
-    """A unit vector from a model's centre toward a camera that shows all of it.
-
-    Recipes digest this class's pickle, name included, so renaming it puts every stored batch out of date.
-    """
+    """A unit vector from a model's centre toward a camera that shows all of it."""
 
     direction: values.Vec3
     yfov: float

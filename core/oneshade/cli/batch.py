@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import click
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 import oneshade as osh
@@ -20,6 +19,7 @@ from oneshade.cli.arguments import (
 )
 from oneshade.errors import printable
 from oneshade.options import parse_value
+from oneshade.terminal import progress_bar
 
 
 @click.command("batch")
@@ -60,12 +60,8 @@ def command(
         options["views"] = views if elevation is None else osh.Orbit(views, parse_value(elevation))
     load = {name: value for name, value in arguments.items() if value is not None}
 
-    errors = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with (
-        _cluster(scheduler) if scheduler else nullcontext() as executor,
-        Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar,
-    ):
+    with _cluster(scheduler) if scheduler else nullcontext() as executor, progress_bar(*columns) as bar:
         line = bar.add_task("Rendering", total=None)
         report = osh.render_batch(
             models,

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import click
 import msgspec
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from oneshade.cli.progress import steps
-from oneshade.cli.tables import plain_console
-from oneshade.files import atomic, check_output
+from oneshade.cli.tables import plain_console, plain_table
+from oneshade.files import check_output, write
 from oneshade.physics import LAWS, Checker, Finding, Result
 
 _HEADINGS = ("finite", ">= 0", "recip.", "energy", "norm.", "furnace", "sampler", "env.", "grad.", "backends")
@@ -51,16 +50,13 @@ def command(
     console.print(summary, style=_STYLES["failed" if failed else "holds"])
     if json_file:
         report = [dataclasses.asdict(result) | {"passed": result.passed} for result in results]
-        with atomic(json_file) as scratch:
-            scratch.write_bytes(msgspec.json.format(msgspec.json.encode(report)))
+        write(json_file, msgspec.json.format(msgspec.json.encode(report)))
     sys.exit(1 if failed else 0)
 
 
 def _table(results: list[Result]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, show_edge=False, pad_edge=False)
-    table.add_column("model", overflow="fold")
-    for heading in _HEADINGS:
-        table.add_column(heading, justify="right", no_wrap=True)
+    table = plain_table("model", numbers=_HEADINGS)
+    table.collapse_padding = True
     for result in results:
         cells = [_cell(result.findings.get(law)) for law in LAWS]
         if result.error:

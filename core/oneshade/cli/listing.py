@@ -9,24 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from oneshade import registry
-from oneshade.hooks import (
-    DeformerType,
-    LightType,
-    MaterialType,
-    PassType,
-    PipelineType,
-    ShadingType,
-    TermType,
-)
+from oneshade.hooks import PipelineType, ShadingType, SlangType
 from oneshade.options import is_named
-from oneshade.shading.models import (
-    Model,
-    deformer_model,
-    light_model,
-    material_model,
-    model_of,
-    shading_model,
-)
+from oneshade.shading.models import Model, model_of, shading_model
 from oneshade.shading.parameters import Parameter
 
 CATALOGS: Mapping[str, registry.Catalog[Any]] = {
@@ -80,7 +65,7 @@ def _details(name: str) -> Iterator[Table]:
             if is_named(name, key):
                 offered = catalog[key]
                 table = _table(f"{key} ({kind}): {offered.summary}", "Parameter", "Default", "Takes")
-                if model := _model(offered):
+                if model := _model(catalog.kind, offered):
                     for role, term in model.terms.items():
                         table.add_row(role, term.name, ", ".join(registry.term_names(role)))
                     for preset, values in model.presets.items():
@@ -92,18 +77,10 @@ def _details(name: str) -> Iterator[Table]:
                 yield table
 
 
-def _model(offered: object) -> Model | None:
-    if isinstance(offered, MaterialType):
-        return material_model(offered.name)
+def _model(kind: str, offered: object) -> Model | None:
     if isinstance(offered, ShadingType):
         return shading_model(offered.name, {})[0]
-    if isinstance(offered, LightType):
-        return light_model(offered.name)
-    if isinstance(offered, DeformerType):
-        return deformer_model(offered.name)
-    if isinstance(offered, PassType | TermType):
-        return model_of("pass" if isinstance(offered, PassType) else "term", offered)
-    return None
+    return model_of(kind, offered) if isinstance(offered, SlangType) else None
 
 
 def _described(parameter: Parameter) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import click
 from oneshade import registry
 from oneshade.cli.arguments import backend_option
 from oneshade.errors import printable, unknown
-from oneshade.files import atomic
+from oneshade.files import atomic, check_output
 from oneshade.options import is_named, parse_named
 from oneshade.physics import plots
 from oneshade.physics.checklist import STANDARD_MATERIAL, mode_for_term
@@ -47,6 +47,7 @@ def command(
     on_metal = any(_SEEN_ON_METAL & mode.options.keys() for mode in modes)
     material = material or (f"{STANDARD_MATERIAL}:metallic=1" if on_metal else STANDARD_MATERIAL)
     stand = Material.parse(material)
+    check_output(output)
 
     measured = {}
     for model, each in resolved.items():

@@ -131,11 +131,10 @@ class Frame:
             return encode_png(self._output("color"))
         import PIL.Image
 
-        picture = PIL.Image.fromarray(self._output("color"))
-        if format == "jpeg":  # It has no alpha.
-            picture = PIL.Image.alpha_composite(
-                PIL.Image.new("RGBA", picture.size, "white"), picture
-            ).convert("RGB")
+        from oneshade.pictures import flattened
+
+        color = self._output("color")
+        picture = flattened(color, "white") if format == "jpeg" else PIL.Image.fromarray(color)
         picture.save(file := io.BytesIO(), format, quality=95, lossless=True)
         return file.getvalue()
 

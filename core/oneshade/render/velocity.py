@@ -124,7 +124,7 @@ def _upload_reshaped(
 def _reshaped_items(now: Moment, last: Moment) -> dict[tuple[Mesh, Mesh], list[tuple[int, int]]]:
     """For each mesh and its last shape, the items that draw it, each with its place in the last frame.
 
-    All the items of a node are listed if one of them has changed shape, since they share its id.
+    All the items of a node are listed if one has changed its shape or its instance, since they share its id.
     """
     here, there = now.instances.items, last.instances.items
     if here is there:
@@ -137,6 +137,8 @@ def _reshaped_items(now: Moment, last: Moment) -> dict[tuple[Mesh, Mesh], list[t
     shapes = [(here.meshes[new], there.meshes[old]) for new, old in places]
     shapes = [(new, old if _same_vertices(new, old) else new) for new, old in shapes]
     changed = np.array([new is not old for new, old in shapes], bool)[pair_of]
+    if here.layout is not there.layout:
+        changed |= (here.instance_matrices(items) != there.instance_matrices(last_items)).any((1, 2))
     nodes = here.node_id[items]
     found = defaultdict(list)
     for place in np.flatnonzero(np.isin(nodes, nodes[changed]) & now.instances.poses.visible[items]):

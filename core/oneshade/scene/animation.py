@@ -57,7 +57,7 @@ class Rig(Protocol):
 class Animator:
     """A rig in one scene, which may hold a copy of its model.
 
-    `twins` has what stands in this scene for each node, material, light and camera that the rig knows. The
+    `twins` maps each node, material, light and camera that the rig knows to its copy in this scene. The
     model's roots are under `group`, and have been moved by `placement`.
     """
 
@@ -96,7 +96,7 @@ class Animator:
             self.placement = matrix if self.placement is None else matrix @ self.placement
 
     def poses(self, time: float | None, clips: tuple[str, ...]) -> list[Pose]:
-        """What to apply, in order. What only the last clips moved goes back to rest."""
+        """The poses to apply, in order. The first puts at rest any clip that is no longer playing."""
         stopped = [] if set(self.playing) <= set(clips) else [self.rig.pose(None, self.playing)]
         return stopped + ([self.rig.pose(time, clips)] if clips else [])
 
@@ -116,6 +116,7 @@ class Animator:
             self._place_fixtures(scene, pose)
 
     def _here(self, values: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
+        """Each value, after this scene's copy of its key."""
         twins = self.twins
         return ((twins[key], value) for key, value in values.items() if key in twins)
 

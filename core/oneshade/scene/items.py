@@ -85,7 +85,7 @@ class Items:
         found = {(index, node._parts[number].mesh) for node, number, index in self._deformed_parts}
         if not len(found) == len({mesh for _, mesh in found}) == len(self.deformed):
             return None
-        _ = self._rest_shapes  # The twin shares them.
+        _ = self._rest_shapes  # Made now, so that the copy shares them.
         twin = copy.copy(self)
         twin.meshes, twin._poses, twin._bounds = self.meshes.copy(), None, None
         for index, mesh in found:
@@ -93,6 +93,13 @@ class Items:
         twin.deformed = {index: cast(DeformedMesh, twin.meshes[index]) for index in self.deformed}
         twin.__dict__.pop("_shapes", None)
         return twin
+
+    def instance_matrices(self, items: np.ndarray) -> Floats:
+        """These items' matrices within their nodes."""
+        matrices = np.tile(np.eye(4), (len(self), 1, 1))
+        if self._instances is not None:
+            matrices[self._instanced] = self._instances
+        return np.asarray(matrices[items])
 
     def placements(self) -> tuple[Floats, np.ndarray]:
         """Each item's world matrix, and whether its node is shown. One that is not finite is an error."""

@@ -43,6 +43,16 @@ class Arrays(NamedTuple):
     topology: Topology = "triangles"
     attributes: Mapping[str, Floats] | None = None
 
+    def picked(self, vertices: NDArray[Any]) -> "Arrays":
+        """New arrays with these of its vertices, in this order. The indices are left as they are."""
+
+        def pick(array: Any) -> Any:
+            return None if array is None else array.take(vertices, 0)
+
+        plain = {name: pick(getattr(self, name)) for name in ("positions", "normals", "tangents", "colors")}
+        named = {name: pick(array) for name, array in (self.attributes or {}).items()}
+        return self._replace(**plain, uvs=tuple(map(pick, self.uvs)), attributes=named)
+
 
 class BadMesh(Error):
     """One of the meshes given to `Mesh.many` is not sound."""

@@ -27,7 +27,7 @@ class Relief(NamedTuple):
             return self, rest
         heights, scale = changes.get("height_map", self.height_map), changes.get("height_scale")
         scale = self.height_scale if scale is None else number("height_scale", scale, -100, 100)
-        # A library's two maps show the same relief, so a normal map, or its removal, has the last word.
+        # A texture set's two maps show the same relief, so giving or removing a normal map drops the heights.
         if rest.get("normal_map") is not None or ("normal_map" in rest and "height_map" not in changes):
             return Relief(None, scale), rest
         if heights is None:

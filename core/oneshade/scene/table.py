@@ -102,12 +102,9 @@ class Table(ReadOnlyArrays):
 
 def _load_array(path: str | os.PathLike[str]) -> NDArray[Any]:
     try:
-        inputs.admit(Path(path).expanduser())
-        return np.lib.format.read_array(io.BytesIO(Path(path).expanduser().read_bytes()), allow_pickle=False)
-    except (OSError, ValueError, MemoryError, OverflowError, SyntaxError, TokenError, TypeError) as error:
-        raise Error(
-            f"Cannot read the table {os.fspath(path)}: {getattr(error, 'strerror', error)}."
-        ) from error
+        return np.lib.format.read_array(io.BytesIO(inputs.read(path, "table")), allow_pickle=False)
+    except (ValueError, MemoryError, OverflowError, SyntaxError, TokenError, TypeError) as error:
+        raise Error(f"Cannot read the table {os.fspath(path)}: {error}.") from error
 
 
 def _with_channels(value: Any, dimensions: int, name: str, srgb: bool) -> NDArray[Any]:

@@ -98,13 +98,8 @@ def _finished(directions: Array, normals: Array, handedness: Array) -> Array:
 
 
 def _split(mesh: Mesh, vertices: Array, indices: Array, tangents: Array) -> Mesh:
-    def picked(attribute: Any) -> Any:
-        return None if attribute is None else attribute.take(vertices, 0)
-
-    uvs = tuple(map(picked, mesh.uvs))
-    arrays = Arrays(picked(mesh.positions), indices, picked(mesh.normals), tangents, uvs, picked(mesh.colors))
-    named = {name: picked(attribute) for name, attribute in mesh.attributes.items()}
-    return Mesh(**arrays._replace(attributes=named)._asdict())
+    arrays = Arrays._make(getattr(mesh, name) for name in Arrays._fields).picked(vertices)
+    return Mesh(**arrays._replace(indices=indices, tangents=tangents)._asdict())
 
 
 def _dot(a: Array, b: Array) -> Array:

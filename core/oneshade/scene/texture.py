@@ -65,13 +65,7 @@ class Image(ReadOnlyArrays):
     @classmethod
     def load(cls, path: StrPath) -> "Image":
         """Read an `.exr`, an `.hdr`, or an ordinary image."""
-        try:
-            inputs.admit(Path(path).expanduser())
-            data = Path(path).expanduser().read_bytes()
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise Error(f"Cannot read the image {os.fspath(path)}: {reason}.") from error
-        image = cls.decode(data, os.fspath(path))
+        image = cls.decode(inputs.read(path, "image"), os.fspath(path))
         image.__dict__["path"] = Path(path).expanduser().absolute()
         return image
 

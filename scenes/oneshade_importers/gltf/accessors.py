@@ -52,13 +52,13 @@ class Accessors:
         return array
 
     def floats(self, index: int, use: str, width: int) -> Array:
-        """The numbers that an accessor stands for, as float32. The caller is charged for them."""
+        """The numbers that an accessor stands for, as float32. Each call counts against the budget."""
         array = self._checked(index, use, width)
         self._document.budget.spend(array.size * 4)
         return to_floats(array, self._gltf.accessors[index].normalized)
 
     def stored(self, index: int, use: str, width: int | None = None) -> Stored:
-        """The same object for each use of an accessor. The first is charged for decoding it."""
+        """The same object for each use of an accessor. Only the first use counts against the budget."""
         array = self._checked(index, use, width)
         if index not in self._stored:
             self._document.budget.spend(array.size * 4)

@@ -10,7 +10,7 @@ import msgspec
 
 from oneshade.errors import Error, unknown
 from oneshade.scene import Filter, Material, Texture, Wrap
-from oneshade_importers.fitting import fitted_material
+from oneshade_importers.clamping import clamped_material
 from oneshade_importers.gltf import extensions, schema
 from oneshade_importers.gltf.document import Document, at
 from oneshade_importers.pictures import Pictures
@@ -112,7 +112,7 @@ _IN_ALPHA = {
     ("pbr", "diffuse_transmission_map"),
     ("specular_glossiness", "glossiness_map"),
 }
-# Fitting a material to its ranges lets the first of these change the others.
+# When a material is clamped, each of these parameters can change those beside it.
 _FOLLOWERS = {
     "base_color": ("opacity",),
     "alpha_cutoff": ("opacity",),
@@ -162,11 +162,11 @@ class Materials:
             for name, info in values.items():
                 if isinstance(info, schema.TextureInfo):
                     values[name] = self._texture(info, (type, name) in _IN_ALPHA)
-            self._made[index] = fitted_material(type, values, **settings)
+            self._made[index] = clamped_material(type, values, **settings)
         return self._made[index]
 
     def made(self) -> dict[int, tuple[dict[str, Any], Material]]:
-        """Each of the file's materials that was asked for, after its JSON."""
+        """The JSON and the `Material` of each of the file's materials that was asked for."""
         made = self._made.items()
         return {index: (self._gltf.materials[index], each) for index, each in made if index is not None}
 
@@ -220,7 +220,7 @@ def animated(
         if isinstance(info, schema.TextureInfo):
             texture = getattr(material, name)
             values[name] = texture and dataclasses.replace(texture, **_placement(info))
-    posed = fitted_material(type, values, **settings)
+    posed = clamped_material(type, values, **settings)
     paths = {path.partition(".extensions.KHR_texture_transform.")[0] for path in curves}
     names = [value.parameter for value in VALUES[type] if value.path in paths]
     return {each: getattr(posed, each) for name in names for each in (name, *_FOLLOWERS.get(name, ()))}

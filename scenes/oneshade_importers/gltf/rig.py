@@ -45,7 +45,7 @@ class _Plan(NamedTuple):
 
 @dataclass(eq=False)
 class GltfRig:
-    """A file's animations, with what stands for its parts in the scene. It keeps no hold of the file.
+    """A file's animations, with the scene's objects that they drive. It keeps none of the file's buffers.
 
     Shapes, lights and cameras are keyed by their node, and the last two come with their own index.
     """

@@ -27,11 +27,7 @@ from oneshade_importers.scene_files.repeats import Repeats
 from oneshade_importers.scene_files.tables import Table, at, choice, entries, get, keyed, spelled
 
 _LIGHT_CLASSES: dict[str, Callable[..., Light]] = {
-    "point": PointLight,
-    "spot": SpotLight,
-    "directional": DirectionalLight,
-    "rect": RectLight,
-    "hemisphere": HemisphereLight,
+    each.type: each for each in (PointLight, SpotLight, DirectionalLight, RectLight, HemisphereLight)
 }
 NOT_SAVED = ("progress", "timed", "specialize")  # Options about how a program runs, not about the picture.
 
@@ -97,7 +93,7 @@ def options(value: Any, materials: Materials) -> Table:
     from oneshade.render import Pass, checked, option_names
 
     def a_pass(entry: Any) -> Pass:
-        name, rest = typed_table({"type": entry} if isinstance(entry, str) else entry)
+        name, rest = typed_table(entry)
         return Pass(name, **materials.parameters(Pass(name).model, rest))
 
     result: Table = {}

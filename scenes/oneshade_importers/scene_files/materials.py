@@ -4,7 +4,6 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +71,6 @@ class Materials:
         return base.copy(**values)
 
     def shading(self, value: Any) -> Shading:
-        if isinstance(value, str):
-            value = {"type": value}
         name, rest = typed_table(value)
         roles = Shading(name).model.terms
         terms = {role: term for role, term in spelled(rest, *roles).items() if role in roles}
@@ -132,21 +129,21 @@ class Materials:
         return self._tables[key]
 
     def _texture(self, value: Any) -> Texture:
-        table = {"file": value} if isinstance(value, str) else keyed(value, ("file", *TEXTURE_KEYS))
-        if "file" not in table:
+        file, arguments = _file_and_arguments(value)
+        if file is None:
             raise Error("It needs a file.")
-        return Texture(self.image(table.pop("file")), **_placement(table))
+        return Texture(self.image(file), **arguments)
 
     def _texture_set(self, value: Any) -> Table:
-        table = {"file": value} if isinstance(value, str) else keyed(value, ("file", *TEXTURE_KEYS))
-        folder = locate(self._folder, table.pop("file", "."))
+        file, arguments = _file_and_arguments(value)
+        folder = locate(self._folder, "." if file is None else file)
         if folder not in self._sets:
             self._sets[folder] = texture_set(folder)
             for texture in self._sets[folder].values():
                 if isinstance(texture, Texture):
                     self._counted(texture.image)
         return {
-            key: Texture(each.image, **_placement(table)) if isinstance(each, Texture) else each
+            key: Texture(each.image, **arguments) if isinstance(each, Texture) else each
             for key, each in self._sets[folder].items()
         }
 
@@ -160,8 +157,8 @@ class Materials:
 
 
 def typed_table(value: Any) -> tuple[str, Table]:
-    """A table's `type`, and its other keys."""
-    table = spelled(value, "type")
+    """A table's `type`, and its other keys. A name stands for a table with only that type."""
+    table = {"type": value} if isinstance(value, str) else spelled(value, "type")
     if "type" not in table:
         raise Error("It needs a type.")
     return get(table, "type", str, ""), {key: each for key, each in table.items() if key != "type"}
@@ -173,7 +170,8 @@ def color(value: Any) -> Any:
     return value
 
 
-def _placement(table: Mapping[str, Any]) -> Table:
-    """A table's keywords for `Texture`. TOML has no None, so `mip = false` stands for no mipmaps."""
-    get(dict(table), "srgb", bool, False)
-    return {key: None if key == "mip" and value is False else value for key, value in table.items()}
+def _file_and_arguments(value: Any) -> tuple[Any, Table]:
+    """A map's file, and its arguments for `Texture`. TOML has no None, so `mip = false` means no mipmaps."""
+    table = {"file": value} if isinstance(value, str) else keyed(value, ("file", *TEXTURE_KEYS))
+    get(table, "srgb", bool, False)
+    return table.pop("file", None), table | ({"mip": None} if table.get("mip") is False else {})

@@ -13,6 +13,7 @@ from oneshade_importers.scene_files.objects import PLACEMENT, placement
 from oneshade_importers.scene_files.tables import Table, at, choice, get, keyed, spelled
 
 T = TypeVar("T", Node, Material)
+_NODE_KEYS = (*PLACEMENT, "name", "material", "visible", "deformers")
 
 
 class Index(Generic[T]):
@@ -51,18 +52,11 @@ def apply(value: Any, scene: Scene, materials: Materials) -> None:
             replaced |= {old: _changed(old, change, materials) for old in index.find(key)}
     for node in scene.nodes if replaced else ():
         node.parts = [Part(mesh, replaced.get(material, material)) for mesh, material in node.parts]
-    nodes, children = Index(scene.nodes, "node"), defaultdict(list)
-    for node in scene.nodes:
-        children[node.parent].append(node)
+    nodes = Index(scene.nodes, "node")
     for key, change in get(tables, "nodes", dict, {}).items():
         with at("nodes"), at(key):
             for node in nodes.find(key):
-                _change_node(
-                    node,
-                    keyed(change, (*PLACEMENT, "name", "material", "visible", "deformers")),
-                    children,
-                    materials,
-                )
+                _change_node(node, keyed(change, _NODE_KEYS), scene, materials)
 
 
 def _changed(old: Material, change: Any, materials: Materials) -> Material:
@@ -84,7 +78,7 @@ def _deform(node: Node, table: Table, materials: Materials) -> None:
     node.parts = [Part(mesh.deformed(name, **values), material) for mesh, material in node.parts]
 
 
-def _change_node(node: Node, table: Table, children: dict[Any, list[Node]], materials: Materials) -> None:
+def _change_node(node: Node, table: Table, scene: Scene, materials: Materials) -> None:
     node.transform = placement(table, node.transform)
     node.name = get(table, "name", str, node.name)
     node.visible = get(table, "visible", bool, node.visible)
@@ -100,9 +94,7 @@ def _change_node(node: Node, table: Table, children: dict[Any, list[Node]], mate
                 for (mesh, old), each in zip(node.parts, change, strict=True)
             ]
         elif change is not None:
-            family = [node]
-            for member in family:
-                family += children.get(member, [])
+            family = scene.below(node)
             olds = {part.material for member in family for part in member.parts}
             if not olds:
                 raise Error("The node has no mesh, and none below it.")

@@ -16,7 +16,7 @@ import oneshade as osh
 from oneshade import images, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath, alternatives, atomic, write
-from oneshade.render import Options, checked
+from oneshade.render import Options, Pass, checked
 from oneshade.scene import Environment, Image, Material, Node, Scene, Shading, Texture
 from oneshade_importers.scene_files import comparison, fixtures, reader
 from oneshade_importers.scene_files.materials import TEXTURE_KEYS
@@ -166,18 +166,15 @@ class _Writer:
 
     def _options(self, options: Table) -> Table:
         values = {key: Options().get(key) if value is None else value for key, value in options.items()}
-        table = {key: self._value(value) for key, value in values.items() if key not in fixtures.NOT_SAVED}
-        if "passes" in table:
-            table["passes"] = [
-                {"type": each.name} | self._table(each.parameters) for each in values["passes"]
-            ]
-        return table
+        return {key: self._value(value) for key, value in values.items() if key not in fixtures.NOT_SAVED}
 
     def _table(self, values: Mapping[str, Any]) -> Table:
         return {key: self._value(value) for key, value in values.items() if value is not None}
 
     def _value(self, value: Any) -> Any:
-        if isinstance(value, Shading):
+        if isinstance(value, tuple):
+            return [self._value(each) for each in value]
+        if isinstance(value, Shading | Pass):
             return {"type": value.name} | self._table(value.options)
         if isinstance(value, Texture):
             plain = Texture(value.image)

@@ -7,7 +7,7 @@ from oneshade.scene import Material
 from oneshade.shading import material_model
 
 
-def fitted_material(type: str, values: dict[str, Any], **settings: Any) -> Material:
+def clamped_material(type: str, values: dict[str, Any], **settings: Any) -> Material:
     """A material with its numbers clamped to their ranges.
 
     Values that equal their defaults are left out, unless a map multiplies them.
