@@ -1,7 +1,7 @@
 // Rays against the hierarchy that hierarchy.py builds. STACK_SIZE is at least its depth.
 //
-// Nodes, triangles and instances are records of three texels in one array. A software driver runs rays in
-// lockstep and both sides of every branch, so one loop with one fetch serves whichever a ray is at.
+// Nodes, triangles and instances are records of three texels in one array. Neighbouring rays run in
+// lockstep and wait for each other's branches, so one loop with one fetch serves whichever a ray is at.
 import oneshade;
 
 extern static const int STACK_SIZE = 1;
@@ -160,8 +160,8 @@ struct Hit
 
 float3 either(bool first, float3 a, float3 b) { return select(bool3(first), a, b); }
 
-// `max` and `min`, for numbers of which only the positive ones matter. Integers need no care for NaN, which
-// costs lavapipe five instructions.
+// `max` and `min`, for numbers of which only the positive ones matter. Unlike floats, integers need no
+// instructions that look for NaN.
 float3 larger(float3 a, float3 b) { return asfloat(max(asint(a), asint(b))); }
 
 float largest(float3 x) { return asfloat(max(asint(x.x), max(asint(x.y), asint(x.z)))); }

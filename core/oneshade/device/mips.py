@@ -1,6 +1,5 @@
 """Fills a texture's mips on the device."""
 
-import functools
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,7 +10,9 @@ from oneshade.device.limits import INTEGER
 from oneshade.device.resources import Texture
 from oneshade.device.validation import named
 from oneshade.errors import Error
-from oneshade_slang import Source, Unit
+from oneshade_slang import Program, Source, Unit, constants
+
+_SHADER = Source.read(Path(__file__).with_suffix(".slang"))
 
 
 def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> None:
@@ -24,20 +25,15 @@ def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> 
         return
     if texture.format in INTEGER or texture.format is Format.DEPTH32F:
         raise Error(f"{named(texture)} is {texture.format}, which cannot be averaged into mips.")
-    kinds = ["Normals" if layer in normals else "Values" for layer in range(texture.layers)]
-    programs = {kind: gpu.compile(_unit(kind)) for kind in set(kinds)}
+    programs: dict[Unit, Program] = {}
     passes = []
     for mip in range(1, texture.mips):
         odd = any(side % 2 and side > 1 for side in texture.mip_size(mip - 1))
-        for layer, kind in enumerate(kinds):
-            fragment = f"halve{'Odd' if odd else 'Even'}{kind}"
-            above = {"texels": texture.level(mip - 1, layer), "mip": mip - 1}
+        for layer in range(texture.layers):
+            unit = constants(NORMALS=layer in normals, ODD=odd).unit(_SHADER, "vertex", "fragment")
+            if unit not in programs:
+                programs[unit] = gpu.compile(unit)
+            blocks = {"above": {"texels": texture.level(mip - 1, layer), "mip": mip - 1}}
             target = texture.level(mip, layer)
-            passes.append(fill_pixels(gpu, "mips", programs[kind], fragment, {"above": above}, target))
+            passes.append(fill_pixels(gpu, "mips", programs[unit], "fragment", blocks, target))
     gpu.run(passes)
-
-
-@functools.cache
-def _unit(kind: str) -> Unit:
-    entries = "vertex", f"halveEven{kind}", f"halveOdd{kind}"
-    return Unit((Source.read(Path(__file__).with_suffix(".slang")),), entries)

@@ -47,10 +47,9 @@ class Pass(Configurable):
         return plan_of(self.model).reads
 
     def step(self, inputs: FrameInputs) -> Step:
-        return self.type.step(inputs, self) if self.type.step else self.simple_step(inputs)
-
-    def simple_step(self, inputs: FrameInputs) -> Step:
-        """The step that runs the pass's structs, each once for each pixel."""
+        """The pass's own step, or else one that runs its structs, each once for each pixel."""
+        if self.type.step:
+            return self.type.step(inputs, self)
         if self.model.has_maps:
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
         return plan_of(self.model).step(inputs, self.values)

@@ -1,4 +1,4 @@
-// Finds where each shader has work. Software drivers pay in full for a discarded pixel, so lighting
+// Finds where each shader has work. A discarded pixel can cost as much as a shaded one, so lighting
 // is drawn only on the tiles that need it.
 __exported import oneshade_raster.deferred.gbuffer;
 

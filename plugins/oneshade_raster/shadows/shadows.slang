@@ -27,7 +27,7 @@ struct Shadow
 
     float3x3 axes() { return float3x3(right, down, cross(right, down)); }
 
-    // This is arithmetic because lavapipe 22 can crash on a branch that hangs on uniforms alone.
+    // A view that is no cube pushes the point far along its axis, and so needs no branch: see workarounds.slang.
     int face_of(float3 local, bool parallel) { return parallel ? FRONT_FACE : face_toward(local + float3(0, 0, 1e30 * (1 - cube))); }
 };
 

@@ -6,8 +6,8 @@ interface ITonemap
     static float3 apply(float3 radiance);
 };
 
-// The power curve is a rational fit in the square root, within 0.04 of an 8-bit level. It is several
-// times cheaper than pow on a software driver, and the same on all of them.
+// The power curve is a rational fit in the square root, within 0.04 of an 8-bit level. Unlike pow, it is
+// the same on every driver, and it needs no logarithm.
 float3 to_srgb(float3 linear)
 {
     let s = sqrt(linear);

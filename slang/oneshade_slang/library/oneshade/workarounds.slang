@@ -1,9 +1,11 @@
 // What is done for one driver's sake. device/workarounds turns each on; docs/architecture.md has the gains.
 //
-// Two habits need no switch, since they cost other drivers nothing. A loop whose lanes leave at different
-// times has two ways out: with only a test at its top Mesa 22 runs one more turn, and with only a `break` it
-// goes on computing for lanes that have left. Within loops, `select` stands in for `?:`, which is a branch:
-// SwiftShader's time to compile doubles with each branch in a row.
+// Some habits need no switch, since they cost other drivers nothing.
+// - A loop whose lanes leave at different times has two ways out. With only a test at its top Mesa 22 runs one more
+//   turn, and with only a `break` it goes on computing for lanes that have left.
+// - Within loops, `select` stands in for `?:`, which is a branch. SwiftShader's time to compile doubles with each
+//   branch in a row.
+// - No branch hangs on uniforms alone, nor on a fourth uniform buffer: see `opaque_zero`.
 
 extern static const bool OPAQUE_ZERO = false;
 extern static const bool PACKED_COLOR = false;

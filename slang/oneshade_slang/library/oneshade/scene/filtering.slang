@@ -55,7 +55,7 @@ struct Taps
 
         let width = max(middle - gap, major * (1 / square(TAP_REACH * ANISOTROPY)));
         let reach = square(TAP_REACH) * max(width, 1);
-        // Not a clamp, from which Mesa would learn the loop's bound, unroll it, and run every turn.
+        // Not a clamp, from which a compiler could learn the loop's bound, unroll it, and run every turn.
         let count = max(min(ceil(rough_root_of_ratio(major, reach)), ANISOTROPY), 1);
         // This spacing gives the taps the footprint's variance, so no seam shows where their number changes.
         let spacing = rough_root_of_ratio(max(major - reach, 0), max((count * count - 1) * dot(axis, axis), 1e-12));
