@@ -34,6 +34,7 @@ FEATURES = (
     "independentBlend",
     "sampleRateShading",
     "fragmentStoresAndAtomics",
+    "vertexPipelineStoresAndAtomics",  # For the loop guard alone.
     "shaderImageGatherExtended",
     "shaderStorageImageExtendedFormats",
     "shaderStorageImageReadWithoutFormat",

@@ -137,15 +137,18 @@ class Connection:
         self.shader_checks = 0 if adapter.kind == "software" else lib.WGPUShaderRuntimeChecks_BoundsChecks
         native = adapters()[adapter]
         self.has_timestamps = bool(lib.wgpuAdapterHasFeature(native, lib.WGPUFeatureName_TimestampQuery))
-        features = ffi.new("WGPUFeatureName[]", [lib.WGPUFeatureName_TimestampQuery])
+        features = [lib.WGPUFeatureName_TimestampQuery] if self.has_timestamps else []
+        limits = ffi.NULL
+        if Workarounds.of(adapter).guard_loops:
+            features.append(lib.WGPUNativeFeature_VertexWritableStorage)
+            limits = _limits_for_loop_checks()
         request = {
-            "requiredFeatureCount": int(self.has_timestamps),
-            "requiredFeatures": features,
+            "requiredFeatureCount": len(features),
+            "requiredFeatures": ffi.new("WGPUFeatureName[]", features),
+            "requiredLimits": limits,
             "deviceLostCallbackInfo": self._callback(_ON_LOST),
             "uncapturedErrorCallbackInfo": {"callback": _ON_ERROR, "userdata1": self._handle},
         }
-        if Workarounds.of(adapter).guard_loops:
-            request["requiredLimits"] = _limits_for_loop_checks()
         lib.wgpuAdapterRequestDevice(
             native, ffi.new("WGPUDeviceDescriptor *", request), self._callback(_ON_DEVICE)
         )

@@ -132,3 +132,27 @@ def test_a_shader_of_ones_own_is_checked_in_the_files_that_it_imports(backend, t
         assert short.read().arrays["results"].view(np.uint32)[0] == 60_000
         with pytest.raises(LoopLimitError, match=r"slow\.slang:2"):
             long.read()
+
+
+@pytest.mark.usefixtures("draw")
+def test_a_vertex_shader_is_checked(backend):
+    shader = Source("""uniform float turns;
+        [shader("vertex")] float4 vertex(uint index : SV_VulkanVertexID) : SV_Position {
+            float sum = 0;
+            for (int i = 0; i < int(turns) + index; i++) sum += 1;
+            return covering_triangle(index) * float4(sum / turns, 1, 1, 1);
+        }
+        [shader("fragment")] float4 fragment() : SV_Target { return float4(1); }""")
+    with device.Gpu(backend) as gpu:
+        program = gpu.compile(Unit((shader,), ("vertex", "fragment")))
+        target = device.Texture((1, 1), device.Format.RGBA8, device.Usage.ATTACHMENT).level()
+
+        def fill(turns):
+            drawn = device.fill_pixels(
+                gpu, "fill", program, "fragment", {"globals": {"turns": turns}}, target
+            )
+            return gpu.run([drawn, device.ReadTexture("pixel", target)]).arrays["pixel"]
+
+        with pytest.raises(LoopLimitError):
+            fill(TOO_MANY)
+        assert (fill(100) == 255).all()

@@ -49,7 +49,8 @@ class Pass(Configurable):
     def step(self, inputs: FrameInputs) -> Step:
         """The pass's own step, or else one that runs its structs, each once for each pixel."""
         if self.type.step:
-            return self.type.step(inputs, self)
+            own: Step = self.type.step(inputs, self)
+            return own
         if self.model.has_maps:
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
         return plan_of(self.model).step(inputs, self.values)

@@ -1,11 +1,12 @@
-"""Adds a check for loops that were cut short to a compiled entry point.
+"""Adds a check for loops that were cut short to compiled entry points.
 
-Before the entry point returns or discards, the check tries a loop of two turns. If that ends early, so may
+Before an entry point returns or discards, the check tries a loop of two turns. If that ends early, so may
 any loop before it have, and it sets the one word of a buffer. The count is read from that same word, which
 starts at zero, so that the driver cannot unroll the loop.
 """
 
 import re
+from collections.abc import Sequence
 
 from oneshade_slang import Binding, CompileTarget, Group, Program
 from oneshade_slang import spirv as op
@@ -28,31 +29,33 @@ _LABEL, _BRANCH, _BRANCH_IF, _DISCARDS = 248, 249, 250, (252, 4416, 5380)
 _BLOCK, _BINDING, _DESCRIPTOR_SET, _OFFSET, _STORAGE_BUFFER = 2, 33, 34, 35, 12
 
 
-def with_loop_check(program: Program, entry: str, target: CompileTarget) -> Program:
-    """`program`, with the check in `entry`, and with one more group that binds the buffer."""
+def with_loop_check(program: Program, entries: Sequence[str], target: CompileTarget) -> Program:
+    """`program`, with the check in `entries`, and with one more group that binds the buffer."""
     index = max((group.index + 1 for group in program.groups), default=0)
-    group = Group("loop check", index, (Binding("loops_were_cut", 0, "rw_storage"),))
-    code = (_checked_wgsl if target == "wgsl" else _checked_spirv)(program.code, entry, index)
-    return Program(code, f"{program.key} checked in {entry}", program.entries, (*program.groups, group))
+    binding = Binding("loops_were_cut", 0, "rw_storage", attributes=("Vertex",))
+    groups = (*program.groups, Group("loop check", index, (binding,)))
+    code = (_checked_wgsl if target == "wgsl" else _checked_spirv)(program.code, entries, index)
+    return Program(code, f"{program.key} checked in {entries}", program.entries, groups)
 
 
-def _checked_wgsl(code: bytes, entry: str, group: int) -> bytes:
+def _checked_wgsl(code: bytes, entries: Sequence[str], group: int) -> bytes:
     def checked_returns(function: re.Match[str]) -> str:
         body = function[0].replace("return;", "check_loops(); return;")
         return re.sub(r"\breturn ([^;]+);", r"{ let returned = \1; check_loops(); return returned; }", body)
 
-    text = re.sub(rf"(?ms)^fn {re.escape(entry)}\(.*?^\}}", checked_returns, code.decode())
+    text = re.sub(rf"(?ms)^fn (?:{'|'.join(entries)})\(.*?^\}}", checked_returns, code.decode())
     text = re.sub(r"\bdiscard;", "check_loops(); discard;", text)
     return (text + _WGSL_CHECK.format(group=group)).encode()
 
 
-def _checked_spirv(code: bytes, entry: str, group: int) -> bytes:
+def _checked_spirv(code: bytes, entries: Sequence[str], group: int) -> bytes:
     module = op.Module(code)
-    main, check = module.functions[module.entry_points()[entry][2]], module.new_id()
-    _, void, _, _, signature = main[0]
-    for function in module.functions.values():
+    mains = [module.entry_points()[entry][2] for entry in entries]
+    _, void, _, _, signature = module.functions[mains[0]][0]
+    check = module.new_id()
+    for name, function in module.functions.items():
         for index, (opcode, *_) in reversed(list(enumerate(function))):
-            if opcode in _DISCARDS or (opcode == op.RETURN and function is main):
+            if opcode in _DISCARDS or (opcode == op.RETURN and name in mains):
                 function.insert(index, [op.FUNCTION_CALL, void, module.new_id(), check])
 
     boolean, uint = _type(module, op.TYPE_BOOL), _type(module, _TYPE_INT, 32, 0)

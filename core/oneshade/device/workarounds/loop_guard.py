@@ -48,7 +48,7 @@ class _Check(NamedTuple):
 
 
 class LoopGuard:
-    """A `Device` that checks the fragment and compute shaders in which users' sources have a loop.
+    """A `Device` that checks the shaders in which users' sources have a loop.
 
     It lies below validation, and swaps their pipelines and recordings for its own, so nothing above sees
     the check or its binding. Of oneshade's own loops, only those of core's kernels count: they integrate a
@@ -119,10 +119,11 @@ class LoopGuard:
         return results
 
     def _create_pipeline(self, pipeline: RasterPipeline | ComputePipeline) -> None:
-        entry = pipeline.entry if isinstance(pipeline, ComputePipeline) else pipeline.fragment
-        if entry is None:
-            return self._device.create(pipeline)
-        program = with_loop_check(pipeline.program, entry, self._device.target)
+        if isinstance(pipeline, ComputePipeline):
+            entries = [pipeline.entry]
+        else:
+            entries = [pipeline.vertex, pipeline.fragment] if pipeline.fragment else [pipeline.vertex]
+        program = with_loop_check(pipeline.program, entries, self._device.target)
         word = Buffer(4, Usage.STORAGE, label="loop check")
         bindings = Bindings(program.groups[-1], (BufferRange(word, 0, word.size),))
         check = _Check(dataclasses.replace(pipeline, program=program), bindings, word, pipeline.program)
