@@ -42,7 +42,12 @@ class Rasterizer:
         encoding = _cheapest_encoding(inputs, bool(order.transparent) or inputs.options.ground)
         targets = Targets(inputs, encoding, _drawn_with_light(groups, encoding), inputs.options.antialias)
         variants = None if self._deferred is False else self._variants.sort(inputs.scene)
-        if variants and (self._deferred or "gbuffer.key" in wanted or is_worth_deferring(inputs, variants)):
+        viewed = "gbuffer.key" in wanted
+        if variants and _lacks_integer_samples(inputs):
+            # Forward gives the same picture. A view of the G-buffer shows only one sample anyway.
+            yield DeferredFrame(inputs, order, lighting, variants, targets._replace(samples=1)).fill_step()
+            variants = None
+        if variants and (self._deferred or viewed or is_worth_deferring(inputs, variants)):
             deferred = DeferredFrame(inputs, order, lighting, variants, targets)
             yield from deferred.steps()
             targets = deferred.targets
@@ -74,6 +79,11 @@ def _cheapest_encoding(inputs: FrameInputs, blends: bool) -> Encoding:
     single = inputs.options.antialias == 1
     if "radiance" in inputs.wanted or any("radiance" in step.writes for step in inputs.passes):
         return Encoding.RADIANCE if single and not blends else Encoding.WIDE_SAMPLES
-    if blends:
+    if blends or _lacks_integer_samples(inputs):
         return Encoding.SAMPLES
     return Encoding.COLOR if single else Encoding.DISPLAYED
+
+
+def _lacks_integer_samples(inputs: FrameInputs) -> bool:
+    """Whether an anti-aliased frame must do without a G-buffer and `Encoding.DISPLAYED`."""
+    return inputs.options.antialias > 1 and not inputs.gpu.adapter.integer_samples

@@ -21,6 +21,7 @@ class Adapter:
     name: str
     driver: str
     kind: Literal["discrete", "integrated", "software", "other"]
+    integer_samples: bool = True  # It has integer images with four samples, which Vulkan does not promise.
 
 
 @dataclass(frozen=True)

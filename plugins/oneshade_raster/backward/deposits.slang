@@ -13,7 +13,7 @@ struct Reverse
     Texture2D<float4> d_radiance;
 
     // The gradient of a fragment's radiance: its pixel's, times its share of that.
-    float3 gradient(float2 pixel, uint4 stamp, uint covered)
+    float3 gradient(float2 pixel, float4 stamp, uint covered)
     {
         return stamps.share(int2(pixel), stamp, covered) * d_radiance.Load(int3(int2(pixel), 0)).rgb;
     }

@@ -56,7 +56,7 @@ def _stamp_step(inputs: FrameInputs, order: DrawOrder) -> Step:
     samples = inputs.options.antialias
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        targets, ids = (ColorTarget(Format.RGBA16U),), constants(HAS_IDS=True)
+        targets, ids = (ColorTarget(Format.RGBA16F),), constants(HAS_IDS=True)
         solid, cut_out = (
             MeshPass(inputs, source(__file__, name), targets, ids, samples=samples, materials=masked)
             for name, masked in (("stamp_solid.slang", False), ("stamp_cut_out.slang", True))
@@ -68,7 +68,7 @@ def _stamp_step(inputs: FrameInputs, order: DrawOrder) -> Step:
         yield RenderPass("stamps", (stamps,), tuple(draws), z)
 
     writes = {
-        "stamps": ImageSpec(Format.RGBA16U, samples=samples),
+        "stamps": ImageSpec(Format.RGBA16F, samples=samples),
         "z": ImageSpec(Format.DEPTH32F, samples=samples),
     }
     return Step("stamps", encode, (), writes, key=order)

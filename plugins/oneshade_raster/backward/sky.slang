@@ -9,7 +9,7 @@ Varyings sky_vertex(uint index : SV_VulkanVertexID) { return sky_corner(index); 
 [shader("fragment")]
 void sky_backward(Varyings varyings, uint covered : SV_Coverage)  // Clipping may cut its triangle in two.
 {
-    let gradient = reverse.gradient(varyings.clip.xy, uint4(0), covered);
+    let gradient = reverse.gradient(varyings.clip.xy, float4(0), covered);
     is_seen = any(gradient != 0);
     backward(varyings, gradient);
 }

@@ -4,7 +4,7 @@ import oneshade_raster.backward.stamps;
 
 struct Stamped
 {
-    uint4 stamp;
+    float4 stamp;
     Conditional<uint, CUTS_SAMPLES> kept : SV_Coverage;
 };
 

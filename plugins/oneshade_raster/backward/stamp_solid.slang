@@ -6,4 +6,4 @@ import oneshade_raster.backward.stamps;
 Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return mesh_vertex(input, instance); }
 
 [shader("fragment")]
-uint4 fragment(Varyings varyings) { return stamp_of(varyings.clip.z, or(varyings.id, 0u)); }
+float4 fragment(Varyings varyings) : SV_Target { return stamp_of(varyings.clip.z, or(varyings.id, 0u)); }

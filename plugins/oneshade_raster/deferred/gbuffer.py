@@ -40,7 +40,7 @@ def view_step(inputs: FrameInputs, view: Pass) -> Step:
             f"The pass 'gbuffer' shows the G-buffer, and the {inputs.options.pipeline} pipeline has none. "
             "Use pipeline='deferred', or --pipeline deferred."
         )
-    layout = Layout(inputs.options.antialias, detailed=True)
+    layout = Layout(inputs.options.antialias if inputs.gpu.adapter.integer_samples else 1, detailed=True)
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
         values: dict[str, float | Texture] = {**view.values, **read}

@@ -53,11 +53,16 @@ class DeferredFrame:
         if "object_id" in offered.geometry.formats and not self._holds_ids():
             self.targets = offered._replace(geometry=NO_GEOMETRY)
 
-    def steps(self) -> Iterator[Step]:
-        layout, targets, (width, height) = self._layout, self.targets, self._inputs.options.size
+    def fill_step(self) -> Step:
+        """Writes the G-buffer and `z`."""
+        layout = self._layout
         formats = dict.fromkeys(layout.images, layout.format) | {"z": Format.DEPTH32F}
         writes = {name: ImageSpec(format, samples=layout.samples) for name, format in formats.items()}
-        yield Step("gbuffer", self._fill, (), writes, key=self._key)
+        return Step("gbuffer", self._fill, (), writes, key=self._key)
+
+    def steps(self) -> Iterator[Step]:
+        layout, targets, (width, height) = self._layout, self.targets, self._inputs.options.size
+        yield self.fill_step()
         reads = (*self._lighting.reads, *layout.images)
         if self._tiled:
             tiles = ImageSpec(Format.RGBA32F, (-(-width // self._tile), -(-height // self._tile)))
