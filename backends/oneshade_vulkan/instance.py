@@ -166,7 +166,17 @@ def _examine(handle: Handle) -> PhysicalDevice | None:
         about = struct("VkPhysicalDeviceDriverProperties")
         vk.vkGetPhysicalDeviceProperties2(handle, struct("VkPhysicalDeviceProperties2", pNext=about))
         driver = f"{text(about.driverName)} {text(about.driverInfo)}".strip()
-    adapter = Adapter("vulkan", 0, text(properties.deviceName), driver, KINDS[properties.deviceType])
+    name, kind = text(properties.deviceName), KINDS[properties.deviceType]
+    adapter = Adapter("vulkan", 0, name, driver, kind, _has_integer_samples(handle))
     return PhysicalDevice(
         handle, adapter, properties, extensions, family, families[family].timestampValidBits
     )
+
+
+def _has_integer_samples(handle: Handle) -> bool:
+    """The format's own answer covers the limits both on sampled integer images and on attachments."""
+    usage = vk.VK_IMAGE_USAGE_SAMPLED_BIT | vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
+    image = vk.VK_FORMAT_R16G16B16A16_UINT, vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_TILING_OPTIMAL, usage, 0
+    limits = ffi.new("VkImageFormatProperties *")
+    failed = vk.vkGetPhysicalDeviceImageFormatProperties(handle, *image, limits)
+    return not failed and bool(limits.sampleCounts & vk.VK_SAMPLE_COUNT_4_BIT)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from oneshade.device import Command, Format
+from oneshade.device import Command, Format, Texture
 from oneshade.pipeline import ImageSpec, Resources, Step, halving_passes, mean_pass, source
-from oneshade_raster.targets import Targets
-from oneshade_raster.walls import DEPTHS
+from oneshade_raster.targets import DEPTHS, SAMPLES, Targets
 
 # Depth only sets the blur, so its finest mips are never read.
 _FIRST_DEPTH_MIP = 2
@@ -29,26 +28,23 @@ def copy_step(targets: Targets, wall: str | None = None, next_wall: str | None =
             "outline.wall": read[wall or "z"],
             "z": read["z"],
             "next_wall": read[next_wall or "z"],
-            "light": written.get("behind.mean"),
         }
 
-        def fill(struct: str, mip: int, layer: int) -> Command:
+        def fill(struct: str, mip: int, layer: int, **own: Texture) -> Command:
             modules, level = (source(__file__, "behind.slang"),), behind.level(mip, layer)
-            return inputs.shaders.pixel_pass("behind", f"{struct}<{depths}>", modules, values, level)
+            return inputs.shaders.pixel_pass("behind", struct, modules, values | own, level)
 
-        yield fill("Beyond", depth_mip, 0)
+        yield fill(f"Beyond<{depths}>", depth_mip, 0)
         for layer, name in enumerate(images, 1):
             if wall:
-                yield mean_pass(inputs, read[name], written["behind.mean"].level())
-                yield fill("Weighted", 0, layer)
+                yield fill(f"Weighted<{depths}, {SAMPLES[targets.samples]}>", 0, layer, light=read[name])
             else:
                 yield mean_pass(inputs, read[name], behind.level(0, layer))
         if wall:
-            yield fill("Weights", 0, behind.layers - 1)
+            yield fill(f"Weights<{depths}>", 0, behind.layers - 1)
         for layer in range(behind.layers):
             levels = [behind.level(mip, layer) for mip in range(0 if layer else depth_mip, mips)]
             yield from halving_passes(inputs, "behind", levels)
 
     writes = {"behind": ImageSpec(Format.RGBA16F, layers=1 + len(images) + bool(wall), mips=mips)}
-    writes |= {"behind.mean": ImageSpec(Format.RGBA16F)} if wall else {}
     return Step("behind", encode, (*images, "z", *filter(None, (wall, next_wall))), writes)

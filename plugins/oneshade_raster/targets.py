@@ -24,6 +24,8 @@ _FORMATS = {
     Encoding.WIDE_SAMPLES: Format.RGBA16F,
 }
 NO_GEOMETRY = OutputGroup({}, Specialization())
+# The library's `ISamples` for colour and for depth, by their samples.
+SAMPLES, DEPTHS = {1: "OneSample", 4: "FourSamples"}, {1: "OneDepth", 4: "FourDepths"}
 
 
 class Targets(NamedTuple):

@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from oneshade.device import Attachment, Command, Format, RenderPass
 from oneshade.pipeline import Batch, ImageSpec, MeshPass, Resources, Step, alias, constants, source
-from oneshade_raster.targets import Targets
-
-DEPTHS = {1: "OneDepth", 4: "FourDepths"}
-"""The structs of depths.slang, by their samples."""
+from oneshade_raster.targets import DEPTHS, Targets
 
 
 def wall_image(rank: int) -> str:
@@ -21,7 +18,7 @@ def peel_step(batches: Sequence[Batch], rank: int, targets: Targets) -> Step:
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
         variant = constants(IS_NEAREST=rank == 0)
-        variant += alias("Depths : IDepths", DEPTHS[targets.samples], imports=["oneshade_raster.depths"])
+        variant += alias("Depths : ISamples", DEPTHS[targets.samples], imports=["oneshade.scene.samples"])
         blocks = {"peeling": {"scene": read["z"], "last": read[last]}}
         shader = source(__file__, "walls.slang")
         meshes = MeshPass(targets.inputs, shader, (), variant, blocks, samples=targets.samples)

@@ -1,8 +1,8 @@
 // Depth peeling (Everitt 2001): draws the depth of the next wall of thin glass, before the scene and behind the last wall.
 import oneshade.scene.fragment;
-import oneshade_raster.depths;
+import oneshade.scene.samples;
 
-extern struct Depths : IDepths;
+extern struct Depths : ISamples;
 extern static const bool IS_NEAREST;  // There is no last wall.
 
 struct Peeling
@@ -26,7 +26,7 @@ uint fragment(Varyings varyings, bool front : SV_IsFrontFace) : SV_Coverage
     var kept = 0u;
     [ForceUnroll]
     for (int i = 0; i < Depths.COUNT; i++)
-        kept |= uint(and(z - slack > peeling.scene.load(xy, i), IS_NEAREST || z + slack < peeling.last.load(xy, i))) << i;
+        kept |= uint(and(z - slack > peeling.scene.load(xy, i).x, IS_NEAREST || z + slack < peeling.last.load(xy, i).x)) << i;
     if (MASKED)
     {
         let described = Fragment(varyings, front).described();

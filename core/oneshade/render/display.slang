@@ -1,5 +1,6 @@
 // From radiance, or its samples, to the picture. Samples are tone mapped before they are averaged,
 // so that the edge of something very bright stays smooth.
+__exported import oneshade.scene.samples;
 
 // Premultiplied light, tone mapped at its full strength. A glow over nothing makes its own coverage.
 float4 tonemapped<T : ITonemap>(float4 exposed)
@@ -15,27 +16,6 @@ float4 presented(float4 light, float4 backdrop)
     return float4(to_srgb(saturate(both.rgb / max(both.a, 1e-6))), both.a);
 }
 
-// Exposed and premultiplied radiance, at one or at four samples to a pixel.
-interface ISamples
-{
-    static const int COUNT;
-    float4 load(int2 xy, int index);
-};
-
-struct OneSample : ISamples
-{
-    static const int COUNT = 1;
-    Texture2D<float4> texels;
-    float4 load(int2 xy, int index) { return texels.Load(int3(xy, 0)); }
-};
-
-struct FourSamples : ISamples
-{
-    static const int COUNT = 4;
-    Texture2DMS<float4> texels;
-    float4 load(int2 xy, int index) { return texels.Load(xy, index); }
-};
-
 struct WideSamples<S : ISamples> : ISamples
 {
     static const int COUNT = S.COUNT;
@@ -48,15 +28,6 @@ struct WideSamples<S : ISamples> : ISamples
         return float4(WideLight(low.rgb, excess.load(xy, index).rgb).sum(), low.a);
     }
 };
-
-float4 mean<S : ISamples>(S samples, int2 xy)
-{
-    var sum = float4(0);
-    [ForceUnroll]
-    for (int i = 0; i < S.COUNT; i++)
-        sum += samples.load(xy, i);
-    return sum / S.COUNT;
-}
 
 struct Mean<S : ISamples> : IPixelPass
 {

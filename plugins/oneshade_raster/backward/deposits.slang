@@ -1,9 +1,10 @@
 // What surfaces and the sky share in a backward pass: the gradient of radiance, and where those of lights go.
+import oneshade.scene.samples;
 import oneshade.scene.sums;
 import oneshade_raster.lighting;
 __exported import oneshade_raster.backward.stamps;
 
-extern struct Stamps : IStamps;
+extern struct Stamps : ISamples;
 
 struct Reverse
 {
@@ -12,10 +13,14 @@ struct Reverse
     Stamps stamps;
     Texture2D<float4> d_radiance;
 
-    // The gradient of a fragment's radiance: its pixel's, times its share of that.
+    // The gradient of a fragment's radiance: its pixel's, times the share of samples that it `covered` and stamped.
     float3 gradient(float2 pixel, float4 stamp, uint covered)
     {
-        return stamps.share(int2(pixel), stamp, covered) * d_radiance.Load(int3(int2(pixel), 0)).rgb;
+        var count = 0;
+        [ForceUnroll]
+        for (int i = 0; i < Stamps.COUNT; i++)
+            count += int(and(all(stamps.load(int2(pixel), i) == stamp), Stamps.COUNT == 1 || (covered >> i & 1) != 0));
+        return float(count) / Stamps.COUNT * d_radiance.Load(int3(int2(pixel), 0)).rgb;
     }
 };
 

@@ -23,6 +23,7 @@ from oneshade.pipeline import (
 )
 from oneshade_raster.lighting import Lighting, LightingSync
 from oneshade_raster.order import DrawOrder, DrawSorter
+from oneshade_raster.targets import SAMPLES
 
 _TESTED = DepthState(write=False)
 
@@ -76,9 +77,8 @@ def _stamp_step(inputs: FrameInputs, order: DrawOrder) -> Step:
 
 def _backward_step(inputs: FrameInputs, sums: GradientSums, order: DrawOrder, lighting: Lighting) -> Step:
     samples = inputs.options.antialias
-    stamps = "FourStamps" if samples > 1 else "OneStamp"
     shared = lighting.specialization + constants(TRANSMITS=False, HAS_IDS=True)
-    shared += alias("Stamps : IStamps", stamps, imports=["oneshade_raster.backward.stamps"])
+    shared += alias("Stamps : ISamples", SAMPLES[samples], imports=["oneshade.scene.samples"])
 
     def variant(tracking: Tracking, function: str, argument: str) -> Specialization:
         derivative = Derivative(function, argument, sums.most_turns)
