@@ -75,7 +75,7 @@ struct Behind
     float z_at(float2 uv, Camera camera)
     {
         let root = layers.SampleLevel(filter, float3(uv, 0), 2).a;
-        return in_picture(camera.project(-camera.back * (camera.far * square(root) * select(root > 1.5, 1e4, 1.0)))).z;
+        return in_picture(camera.project(-camera.back * (camera.far * square(root) * select(root > 1.01, 1e4, 1.0)))).z;
     }
 
     // How far a ray goes from the solid until it meets what is drawn, or is well out of the picture.
@@ -103,7 +103,9 @@ struct Behind
         {
             let here = first + whole * (float(i) / MARCH_STEPS);
             let z = z_at(here.xy, camera);
-            scene_z = select(z > entry_z, scene_z, z);  // What stands before the solid hides what the ray meets.
+            // The ray passes behind what stands before the solid, and behind what it comes upon from empty space.
+            let hiding_z = select(scene_z < 0, here.z - whole.z / MARCH_STEPS, entry_z);
+            scene_z = select(z > hiding_z, scene_z, z);
             let next_gap = here.z - scene_z;
             along = select(and(along == 1, next_gap <= 0), (i - 1 + gap / max(gap - next_gap, 1e-20)) / MARCH_STEPS, along);
             gap = next_gap;
