@@ -24,13 +24,13 @@ interface IFixedRows
 // How a light with a face is reflected and shadowed. Only a scene with one is given sized.slang's.
 interface ISizedLighting
 {
-    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point);
+    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point, Lobes lobes);
     static float3 unshadowed_share(ShadowMaps maps, int light, bool distant, float3 position, float3 normal, LightFace face, float2 pixel);
 };
 
 struct NoSizes : ISizedLighting
 {
-    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point) { return float3(0); }
+    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point, Lobes lobes) { return float3(0); }
     static float3 unshadowed_share(ShadowMaps maps, int light, bool distant, float3 position, float3 normal, LightFace face, float2 pixel) { return float3(1); }
 };
 
@@ -77,12 +77,13 @@ struct DirectLighting
     ShadowMaps shadows;
 
     // Light from behind is scaled by `far_side`, for the rest of its way through a solid.
+    // Only lights with a size read the point's `lobes`.
     [ForceInline]
-    float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, float3 far_side, R rows)
+    float3 scattered<B : IBsdf, R : IFixedRows>(SceneLights lights, Shaded<B> point, Lobes lobes, float3 position, float3 normal, float3 far_side, R rows)
     {
         var sum = float3(0);
         if (HAS_GRID)
-            sum = from_grid(lights, point, position, normal, far_side, rows.pixel());
+            sum = from_grid(lights, point, lobes, position, normal, far_side, rows.pixel());
         [ForceUnroll]
         for (int light = 0; light < FIXED_LIGHTS; light++)
         {
@@ -90,7 +91,7 @@ struct DirectLighting
             let distant = (FIXED_DISTANT >> light & 1) != 0;
             let shadowed = FIXED_CAST || light < SHADOWS;
             if ((FIXED_SIZED >> light & 1) != 0)
-                sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, rows.pixel());
+                sum += from_face(incident, point, lobes, shadowed, light, distant, position, normal, far_side, rows.pixel());
             else
                 sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
         }
@@ -98,7 +99,7 @@ struct DirectLighting
     }
 
     // Not inlined: a derivative needs a long loop to be in a function of its own.
-    float3 from_grid<B : IBsdf>(SceneLights lights, Shaded<B> point, float3 position, float3 normal, float3 far_side, float2 pixel)
+    float3 from_grid<B : IBsdf>(SceneLights lights, Shaded<B> point, Lobes lobes, float3 position, float3 normal, float3 far_side, float2 pixel)
     {
         var sum = float3(0);
         let cell = grid.shape.cell_at(position);
@@ -111,7 +112,7 @@ struct DirectLighting
             let shadowed = SHADOWS > FIXED_LIGHTS && light < SHADOWS;
             let distant = FAR_AWAY <= incident.distance;
             if (GRID_SIZED && incident.has_face())
-                sum += from_face(incident, point, shadowed, light, distant, position, normal, far_side, pixel);
+                sum += from_face(incident, point, lobes, shadowed, light, distant, position, normal, far_side, pixel);
             else
                 sum += from(incident, point, shadowed, light, distant, position, normal, far_side);
             if (++member >= end)
@@ -132,7 +133,7 @@ struct DirectLighting
         return point.lit(incident.direction, incident.irradiance, visibility);
     }
 
-    float3 from_face<B : IBsdf>(Incident incident, Shaded<B> point, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side, float2 pixel)
+    float3 from_face<B : IBsdf>(Incident incident, Shaded<B> point, Lobes lobes, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side, float2 pixel)
     {
         var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
@@ -140,7 +141,7 @@ struct DirectLighting
             visibility = SizedLighting.unshadowed_share(shadows, light, distant, position, behind ? -normal : normal, incident.face, pixel);
         if (behind)
             visibility *= far_side;
-        let scattered = SizedLighting.scattered(incident.face, point);
+        let scattered = SizedLighting.scattered(incident.face, point, lobes);
         return point.bsdf.lit(LocalLight(point.frame.to_local(incident.direction), incident.irradiance, visibility, scattered));
     }
 };

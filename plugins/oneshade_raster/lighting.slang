@@ -1,5 +1,6 @@
 // All the light in a scene, for the forward and the deferred shader.
 import oneshade;
+import oneshade.scene.lobe_table;
 __exported import oneshade_raster.direct;
 __exported import oneshade_raster.ambient.ambient;
 
@@ -21,12 +22,16 @@ struct Lighting
 [ForceInline]
 float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, float3 far_side = float3(1))
 {
-    var ambient = lighting.around().reflected(point);
+    // They are found once for all lights, since they can take many calls of a model's terms.
+    var lobes = Lobes();
+    if (((HAS_ENVIRONMENT_IMAGE || HAS_AMBIENT) && LOBE_TAPS == 0) || FIXED_SIZED != 0 || GRID_SIZED)
+        lobes = point.bsdf.lobes();
+    var ambient = lighting.around().reflected(point, lobes);
     if (TRANSMITS)
     {
         let share = point.surface.occlusion * point.bsdf.lobes().diffuse_transmission;
         if (any(share != 0))
             ambient += share * lighting.around().radiance(-point.frame.normal, 1, true);
     }
-    return point.finish(lighting.direct.scattered(lighting.lights, point, position, normal, far_side, rows), ambient, camera);
+    return point.finish(lighting.direct.scattered(lighting.lights, point, lobes, position, normal, far_side, rows), ambient, camera);
 }

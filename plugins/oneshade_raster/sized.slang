@@ -146,11 +146,10 @@ struct Side<B : IBsdf>
 struct FaceLighting : ISizedLighting
 {
     // For an irradiance of 1.
-    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point)
+    static float3 scattered<B : IBsdf>(LightFace face, Shaded<B> point, Lobes lobes)
     {
         let local = face.within(point.frame);
         let mirrored = float3(-point.v.xy, point.v.z);
-        let lobes = point.bsdf.lobes();
         var sum = Side<B>(point.bsdf, float3(1)).scattered(local, lobes, mirrored, point.surface.roughness);
         if (TRANSMITS)
         {

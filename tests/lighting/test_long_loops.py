@@ -38,6 +38,14 @@ FACETS = """struct NetworkGgx : IDistribution {
     Table1D weights;
     float eval(float3 h, float2 alpha) { return layer(D_GGX(h, alpha), width, weights); }
 };"""
+BODY = """struct SummedBody : IDiffuse {
+    [Param(1000, 1, 1000)] float turns;
+    float3 eval(Surface s, float3 v, float3 l) {
+        var sum = 0.0;
+        for (int i = 0; i < int(turns); i++) sum += l.z / floor(turns);
+        return s.base_color * sum / (PI * l.z);
+    }
+};"""
 
 
 class Models:
@@ -47,7 +55,10 @@ class Models:
 
     @osh.hookimpl
     def oneshade_terms(self):
-        return [osh.TermType("network_ggx", LAYER + FACETS, role="distribution")]
+        return [
+            osh.TermType("network_ggx", LAYER + FACETS, role="distribution"),
+            osh.TermType("summed_body", BODY, role="diffuse"),
+        ]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -82,6 +93,14 @@ def test_several_lights_with_a_size_give_what_they_do_without_loops(render):
     lights = [osh.RectLight((x, 1, 3), direction=(-x, -1, -3), size=(1, 1), intensity=5) for x in (-2, 0, 2)]
     looped, plain = (render(ball(network(width=n, gloss=0.2), lights=lights)).radiance for n in (WIDTH, 1))
     assert abs(looped - plain).sum() < 0.01 * plain.sum()
+
+
+def test_a_diffuse_term_is_integrated_once_for_all_lights(render):
+    lights = [osh.RectLight((x, 1, 3), direction=(-x, -1, -3), size=(1, 1), intensity=5) for x in (-2, 2)]
+    materials = (osh.Material(shading=f"cook_torrance:diffuse={name}") for name in ("summed_body", "lambert"))
+    scenes = (ball(each, lights=lights, environment=osh.Environment.uniform(1)) for each in materials)
+    looped, plain = (render(scene).radiance for scene in scenes)
+    np.testing.assert_allclose(looped, plain, rtol=0.005)
 
 
 def test_a_term_gets_its_albedo_table(backend):

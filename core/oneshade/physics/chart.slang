@@ -58,7 +58,7 @@ struct Chart
     {
         let p = logistic(lerp(STEEPEST, FLATTEST, y));
         let angle = limit(heading) * p;
-        // Some drivers' sine is good to only 2e-4, which is a tenth of the narrowest lobe.
+        // WGSL lets a sine be 5e-4 off, which is a quarter of the narrowest lobe.
         let sine = angle < 0.3 ? angle * (1 - square(angle) / 6 * (1 - square(angle) / 20)) : sin(angle);
         rate = sine * angle * (1 - p) * (FLATTEST - STEEPEST);
         return normalize(float3(sine * heading, cos(angle)));

@@ -122,7 +122,7 @@ struct AmbientLighting
         return sum;
     }
 
-    float3 reflected<B : IBsdf>(Shaded<B> point)
+    float3 reflected<B : IBsdf>(Shaded<B> point, Lobes lobes)
     {
         if (!HAS_ENVIRONMENT_IMAGE && !HAS_AMBIENT)
             return float3(0);
@@ -131,7 +131,7 @@ struct AmbientLighting
             checked(point.bsdf.eval(sample_cosine(frac(997 * point.v.xy + 0.5))));
         let sum = LOBE_TAPS > 0
             ? by_table(LobeMixture(point.lobe_table, point.surface, point.v), point.frame)
-            : by_lobes(checked(point.bsdf.lobes()), point.frame, point.v);
+            : by_lobes(checked(lobes), point.frame, point.v);
         return point.surface.occlusion * (CORRECTS_KEYS ? sum.corrected(atlas.levels.keys, lights, point) : sum.radiance);
     }
 };

@@ -67,7 +67,7 @@ Targets fragment(Rays rays)
 
     let v = float3(0, 0, 1);
     let floor = Shaded<Catcher.Bsdf>(Surface(), Catcher().seen_from(Surface(), v), Frame.around(UP, float3(1, 0, 0)), v);
-    var sums = lighting.direct.scattered(lighting.lights, floor, float3(place.x, rays.height, place.y), UP, float3(1), rays).xy;
+    var sums = lighting.direct.scattered(lighting.lights, floor, floor.bsdf.lobes(), float3(place.x, rays.height, place.y), UP, float3(1), rays).xy;
     if (HAS_SKY_SHADOW)
     {
         let sky = lighting.lights.on_ground(ground.numbers.sky_irradiance);

@@ -29,7 +29,7 @@ struct Specimen : IInputs
     int first_row;  // Counted from the first set's.
     float zero = 0;
 
-    // The first set, whose numbers the driver then knows to be the same for all threads.
+    // The first set, whose numbers are then known to be the same for all threads.
     Specimen first() { return { 0, opaque_zero(first_row) }; }
 
     float2 uv() { return zero + opaque_zero(first_row) + specimens.numbers.rows[0].xy; }

@@ -26,7 +26,7 @@ namespace table_store
         static uint word(int index) { return tables.table_words[index]; }
     };
 
-    // Software drivers pay for each word, so words are read one by one, and those that go unused are dropped.
+    // Words are read one by one, so that the compiler can drop those that go unused.
     uint word(int index) { return TableWords.word(index); }
 
     float4 cell(int index)
