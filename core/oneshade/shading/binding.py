@@ -17,7 +17,7 @@ from oneshade.shading.loading import Content, Loader
 from oneshade.shading.mistakes import require
 from oneshade.shading.models import Model, coverage_model
 from oneshade.shading.parameters import Parameter
-from oneshade.shading.specialization import Specialization, alias, loader
+from oneshade.shading.specialization import Specialization, alias, constants, loader
 from oneshade.shading.tables import TablePlaces
 from oneshade_slang import Source
 
@@ -33,7 +33,9 @@ class Shader:
     brdf: str
     assignments: tuple[str, ...]
     modules: tuple[Source, ...]
-    definitions: Specialization = dataclasses.field(default_factory=Specialization)  # Of its lobe table.
+    definitions: Specialization = dataclasses.field(
+        default_factory=Specialization
+    )  # Of the library's constants.
 
     def declaration(self, name: str = "Shader") -> str:
         signature = (
@@ -167,12 +169,13 @@ def bind(
 
     brdf, last = (mode.model, ()) if mode else (model, ("brdf = material",))
     modules = tuple(dict.fromkeys(model.modules + brdf.modules))
+    definitions = constants(TERMS_HAVE_LOOPS=True) if brdf.has_loops else Specialization()
     along = [parameter for parameter, _ in load.places if "Tangent" in parameter.marks]
     named = {**(mode.options if mode else {}), **given}
     tangent_set = next((named[parameter.name].uv for parameter in along if parameter.kind == "map"), None)
     return MaterialInstance(
-        shader=Shader(model.slang_type, brdf.slang_type, (*load.assignments, *last), modules),
-        unmapped=Shader(model.slang_type, brdf.slang_type, (*numbers, *last), modules),
+        shader=Shader(model.slang_type, brdf.slang_type, (*load.assignments, *last), modules, definitions),
+        unmapped=Shader(model.slang_type, brdf.slang_type, (*numbers, *last), modules, definitions),
         numbers=np.array(load.rows or [[0] * 4], np.float32),
         tables=tuple(load.tables),
         textures=tuple(load.textures),

@@ -12,6 +12,7 @@ from typing import Any
 
 import oneshade_slang as slang
 from oneshade import inputs, registry
+from oneshade.device.workarounds import has_users_loop
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
 from oneshade.options import one_of, spelled_keys
@@ -105,6 +106,10 @@ class Model:
         """All that users can set, by name."""
         shared = coverage_model().own_parameters if self.kind == "material" else ()
         return {parameter.name: parameter for parameter in (*self.own_parameters, *shared)}
+
+    @cached_property
+    def has_loops(self) -> bool:
+        return any(map(has_users_loop, self.modules))
 
     @cached_property
     def has_maps(self) -> bool:

@@ -157,6 +157,11 @@ class LoopGuard:
         self._recordings[recording.id] = twin, used
 
 
+def has_users_loop(source: Source) -> bool:
+    """Whether a source is a user's and has a loop. LLVM takes minutes over dozens of those in a row."""
+    return bool(_loop_lines(source)) and not _is_own(source)
+
+
 @functools.lru_cache(maxsize=1024)
 def _loop_lines(source: Source) -> tuple[int, ...]:
     """The lines on which a source has a loop."""

@@ -143,7 +143,10 @@ def _with_table(instance: MaterialInstance, definitions: Specialization, start: 
     line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
 
     def reading(shader: Shader) -> Shader:
-        return dataclasses.replace(shader, assignments=(*shader.assignments, line), definitions=definitions)
+        assignments = *shader.assignments, line
+        return dataclasses.replace(
+            shader, assignments=assignments, definitions=shader.definitions + definitions
+        )
 
     numbers = np.concatenate([instance.numbers, [[start, 0, 0, 0]]], dtype=np.float32)
     return dataclasses.replace(

@@ -232,13 +232,21 @@ struct CookTorrance<D : IDistribution, G : IMasking, F : IFresnel, M : IMultisca
         if (C is AlbedoCoupled)
             return coupling.toward_light(mean_cover, 0);
         var sum = float3(0);
-        [ForceUnroll]  // The directions are then constants.
-        for (int i = 0; i < 21; i++)
-        {
-            let c = sqrt(saturate(0.5 + 0.5 * dot(v, sample_cosine(lattice(i, 21)))));
-            sum += coupling.toward_light(mean_cover, cover(s, dielectric.reflectance(s, c)));
-        }
-        return sum / 21;
+        let count = 21;
+        if (TERMS_HAVE_LOOPS)
+            for (int i = 0; i < count; i++)
+                sum += opening(s, v, sample_cosine(lattice(i, count)));
+        else
+            [ForceUnroll]
+            for (int i = 0; i < count; i++)
+                sum += opening(s, v, sample_cosine(lattice(i, count)));
+        return sum / count;
+    }
+
+    float3 opening(Surface s, float3 v, float3 l)
+    {
+        let c = sqrt(saturate(0.5 + 0.5 * dot(v, l)));
+        return coupling.toward_light(mean_cover, cover(s, dielectric.reflectance(s, c)));
     }
 
     // The cosine v.h of one of the facets that v sees, and the share of its light that then leaves the surface.

@@ -4,6 +4,9 @@ import oneshade.math;
 import oneshade.surface;
 import oneshade.ggx;
 
+// Sums over a term are unrolled, which makes their directions constants, unless that would copy its own loops.
+extern static const bool TERMS_HAVE_LOOPS = false;
+
 // How facet normals are spread. The integral of eval times h.z is 1.
 interface IDistribution
 {
@@ -57,10 +60,15 @@ interface IDiffuse
     float3 albedo(Surface s, float3 v)
     {
         var sum = float3(0);
-        [ForceUnroll]  // The directions are then constants.
-        for (int i = 0; i < 34; i++)
-            sum += eval(s, v, sample_cosine(lattice(i, 34)));
-        return sum * (PI / 34);
+        let count = 34;
+        if (TERMS_HAVE_LOOPS)
+            for (int i = 0; i < count; i++)
+                sum += eval(s, v, sample_cosine(lattice(i, count)));
+        else
+            [ForceUnroll]
+            for (int i = 0; i < count; i++)
+                sum += eval(s, v, sample_cosine(lattice(i, count)));
+        return sum * (PI / count);
     }
 
     // True for a term that conserves energy only if light from all directions is weighted alike.
