@@ -13,11 +13,17 @@ struct Peeling
 
 ParameterBlock<Peeling> peeling;
 
+// In WGSL, Slang makes a colour of a bare `uint`, whatever its semantic.
+struct Peeled
+{
+    uint kept : SV_Coverage;
+};
+
 [shader("vertex")]
 Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return mesh_vertex(input, instance); }
 
 [shader("fragment")]
-uint fragment(Varyings varyings, bool front : SV_IsFrontFace) : SV_Coverage
+Peeled fragment(Varyings varyings, bool front : SV_IsFrontFace)
 {
     let xy = int2(varyings.clip.xy);
     let z = varyings.clip.z;
@@ -34,5 +40,5 @@ uint fragment(Varyings varyings, bool front : SV_IsFrontFace) : SV_Coverage
     }
     if (kept == 0)
         discard;
-    return kept;
+    return { kept };
 }
