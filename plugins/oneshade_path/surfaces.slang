@@ -1,5 +1,6 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
 import oneshade;
+import oneshade.checks;
 import oneshade.scene.vertex;
 __exported import oneshade.scene.outputs;
 __exported import oneshade_path.world;
@@ -260,7 +261,7 @@ struct ScattererOf<S : IShader> : IScatterer
 
     Appearance appearance()
     {
-        var seen = Appearance(opacity, float(glows) * max(point.bsdf.emitted(), 0), point.frame.normal, point.surface.base_color);
+        var seen = Appearance(opacity, float(glows) * max(checked(point.bsdf.emitted()), 0), point.frame.normal, point.surface.base_color);
         if (TRANSMITS)
         {
             let lobes = point.bsdf.lobes();
@@ -280,11 +281,11 @@ struct ScattererOf<S : IShader> : IScatterer
         return { point.surface, point.frame.normal, depth, here.object_id, own_output<S>(here, point.surface) };
     }
 
-    BsdfValue eval(float3 direction) { return point.bsdf.eval_pdf(point.frame.to_local(direction)); }
+    BsdfValue eval(float3 direction) { return checked(point.bsdf.eval_pdf(point.frame.to_local(direction))); }
 
     BsdfSample sample(float4 u)
     {
-        var drawn = point.bsdf.sample(u);
+        var drawn = checked(point.bsdf.sample(u));
         drawn.direction = point.frame.to_world(drawn.direction);
         return drawn;
     }
@@ -303,7 +304,14 @@ struct Either<A : IScatterer, B : IScatterer, let split : int> : IScatterer
 
     static This within(Media media, Interaction here, float3 to_eye, bool from_thinner)
     {
-        return { A.within(media, here, to_eye, from_thinner), B.within(media, here, to_eye, from_thinner), here.shader() < split };
+        let first = here.shader() < split;
+        let before = checks_so_far();
+        let a = A.within(media, here, to_eye, from_thinner);
+        undo_checks(before, !first);  // It has read the numbers of another kind of material.
+        let between = checks_so_far();
+        let b = B.within(media, here, to_eye, from_thinner);
+        undo_checks(between, first);
+        return { a, b, first };
     }
 
     Appearance appearance() { return first ? a.appearance() : b.appearance(); }

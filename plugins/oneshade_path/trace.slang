@@ -1,4 +1,5 @@
 // Adds paths to a run of tiles.
+import oneshade.checks;
 import oneshade_path.jobs;
 import oneshade_path.path;
 
@@ -52,7 +53,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     let paths = started - tally.samples;
     film.meter.finish(paths);
     film.meter.spend(path.effort - int(paths) - SHADING_EFFORT);
-    film.tallies[slot] = Tally(tally.sum + path.sum, tally.open + path.open, started, job.generation, job.sweep);
+    film.tallies[slot] = Tally(tally.sum + marked(path.sum), tally.open + path.open, started, job.generation, job.sweep);
     if (GUIDED)
         film.guides[slot] = path.guides;
 }
