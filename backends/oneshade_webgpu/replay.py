@@ -127,14 +127,8 @@ class Replay:
 
     def _prepare_copy(self, copy: Copy, buffer: Any) -> Prepared:
         if copy.extent is None:
-            source = self._connection.objects[copy.source["buffer"].id]
-            return lib.wgpuCommandEncoderCopyBufferToBuffer, (
-                source,
-                copy.source["offset"],
-                buffer,
-                0,
-                copy.pitch,
-            )
+            source, offset = self._connection.objects[copy.source["buffer"].id], copy.source["offset"]
+            return lib.wgpuCommandEncoderCopyBufferToBuffer, (source, offset, buffer, 0, copy.pitch)
         layout = {"bytesPerRow": copy.pitch, "rowsPerImage": lib.WGPU_COPY_STRIDE_UNDEFINED}
         return lib.wgpuCommandEncoderCopyTextureToBuffer, (
             self._arena.struct("TexelCopyTextureInfo", copy.source),

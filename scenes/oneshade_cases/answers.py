@@ -144,9 +144,8 @@ def display_answer() -> Answer:
 
 
 def geometry() -> osh.Scene:
-    scene = osh.Scene(
-        camera=osh.Camera.look_at((0, 1, 0), (0, 0, -1), yfov=53.13010235)
-    )  # tan(yfov / 2) = 1/2.
+    yfov = 53.13010235  # tan(yfov / 2) = 1/2.
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 1, 0), (0, 0, -1), yfov=yfov))
     scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=PAINT, **_FINISH))
     scene.options = {"size": (SIDE, SIDE), "outputs": _GEOMETRY}
     return scene

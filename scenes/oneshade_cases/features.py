@@ -27,13 +27,7 @@ def cases() -> list[osh.CaseType]:
         ),
         osh.CaseType(
             "color_only",
-            lambda: [
-                without_environment(
-                    still_life(outputs="color", pipeline="forward", antialias=a, background=b)
-                )
-                for a in (4, 1)
-                for b in (None, "teal")
-            ],
+            color_only,
             "The shaders that tone map as they draw, with and without anti-aliasing and a backdrop",
         ),
         osh.CaseType(
@@ -77,6 +71,11 @@ def cases() -> list[osh.CaseType]:
             covers=("trap/instance_index", "trap/primitive_id", "trap/multisampled_formats"),
         ),
     ]
+
+
+def color_only() -> list[osh.Scene]:
+    scene = without_environment(still_life(outputs="color", pipeline="forward"))
+    return [variation(scene, antialias=a, background=b) for a in (4, 1) for b in (None, "teal")]
 
 
 def environment() -> osh.Scene:

@@ -1,6 +1,6 @@
 """Every map and way to sample one, as float16 under the strict limits and again as bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,34 +23,19 @@ _FEATURES: dict[str, Any] = {
 
 def cases() -> list[osh.CaseType]:
     summary = "A bumpy tiled floor at a slant, and a fence whose holes are smaller than pixels"
-    return [osh.CaseType("minified", minified, summary)] + [
-        osh.CaseType(f"{name}/{depth}", partial(build, depth == "8bit"), summary, covers=covers)
-        for name, build, summary, covers in (
-            (
-                "maps",
-                maps,
-                "Every map at once, with every binding that lighting has",
-                ("trap/binding_limits",),
-            ),
-            (
-                "sampling",
-                sampling,
-                "Wrap modes, filters, transforms and a receding floor",
-                ("trap/filtering",),
-            ),
-            (
-                "alpha",
-                alpha,
-                "Cut-out, blended and double-sided",
-                ("trap/sample_in_branch", "trap/float_blending"),
-            ),
-            (
-                "deferred",
-                deferred,
-                "Maps through an anti-aliased G-buffer",
-                ("pipeline/deferred", "trap/half_packing"),
-            ),
-        )
+    return [
+        osh.CaseType("minified", minified, summary),
+        *_twins(maps, "Every map at once, with every binding that lighting has", "trap/binding_limits"),
+        *_twins(sampling, "Wrap modes, filters, transforms and a receding floor", "trap/filtering"),
+        *_twins(alpha, "Cut-out, blended and double-sided", "trap/sample_in_branch", "trap/float_blending"),
+        *_twins(deferred, "Maps through an anti-aliased G-buffer", "pipeline/deferred", "trap/half_packing"),
+    ]
+
+
+def _twins(build: Callable[[bool], osh.Scene], summary: str, *covers: str) -> list[osh.CaseType]:
+    """A case with float16 maps and one with 8-bit maps, named after the function that builds both."""
+    return [
+        osh.CaseType(f"{build.__name__}/{depth}", partial(build, depth == "8bit"), summary, covers=covers)
         for depth in ("float16", "8bit")
     ]
 
@@ -62,10 +47,8 @@ def maps(eight_bit: bool) -> osh.Scene:
     scene.lights += [
         osh.PointLight((2 * np.sin(a), 1, 2 * np.cos(a)), intensity=0.5, range=3) for a in range(8)
     ]
-    if eight_bit:
-        scene.options = {
-            "anisotropy": 1
-        }  # Its twin has the default, which is slow to compile for SwiftShader.
+    if eight_bit:  # The float16 case tries the default, which is slow to compile.
+        scene.options = {"anisotropy": 1}
     return scene
 
 

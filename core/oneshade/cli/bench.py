@@ -8,6 +8,7 @@ import click
 from rich.table import Table
 from rich.text import Text
 
+from oneshade.cli.conform import FILE, backends_option
 from oneshade.cli.progress import steps
 from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import Targets
@@ -18,16 +19,12 @@ from oneshade.files import check_output
 from oneshade.physics.checklist import STANDARD_MATERIAL
 from oneshade.render.options import checked
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option(
-    "--backend", "backends", metavar="NAME[:DRIVER]", multiple=True, help="Repeatable.  [default: all]"
-)
-@click.option("--save", type=_FILE, help="Write the ratios, as a baseline.")
-@click.option("--baseline", "baseline_file", type=_FILE, help="Exit with 1 if a ratio has grown since this.")
+@backends_option
+@click.option("--save", type=FILE, help="Write the ratios, as a baseline.")
+@click.option("--baseline", "baseline_file", type=FILE, help="Exit with 1 if a ratio has grown since this.")
 @click.option(
     "--band", type=click.FloatRange(0, 100), default=BAND, show_default=True, help="The growth allowed."
 )
@@ -57,7 +54,7 @@ def command(
     if save:
         check_output(save)
     with Targets(backends, one_each=True) as targets:
-        labels = [f"Timing {workload.name} on {target.name}" for workload in chosen for target in targets]
+        labels = [f"Timing {workload} on {target.name}" for workload in chosen for target in targets]
         with steps(labels) as advance:
             costs = [advance(cost) for cost in bench.costs(chosen, targets)]
 

@@ -20,7 +20,11 @@ from oneshade.conformance.timing import FEWEST_ROUNDS
 from oneshade.files import check_output
 from oneshade.hooks import CaseType
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+backends_option = click.option(
+    "--backend", "backends", metavar="NAME[:DRIVER]", multiple=True, help="Repeatable.  [default: all]"
+)
+
 # The heading, the kind of check and the measure. Each cell is the worst over the targets.
 _COLUMNS = (
     ("one driver\nworst /255", "one driver", "color"),
@@ -34,15 +38,13 @@ _COLUMNS = (
 
 @click.command()
 @click.argument("sources", metavar="[SCENE]...", nargs=-1)
-@click.option(
-    "--backend", "backends", metavar="NAME[:DRIVER]", multiple=True, help="Repeatable.  [default: all]"
-)
+@backends_option
 @click.option(
     "--only", metavar="NAME", multiple=True, help="A case, what one covers, or a pattern. Repeatable."
 )
 @click.option("--list", "listing", is_flag=True, help="List the cases, and run none.")
-@click.option("--json", "json_file", type=_FILE, help="Save every measure.")
-@click.option("--report", "html_file", type=_FILE, help="Save one HTML page, with pictures.")
+@click.option("--json", "json_file", type=FILE, help="Save every measure.")
+@click.option("--report", "html_file", type=FILE, help="Save one HTML page, with pictures.")
 @click.option(
     "--references", type=click.Path(file_okay=False, path_type=Path), help="Compare with these too."
 )

@@ -1,18 +1,18 @@
 """Runs a function of the backend's name on every target, and compares the arrays that it returns."""
 
 import inspect
-import pickle
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.conformance.measures import Measure
+from oneshade.conformance.process import pickled
 from oneshade.conformance.results import CaseResult, Comparison
 from oneshade.conformance.targets import Target, Targets, partner
 from oneshade.errors import Error
@@ -63,9 +63,9 @@ def compare_calls(
     name: str, function: Callable[[str], Any], targets: Targets, tolerance: Tolerance, timeout: float
 ) -> CaseResult:
     """Call `function` in each target's process, with the name that selects the target's adapter there."""
-    pickled, result = _by_value(function), CaseResult(name)
+    sent, result = _by_value(function), CaseResult(name)
     with ThreadPoolExecutor(len(targets)) as threads:
-        calls = {target: threads.submit(target.call, pickled, timeout) for target in targets}
+        calls = {target: threads.submit(target.call, sent, timeout) for target in targets}
     returned: dict[Target, Arrays] = {}
     for target, call in calls.items():
         try:
@@ -111,10 +111,12 @@ def _compared(
     measures = [tolerance.measure(name, each, actual[name]) for name, each in expected.items() if each.size]
     if not measures:
         return Comparison(target.name, error="It returns no numbers, so there is nothing to compare.")
-    kind: Literal["one driver", "across drivers"] = (
-        "one driver" if target.shares_driver(other) else "across drivers"
+    return Comparison(
+        target.name,
+        other.name,
+        "one driver" if target.shares_driver(other) else "across drivers",
+        tuple(measures),
     )
-    return Comparison(target.name, other.name, kind, tuple(measures))
 
 
 def _by_value(function: Callable[[str], Any]) -> bytes:
@@ -125,9 +127,7 @@ def _by_value(function: Callable[[str], Any]) -> bytes:
     try:
         if newly:
             cloudpickle.register_pickle_by_value(module)
-        return bytes(cloudpickle.dumps(function))
-    except (pickle.PicklingError, TypeError) as error:
-        raise Error(f"The function cannot be sent to another process: {error}.") from error
+        return pickled(function, "The function")
     finally:
         if newly:
             cloudpickle.unregister_pickle_by_value(module)

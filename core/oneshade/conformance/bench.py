@@ -1,6 +1,6 @@
 """Times materials, modes and passes against the standard material, so that a baseline travels."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -24,14 +24,6 @@ BAND = 0.1
 
 ROUNDS = 20
 SIZE = (640, 360)
-
-
-@dataclass(frozen=True)
-class Workload:
-    """A material, mode, term or pass to time. `apply` edits the standard scene to use it."""
-
-    name: str
-    apply: Callable[[Scene], object]
 
 
 @dataclass(frozen=True)
@@ -92,13 +84,13 @@ class Benchmark:
     baseline: Baseline | None = None
     band: float = BAND
 
-    def costs(self, workloads: Sequence[Workload], targets: Sequence[Target]) -> Iterator[Cost]:
+    def costs(self, workloads: Sequence[str], targets: Sequence[Target]) -> Iterator[Cost]:
         for workload in workloads:
             for target in targets:
                 try:
                     yield self._cost(workload, target)
                 except Error as error:
-                    yield Cost(workload.name, target.name, verdict="failed", error=str(error))
+                    yield Cost(workload, target.name, verdict="failed", error=str(error))
 
     def baseline_of(self, costs: Sequence[Cost], targets: Sequence[Target]) -> Baseline:
         ratios: dict[str, dict[str, Ratio]] = {}
@@ -109,21 +101,15 @@ class Benchmark:
             self.size, ratios, {target.adapter.backend: target.adapter.name for target in targets}
         )
 
-    def _cost(self, workload: Workload, target: Target) -> Cost:
-        scenes = {"standard": standard_scene(self.size), "workload": standard_scene(self.size)}
-        workload.apply(scenes["workload"])
+    def _cost(self, workload: str, target: Target) -> Cost:
+        scenes = {"standard": standard_scene(self.size), "own": _with(workload, standard_scene(self.size))}
         first = {slot: target.prepare(slot, scene) for slot, scene in scenes.items()}
         samples = interleave({slot: partial(target.sample, slot) for slot in scenes}, self.rounds)
-        frame, ratio = (
-            FrameTime.median(samples["workload"]),
-            ratio_of(samples["workload"], samples["standard"]),
-        )
-        measured = partial(
-            Cost, workload.name, target.name, frame, max(first["workload"] - frame.wall, 0), ratio
-        )
+        frame, ratio = FrameTime.median(samples["own"]), ratio_of(samples["own"], samples["standard"])
+        measured = partial(Cost, workload, target.name, frame, max(first["own"] - frame.wall, 0), ratio)
         if self.baseline is None:
             return measured()
-        before = self.baseline.ratios.get(workload.name, {}).get(target.adapter.backend)
+        before = self.baseline.ratios.get(workload, {}).get(target.adapter.backend)
         if before is None:
             return measured(verdict="new")
         change = ratio.over(before)
@@ -143,49 +129,42 @@ def standard_scene(size: tuple[int, int]) -> Scene:
     return scene
 
 
-def workloads(names: Sequence[str] = ()) -> list[Workload]:
-    """The workloads given as NAME or KIND/NAME, with any parameters; or every material, mode and pass."""
-    usual = [
-        *(Workload(f"material/{name}", partial(_with_material, name)) for name in registry.materials),
-        *(Workload(f"mode/{name}", partial(_with_mode, name)) for name in registry.shading_modes),
-        *(Workload(f"pass/{name}", partial(_with_pass, name)) for name in registry.passes),
-    ]
-    known = usual + [Workload(key, partial(_with_term, key)) for key in registry.terms]
-    return (
-        list({each.name: each for name in names for each in _named(name, known)}.values()) if names else usual
-    )
+def workloads(names: Sequence[str] = ()) -> list[str]:
+    """What to time, as KIND/NAME with any parameters: `names`, or else every material, mode and pass."""
+    usual = [f"material/{name}" for name in registry.materials]
+    usual += [f"mode/{name}" for name in registry.shading_modes]
+    usual += [f"pass/{name}" for name in registry.passes]
+    known = [*usual, *registry.terms]
+    return list(dict.fromkeys(each for name in names for each in _named(name, known))) if names else usual
 
 
-def _named(text: str, known: Sequence[Workload]) -> list[Workload]:
+def _named(text: str, known: Sequence[str]) -> list[str]:
     name, colon, parameters = text.partition(":")
-    found = [each for each in known if is_named(name, each.name)]
+    found = [each for each in known if is_named(name, each)]
     if not found:
-        valid = {each.name if "/" in name else each.name.partition("/")[2] for each in known}
+        valid = {each if "/" in name else each.partition("/")[2] for each in known}
         raise registry.missing("material, mode, term or pass", name, list(valid))
     if not colon:
         return found
-    takers: Mapping[str, Callable[[str, Scene], None]] = {"mode": _with_mode, "pass": _with_pass}
-    for kind, _, bare in (each.name.partition("/") for each in found):
-        if kind in takers:
-            workload = Workload(f"{kind}/{bare}:{parameters}", partial(takers[kind], f"{bare}:{parameters}"))
-            workload.apply(Scene())  # A wrong parameter is bad input, not a failed row.
-            return [workload]
+    for each in found:
+        if each.startswith(("mode/", "pass/")):
+            _with(f"{each}:{parameters}", Scene())  # A wrong parameter is bad input, not a failed row.
+            return [f"{each}:{parameters}"]
     raise Error(f"Only modes and passes take parameters here, and '{name}' is neither.")
 
 
-def _with_material(name: str, scene: Scene) -> None:
-    scene.set_material(Material(name))
-
-
-def _with_mode(mode: str, scene: Scene) -> None:
-    scene.options["shading"] = Shading.of(mode)
-
-
-def _with_pass(name: str, scene: Scene) -> None:
-    scene.options["passes"] = [Pass.of(name)]
-    scene.options.pop("pipeline", None)  # A pass may read what only one pipeline writes.
-
-
-def _with_term(key: str, scene: Scene) -> None:
-    term = registry.terms.find(key)
-    scene.options |= {"tonemap": term.name} if term.role == "tonemap" else {"shading": mode_for_term(term)}
+def _with(workload: str, scene: Scene) -> Scene:
+    """Edit a scene to use a workload."""
+    kind, _, name = workload.partition("/")
+    if kind == "material":
+        scene.set_material(Material(name))
+    elif kind == "mode":
+        scene.options["shading"] = Shading.of(name)
+    elif kind == "pass":
+        scene.options["passes"] = [Pass.of(name)]
+        scene.options.pop("pipeline", None)  # A pass may read what only one pipeline writes.
+    elif kind == "tonemap":
+        scene.options["tonemap"] = name
+    else:
+        scene.options["shading"] = mode_for_term(registry.terms.find(workload))
+    return scene

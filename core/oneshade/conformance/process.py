@@ -95,16 +95,16 @@ class TargetProcess:
             errors=(DeviceError, Error),
             environment=self.environment,
             stderr=self._log,
-            dumps=_pickled,
+            dumps=pickled,
         )
         return self._child
 
 
-def _pickled(request: object) -> bytes:
+def pickled(request: object, what: str = "A scene or a plugin") -> bytes:
     try:
         return bytes(cloudpickle.dumps(request))
     except (pickle.PicklingError, TypeError) as error:
-        raise Error(f"A scene or a plugin cannot be sent to another process: {error}.") from error
+        raise Error(f"{what} cannot be sent to another process: {error}.") from error
 
 
 def _added_plugins() -> list[Any]:

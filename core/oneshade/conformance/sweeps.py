@@ -44,28 +44,20 @@ _COLORS = ((0.7, 0.08, 0.05), (1.0, 0.77, 0.34), (0.1, 0.3, 0.8))
 
 def automatic_cases() -> Iterator[CaseType]:
     """A case for each registered material, mode, term, light, deformer, pass and pipeline."""
-    for name in registry.materials:
-        yield CaseType(
-            f"material/{name}", partial(_material_scenes, name), "Each parameter's range, maps, kinds of mesh"
-        )
-    for name in registry.shading_modes:
-        yield CaseType(f"mode/{name}", partial(_mode_scenes, name), "Its parameters, over paint and metal")
+    for kind, catalog, build, summary in (
+        ("material", registry.materials, _material_scenes, "Each parameter's range, maps, kinds of mesh"),
+        ("mode", registry.shading_modes, _mode_scenes, "Its parameters, over paint and metal"),
+        ("light", registry.lights, _light_scenes, "Forward and deferred, then each parameter's range"),
+        ("deformer", registry.deformers, _deformer_scene, "A sphere, at four settings"),
+        ("pass", registry.passes, _pass_scenes, "Its defaults, then each parameter's range"),
+    ):
+        yield from (CaseType(f"{kind}/{name}", partial(build, name), summary) for name in catalog)
     for key in registry.terms:
         role, _, name = key.partition("/")
         if role == "tonemap":
             yield CaseType(key, partial(still_life, tonemap=name, exposure=2), "From black to far past white")
         else:
             yield CaseType(key, partial(_term_scenes, role, name), "Its parameters, in a mode that takes it")
-    for name in registry.lights:
-        yield CaseType(
-            f"light/{name}", partial(_light_scenes, name), "Forward and deferred, then each parameter's range"
-        )
-    for name in registry.deformers:
-        yield CaseType(f"deformer/{name}", partial(_deformer_scene, name), "A sphere, at four settings")
-    for name in registry.passes:
-        yield CaseType(
-            f"pass/{name}", partial(_pass_scenes, name), "Its defaults, then each parameter's range"
-        )
     for name in registry.pipelines:
         yield CaseType(f"pipeline/{name}", partial(still_life, pipeline=name), "Spheres before a wall")
 
