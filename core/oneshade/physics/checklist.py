@@ -50,7 +50,7 @@ class ModelUnderTest:
 
     @property
     def lit(self) -> bool:
-        """Whether its environment lighting is its own, and not that of a mode which is checked by itself."""
+        """Whether the law of the environment applies. A material or term leaves that to its mode's check."""
         return self.owner is None or self.shading is None or isinstance(self.owner, ShadingType)
 
     @property

@@ -151,13 +151,13 @@ class LawMeter:
     def probe(
         self, points: Sequence[SweepPoint] | None = None, backend: str | None = None, upright: bool = True
     ) -> Probe:
-        """Laws are those of the BRDF in its own frame. Only what it returns in all follows tilted normals."""
+        """A probe of some points. Most laws hold in the BRDF's own frame, and so set tilted normals aside."""
         sets = [point.bound for point in points or self.points]
         return Probe(sets, backend or self.backend, inside=self._inside, upright=upright)
 
     @cached_property
     def lit_points(self) -> list[SweepPoint]:
-        """Those that an environment can be tried on: they are the same all over, and let no light through."""
+        """The points to light with an environment. They are the same all over, and let no light through."""
         points = self._given or self._sweep.plain()
         return [each for each in points if not (each.bound.procedural or each.bound.transmits)]
 
@@ -216,11 +216,13 @@ class LawMeter:
         for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs()):
             if len(bad := np.argwhere(~np.isfinite(values))):
                 s, q, _ = bad[0]
-                detail = f"{method} is {values[tuple(bad[0])]} at {self._inputs(s, v=_V[q], l=l[s, q])}"
+                detail = (
+                    f"{method} is {values[tuple(bad[0])]} at {_inputs(self.points[s], v=_V[q], l=l[s, q])}"
+                )
                 return Measurement(False, float(values[tuple(bad[0])]), detail, self.points[s])
         if len(bad := np.argwhere(~np.isfinite(self._samples.direction))):
             s, q = bad[0, :2]
-            detail = f"sample is not finite at {self._inputs(s, v=_V[q], u=_U[q])}"
+            detail = f"sample is not finite at {_inputs(self.points[s], v=_V[q], u=_U[q])}"
             return Measurement(False, np.nan, detail, self.points[s])
         largest = float(self._values.reflected.max())
         return Measurement(True, largest, f"eval is at most {brief(largest)}")
@@ -230,7 +232,7 @@ class LawMeter:
         for method, (values, l) in self._outputs().items():
             s, q, channel = _worst(-values)
             least = float(values[s, q, channel])
-            detail = f"{method} is {brief(least)} at {self._inputs(s, v=_V[q], l=l[s, q])}"
+            detail = f"{method} is {brief(least)} at {_inputs(self.points[s], v=_V[q], l=l[s, q])}"
             worst.append(Measurement(not least < -_ROUNDING, least, detail, self.points[s]))
         return min(worst, key=lambda measurement: (measurement.holds, measurement.value))
 
@@ -261,7 +263,7 @@ class LawMeter:
     def _energy(self) -> Measurement:
         total = sum(self.probe(upright=False).albedo(_VIEWS, QUICK), np.zeros(3))
         s, q, _ = worst = _worst(total)
-        detail = f"albedo is {brief(total[worst])} at {self._inputs(s, v=_VIEWS[q])}"
+        detail = f"albedo is {brief(total[worst])} at {_inputs(self.points[s], v=_VIEWS[q])}"
         return Measurement(not total[worst] > 1 + TOLERANCE, float(total[worst]), detail, self.points[s])
 
     def _loss(self) -> Measurement:
@@ -286,7 +288,7 @@ class LawMeter:
 
     def _unity(self, integrals: Array, formula: str) -> Measurement:
         s, q = worst = _worst(np.nan_to_num(abs(integrals - 1), nan=np.inf))
-        detail = f"{formula} is {brief(integrals[worst])} at {self._inputs(s, v=_VIEWS[q])}"
+        detail = f"{formula} is {brief(integrals[worst])} at {_inputs(self.points[s], v=_VIEWS[q])}"
         return Measurement(
             bool(abs(integrals[worst] - 1) <= TOLERANCE), float(integrals[worst]), detail, self.points[s]
         )
@@ -296,7 +298,7 @@ class LawMeter:
         stretch = abs(np.linalg.norm(drawn, axis=-1) - 1) * (drawn[..., 2] > 0)
         s, q = worst = _worst(stretch)
         if stretch[worst] > TOLERANCE:
-            detail = f"sample is no unit vector at {self._inputs(s, v=_V[q], u=_U[q])}"
+            detail = f"sample is no unit vector at {_inputs(self.points[s], v=_V[q], u=_U[q])}"
             return Measurement(False, 0, detail, self.points[s])
         values = self._values
         missed = np.maximum(
@@ -305,7 +307,8 @@ class LawMeter:
         )
         s, q, _ = worst = _worst(missed)
         if missed[worst] > TOLERANCE:
-            detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {self._inputs(s, v=_V[q], l=_L[q])}"
+            inputs = _inputs(self.points[s], v=_V[q], l=_L[q])
+            detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {inputs}"
             return Measurement(False, 0, detail, self.points[s])
         tests = []
         ordinary = range(0 if self._inside else min(_SAMPLED_POINTS, len(self.points)))
@@ -346,21 +349,18 @@ class LawMeter:
                 "pdf": _difference(values.density[..., None], self._values.density[..., None])[..., 0],
                 "sample": np.nan_to_num(abs(drawn - self._samples.direction).max(-1)),
             }.items():
-                order = np.argsort((difference * _ABOVE_HORIZON)[..., 0])[
-                    :, -_ABOVE_HORIZON.sum() // _ONE_OUTLIER_IN
-                ]
-                typical = (difference * _ABOVE_HORIZON)[np.arange(len(order)), order, 0]
+                counted = (difference * _ABOVE_HORIZON)[..., 0]
+                # For each set, the pair of directions that differs most, once the outliers are set aside.
+                pairs = np.argsort(counted)[:, -_ABOVE_HORIZON.sum() // _ONE_OUTLIER_IN]
+                typical = counted[np.arange(len(pairs)), pairs]
                 s = int(typical.argmax())
-                second = {"u": _U[order[s]]} if method == "sample" else {"l": _L[order[s]]}
+                second = {"u": _U[pairs[s]]} if method == "sample" else {"l": _L[pairs[s]]}
                 detail = (
                     f"{method} differs by {typical[s]:.2%} between {self.backend} and {other} "
-                    f"at {self._inputs(s, v=_V[order[s]], **second)}"
+                    f"at {_inputs(self.points[s], v=_V[pairs[s]], **second)}"
                 )
                 worst.append(Measurement(bool(typical[s] <= TOLERANCE), float(typical[s]), detail))
         return max(worst, key=lambda measurement: measurement.value)
-
-    def _inputs(self, index: int, **vectors: Array) -> str:
-        return _inputs(self.points[index], **vectors)
 
 
 def _inputs(point: SweepPoint, **vectors: Array) -> str:

@@ -25,7 +25,7 @@ _EVALUATE = Function("evaluate.slang", "evaluate")
 _EVALUATE_EITHER_SIDE = Function("evaluate.slang", "evaluate_either_side")
 _BSDF_VALUES = Function("bsdf_values.slang", "bsdf_values")
 _FACET_AREAS = Function("facets.slang", "facet_areas")
-_FINISHED = Function("stylised.slang", "finished")
+_FINISHED = Function("evaluate.slang", "finished")
 _SPECIMENS = Source("__exported import oneshade.specimen;")
 _ROW_BYTES = 16
 _FEW_STEPS = 8  # Of an integral, for one call of a model that has long loops.
@@ -218,6 +218,7 @@ def _summed(
 
 
 def _with_fourth(w: Array) -> Array:
+    """Rows of three uniform numbers with a fourth, which chooses a side. Rows of four stay as they are."""
     return w if w.shape[1] == 4 else np.concatenate([w, w[:, 2:] * _REUSE % 1], axis=1, dtype="f4")
 
 

@@ -187,7 +187,10 @@ class Sweep:
 
 
 def _as_data(parameter: Parameter, value: Any) -> Any:
-    """The value, moved by less than float32 resolves if a default would be compiled in as a constant."""
+    """A value that stays a number of the shader, so that all points share one.
+
+    A feature at its default would become a constant, so it is moved by less than float32 resolves.
+    """
     if "Feature" not in parameter.marks or value != parameter.default:
         return value
     inward = np.nextafter(value, np.where(np.less(value, parameter.high), math.inf, -math.inf))
