@@ -12,6 +12,7 @@ import oneshade_raster.transmission;
 extern static const bool ONLY_OPAQUE = false;
 extern static const bool SKIPS_OPAQUE = false;
 static const float NEARLY_OPAQUE = 1 - 1.0 / 512;  // Filtering may round 1 down.
+static const float FAINT_DIFFUSE = 0.05;  // A solid that passes less light diffusely is mostly clear.
 
 struct Forward
 {
@@ -43,6 +44,27 @@ extension Varyings : IFixedRows
 
 // The share of light that is left after one way through a solid.
 float3 unabsorbed<B : IBsdf>(Body body, Shaded<B> point) { return body.medium.transmittance(body.passage(point.frame.normal, 0).length); }
+
+// Light from behind comes in by the clear part or the diffuse part, and leaves by either.
+FarSide far_side_of<B : IBsdf>(Body body, Shaded<B> point)
+{
+    let lobes = point.bsdf.lobes();
+    let denser = square(point.surface.index_ratio);  // Radiance is so many times greater inside.
+    let clear = lobes.transmission * unabsorbed(body, point);
+
+    // Of diffuse light inside, only what is within the critical angle leaves by the clear part. The rest turns back.
+    let escaping = lobes.transmission / denser;
+    let left = body.diffuse_transmittance();
+    let by_clear = (lobes.transmission + escaping) * left;
+    let by_diffuse = lobes.diffuse_transmission * left;
+    let echo = (lobes.diffuse + lobes.transmission - escaping) * left;
+
+    // A ball spreads a lamp's diffuse light over all its surface.
+    let lamp = by_clear + by_diffuse * lerp(1, 1.0 / 3, body.roundness);
+    // One factor scales both of a lamp's lobes, and the diffuse one covers more of the picture.
+    let direct = lerp(clear, lamp, saturate(max3(lobes.diffuse_transmission) / FAINT_DIFFUSE));
+    return { direct * denser, (by_clear + by_diffuse) / max(1 - echo, 1e-3) };
+}
 
 // The far boundary of a ball or a slab meets a ray at the same angle as the near one.
 Transmitted through_solid<B : IBsdf>(Body body, Shaded<B> point, Lobes lobes, Camera camera)
@@ -77,13 +99,10 @@ Targets fragment(CarryingVaryings carrying, bool front : SV_IsFrontFace)
 
     let camera = here.camera();
     let point = shade(described, axes, here.to_eye());
-    var far_side = float3(1);
-    if (SOLID)
-    {
-        // A body with no clear part has no medium, and dims its diffuse light itself.
-        let entering = point.bsdf.lobes().transmission * unabsorbed(body, point) * square(point.surface.index_ratio);
-        far_side = select(bool3(body.medium.is_solid()), entering, far_side);
-    }
+    // A body with no clear part has no medium, and dims its diffuse light itself.
+    var far_side = FarSide();
+    if (SOLID && body.medium.is_solid())
+        far_side = far_side_of(body, point);
     var radiance = point.surface.base_color + point.surface.emission;  // As glTF says of lines without normals.
     if (TRIANGLES || HAS_NORMAL)
         radiance = radiance_of(forward.lighting, point, camera.eye + varyings.offset, axes.normal, camera.axes(), varyings, far_side);

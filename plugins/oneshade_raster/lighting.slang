@@ -18,9 +18,16 @@ struct Lighting
     AmbientLighting around() { return AmbientLighting(lights, atlas, lobe_tables); }
 };
 
+// What a solid does to light from behind before that reaches the side that is seen.
+struct FarSide
+{
+    float3 direct = float3(1);
+    float3 ambient = float3(1);
+};
+
 // The radiance toward the eye. `normal` is the mesh's own, before any map.
 [ForceInline]
-float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, float3 far_side = float3(1))
+float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, FarSide far_side = FarSide())
 {
     // They are found once for all lights, since they can take many calls of a model's terms.
     var lobes = Lobes();
@@ -29,9 +36,9 @@ float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point
     var ambient = lighting.around().reflected(point, lobes);
     if (TRANSMITS)
     {
-        let share = point.surface.occlusion * point.bsdf.lobes().diffuse_transmission;
+        let share = far_side.ambient * point.surface.occlusion * point.bsdf.lobes().diffuse_transmission;
         if (any(share != 0))
             ambient += share * lighting.around().radiance(-point.frame.normal, 1, true);
     }
-    return point.finish(lighting.direct.scattered(lighting.lights, point, lobes, position, normal, far_side, rows), ambient, camera);
+    return point.finish(lighting.direct.scattered(lighting.lights, point, lobes, position, normal, far_side.direct, rows), ambient, camera);
 }

@@ -48,6 +48,10 @@ struct Body
         return { entry + length * within, unit(lerp(view, mirror(view, within), roundness)), length };
     }
 
+    // The share of diffuse light that crosses it. A ball's mean chord is 2/3 of its diameter,
+    // and a slab passes about as much as along 1.55 times its thickness.
+    float3 diffuse_transmittance() { return medium.transmittance(thickness * lerp(1.55, 2.0 / 3, roundness)); }
+
     // How far a rough solid spreads light, over how far a thin wall does. Each of its two boundaries
     // turns a ray by ior - 1 times a facet's slope, and the wall by twice that slope.
     float spread() { return min(abs(medium.ior - 1) / sqrt(2.0), 1); }

@@ -96,6 +96,23 @@ def test_a_thick_leaf_with_no_clear_part_is_lit_from_behind(render):
     assert draw(render, scene, "forward").radiance[32, 32] == pytest.approx(np.square(TINT) / 2, abs=0.005)
 
 
+@pytest.mark.parametrize(("clear", "diffuse"), [(0.02, 1), (0.3, 0.4), (0.7, 1)])
+@pytest.mark.parametrize(("sun", "sky"), [(np.pi, 0), (0, 1)])
+def test_a_partly_clear_slab_is_lit_from_behind_about_as_it_is_traced(render, clear, diffuse, sun, sky):
+    scene = osh.Scene(
+        camera=osh.Camera.orthographic((0, 0, 3), height=1), environment=osh.Environment.uniform(sky)
+    )
+    scene.lights = [osh.DirectionalLight((0, 0.5, 0.866), intensity=sun)]
+    milky = glass(transmission=clear, diffuse_transmission=diffuse, attenuation_color=(1, 0.6, 0.2))
+    scene.add(osh.Mesh.box((30, 30, 1)), milky.copy(roughness=0.1, base_color=0.9))
+    drawn, traced = (
+        np.median(draw(render, scene, pipeline, 256, size=(8, 8), background="environment").radiance, (0, 1))
+        for pipeline in ("forward", "path")
+    )
+    # The rasteriser takes two walls and one mean way between them for the whole of a random walk.
+    np.testing.assert_allclose(drawn, traced, rtol=0.15, atol=0.015)
+
+
 @PIPELINES
 def test_a_plugins_mode_refracts(render, plugin, pipeline):
     plugin(Path(__file__).parents[2] / "examples/frosted_glass.py")
