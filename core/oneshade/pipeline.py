@@ -6,10 +6,12 @@ from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.batches import Batch, Batches, DrawList
 from oneshade.render.device_scene.environment import EnvironmentImage, packed_radiance, resized
-from oneshade.render.device_scene.instances import Instances
+from oneshade.render.device_scene.instances import DrawLayout, Instances
 from oneshade.render.device_scene.lights import Lights, light_kinds
 from oneshade.render.device_scene.maps import fitted_size, linear_pixels
-from oneshade.render.device_scene.materials import Materials
+from oneshade.render.device_scene.materials import MaterialLayout, Materials
+from oneshade.render.device_scene.meshes import MeshGroup
+from oneshade.render.device_scene.pooled_maps import PooledMaps
 from oneshade.render.display import Encoding, display_steps, mean_pass, tonemap_of
 from oneshade.render.graph import BufferSpec, ImageSpec, Over, Resources, Run, Step, Task
 from oneshade.render.ground import SkyLight, ground_height, sky_light
@@ -26,12 +28,68 @@ from oneshade_slang import Derivative, Source, Struct, Unit, reflect
 from oneshade_slang import cache as disk_cache
 
 __all__ = [
-    "Batch", "Batches", "Boxes", "BufferSpec", "Cache", "Derivative", "DrawList", "Encoding",
-    "EnvironmentImage", "FrameInputs", "GradientSums", "ImageSpec", "Instances", "Lights", "MaterialInstance",
-    "Materials", "MeshPass", "OutputGroup", "Over", "Pass", "Pipeline", "Resources", "Run", "SceneData",
-    "Shader", "Shaders", "SkyLight", "Source", "Specialization", "Step", "Struct", "Task", "Tracking", "Unit",
-    "VertexNeeds", "alias", "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache",
-    "display_steps", "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds",
-    "linear_pixels", "mean_pass", "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered",
-    "resized", "sky_light", "source", "tonemap_of", "upload",
+    "Batch",
+    "Batches",
+    "Boxes",
+    "BufferSpec",
+    "Cache",
+    "Derivative",
+    "DrawLayout",
+    "DrawList",
+    "Encoding",
+    "EnvironmentImage",
+    "FrameInputs",
+    "GradientSums",
+    "ImageSpec",
+    "Instances",
+    "Lights",
+    "MaterialInstance",
+    "MaterialLayout",
+    "Materials",
+    "MeshGroup",
+    "MeshPass",
+    "OutputGroup",
+    "Over",
+    "Pass",
+    "Pipeline",
+    "PooledMaps",
+    "Resources",
+    "Run",
+    "SceneData",
+    "Shader",
+    "Shaders",
+    "SkyLight",
+    "Source",
+    "Specialization",
+    "Step",
+    "Struct",
+    "Task",
+    "Tracking",
+    "Unit",
+    "VertexNeeds",
+    "alias",
+    "array_size",
+    "bind",
+    "camera_dtype",
+    "constant",
+    "constants",
+    "disk_cache",
+    "display_steps",
+    "fitted_size",
+    "ground_height",
+    "halving_passes",
+    "in_view",
+    "light_kinds",
+    "linear_pixels",
+    "mean_pass",
+    "output_groups",
+    "pack_camera",
+    "packed_radiance",
+    "reflect",
+    "remembered",
+    "resized",
+    "sky_light",
+    "source",
+    "tonemap_of",
+    "upload",
 ]  # fmt: skip

@@ -19,7 +19,7 @@ _REACH = 2  # Clustering looks this far along its list. Further is slower, and g
 _NEVER = np.iinfo(np.int32).max
 
 
-def flag(name: str) -> int:
+def bvh_constant(name: str) -> int:
     """One of the constants of bvh.slang."""
     return constant(name, source(__file__, "bvh.slang"))
 
@@ -222,8 +222,10 @@ def _nearest(boxes: Boxes, trees: NDArray[Any]) -> Indices:
             np.minimum(best[lower], key, out=best[lower])
             np.minimum(best[upper], key, out=best[upper])
     index, gaps = np.arange(count), best >> 1 & 0xFF
-    partners: Indices = index + np.where((index // gaps ^ best) & 1, -gaps, gaps) * (best != _NEVER)
-    return partners
+    # A key's lowest bit is that of the pair's lower box, so it differs from the upper box's own.
+    is_upper = (index // gaps & 1) != (best & 1)
+    partners = np.where(is_upper, index - gaps, index + gaps)
+    return np.where(best == _NEVER, index, partners)
 
 
 def _nodes(children: NDArray[np.float32], firsts: Indices, counts: Indices) -> Records:

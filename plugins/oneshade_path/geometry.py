@@ -1,18 +1,21 @@
 """Every visible triangle, in a hierarchy on the device.
 
 Most items get a copy of their mesh in the world, which rays search fastest. A mesh with many instances is
-kept once, in its own space. Either way it is one tree of the hierarchy.
+copied once, in its own space. Either way it is one tree of the hierarchy. The device makes the copies, from
+the buffers of `SceneData.meshes`.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import LIMITS, Format, Gpu, ReadTexture, Texture, Usage
+from oneshade.device import LIMITS, Buffer, ComputePass, Format, Gpu, ReadTexture, Texture, Usage
 from oneshade.errors import Error, warn
 from oneshade.pipeline import (
+    DrawLayout,
     FrameInputs,
     Instances,
     Run,
@@ -23,8 +26,8 @@ from oneshade.pipeline import (
     source,
     upload,
 )
-from oneshade.scene import Items, Mesh
-from oneshade_path.bvh import Indices, flag
+from oneshade.scene import Mesh
+from oneshade_path.bvh import Indices, bvh_constant
 from oneshade_path.hierarchy import Hierarchy
 from oneshade_path.materials import Traits
 
@@ -32,6 +35,7 @@ MOST_TRIANGLES = 8_000_000
 _MOST_COPIED = 1 << 16  # Triangles that the copies of small meshes may add.
 _LEAST_SQUARENESS, _LEAST_SCALE = 0.1, 1e-12  # Of a transform that rays can be taken through backward.
 _NAMED_ROWS = ("normal", "tangent", "color", "uv0", "attributes0", "object_position")
+_MOVED_ROWS = ("position", "normal", "tangent")
 _UNMOVED = np.eye(3, 4, dtype=np.float32)
 
 
@@ -50,22 +54,20 @@ class Geometry:
     or its instances.
     """
 
-    def __init__(self, inputs: FrameInputs, traits: Sequence[Traits], can_share: NDArray[np.bool_]) -> None:
-        self._gpu, self._shaders, instances = inputs.gpu, inputs.shaders, inputs.scene.instances
-        items, shown = instances.items, _shown(instances)
-        pairs, part_of = np.unique(
-            items.mesh[shown] * len(traits) + items.material[shown], return_inverse=True
-        )
+    def __init__(
+        self, gpu: Gpu, layout: DrawLayout, traits: Sequence[Traits], can_share: NDArray[np.bool_]
+    ) -> None:
+        self._gpu, items, shown = gpu, layout.items, _shown(layout)
+        # A part is a mesh as one material reads it.
+        pairs = items.mesh[shown] * len(traits) + items.material[shown]
+        pairs, examples, part_of = np.unique(pairs, return_index=True, return_inverse=True)
         meshes, materials = np.divmod(pairs, max(len(traits), 1))
-        parts = [
-            _Part(items.meshes[mesh], traits[each].needs)
-            for mesh, each in zip(meshes, materials, strict=True)
-        ]
-        parts = parts or [_Part(Mesh(np.zeros((0, 3))), VertexNeeds())]
-        present = {name for part in parts for name in part.rows}
-        self._has_curves = bool(items.deformed) or not all(part.is_faceted() for part in parts)
-        self._rows = sorted(present, key=lambda name: (name != "position", name))
-        sizes = np.array([(len(part.rows["position"]), len(part.indices)) for part in parts]).T
+        needs = [traits[each].needs for each in materials] or [VertexNeeds()]
+        parts = [each.prepared(items.meshes[mesh]).rest for mesh, each in zip(meshes, needs, strict=False)]
+        parts = parts or [Mesh(np.zeros((0, 3)))]
+        self._rows = _rows(parts, needs)
+        self._has_curves = bool(items.deformed) or not all(map(_is_faceted, parts, needs))
+        sizes = np.array([(len(part.positions), len(part.indices)) for part in parts]).T
 
         # First comes a tree for each item that is copied, and then one for each part that is shared.
         shares = _shared(sizes[1], part_of, can_share[shown])
@@ -76,29 +78,26 @@ class Geometry:
         vertex_count, triangle_count = sizes[:, part_of].sum(1).tolist()
         _check_size(triangle_count, len(self._instanced), vertex_count, len(self._rows))
 
-        self._part_of, self._first_vertices = part_of, sizes[0].cumsum() - sizes[0]
-        self._deforming = {
-            index: (mesh, parts[index]) for index, mesh in enumerate(meshes) if mesh in items.deformed
-        }
-        self._original, self._vertex_tree, firsts = _copies(sizes[0], part_of)
+        self._examples = shown[examples[part_of]]  # For each tree, an item that has its part.
+        self._vertex_counts, self._shapes = sizes[0, part_of], items.deformed
+        vertex, _, self._firsts = _copies(sizes[0], part_of)
         triangle, tree, _ = _copies(sizes[1], part_of)
-        self._indices = np.concatenate([part.indices for part in parts])[triangle] + firsts[tree, None]
-        inside_out = np.pad(instances.poses.mirrored[self._copied], (0, len(uses)))[tree]
+        self._indices = np.concatenate([part.indices for part in parts])[triangle] + self._firsts[tree, None]
+        inside_out = np.pad(layout.mirrored[self._copied], (0, len(uses)))[tree]
         self._indices[inside_out] = self._indices[inside_out, ::-1]
-        self._unplaced = np.concatenate([part.table(self._rows) for part in parts])
-        self._table = self._unplaced[self._original]
-        self.vertices = Texture(array_size(self._table.size // 4), Format.RGBA32F, label="vertices")
+        self.vertices = _writable(vertex_count * len(self._rows), "vertices")
 
         flags = np.array([each.flags for each in traits], np.intp)[materials]
-        self._has_cut_outs = bool((flags & flag("CUT_OUT")).any())
-        tags = (materials << flag("FLAG_BITS") | flags)[part_of]
-        at_rest = np.concatenate([part.at_rest for part in parts])[self._original]
+        self._has_cut_outs = bool((flags & bvh_constant("CUT_OUT")).any())
+        tags = (materials << bvh_constant("FLAG_BITS") | flags)[part_of]
+        at_rest = np.concatenate([part.positions for part in parts])[vertex]
         self.hierarchy = Hierarchy(at_rest[self._indices], tree, tags, uses)
-        self._records = _texture(self.hierarchy.records, "hierarchy")
-        corners = np.zeros((len(self.hierarchy.records), 1, 4), np.uint32)
+        width, height = array_size(len(self.hierarchy.records))
+        self._records = Texture((3 * width, height), Format.RGBA32U, label="hierarchy")  # Three texels each.
+        corners = np.zeros((len(self.hierarchy.records), 4), np.uint32)
         owners = np.concatenate([items.node_id[self._copied], 1 + uses.cumsum() - uses])
-        corners[self.hierarchy.places, 0] = np.column_stack([self._indices, owners[tree]])
-        self._corners = _write(self._gpu, _texture(corners, "corners"), corners)
+        corners[self.hierarchy.places] = np.column_stack([self._indices, owners[tree]])
+        self._corners = _filled(gpu, corners, "corners")
 
         self.versions, self._stale = np.zeros(len(part_of), np.intp), np.ones(len(part_of), bool)
         self._tree_of = np.zeros(len(items), np.intp)
@@ -106,25 +105,27 @@ class Geometry:
         self._tree_of[self._instanced] = self.hierarchy.instance_trees
         self._shown, self._placed = shown, np.zeros((len(items), 3, 4), np.float32)
 
-    def place(self, instances: Instances, run: Run) -> None:
+    def place(self, inputs: FrameInputs, run: Run) -> None:
         """Follow what has moved or deformed: bake its vertices, refit its trees, and join all the trees."""
-        gpu, hierarchy, centre = self._gpu, self.hierarchy, _centre(instances.bounds)
+        gpu, hierarchy, instances = self._gpu, self.hierarchy, inputs.scene.instances
+        items, centre = instances.items, _centre(instances.bounds)
         transforms, copies = instances.transforms(centre), len(self._copied)
         moved = self._tree_of[self._shown[(transforms != self._placed).any((1, 2))[self._shown]]]
         self._stale[moved[moved < copies]] = True  # A shared mesh stays where it is.
-        self._reshape(instances.items)
+        if reshaped := [mesh for mesh, shape in items.deformed.items() if shape is not self._shapes[mesh]]:
+            self._stale |= np.isin(items.mesh[self._examples], reshaped)
         self.versions = self.versions + self._stale
         self.versions[moved] += 1
-        self._placed = transforms
+        self._placed, self._shapes = transforms, items.deformed
 
         if (stale := self._stale).any():
             still = np.broadcast_to(_UNMOVED, (len(stale) - copies, 3, 4))
-            self._bake(stale, np.concatenate([transforms[self._copied], still]), run)
-            hierarchy.refit(stale, self._table[:, 0, :3][self._indices[stale[hierarchy.trees]]])
-            upload(gpu, self._table, "vertices", self.vertices)
+            positions = self._bake(inputs, np.concatenate([transforms[self._copied], still]), run)
+            hierarchy.refit(stale, positions[self._indices[stale[hierarchy.trees]]])
             stale[:] = False
         top = hierarchy.join(transforms[self._instanced])
-        rows = _instance_rows(transforms[self._instanced], instances.items.node_id[self._instanced])
+        rows = _instance_rows(transforms[self._instanced], items.node_id[self._instanced])
+        gpu.write_texture(self._records, hierarchy.records.reshape(self._records.size[1], -1, 4))
         self.specialization = top.specialization + constants(
             **{f"{name.upper()}_ROW": self._row(name) for name in _NAMED_ROWS},
             VERTEX_ROWS=len(self._rows),
@@ -134,71 +135,74 @@ class Geometry:
         self.values: dict[str, Any] = top.values | {
             "centre": centre,
             "world_centre": centre + instances.origin,
-            "records": _write(gpu, self._records, hierarchy.records),
+            "records": self._records,
             "corners": self._corners,
             "vertices": self.vertices,
             "instances": upload(gpu, rows, "instances"),
         }
 
-    def _reshape(self, items: Items) -> None:
-        """Take the vertices of meshes that have been deformed anew, and mark their trees as stale."""
-        changed = {
-            index: (mesh, _Part(items.meshes[mesh], part.needs))
-            for index, (mesh, part) in self._deforming.items()
-            if items.meshes[mesh] is not part.mesh
-        }
-        for index, (_, part) in changed.items():
-            self._unplaced[self._first_vertices[index] :][: len(part.at_rest)] = part.table(self._rows)
-        if changed:
-            self._stale |= np.isin(self._part_of, list(changed))
-            self._deforming |= changed
-
     def _row(self, name: str) -> int:
         return self._rows.index(name) if name in self._rows else -1
 
-    def _bake(self, trees: NDArray[np.bool_], transforms: NDArray[np.float32], run: Run) -> None:
-        """Place the vertices of these trees, each by its transform, in `_table`."""
-        gpu, rows, chosen = self._gpu, len(self._rows), np.flatnonzero(trees[self._vertex_tree])
-        width, height = size = array_size(len(chosen) * rows)
-        baked = Texture(size, Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT, label="baked vertices")
-        padded = np.pad(chosen, (0, -(-width * height // rows) - len(chosen)))  # For the spare texels.
-        unplaced = self._unplaced[self._original[padded]]
-        values = {
-            "rows": rows,
-            "normal_row": self._row("normal"),
-            "tangent_row": self._row("tangent"),
-            "vertices": upload(gpu, unplaced, "unplaced vertices"),
-            "trees": upload(gpu, self._vertex_tree[padded].astype(np.uint32), "trees"),
-            "transforms": upload(gpu, transforms, "transforms"),
-        }
-        bake = self._shaders.pixel_pass("bake", "Bake", (source(__file__, "bake.slang"),), values, baked)
-        texels = run([bake, ReadTexture("vertices", baked.level())]).arrays["vertices"]
-        self._table[chosen] = texels.reshape(-1, 4)[: len(chosen) * rows].reshape(-1, rows, 4)
+    def _bake(self, inputs: FrameInputs, transforms: NDArray[np.float32], run: Run) -> NDArray[np.float32]:
+        """Fill in the stale trees' `vertices`, each by its tree's transform. Returns their positions."""
+        # For each item: which of the scene's buffers hold its vertices, and where they start.
+        sources: dict[Any, int] = {}
+        source_of, first_of = np.zeros((2, len(self._tree_of)), np.intp)
+        for group in inputs.scene.meshes:
+            geometry = group.buffers.pieces[0]
+            source_of[group.items] = sources.setdefault(geometry, len(sources))
+            first_of[group.items] = geometry.starts
+
+        trees = np.flatnonzero(self._stale)
+        trees = trees[np.argsort(source_of[self._examples[trees]], kind="stable")]
+        tree = trees.repeat(self._vertex_counts[trees])
+        place, item = _copies(self._vertex_counts, trees)[0], self._examples[tree]
+        copies = np.column_stack([first_of[item] + place - self._firsts[tree], place, tree, tree])
+        positions = _writable(len(copies), "positions")
+        shared = {"rows": len(self._rows), "vertices": self.vertices, "positions": positions}
+        shared["copies"] = _filled(self._gpu, copies, "copies")
+        shared["transforms"] = upload(self._gpu, transforms, "transforms")
+
+        unit, dispatches = constants().unit(source(__file__, "bake.slang"), "compute"), []
+        spans = itertools.pairwise(source_of[item].searchsorted(range(len(sources) + 1)).tolist())
+        for geometry, (start, end) in zip(sources, spans, strict=True):
+            for rows in self._row_values(geometry.buffers) if end > start else ():
+                values = shared | rows | {"start": start, "end": end}
+                dispatches.append(inputs.shaders.dispatch(unit, (end - start, 1), bake=values))
+        read = run([ComputePass("bake", tuple(dispatches)), ReadTexture("positions", positions.level())])
+        placed = np.empty((self._vertex_counts.sum(), 3), np.float32)
+        placed[place] = read.arrays["positions"].reshape(-1, 4)[: len(place), :3]
+        return placed
+
+    def _row_values(self, streams: Mapping[str, Buffer]) -> Iterator[dict[str, Any]]:
+        """The rows of each dispatch of bake.slang: the position, and three more."""
+        rows = []
+        for place, name in enumerate(self._rows):
+            stream = streams.get("position" if name == "object_position" else name)
+            width = 2 if name.startswith("uv") else 3 if name.endswith(("position", "normal")) else 4
+            role = constant(name.upper(), source(__file__, "bake.slang")) if name in _MOVED_ROWS else 0
+            # Zeros stand for an attribute that a mesh does not have, and ones for a colour.
+            row = {"stream": stream, "width": width if stream else 0, "otherwise": name == "color"}
+            rows.append(row | {"role": role, "place": place})
+        for first in range(1, max(len(rows), 2), 3):
+            chosen = [rows[0], *rows[first : first + 3], *[rows[0]] * 3]
+            yield {f"row{n}": chosen[n] for n in range(4)}
 
 
-class _Part:
-    """A mesh's attributes as one material reads them, in rows of four numbers. Two UV sets share one."""
+def _rows(parts: Sequence[Mesh], needs: Sequence[VertexNeeds]) -> list[str]:
+    """The names of a vertex's rows: one for each attribute that any material reads. The position is first."""
+    names = {name for part, each in zip(parts, needs, strict=True) for name in each.streams(part)}
+    names |= {f"uv{index}" for each in needs for index in range(len(each.uv_sets))}
+    names |= {"object_position" for each in needs if each.object_position}
+    return sorted(names, key=lambda name: (name != "position", len(name), name))
 
-    def __init__(self, mesh: Mesh, needs: VertexNeeds) -> None:
-        self.mesh, self.needs, mesh = mesh, needs, needs.prepared(mesh)
-        self.indices, self.rows, self.at_rest = mesh.indices, needs.streams(mesh), mesh.rest.positions
-        uvs = [self.rows.pop(f"uv{index}", mesh.positions[:, :2] * 0) for index in range(len(needs.uv_sets))]
-        self.rows |= {f"uv{index}": np.hstack(uvs[index : index + 2]) for index in range(0, len(uvs), 2)}
-        if needs.object_position:
-            self.rows["object_position"] = mesh.positions
 
-    def is_faceted(self) -> bool:
-        """Whether each triangle has one normal and one tangent."""
-        corners = (self.rows[name][self.indices] for name in ("normal", "tangent") if name in self.rows)
-        return all((each == each[:, :1]).all() for each in corners)
-
-    def table(self, names: Sequence[str]) -> NDArray[np.float32]:
-        """Zeros stand for a normal or tangent that the mesh does not have, and ones for a colour."""
-        table = np.zeros((len(self.rows["position"]), len(names), 4), np.float32)
-        for row, name in enumerate(names):
-            given = self.rows.get(name, np.full((1, 4), name == "color"))
-            table[:, row, : given.shape[1]] = given
-        return table
+def _is_faceted(mesh: Mesh, needs: VertexNeeds) -> bool:
+    """Whether each triangle has one normal, and one tangent if those are read."""
+    vectors = mesh.normals, mesh.tangents if needs.directional else None
+    corners = (each[mesh.indices] for each in vectors if each is not None)
+    return all((each == each[:, :1]).all() for each in corners)
 
 
 def _shared(triangles: Indices, part_of: Indices, can_share: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -216,14 +220,14 @@ def _centre(bounds: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def _instance_rows(transforms: NDArray[np.float32], ids: Indices) -> NDArray[np.float32]:
-    rows = np.zeros((1 + len(ids), flag("INSTANCE_ROWS"), 4), np.float32)
+    rows = np.zeros((1 + len(ids), bvh_constant("INSTANCE_ROWS"), 4), np.float32)
     rows[0, :3], rows[1:, :3] = _UNMOVED, transforms
     rows[1:, 3, :3], rows[1:, 3, 3] = transforms[..., 3], ids
     return rows
 
 
-def _shown(instances: Instances) -> NDArray[np.intp]:
-    items, visible = instances.items, instances.poses.visible
+def _shown(layout: DrawLayout) -> NDArray[np.intp]:
+    items, visible = layout.items, layout.visible
     solid = np.array([mesh.topology == "triangles" for mesh in items.meshes], bool)[items.mesh]
     if (visible & ~solid).any():
         message = "Lines and points have no area, so the path pipeline leaves them out."
@@ -250,12 +254,13 @@ def _copies(sizes: NDArray[Any], part_of: NDArray[Any]) -> tuple[NDArray[Any], N
     return np.arange(len(tree)) + ((sizes.cumsum() - sizes)[part_of] - firsts)[tree], tree, firsts
 
 
-def _texture(records: NDArray[np.uint32], label: str) -> Texture:
-    """An array whose every element is several texels in a row."""
-    width, height = array_size(len(records))
-    return Texture((width * records.shape[1], height), Format.RGBA32U, label=label)
+def _writable(count: int, label: str) -> Texture:
+    return Texture(array_size(count), Format.RGBA32F, Usage.SAMPLED | Usage.STORAGE, label=label)
 
 
-def _write(gpu: Gpu, texture: Texture, records: NDArray[np.uint32]) -> Texture:
-    gpu.write_texture(texture, records.reshape(texture.size[1], -1, 4))
-    return texture
+def _filled(gpu: Gpu, rows: NDArray[np.integer], label: str) -> Texture:
+    """An array of `uint4`."""
+    width, height = array_size(len(rows))
+    texels = np.zeros((width * height, 4), np.uint32)
+    texels[: len(rows)] = rows
+    return gpu.texture(texels.reshape(height, width, 4), Format.RGBA32U, label=label)

@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from oneshade.pipeline import Specialization, array_size, constants
 from oneshade_path import panels
-from oneshade_path.bvh import WIDTH, Boxes, Forest, Indices, Records, area, boxes_around, children_of, flag
+from oneshade_path.bvh import (
+    WIDTH,
+    Boxes,
+    Forest,
+    Indices,
+    Records,
+    area,
+    boxes_around,
+    bvh_constant,
+    children_of,
+)
 
 _MOST_OPENED = 1024  # Leaves that the top may have beyond one for each tree and instance.
 
@@ -31,7 +41,7 @@ class Hierarchy:
         self._in_world = len(tags) - len(uses)
         self.instance_trees = np.arange(self._in_world, len(tags)).repeat(uses)
         top_leaves = min(self._in_world + _MOST_OPENED, len(trees)) + len(self.instance_trees)
-        self._forest = Forest(boxes_around(corners), trees, flag("ROOT") + 2 * top_leaves)
+        self._forest = Forest(boxes_around(corners), trees, bvh_constant("ROOT") + 2 * top_leaves)
         self.trees, self.places = trees, self._forest.places
         self._starts = np.append(self._forest.roots, self._forest.end)
         width, height = array_size(self._forest.end)
@@ -59,7 +69,7 @@ class Hierarchy:
         large = panels.find(records, boxes)
         self.records[: len(large.triangles)] = records[large.triangles]
         rest = np.delete(np.arange(len(records)), large.triangles)
-        top = Forest(boxes[:, rest], np.zeros_like(rest), flag("ROOT"))
+        top = Forest(boxes[:, rest], np.zeros_like(rest), bvh_constant("ROOT"))
         self.records[top.places], self._boxes[:, top.places] = records[rest], boxes[:, rest]
         top.fit(self.records, self._boxes, np.ones(1, bool))
         specialization = large.specialization + constants(
@@ -90,7 +100,7 @@ class Hierarchy:
         records = np.zeros((len(roots), 3, 4), np.uint32)
         records[..., :3] = np.linalg.inv(linear).astype(np.float32).view(np.uint32)
         records[:, 0, 3], records[:, 1, 3] = roots << 3, 1 + np.arange(len(roots))
-        records[:, 2, 3] = flag("INSTANCE")
+        records[:, 2, 3] = bvh_constant("INSTANCE")
         below, above = self._boxes[:, roots].reshape(2, 3, -1).astype(float) / 2
         centres = np.einsum("nij,jn->in", linear, above - below) + transforms[..., 3].T
         radii = np.einsum("nij,jn->in", abs(linear), above + below)

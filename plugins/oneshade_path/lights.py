@@ -14,10 +14,10 @@ _MOST_GROUPS = 4  # Of direct lights. Each costs a shadow ray at every bounce.
 
 
 class Emitters:
-    """Glowing triangles, to be picked by their power. `survey` has each record's brightness and area."""
+    """Glowing triangles, to be picked by their power. `measured` has each record's brightness and area."""
 
-    def __init__(self, gpu: Gpu, survey: NDArray[np.float32]) -> None:
-        brightness, area = np.nan_to_num(survey.T.astype(float), posinf=0)
+    def __init__(self, gpu: Gpu, measured: NDArray[np.float32]) -> None:
+        brightness, area = np.nan_to_num(measured.T.astype(float), posinf=0)
         records = np.flatnonzero(brightness * area > 0)
         power = (brightness * area)[records].cumsum()
         ends = np.rint(power / power[-1:] * _STEPS) / _STEPS
@@ -25,7 +25,7 @@ class Emitters:
         table = np.stack([ends - odds, odds, records, 0 * odds], 1)[odds > 0].astype(np.float32)
         self.count = len(table)
         self.levels = max(self.count - 1, 0).bit_length()
-        by_record = np.zeros(len(survey) if self.count else 1, np.float32)
+        by_record = np.zeros(len(measured) if self.count else 1, np.float32)
         by_record[records[odds > 0]] = table[:, 1]
         padded = np.pad(table, ((0, (1 << self.levels) - self.count), (0, 0)), constant_values=1)
         self.values: dict[str, Any] = {

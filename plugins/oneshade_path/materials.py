@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oneshade.device import Gpu
 from oneshade.pipeline import (
-    FrameInputs,
     MaterialInstance,
+    MaterialLayout,
+    PooledMaps,
     Shader,
     Specialization,
     VertexNeeds,
@@ -15,8 +17,7 @@ from oneshade.pipeline import (
     constants,
     upload,
 )
-from oneshade_path.bvh import flag
-from oneshade_path.maps import Maps
+from oneshade_path.bvh import bvh_constant
 
 
 class Traits(NamedTuple):
@@ -27,38 +28,41 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, material: MaterialInstance) -> "Traits":
-        flags = flag("TRIANGLE") | flag("CUT_OUT") * (material.alpha_mode != "opaque" or material.transmits)
+        flags = bvh_constant("TRIANGLE")
+        if material.alpha_mode != "opaque" or material.transmits:
+            flags |= bvh_constant("CUT_OUT")
         if not material.double_sided:
-            flags |= flag("ONE_SIDED") | flag("NO_BACK") * (material.transmits and not material.solid)
+            flags |= bvh_constant("ONE_SIDED")
+            flags |= bvh_constant("NO_BACK") if material.transmits and not material.solid else 0
         return cls(flags, material.needs)
 
 
 class MergedMaterials:
     """A scene's materials as a `Scatterer`, with the `values` that world.slang needs for them."""
 
-    def __init__(self, inputs: FrameInputs, maps: Maps) -> None:
-        instances, layout = inputs.scene.materials.instances, inputs.scene.materials.layout
+    def __init__(self, gpu: Gpu, layout: MaterialLayout, maps: PooledMaps) -> None:
+        instances = layout.instances
         # Sorted, so that scenes with the same kinds of material share a program.
         shaders = sorted(
             {each.shader for each in instances}, key=lambda s: (s.material, s.brdf, s.assignments)
         )
         numbers = {shader: number for number, shader in enumerate(shaders)}
-        slots = max((len(each.textures) for each in instances), default=0)
-        headers = np.zeros((len(instances), 1 + slots, 4), np.float32)
-        for header, each in zip(headers, instances, strict=True):
-            flags = each.alpha_mode == "mask", each.alpha_mode == "blend", not each.physical
-            header[0] = numbers[each.shader], *flags
-            header[1 : 1 + len(each.textures)] = np.reshape([maps.handle(t) for t in each.textures], (-1, 4))
+        rows = [
+            (numbers[each.shader], each.alpha_mode == "mask", each.alpha_mode == "blend", not each.physical)
+            for each in instances
+        ]
+        headers = np.concatenate([np.array(rows, np.float32).reshape(-1, 1, 4), maps.handles], 1)
 
         self.traits = [Traits.of(each) for each in instances]
         self.values = {
             "materials": layout.table,
-            "headers": upload(inputs.gpu, headers, "headers"),
-            "maps": maps.texture,
+            "headers": upload(gpu, headers, "headers"),
+            "maps": maps.values,
         }
-        self.specialization = _scatterer(shaders) + constants(
+        self.specialization = _scatterer(shaders) + maps.specialization
+        self.specialization += constants(
             MATERIAL_ROWS=layout.rows,
-            MAP_SLOTS=slots,
+            MAP_SLOTS=maps.handles.shape[1],
             TRANSMITS=any(each.transmits for each in instances),
             HAS_SOLIDS=any(each.solid for each in instances),
             HAS_STYLISED=not all(each.physical for each in instances),
@@ -78,6 +82,6 @@ def _scatterer(shaders: Sequence[Shader]) -> Specialization:
         scatterer = (
             f"Either<{scatterer}, ScattererOf<Family{first}>, {first}>" if first else "ScattererOf<Family0>"
         )
-    # A software driver asks every family at each point, so with many it can try fewer directions.
+    # Threads that run together wait for every family among them, so with many, fewer directions are tried.
     variant += constants(SKY_CANDIDATES=8 if len(families) <= 2 else 4 if len(families) <= 4 else 2)
     return variant + alias("Scatterer : IScatterer", scatterer, imports=["oneshade_path.surfaces"])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.pipeline import Specialization, constants
-from oneshade_path.bvh import Boxes, Records, area, flag
+from oneshade_path.bvh import Boxes, Records, area, bvh_constant
 
 Points = NDArray[np.float64]
 
@@ -46,7 +46,8 @@ class _Shape(NamedTuple):
 def find(records: Records, boxes: Boxes) -> Panels:
     """Choose the panels and boxes among `records`, which are of any kind and make up the whole scene."""
     tags = records[:, 2, 3]
-    eligible = tags & (flag("TRIANGLE") | flag("CUT_OUT") | flag("NO_BACK")) == flag("TRIANGLE")
+    triangle, cut_out, no_back = map(bvh_constant, ("TRIANGLE", "CUT_OUT", "NO_BACK"))
+    eligible = tags & (triangle | cut_out | no_back) == triangle
     faces, found = _faces(records, _largest(boxes, eligible).tolist()), []
     while box := _any_box([face for face in faces if len(face.triangles) == 2]):
         faces = [face for face in faces if face.triangles[0] not in box.triangles]
@@ -72,7 +73,7 @@ def _largest(boxes: Boxes, eligible: NDArray[np.bool_]) -> NDArray[np.intp]:
 
 def _faces(records: Records, left: list[int]) -> list[_Face]:
     """Pairs off the triangles that are `left`, where they make parallelograms."""
-    corners, one_sided = records[..., :3].view(np.float32), records[:, 2, 3] & flag("ONE_SIDED") != 0
+    corners, one_sided = records[..., :3].view(np.float32), records[:, 2, 3] & bvh_constant("ONE_SIDED") != 0
     turns = {index: [np.roll(corners[index], k, 0).astype(float) for k in range(3)] for index in left}
     across = {(b.tobytes(), c.tobytes()): (index, a) for index in left for a, b, c in turns[index]}
     faces: list[_Face] = []

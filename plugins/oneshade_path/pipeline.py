@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 
 from oneshade.device import Buffer, BufferRange, Format, Gpu, ReadBuffer, Usage
 from oneshade.pipeline import (
+    DrawLayout,
     FrameInputs,
     ImageSpec,
+    MaterialLayout,
+    Materials,
     OutputGroup,
+    PooledMaps,
     Resources,
     Run,
     Specialization,
@@ -27,7 +31,6 @@ from oneshade_path.film import GUIDES, Film, tile_count
 from oneshade_path.geometry import Geometry, shareable
 from oneshade_path.jobs import Jobs
 from oneshade_path.lights import Emitters, light_block
-from oneshade_path.maps import Maps, distinct
 from oneshade_path.materials import MergedMaterials, Traits
 
 
@@ -62,42 +65,46 @@ class World(NamedTuple):
         deque(jobs.run(run, dispatch, range(groups)), 0)
 
 
-class Survey:
-    """How brightly each of a geometry's records glows, and its area. A tree is asked again if it moves."""
+class EmitterSearch:
+    """Finds a geometry's glowing triangles, by measuring the emission and the area of each of its records."""
 
     def __init__(self, gpu: Gpu, geometry: Geometry) -> None:
-        self._results = Buffer(8 * len(geometry.hierarchy.records), Usage.STORAGE, label="survey")
-        gpu.write(self._results, bytes(self._results.size))
-        self._jobs, self._versions = Jobs(gpu, "survey"), np.full_like(geometry.versions, -1)
+        self._gpu, self._jobs = gpu, Jobs(gpu, "emission")
+        self._results = Buffer(8 * len(geometry.hierarchy.records), Usage.STORAGE, label="emission")
+        self._materials: Materials | None = None
+        self._versions = geometry.versions
 
-    def results(self, world: World, run: Run) -> NDArray[np.float32]:
-        span = world.geometry.hierarchy.span(world.geometry.versions != self._versions)
-        groups = -(-len(span) // constant("SURVEY_GROUP", source(__file__, "survey.slang")))
-        survey = {"start": span.start, "end": span.stop, "results": self._results}
-        world.run(run, self._jobs, "survey.slang", groups, Specialization(), survey=survey)
-        self._versions = world.geometry.versions
-        read = run([ReadBuffer("results", BufferRange(self._results, 0, self._results.size))])
-        return read.arrays["results"].view(np.float32).reshape(-1, 2)
+    def emitters(self, world: World, run: Run) -> Emitters:
+        """Only the trees that have changed are measured again, unless a material has."""
+        materials, versions = world.inputs.scene.materials, world.geometry.versions
+        edited = materials is not self._materials
+        if edited or (versions != self._versions).any():
+            span = world.geometry.hierarchy.span(edited | (versions != self._versions))
+            groups = -(-len(span) // constant("EMISSION_GROUP", source(__file__, "emission.slang")))
+            query = {"start": span.start, "end": span.stop, "results": self._results}
+            world.run(run, self._jobs, "emission.slang", groups, Specialization(), query=query)
+            read = run([ReadBuffer("results", BufferRange(self._results, 0, self._results.size))])
+            self._found = Emitters(self._gpu, read.arrays["results"].view(np.float32).reshape(-1, 2))
+            self._materials, self._versions = materials, versions
+        return self._found
 
 
 class PathTracer:
     """Redoes only what an edit touched: the materials, the meshes that moved or bent, or the emitters."""
 
     def steps(self, inputs: FrameInputs) -> Iterator[Step | Task]:
-        materials = self._materials(inputs.scene.materials.layout, inputs=inputs)
-        instances = inputs.scene.instances
-        can_share = shareable(instances).tobytes()
-        geometry = self._geometry(instances.draw_layout, materials.traits, can_share, inputs=inputs)
+        scene, instances = inputs.scene, inputs.scene.instances
+        materials = self._materials(inputs.gpu, scene.materials.layout, scene.pooled_maps)
+        geometry = self._geometry(inputs.gpu, instances.draw_layout, materials.traits, shareable(instances))
         film = self._film(inputs.gpu, inputs.options.size, not inputs.wanted.isdisjoint(GUIDES))
         world = World(inputs, materials, geometry)
 
         def place(read: Resources, written: Resources, run: Run) -> None:
-            geometry.place(instances, run)
+            geometry.place(inputs, run)
 
         def trace(read: Resources, written: Resources, run: Run) -> Iterator[tuple[int, int]]:
-            variant, lights = light_block(
-                inputs, self._emitters(inputs.scene.materials, geometry, instances, world=world, run=run)
-            )
+            emitters = self._emitter_search(inputs.gpu, geometry).emitters(world, run)
+            variant, lights = light_block(inputs, emitters)
             yield from film.expose(
                 inputs, run, world.specialization + variant, world=world.values, lights=lights
             )
@@ -132,19 +139,14 @@ class PathTracer:
         )
 
     @remembered
-    def _materials(self, layout: object, *, inputs: FrameInputs) -> MergedMaterials:
-        images = distinct(texture for each in inputs.scene.materials.instances for texture in each.textures)
-        return MergedMaterials(inputs, self._maps(set(images), inputs=inputs, images=images))
-
-    @remembered
-    def _maps(self, keys: object, *, inputs: FrameInputs, images: Any) -> Maps:
-        return Maps(inputs.gpu, images)
+    def _materials(self, gpu: Gpu, layout: MaterialLayout, maps: PooledMaps) -> MergedMaterials:
+        return MergedMaterials(gpu, layout, maps)
 
     @remembered
     def _geometry(
-        self, layout: object, traits: Sequence[Traits], can_share: bytes, *, inputs: FrameInputs
+        self, gpu: Gpu, layout: DrawLayout, traits: Sequence[Traits], can_share: NDArray[np.bool_]
     ) -> Geometry:
-        return Geometry(inputs, traits, np.frombuffer(can_share, bool))
+        return Geometry(gpu, layout, traits, can_share)
 
     @remembered
     def _film(self, gpu: Gpu, size: tuple[int, int], guided: bool) -> Film:
@@ -155,12 +157,5 @@ class PathTracer:
         return Jobs(gpu, "first hit")
 
     @remembered
-    def _survey(self, materials: object, geometry: Geometry, *, gpu: Gpu) -> Survey:
-        return Survey(gpu, geometry)
-
-    @remembered
-    def _emitters(
-        self, materials: object, geometry: Geometry, instances: object, *, world: World, run: Run
-    ) -> Emitters:
-        gpu = world.inputs.gpu
-        return Emitters(gpu, self._survey(materials, geometry, gpu=gpu).results(world, run))
+    def _emitter_search(self, gpu: Gpu, geometry: Geometry) -> EmitterSearch:
+        return EmitterSearch(gpu, geometry)

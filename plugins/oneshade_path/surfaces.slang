@@ -1,11 +1,11 @@
 // From a point on a triangle to how it scatters light, through the library's `describe` and `shade`.
 import oneshade;
 import oneshade.checks;
+import oneshade.scene.pooled_maps;
 import oneshade.scene.vertex;
 __exported import oneshade.scene.outputs;
 __exported import oneshade_path.world;
 __exported import oneshade_path.media;
-import oneshade_path.maps;
 
 extern struct Scatterer : IScatterer;
 extern static const int MATERIAL_ROWS;
@@ -129,13 +129,9 @@ struct Interaction : IInputs
 
     float4 numbers(int row) { return world.materials[material() * MATERIAL_ROWS + row]; }
 
-    Coordinates coordinates(int set)
-    {
-        let both = interpolated(UV0_ROW + set / 2, float4(0));
-        return { set % 2 == 0 ? both.xy : both.zw, float2(0), float2(0) };
-    }
+    Coordinates coordinates(int set) { return { interpolated(UV0_ROW + set, float4(0)).xy, float2(0), float2(0) }; }
 
-    float4 sample(int slot, Coordinates at) { return world.maps.sample(header(1 + slot), at.uv); }
+    float4 sample(int slot, Coordinates at) { return world.maps.sample(slot, header(1 + slot), at.uv); }
 
     float3 position() { return world.world_centre + place; }
 

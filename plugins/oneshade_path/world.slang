@@ -1,7 +1,7 @@
 // The scene's triangles and materials, and rays through them.
 import oneshade;
+import oneshade.scene.pooled_maps;
 __exported import oneshade_path.bvh;
-import oneshade_path.maps;
 import oneshade_path.panels;
 
 extern static const int BOXES;
@@ -23,7 +23,7 @@ struct World
     Vectors instances;  // The first moves nothing.
     Vectors materials;
     Vectors headers;  // For each material: its shader, whether it is masked, blended and stylised, then its maps' handles.
-    Maps maps;
+    PooledMaps maps;
 };
 
 ParameterBlock<World> world;
@@ -34,7 +34,7 @@ static int first_shared;
 
 static Camera viewer = {};  // For a Point's pixel and footprint.
 
-// Call this first. Inside a branch or a loop, llvmpipe gathers each uniform lane by lane.
+// Call this first, outside any branch or loop. It reads, once, the uniforms that every ray needs.
 void begin_tracing(Camera camera)
 {
     boxes = world.boxes;

@@ -36,7 +36,7 @@ def test_maps_transforms_and_every_output_agree(render):
     bumps = osh.Image(rng.uniform((0.4, 0.4, 1), (0.6, 0.6, 1), (4, 4, 3)).astype(np.float32))
     materials = [
         osh.Material(base_color_map=osh.Texture(colors, scale=1.5, rotation=20, wrap=("mirror", "clamp"))),
-        osh.Material(normal_map=osh.Texture(bumps, uv=1), double_sided=True),
+        osh.Material(base_color_map=colors, normal_map=osh.Texture(bumps, uv=1), double_sided=True),
     ]
     materials[0].emissive = (0.1, 0, 0)
     plane = osh.Mesh.plane(0.9)

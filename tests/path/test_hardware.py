@@ -77,7 +77,7 @@ def traced(monkeypatch):
 
 def test_no_job_outlasts_a_watchdog_after_cheap_ones_and_the_picture_is_the_same(traced):
     (quick, _), (slow, times) = traced(1e-9), traced(4e-5)
-    for name in ("survey", "first hit", "trace"):
+    for name in ("emission", "first hit", "trace"):
         assert sum(times[name]) > 4, name
         assert max(times[name]) < 1, name
     for name, image in quick.outputs.items():

@@ -1,4 +1,4 @@
-"""One call of `Renderer.backward`."""
+"""Answers `Renderer.backward`: by a backward pass, or for a few parameters by differences of frames."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -15,8 +15,9 @@ from oneshade.gradients.variables import Variable, stand_ins, variables_of
 from oneshade.render.backward import GradientSums, Planner, Wrt
 from oneshade.render.caching import remembered
 from oneshade.render.device_scene import SceneData
+from oneshade.render.device_scene.revisions import Revision, revisions
 from oneshade.render.options import Options
-from oneshade.scene import Image, Material, Scene, Shading
+from oneshade.scene import Material, Scene, Shading
 from oneshade.scene.values import frozen
 from oneshade.shading.tables import TableStore
 
@@ -26,11 +27,10 @@ _STEP = 0.01  # Of a central difference, as a share of a range. An albedo table'
 
 
 class Backward:
-    """What a renderer keeps between the backward passes of one scene."""
+    """The `Differentiator` of one scene."""
 
     def __init__(self, gpu: Gpu, tables: TableStore) -> None:
         self._sums = SumLayout(gpu, tables)
-        self._copies: dict[object, Image] = {}
 
     def gradients(
         self, plan: Planner, scene: Scene, options: Options, d_radiance: ArrayLike, wrt: Wrt
@@ -39,11 +39,8 @@ class Backward:
         variables = variables_of(wrt, scene, options.shading)
         weights = frozen("d_radiance", d_radiance, np.float32, (*options.size[::-1], 3))
         plain = dataclasses.replace(options, shading=None, passes=(), outputs=("radiance",), timed=False)
-        named = [(each.name, each.in_mode, [(m, m.revision) for m in each.materials]) for each in variables]
-        overridden = [(each, each.revision) for each in scene.items().materials] if options.shading else []
-        materials = self._stand_ins(
-            named, overridden, options.shading, registry.revision(), variables=variables
-        )
+        replaced = scene.items().materials if options.shading else [m for v in variables for m in v.materials]
+        materials = self._stand_ins(variables, revisions(replaced), options.shading)
         tracked = [each for each in variables if not each.is_numerical]
 
         def lay_out(data: SceneData) -> GradientSums:
@@ -63,20 +60,11 @@ class Backward:
 
     @remembered
     def _stand_ins(
-        self,
-        named: object,
-        overridden: list[tuple[Material, int]],
-        shading: Shading | None,
-        plugins: int,
-        *,
-        variables: Sequence[Variable],
+        self, variables: list[Variable], replaced: list[Revision[Material]], shading: Shading | None
     ) -> dict[Material, Material]:
-        """They take the renderer's mode as their own, so that its parameters can be set apart too."""
-        if len(self._copies) > 2 * len(variables):
-            self._copies.clear()
-        return {each: each.copy(shading=shading) for each, _ in overridden} | stand_ins(
-            variables, self._copies
-        )
+        """The materials to draw in place of some. They have the renderer's mode, if any, as their own."""
+        apart = stand_ins(variables)
+        return {each: apart.get(each) or each.copy(shading=shading) for each, _ in replaced}
 
 
 def check_differentiable(options: Options) -> None:

@@ -22,6 +22,7 @@ from oneshade.render.caching import remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.maps import is_resized
 from oneshade.scene import Environment, Light, Material
+from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.derivatives import LOOP_BOUNDS
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
@@ -52,6 +53,7 @@ class SumLayout:
     def __init__(self, gpu: Gpu, tables: TableStore) -> None:
         self._gpu, self._tables = gpu, tables
         self._most_turns = LOOP_BOUNDS[0]
+        self._integers: Texture | None = None
 
     def lay_out(
         self, variables: Sequence[Variable], scene: SceneData, lights: list[Light], d_radiance: Array
@@ -60,10 +62,11 @@ class SumLayout:
         self._readers: dict[Variable, list[Callable[[Array], Array]]] = {each: [] for each in variables}
         self._numbers = 4
         of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
-        materials, indices = {}, {m: i for i, m in enumerate(scene.instances.items.materials)}
+        materials, indices = {}, {each: index for index, each in enumerate(scene.instances.items.materials)}
         for material in dict.fromkeys(material for each in variables for material in each.materials):
             own = [each for each in variables if material in each.materials]
-            materials[indices[material]] = self._track(own, material, scene, indices[material], of_lights)
+            index = indices[material]
+            materials[index] = self._track(own, material, scene.materials.instances[index], of_lights)
 
         self._count = self._numbers * _sums_per_number()
         guess = _AIMED_BITS - math.frexp(max(d_radiance.max(), -d_radiance.min()))[1]
@@ -76,7 +79,7 @@ class SumLayout:
                 f"The materials in wrt have more than {most:,} maps and tables. Ask in several calls."
             )
         self._words = self._buffer(4 * _constant("FIRST_SUM_WORD") + 8 * min(self._count, _MOST_SUMS))
-        self._integers = self._integer_texture(len(self._records))
+        self._integers = upload(self._gpu, self._table(0), "gradient records", self._integers)
         weights = self._texture(d_radiance.shape[1::-1])
         self._gpu.write_texture(weights, d_radiance[..., [0, 1, 2, 2]])
         others = Tracking(of_lights) if of_lights.text else None
@@ -103,6 +106,12 @@ class SumLayout:
         return [np.asarray(sum(read(sums) for read in readers)) for readers in self._readers.values()]
 
     def _run(self, submit: Callable[[], Submission], first: int) -> Array:
+        upload(self._gpu, self._table(first), "gradient records", self._integers)
+        self._gpu.write(self._words, np.zeros(self._words.size, np.uint8))
+        return submit().read().arrays["sums"].view(np.int32)
+
+    def _table(self, first: int) -> Array:
+        """The records as the shader reads them, in a pass that keeps the sums from `first` on."""
         table = np.zeros((1 + len(self._records), _constant("RECORD_INTEGERS")), np.int32)
         table[0, :2] = first, min(self._count - first, _MOST_SUMS)
         for row, record in zip(table[1:], self._records, strict=True):
@@ -112,9 +121,7 @@ class SumLayout:
             for name, value in fields.items():
                 row[_constant(f"RECORD_{name}")] = value
             row[_constant("RECORD_STARTS") :][: len(record.starts)] = record.starts
-        upload(self._gpu, table.view(np.uint32), "gradient records", self._integers)
-        self._gpu.write(self._words, np.zeros(self._words.size, np.uint8))
-        return submit().read().arrays["sums"].view(np.int32)
+        return table.view(np.uint32)
 
     def _rescaled(self, greatest: Array) -> bool:
         """Change the units that were too coarse or too fine, and say whether any was."""
@@ -128,6 +135,7 @@ class SumLayout:
     def _track_lights(
         self, variables: Sequence[Variable], scene: SceneData, lights: list[Light]
     ) -> Specialization:
+        """Give sums to the variables of the lights and the environment."""
         wanted: list[int] = []
         variant, image = Specialization(), scene.lights.layout.image
         rows = scene.lights.numbers.shape[1]
@@ -150,15 +158,11 @@ class SumLayout:
         self,
         variables: Sequence[Variable],
         material: Material,
-        scene: SceneData,
-        index: int,
+        instance: MaterialInstance,
         of_lights: Specialization,
     ) -> Tracking:
-        instance, first_number, first_map = (
-            scene.materials.instances[index],
-            self._numbers,
-            len(self._records),
-        )
+        """Give sums to the variables of one material."""
+        first_number, first_map = self._numbers, len(self._records)
         self._numbers += instance.numbers.size
         self._records += [_Record() for _ in instance.textures]
         first_table, numbers, slots = len(self._records), list[int](), []
@@ -223,12 +227,6 @@ class SumLayout:
     @remembered
     def _buffer(self, size: int) -> Buffer:
         return Buffer(size, Usage.STORAGE, label="gradients")
-
-    @remembered
-    def _integer_texture(self, records: int) -> Texture:
-        return upload(
-            self._gpu, np.zeros((1 + records) * _constant("RECORD_INTEGERS"), np.uint32), "gradient records"
-        )
 
     @remembered
     def _texture(self, size: tuple[int, int]) -> Texture:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.render.backward import Wrt
+from oneshade.render.device_scene.maps import ImageAlias
 from oneshade.scene import Environment, Image, Light, Material, Scene, Shading, Table, Texture
 from oneshade.scene.texture import linear_values
 from oneshade.shading.albedo import shapes_albedo
@@ -26,7 +27,7 @@ _MOST_TABLES = 6  # Each read of each gets code for its gradient, and a driver t
 _COVERED = "Gradients cover the direct and environment lighting of opaque and masked surfaces."
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Variable:
     """A parameter of `owners`: one light, environment or material, or with `in_mode`, materials' shading."""
 
@@ -70,6 +71,7 @@ class Variable:
         self.hold(self.wrapped(value))
 
     def hold(self, held: Any) -> None:
+        """Give its owners a value in the form that `held` returns."""
         if self.in_mode and self.override:
             raise Error(
                 f"{self.name} of the option `shading` cannot be edited. Give the materials that shading."
@@ -168,33 +170,29 @@ def material_variable(
     return variable
 
 
-def stand_ins(variables: Iterable[Variable], copies: dict[object, Image]) -> dict[Material, Material]:
-    """Copies of materials that look the same, but in which each variable is data with a place of its own.
-
-    `copies` keeps the images that this makes, so that they need not be uploaded again.
-    """
+def stand_ins(variables: Iterable[Variable]) -> dict[Material, Material]:
+    """Copies of materials that look the same, but in which each variable is data with a place of its own."""
     changed: dict[Material, Material] = {}
     for variable in variables:
         for original in variable.materials:
             material = changed.get(original) or original.copy(shading=variable.override or original.shading)
-            material.update(**variable.changes(material, _set_apart(variable, material, copies)))
+            material.update(**variable.changes(material, _set_apart(variable, material)))
             changed[original] = material
     return changed
 
 
-def _set_apart(variable: Variable, material: Material, copies: dict[object, Image]) -> Any:
+def _set_apart(variable: Variable, material: Material) -> Any:
     held, parameter = variable.held(), variable.parameter
     if isinstance(held, Table):  # Equal tables would share their cells.
         table = copy.copy(held)
         table.__dict__["key"] = f"{held.key} {variable.name} {variable.in_mode}"
         return table
-    if isinstance(held, Texture):  # And maps of one image a slot.
+    if isinstance(held, Texture):  # Maps of one image would share a slot.
         others = {**material.parameters, "opacity_map": None}.values()
         maps = (*others, *(material.shading.options.values() if material.shading else ()))
         if sum(isinstance(each, Texture) and each.image is held.image for each in maps) < 2:
             return held
-        key = held.image, variable.name, variable.in_mode
-        return dataclasses.replace(held, image=copies.setdefault(key, copy.copy(held.image)))
+        return dataclasses.replace(held, image=ImageAlias(held.image, (variable.name, variable.in_mode)))
     return inward(parameter, held)
 
 

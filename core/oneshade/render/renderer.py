@@ -1,6 +1,5 @@
 """The object that users render with."""
 
-import dataclasses
 import os
 import threading
 import time
@@ -8,117 +7,23 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade import registry
-from oneshade.device import Adapter, Gpu, Submission, Workarounds
-from oneshade.errors import Error, GraphError, enough_memory
-from oneshade.render.backward import Differentiator, LayOut, Wrt
-from oneshade.render.caching import Cache, remembered
-from oneshade.render.deformation import Deformation
-from oneshade.render.device_scene import DeviceScene
-from oneshade.render.device_scene.maps import Textures
-from oneshade.render.executor import Execution, Executor, GraphResources
+from oneshade.device import Adapter, Gpu, Submission
+from oneshade.errors import Error, enough_memory
+from oneshade.render.backward import Wrt
+from oneshade.render.caching import remembered
+from oneshade.render.executor import Execution
 from oneshade.render.frame import Frame
-from oneshade.render.history import History, Moment
-from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.options import Options, checked, option_names, snapshot
-from oneshade.render.passes import check_inputs
 from oneshade.render.progress import complete
-from oneshade.render.shaders import Shaders
-from oneshade.render.velocity import velocity_step
-from oneshade.render.view import clip_planes, pack_camera
-from oneshade.scene import Camera, Material, Node, Scene, transform
+from oneshade.render.scene_renderer import SceneRenderer, Shared
+from oneshade.scene import Camera, Node, Scene
 
 _FRAMES_IN_FLIGHT = 3
-
-
-class _Shared:
-    """What a renderer keeps from one scene to the next."""
-
-    def __init__(self, gpu: Gpu) -> None:
-        self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
-        self.shaders, self.textures = Shaders(gpu, self.workarounds), Textures(gpu)
-        self.cache, self.resources = Cache(), GraphResources()
-        self.deformation = Deformation(gpu)
-
-
-class _Resident:
-    """What a renderer holds for the scene that it drew last. It keeps no reference to the scene itself."""
-
-    def __init__(self, shared: _Shared) -> None:
-        self._shared = shared
-        self._scene = DeviceScene(
-            shared.gpu, shared.workarounds, shared.cache, shared.textures, shared.shaders.tables
-        )
-        self._executor = Executor(shared.gpu, shared.resources)
-        self.history: History | None = None
-
-    def begin(
-        self,
-        scene: Scene,
-        camera: Camera,
-        options: Options,
-        stand_ins: Mapping[Material, Material] | None = None,
-        lay_out: LayOut | None = None,
-    ) -> Execution:
-        """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
-        shared, data = self._shared, self._scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
-        shared.deformation.run(data.deformed)
-        origin = data.instances.origin
-        if any(origin):
-            camera = Camera(
-                transform(np.negative(origin)) @ camera.pose, camera.lens, camera.near, camera.far
-            )
-        planes = clip_planes(camera, data.instances.bounds)
-        shared.gpu.write(
-            shared.shaders.camera, pack_camera(camera, options.size, planes, options.exposure, origin)
-        )
-
-        self.history = History(Moment(camera, data.instances), self.history)
-        inputs = FrameInputs(
-            shared.gpu, shared.workarounds, shared.shaders, shared.cache, options, data, camera, self.history
-        )
-        if options.passes:
-            inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))
-        if "velocity" in inputs.wanted:
-            inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
-        plugins = registry.revision()
-        if lay_out:
-            inputs = inputs._replace(sums=lay_out(data))
-        steps = [*self._pipeline(options.pipeline, plugins, bool(lay_out)).steps(inputs), *inputs.passes]
-        key = self._recorded(options), data.structure, shared.shaders.tables.values, plugins
-        try:
-            return self._executor.begin(steps, options, key, ("sums",) if lay_out else options.outputs)
-        except GraphError:
-            check_inputs(options.passes, steps)
-            raise
-
-    @remembered
-    def framing(self, poses: object, size: tuple[int, int], *, scene: Scene) -> Camera:
-        return Camera.framing(scene, size)
-
-    @remembered
-    def _pipeline(self, name: str, plugins: int, backward: bool) -> Pipeline:
-        offered = registry.pipelines.find(name)
-        create = offered.backward if backward and offered.backward else offered.create
-        pipeline: Pipeline = create(self._shared.gpu)
-        return pipeline
-
-    @cached_property
-    def for_gradients(self) -> "tuple[_Resident, Differentiator]":
-        """A twin for backward passes, which then undo none of what frames keep, nor frames theirs."""
-        create = registry.services.find("differentiator").call
-        return _Resident(self._shared), create(self._shared.gpu, self._shared.shaders.tables)
-
-    @remembered
-    def _recorded(self, options: Options) -> Options:
-        """The options that commands depend on. Exposure lives in the camera."""
-        return dataclasses.replace(options, exposure=1.0, progress=None)
 
 
 class _PendingFrame(NamedTuple):
@@ -149,9 +54,9 @@ class Renderer:
         self._lock, self._process = threading.RLock(), os.getpid()
         self.configure(**options)
         self._gpu = Gpu(backend)
-        self._shared: _Shared | None = _Shared(self._gpu)
+        self._shared: Shared | None = Shared(self._gpu)
         self._frames_begun = 0
-        self._resident: weakref.WeakKeyDictionary[Scene, _Resident] = weakref.WeakKeyDictionary()
+        self._resident: weakref.WeakKeyDictionary[Scene, SceneRenderer] = weakref.WeakKeyDictionary()
 
     @property
     def adapter(self) -> Adapter:
@@ -206,14 +111,14 @@ class Renderer:
         Each gets an array that is shaped as its value is.
         """
         with self._visit(scene, camera) as (resident, options, camera):
-            twin, backward = resident.for_gradients
-            return backward.gradients(partial(twin.begin, scene, camera), scene, options, d_radiance, wrt)
+            plan = partial(resident.plan, scene, camera)
+            return resident.differentiator.gradients(plan, scene, options, d_radiance, wrt)
 
     def forget(self) -> None:
         """Make the next frame a first one, as after a cut: it has no velocity, and passes have no past."""
         with self._turn():
             for resident in self._resident.values():
-                resident.history = None
+                resident.forget()
 
     def close(self) -> None:
         """Free the device now, instead of when the renderer is dropped."""
@@ -263,11 +168,11 @@ class Renderer:
 
     def _begin(self, scene: Scene, camera: Camera | None) -> _PendingFrame:
         with self._visit(scene, camera) as (resident, options, camera):
-            execution = resident.begin(scene, camera, options)
+            execution = resident.plan(scene, camera, options)
             return _PendingFrame(self._frames_begun, execution, options, camera, scene.items().nodes)
 
     @contextmanager
-    def _visit(self, scene: Scene, camera: Camera | None) -> Iterator[tuple[_Resident, Options, Camera]]:
+    def _visit(self, scene: Scene, camera: Camera | None) -> Iterator[tuple[SceneRenderer, Options, Camera]]:
         """Take a turn with what is held for a scene, and settle the options and the camera."""
         if not isinstance(scene, Scene):
             raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
@@ -276,18 +181,16 @@ class Renderer:
                 raise Error("This renderer is closed.")
             self._frames_begun += 1
             options = self._options(snapshot(checked(scene.options) | self._set))
-            # Held until the frame is planned, so that images which both scenes use are not made again.
+            resident = self._resident.get(scene) or SceneRenderer(self._shared)
+            # Held until the frame is planned, so that what both scenes use is not uploaded again.
             previous = list(self._resident.values())
-            resident = self._resident.get(scene) or _Resident(self._shared)
-            self._resident.clear()  # If this frame fails, the scene may be half updated.
+            if previous != [resident]:
+                self._resident = weakref.WeakKeyDictionary({scene: resident})
             self._shared.deformation.run(scene.items().deformed.values())
-            camera = (
-                camera or scene.camera or resident.framing(scene.items().poses(), options.size, scene=scene)
-            )
+            camera = camera or scene.camera or self._shared.framing(scene, options.size)
             if not isinstance(camera, Camera):
                 raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
             yield resident, options, camera.for_size(options.size)
-            self._resident[scene] = resident
             del previous
 
     @remembered

@@ -84,7 +84,7 @@ def _linearised(
     material: Material, variables: Sequence[Variable], v: Array, l: Array, backend: str | None
 ) -> tuple[Array, Array]:
     """The BRDF as (N, 3), and its derivative by each number along one more axis."""
-    stand_in = stand_ins(variables, {})[material]
+    stand_in = stand_ins(variables)[material]
     instance = bind(stand_in)
     numbers = [(each, index) for each in variables for index in range(each.parameter.size)]
     places = [[place + index for place in each.places(material, instance)] for each, index in numbers]

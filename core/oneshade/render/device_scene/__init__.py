@@ -14,15 +14,18 @@ from oneshade.device import Gpu, Workarounds
 from oneshade.errors import Error
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.batches import Batches, BatchSync
-from oneshade.render.device_scene.instances import Instances
+from oneshade.render.device_scene.instances import DrawLayout, Instances
 from oneshade.render.device_scene.lights import Lights, LightSync
 from oneshade.render.device_scene.lobe_tables import LobeRequest
 from oneshade.render.device_scene.maps import Textures
 from oneshade.render.device_scene.materials import Materials, MaterialSync
+from oneshade.render.device_scene.meshes import MeshGroup, MeshSync, Uploads
+from oneshade.render.device_scene.pooled_maps import PooledMaps, PoolSync
+from oneshade.render.device_scene.revisions import Revision, RevisionList
 from oneshade.render.options import Options
-from oneshade.scene import DeformedMesh, Environment, Items, Material, Scene
+from oneshade.scene import DeformedMesh, Environment, Items, Light, Material, Scene
 from oneshade.scene.items import Poses
-from oneshade.scene.values import Editable, Floats, Vec3
+from oneshade.scene.values import Floats, Vec3
 from oneshade.shading.tables import TableStore
 
 # The origin moves in steps of so many times the scene's size, up to so many metres, or else of so many
@@ -34,13 +37,14 @@ _STEP_IN_SIZES, _LONGEST_STEP, _STEP_IN_DISTANCES = 64, 4096, 8
 class SceneData:
     """A scene as one frame sees it. Each part stays the same object until something in it changes.
 
+    `meshes`, `batches` and `pooled_maps` are views, which cost nothing until a pipeline asks for them.
     `structure` stays equal while only numbers change, which recorded commands need not know of.
     """
 
     instances: Instances
     materials: Materials
     lights: Lights
-    _batch_sync: BatchSync = field(repr=False)
+    _views: "_Views" = field(repr=False)
 
     @cached_property
     def structure(self) -> tuple[object, ...]:
@@ -54,21 +58,49 @@ class SceneData:
         return cast(list[DeformedMesh], list(dict.fromkeys(prepared)))
 
     @cached_property
+    def meshes(self) -> list[MeshGroup]:
+        """The buffers of the visible meshes."""
+        return self._views.meshes.sync(self.instances, self.materials.layout)
+
+    @cached_property
     def batches(self) -> Batches:
-        """The meshes as a rasteriser draws them. They are uploaded when they are first asked for."""
-        return self._batch_sync.sync(self.instances, self.materials.layout, materials=self.materials)
+        """The draws of `meshes`, each with its material's maps."""
+        return self._views.batches.sync(self.instances, self.meshes, self.materials.layout)
+
+    @cached_property
+    def pooled_maps(self) -> PooledMaps:
+        """All the materials' maps, for a shader that may meet any of them."""
+        return self._views.pools.sync(self.materials.layout)
+
+
+class Stores:
+    """What the scenes of one device share. A mesh or an image stays uploaded while anything draws with it."""
+
+    def __init__(self, gpu: Gpu, workarounds: Workarounds, tables: TableStore) -> None:
+        self.gpu, self.workarounds, self.tables = gpu, workarounds, tables
+        self.cache, self.textures, self.meshes = Cache(), Textures(gpu), Uploads()
+
+
+class _Views:
+    """All that follows from one list of materials: the scene's own, or one with stand-ins."""
+
+    def __init__(self, stores: Stores) -> None:
+        self.revisions = RevisionList[Material]()
+        self.materials = MaterialSync(stores.gpu, stores.tables, stores.cache)
+        self.meshes, self.pools = MeshSync(stores.gpu, stores.meshes), PoolSync(stores.gpu)
+        self.batches = BatchSync(stores.gpu, stores.workarounds, stores.textures)
 
 
 class DeviceScene:
-    """Keeps one scene up to date on the device."""
+    """Keeps one scene up to date on the device, for as long as plugins stay as they are."""
 
-    def __init__(
-        self, gpu: Gpu, workarounds: Workarounds, cache: Cache, textures: Textures, tables: TableStore
-    ) -> None:
-        self._cache = cache
-        self._materials = MaterialSync(gpu, tables, cache)
-        self._lights = LightSync(gpu, cache, tables)
-        self._batches = BatchSync(gpu, workarounds, textures)
+    def __init__(self, stores: Stores) -> None:
+        self._cache = stores.cache
+        self._light_revisions = RevisionList[Light]()
+        self._lights = LightSync(stores.gpu, stores.cache, stores.tables)
+        self._own, self._stood_in = _Views(stores), _Views(stores)
+        self._draw_layout: DrawLayout | None = None
+        self._latest: dict[_Views, SceneData] = {}
 
     def sync(
         self,
@@ -82,35 +114,37 @@ class DeviceScene:
         Gradients give `stand_ins` for some materials, and get no lobe tables, which have no derivative.
         """
         items = scene.items()
-        poses, plugins = items.poses(), registry.revision()
-        origin = _origin(poses.bounds, eye)
+        poses = items.poses()
+        instances = self._instances(items, poses, _origin(poses.bounds, eye))
+
         environment = scene.environment
         if not (environment is None or isinstance(environment, Environment)):
             raise Error("scene.environment must be an osh.Environment, such as osh.Environment.load(path).")
         if not (scene.lights or environment):
             environment = self._cache.get("studio", Environment.studio)
-        # While `Editable.latest` stays, no material or light was edited, and none is looked at.
-        lights = self._lights.sync(list(scene.lights), environment, origin, plugins, Editable.latest)
-        around = lights.layout.has_ambient or lights.layout.image is not None
-        lobes = None
-        if stand_ins is None and registry.pipelines.find(options.pipeline).lobe_tables:
+        sky = Revision(environment, environment.revision) if environment else None
+        lights = self._lights.sync(self._light_revisions.of(list(scene.lights)), sky, instances.origin)
+
+        views, drawn, lobes = self._own, items.materials, None
+        if stand_ins is not None:
+            views, drawn = self._stood_in, [stand_ins.get(each, each) for each in drawn]
+        elif registry.pipelines.find(options.pipeline).lobe_tables:
+            around = lights.layout.has_ambient or lights.layout.image is not None
             lobes = LobeRequest(around, items.tinted) if around or lights.sized.any() else None
-        materials = [stand_ins.get(each, each) for each in items.materials] if stand_ins else items.materials
-        return self._data(
-            self._instances(items, poses, origin),
-            self._materials.sync(
-                materials, options.shading, options.specialize, lobes, plugins, Editable.latest
-            ),
-            lights,
+        materials = views.materials.sync(
+            views.revisions.of(drawn), options.shading, options.specialize, lobes
         )
+
+        data = self._latest.get(views)
+        if not data or (data.instances, data.materials, data.lights) != (instances, materials, lights):
+            data = self._latest[views] = SceneData(instances, materials, lights, views)
+        return data
 
     @remembered
     def _instances(self, items: Items, poses: Poses, origin: Vec3) -> Instances:
-        return Instances(items, poses, origin)
-
-    @remembered
-    def _data(self, instances: Instances, materials: Materials, lights: Lights) -> SceneData:
-        return SceneData(instances, materials, lights, self._batches)
+        if not (self._draw_layout and self._draw_layout.fits(items, poses)):
+            self._draw_layout = DrawLayout(items, poses.visible, poses.mirrored)
+        return Instances(items, poses, origin, self._draw_layout)
 
 
 def _origin(bounds: Floats, eye: Floats) -> Vec3:

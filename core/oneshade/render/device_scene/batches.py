@@ -1,29 +1,26 @@
-"""A scene's instances, grouped into as few draws as will serve."""
+"""A scene's meshes and materials as a rasteriser draws them."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Bindings, Gpu, Texture, Workarounds
+from oneshade.device import LIMITS, Bindings, Gpu, Texture, Workarounds
 from oneshade.errors import Error
 from oneshade.render.arrays import upload
 from oneshade.render.caching import remembered
-from oneshade.render.device_scene.geometry import MOST_UV_SETS, Geometry, fitted, geometries, signature
-from oneshade.render.device_scene.instances import Instances
+from oneshade.render.device_scene.geometry import Geometry
+from oneshade.render.device_scene.instances import DrawLayout, Instances
 from oneshade.render.device_scene.maps import Textures
-from oneshade.render.device_scene.materials import MaterialLayout, Materials
+from oneshade.render.device_scene.materials import MaterialLayout
+from oneshade.render.device_scene.meshes import MeshGroup, is_sorted
 from oneshade.render.view import Boxes
-from oneshade.scene import CORNERS, Items, Mesh
-from oneshade.shading.binding import MaterialInstance, VertexNeeds
+from oneshade.scene import CORNERS
+from oneshade.shading.binding import MaterialInstance
 from oneshade_slang import Group
 
-# A mesh is merged with others if all its copies under one material have no more vertices than this.
-_MERGED_MESH = 4096
-# Merged draws stop at about this many vertices, so that an edit rebuilds little and culling has a grip.
-_MERGED_DRAW = 65536
+_MOST_UV_SETS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +35,7 @@ class MaterialBlock:
 
     @property
     def is_sorted(self) -> bool:
-        """Whether what is behind it must be drawn first."""
-        return self.instance.alpha_mode == "blend" or self.instance.transmits
+        return is_sorted(self.instance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +60,7 @@ class DrawList:
     batches: list[Batch]
     primitives: int
     items: NDArray[np.intp]
+    first_slots: NDArray[np.intp]  # Of each batch.
     transforms: Texture
     ids: Texture
 
@@ -76,104 +73,55 @@ class Batches:
     boxes: Boxes
 
 
-@dataclass(eq=False)
-class _Deforming:
-    """Geometry that is written again as it deforms. It holds `meshes`, from these `places` of the items'."""
-
-    geometries: list[Geometry]
-    needs: VertexNeeds
-    places: list[int]
-    meshes: tuple[Mesh, ...]
-
-    def follow(self, gpu: Gpu, items: Items) -> None:
-        meshes = tuple([items.meshes[place] for place in self.places])
-        if meshes != self.meshes:
-            for geometry, part in zip(self.geometries, fitted(meshes, self.needs), strict=True):
-                geometry.reshape(gpu, part, self.needs)
-            self.meshes = meshes
-
-
 class BatchSync:
-    """Keeps a scene's `Batches` up to date. A mesh is uploaded once, however it is regrouped."""
+    """Keeps a scene's `Batches` up to date."""
 
     def __init__(self, gpu: Gpu, workarounds: Workarounds, textures: Textures) -> None:
         self._gpu, self._workarounds, self._textures = gpu, workarounds, textures
-        self._geometry: dict[object, list[Geometry]] = {}
-        self._deforming: list[_Deforming] = []
 
     @remembered
-    def sync(self, instances: Instances, layout: MaterialLayout, *, materials: Materials) -> Batches:
-        blocks = self._blocks(layout, materials=materials)
-        draws, starts = self._grouped(instances.draw_layout, blocks, instances=instances)
-        for each in self._deforming:
-            each.follow(self._gpu, instances.items)
+    def sync(self, instances: Instances, groups: list[MeshGroup], materials: MaterialLayout) -> Batches:
+        draws = self._draws(instances.draw_layout, groups, self._blocks(materials))
         upload(self._gpu, instances.transforms()[draws.items], "transforms", draws.transforms)
         centres, radii = instances.boxes.take(draws.items)
         low, high = centres - radii, centres + radii
         if draws.batches:
-            low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+            low, high = (
+                np.minimum.reduceat(low, draws.first_slots),
+                np.maximum.reduceat(high, draws.first_slots),
+            )
         return Batches(draws, Boxes((high + low) / 2, (high - low) / 2))
 
     @remembered
-    def _blocks(self, layout: MaterialLayout, *, materials: Materials) -> list[MaterialBlock]:
+    def _blocks(self, materials: MaterialLayout) -> list[MaterialBlock]:
         blocks = []
         for index, instance in enumerate(materials.instances):
-            if len(instance.needs.uv_sets) > MOST_UV_SETS:
-                raise Error(f"A material's maps use more than {MOST_UV_SETS} UV sets.")
+            if len(instance.needs.uv_sets) > _MOST_UV_SETS:
+                raise Error(f"A material's maps use more than {_MOST_UV_SETS} UV sets.")
             maps, values = self._textures.maps(instance)
-            blocks.append(
-                MaterialBlock(index, instance, maps, {"numbers": layout.uniforms(index), "maps": values})
-            )
+            values = {"numbers": materials.uniforms(index), "maps": values}
+            blocks.append(MaterialBlock(index, instance, maps, values))
         return blocks
 
     @remembered
-    def _grouped(
-        self, layout: object, blocks: Sequence[MaterialBlock], *, instances: Instances
-    ) -> tuple[DrawList, NDArray[np.intp]]:
-        """The draw list, and each batch's first slot."""
-        gpu, items, mirrored = self._gpu, instances.items, instances.poses.mirrored
-        known, self._geometry, self._deforming = self._geometry, {}, []
+    def _draws(self, layout: DrawLayout, groups: list[MeshGroup], blocks: list[MaterialBlock]) -> DrawList:
         batches, slots, slot = [], [np.zeros(0, np.intp)], 0
-        for members, merged in _groups(instances, blocks):
-            block = blocks[items.material[members[0]]]
-            places = items.mesh[members if merged else members[:1]].tolist()
-            key = meshes, needs = tuple([items.meshes[place] for place in places]), block.instance.needs
-            if key not in self._geometry and places[0] in items.deformed:
-                self._geometry[key] = geometries(gpu, *key)  # One that is known may hold a later shape.
-                self._deforming.append(_Deforming(self._geometry[key], needs, places, meshes))
-            self._geometry[key] = self._geometry.get(key) or known.get(key) or geometries(gpu, *key)
-            for geometry in self._geometry[key]:
-                batches.append(
-                    Batch(block, geometry, slot, 1 if merged else len(members), bool(mirrored[members[0]]))
-                )
-                slots.append(members)
-                slot += len(members)
-        order, primitives = np.concatenate(slots), sum(batch.primitives for batch in batches)
+        for group in groups:
+            block, mirrored = blocks[layout.items.material[group.items[0]]], layout.mirrored[group.items[0]]
+            for geometry in group.buffers.pieces:
+                if len(geometry.buffers) > LIMITS.vertex_buffers:
+                    read = ", ".join(name for name in geometry.buffers if name != "slot")
+                    raise Error(
+                        f"A material reads more of a mesh than a device can supply: {read}. "
+                        "Use fewer UV sets or attributes."
+                    )
+                copies = 1 if group.merged else len(group.items)
+                batches.append(Batch(block, geometry, slot, copies, bool(mirrored)))
+                slots.append(group.items)
+                slot += len(group.items)
+        items, primitives = np.concatenate(slots), sum(batch.primitives for batch in batches)
         self._workarounds.expect_primitives(primitives)
-        transforms = upload(gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
-        ids = upload(gpu, items.node_id[order].astype(np.uint32), "node ids")
+        transforms = upload(self._gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
+        ids = upload(self._gpu, layout.items.node_id[items].astype(np.uint32), "node ids")
         first_slots = np.array([batch.first_slot for batch in batches])
-        return DrawList(batches, primitives, order, transforms, ids), first_slots
-
-
-def _groups(instances: Instances, blocks: Sequence[MaterialBlock]) -> Iterator[tuple[NDArray[Any], bool]]:
-    """The visible items of each draw, and whether it merges their meshes or instances one."""
-    items, shown = instances.items, np.flatnonzero(instances.poses.visible)
-    if not len(shown):
-        return
-    mesh, material = items.mesh[shown], items.material[shown]
-    signatures: dict[object, int] = {}
-    kind = np.array([signatures.setdefault(signature(each), len(signatures)) for each in items.meshes])[mesh]
-    vertices = np.array([len(each.positions) for each in items.meshes])[mesh]
-    _, pair, copies = np.unique(mesh * len(blocks) + material, return_inverse=True, return_counts=True)
-    alone = np.array([block.is_sorted for block in blocks])[material]
-    merged = (vertices * copies[pair] <= _MERGED_MESH) & ~alone
-    mirrored = instances.poses.mirrored[shown]
-    keys = np.array([np.where(alone, shown, -1), np.where(merged, -1, mesh), kind, mirrored, material])
-    order = np.lexsort(keys)
-    for group in np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(0)) + 1):
-        if merged[group[0]] and len(group) > 1:
-            draw = np.cumsum(vertices[group]) // _MERGED_DRAW
-            yield from ((shown[part], True) for part in np.split(group, np.flatnonzero(np.diff(draw)) + 1))
-        else:
-            yield shown[group], False
+        return DrawList(batches, primitives, items, first_slots, transforms, ids)

@@ -1,13 +1,13 @@
 """Meshes on the device: one large mesh, or many small ones merged into one draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, Gpu, Usage, VertexFormat, VertexLayout
-from oneshade.errors import Error
 from oneshade.scene import Mesh
 from oneshade.shading.binding import VertexNeeds
 
@@ -27,55 +27,70 @@ STREAMS = {
         ("attributes1", VertexFormat.FLOAT4, 16),
     )
 }
-MOST_UV_SETS = 3
 _MOST_SORTED = 100_000  # More triangles are too small for shading to be their main cost.
 _MOST_RUNS = 4096
 _MOST_VERTICES = LIMITS.buffer_size // max(layout.stride for layout in STREAMS.values())
 
 
 class Geometry:
-    """The buffers of meshes with the same attributes. A vertex's `slot` is its mesh's place among them."""
+    """The buffers of prepared meshes with the same attributes, one after another from their `starts`.
+
+    Attributes can be bound as vertex or storage buffers. A vertex's `slot` is its mesh's place among them.
+    """
 
     def __init__(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
-        each = [needs.streams(mesh) for mesh in meshes]
-        if len(each[0]) >= LIMITS.vertex_buffers:  # The slot takes one more.
-            raise Error(
-                f"A material reads more of a mesh than a device can supply: {', '.join(each[0])}. "
-                "Use fewer UV sets or attributes."
-            )
+        self._gpu, self._meshes, self._needs = gpu, meshes, needs
+        self.topology, self.count = meshes[0].topology, sum(mesh.indices.size for mesh in meshes)
         sizes = np.array([len(mesh.positions) for mesh in meshes])
-        self.topology = meshes[0].topology
-        self.buffers = {
-            name: gpu.buffer(_joined([s[name] for s in each]), Usage.VERTEX, name) for name in each[0]
-        }
-        indices = _joined([_outer_first(mesh) if needs.outer_first else mesh.indices for mesh in meshes])
-        if len(meshes) == 1:
-            self.buffers["slot"] = Buffer(4 * int(sizes[0]), Usage.VERTEX, label="slot")
-        else:
-            slots = np.arange(len(meshes), dtype=np.uint32).repeat(sizes)
-            self.buffers["slot"] = gpu.buffer(slots, Usage.VERTEX, "slot")
-            starts = (np.cumsum(sizes) - sizes).astype(np.uint32)
-            indices = indices + starts.repeat([len(mesh.indices) for mesh in meshes])[:, None]
-        self.indices, self.count = gpu.buffer(indices, Usage.INDEX, "indices"), indices.size
+        self.starts = np.cumsum(sizes) - sizes
+        streams = _streams(meshes, needs)
+        self.buffers = {name: gpu.buffer(each, Usage.VERTEX | Usage.STORAGE, name) for name, each in streams}
+        self.buffers["slot"] = Buffer(4 * int(sizes.sum()), Usage.VERTEX, label="slot")
+        if len(meshes) > 1:
+            gpu.write(self.buffers["slot"], np.arange(len(meshes), dtype=np.uint32).repeat(sizes))
 
-    def reshape(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
-        """Write over its vertices with those of the same meshes, deformed in another way."""
-        each = [needs.streams(mesh) for mesh in meshes]
-        for name in each[0]:
-            gpu.write(self.buffers[name], _joined([streams[name] for streams in each]))
+    @cached_property
+    def indices(self) -> Buffer:
+        """Its `count` indices. They are uploaded when they are first asked for."""
+        each = [_outer_first(mesh) if self._needs.outer_first else mesh.indices for mesh in self._meshes]
+        indices = _joined(each)
+        if len(each) > 1:
+            indices += self.starts.astype(np.uint32).repeat(list(map(len, each)))[:, None]
+        return self._gpu.buffer(indices, Usage.INDEX, "indices")
 
 
-def geometries(gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> list[Geometry]:
-    """One for all the meshes, or several for a lone mesh that is too large for a buffer."""
-    return [Geometry(gpu, part, needs) for part in fitted(meshes, needs)]
+class MeshBuffers:
+    """Meshes as a material reads them. `pieces` has one `Geometry`, unless a lone mesh is too large for it.
+
+    Deformed meshes start at rest.
+    """
+
+    def __init__(self, gpu: Gpu, meshes: Sequence[Mesh], needs: VertexNeeds) -> None:
+        self._gpu, self._needs = gpu, needs
+        self._shapes = [needs.prepared(mesh).rest for mesh in meshes]
+        self.pieces = [Geometry(gpu, piece, needs) for piece in _pieces(self._shapes)]
+
+    def reshape(self, meshes: Sequence[Mesh]) -> None:
+        """Hold the vertices of the same meshes, deformed as these are."""
+        shapes = [self._needs.prepared(mesh) for mesh in meshes]
+        if shapes != self._shapes:
+            self._shapes = []  # Until all are written, as Ctrl-C may come between.
+            for geometry, piece in zip(self.pieces, _pieces(shapes), strict=True):
+                for name, stream in _streams(piece, self._needs):
+                    self._gpu.write(geometry.buffers[name], stream)
+            self._shapes = shapes
 
 
-def fitted(meshes: Sequence[Mesh], needs: VertexNeeds) -> list[list[Mesh]]:
-    """The meshes, prepared and grouped as buffers can hold them. One that is too large is cut in pieces."""
-    prepared = [needs.prepared(mesh) for mesh in meshes]
-    mesh = prepared[0]
+def _streams(meshes: Sequence[Mesh], needs: VertexNeeds) -> Iterator[tuple[str, NDArray[Any]]]:
+    each = [needs.streams(mesh) for mesh in meshes]
+    return ((name, _joined([streams[name] for streams in each])) for name in each[0])
+
+
+def _pieces(meshes: list[Mesh]) -> list[list[Mesh]]:
+    """The meshes, grouped as buffers can hold them."""
+    mesh = meshes[0]
     if len(mesh.positions) <= _MOST_VERTICES and mesh.indices.nbytes <= LIMITS.buffer_size:
-        return [prepared]
+        return [meshes]
     count = -(-mesh.indices.size // (_MOST_VERTICES - 3))
     return [[_piece(mesh, rows)] for rows in np.array_split(mesh.indices, count)]
 
@@ -87,7 +102,7 @@ def _outer_first(mesh: Mesh) -> NDArray[np.uint32]:
     """
     if mesh.topology != "triangles" or not 0 < len(mesh.indices) <= _MOST_SORTED:
         return mesh.indices
-    a, b, c = mesh.rest.positions[mesh.indices.T].astype(float)
+    a, b, c = mesh.positions[mesh.indices.T].astype(float)
     normals, centres = np.cross(b - a, c - a), (a + b + c) / 3
     areas = np.linalg.norm(normals, axis=1) + np.finfo(float).tiny
     heights = np.einsum("ij,ij->i", centres - areas @ centres / areas.sum(), normals)

@@ -4,11 +4,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.render.view import Boxes
 from oneshade.scene import Items
 from oneshade.scene.items import Poses
 from oneshade.scene.values import Floats, Vec3
+
+
+@dataclass(frozen=True, eq=False)
+class DrawLayout:
+    """What there is to draw, wherever it stands. Deformed meshes may be in an earlier shape."""
+
+    items: Items
+    visible: NDArray[np.bool_]
+    mirrored: NDArray[np.bool_]
+
+    def fits(self, items: Items, poses: Poses) -> bool:
+        flags = np.array_equal(self.visible, poses.visible) and np.array_equal(self.mirrored, poses.mirrored)
+        return self.items.layout is items.layout and flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +35,7 @@ class Instances:
     items: Items
     poses: Poses
     origin: Vec3
-
-    @cached_property
-    def draw_layout(self) -> tuple[object, ...]:
-        """Equal for as long as instances only move or deform."""
-        return self.items.layout, self.poses.visible.tobytes(), self.poses.mirrored.tobytes()
+    draw_layout: DrawLayout  # The same object for as long as instances only move or deform.
 
     def transforms(self, centre: Floats | Vec3 = (0.0, 0.0, 0.0)) -> Floats:
         """The (N, 3, 4) rows that the library's `transform_at` reads, with positions given from `centre`."""

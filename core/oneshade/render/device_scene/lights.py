@@ -15,6 +15,7 @@ from oneshade.errors import Error, ShaderError
 from oneshade.render.arrays import upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import EnvironmentImage
+from oneshade.render.device_scene.revisions import Revision
 from oneshade.scene import Environment, Light, Table
 from oneshade.scene.values import Vec3
 from oneshade.shading.loading import Loader
@@ -104,21 +105,11 @@ class LightSync:
         self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="lights")
         self._table: Texture | None = None
         self._kinds: dict[_Kind, int] = {}
-        self._packed: tuple[list[object], NDArray[np.void]] = [], np.zeros(0, _RECORD)
+        self._packed: tuple[Sequence[object], Vec3, NDArray[np.void]] = [], (0, 0, 0), np.zeros(0, _RECORD)
 
     @remembered
-    def sync(
-        self, lights: list[Light], environment: Environment | None, origin: Vec3, plugins: int, edits: int
-    ) -> Lights:
-        for light in lights:
-            if not isinstance(light, Light):
-                raise Error(f"scene.lights holds a {type(light).__name__}, which is not a light.")
-        revisions = [(light, light.revision, origin, plugins) for light in lights]
-        return self._uploaded(revisions, environment, environment and environment.revision)
-
-    @remembered
-    def _uploaded(self, revisions: list[Any], environment: Environment | None, revision: object) -> Lights:
-        records = self._records(revisions)
+    def sync(self, lights: list[Revision[Light]], sky: Revision[Environment] | None, origin: Vec3) -> Lights:
+        records, environment = self._records(lights, origin), sky and sky.owner
         # Ambient lights, then casters, then those that reach everywhere.
         order = np.lexsort([np.isfinite(records["bound"]["range"]), ~records["shadows"], ~records["ambient"]])
         records = records[order]
@@ -186,20 +177,20 @@ class LightSync:
             variant += light_kinds(f"{group}Lights", range(len(kinds)), group)
         return LightLayout({"numbers": self._numbers, "table": table}, variant, image, uniform or count > 0)
 
-    def _records(self, revisions: list[Any]) -> NDArray[np.void]:
+    def _records(self, lights: list[Revision[Light]], origin: Vec3) -> NDArray[np.void]:
         """A record for each light, in the scene's order. Only those that have changed are packed again."""
-        before, records = self._packed
-        if len(before) != len(revisions):
-            before, records = [None] * len(revisions), np.zeros(len(revisions), _RECORD)
+        known, known_origin, records = self._packed
+        if len(known) != len(lights) or known_origin != origin:
+            known, records = [None] * len(lights), np.zeros(len(lights), _RECORD)
         by_type: dict[str, list[int]] = {}
-        for index, (now, then) in enumerate(zip(revisions, before, strict=True)):
+        for index, (now, then) in enumerate(zip(lights, known, strict=True)):
             if now != then:
-                by_type.setdefault(now[0].type, []).append(index)
+                if not isinstance(now.owner, Light):
+                    raise Error(f"scene.lights holds a {type(now.owner).__name__}, which is not a light.")
+                by_type.setdefault(now.owner.type, []).append(index)
         for indices in by_type.values():
-            records[indices] = self._pack(
-                [revisions[index][0] for index in indices], revisions[indices[0]][2]
-            )
-        self._packed = revisions, records
+            records[indices] = self._pack([lights[index].owner for index in indices], origin)
+        self._packed = lights, origin, records
         return records
 
     def _column(self, values: list[Any]) -> NDArray[np.float64]:

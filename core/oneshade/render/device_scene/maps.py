@@ -27,6 +27,21 @@ _FILTERING = Source("__exported import oneshade.scene.filtering;")
 _WRAPS: dict[str, Any] = {"repeat": "repeat", "mirror": "mirror-repeat", "clamp": "clamp-to-edge"}
 
 
+class ImageAlias(scene.Image):
+    """An image under another name, so that it takes a slot of its own. It shares the original's texture."""
+
+    key: tuple[scene.Image, object]
+
+    def __init__(self, original: scene.Image, name: object) -> None:
+        self.__dict__.update(original.__dict__, key=(original, name))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ImageAlias) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
 class Textures:
     """Uploads each image once, for as long as something draws with it."""
 
@@ -63,7 +78,8 @@ class Textures:
 
     def texture(self, texture: scene.Texture, content: Content = "plain") -> Texture:
         """A mipmapped image that samples as linear values."""
-        image, key = texture.image, (texture.image, bool(texture.srgb), content)
+        image = texture.image.key[0] if isinstance(texture.image, ImageAlias) else texture.image
+        key = image, bool(texture.srgb), content
         if (found := self._textures.get(key)) is None:
             found = self._textures[key] = self._upload(*_stored(texture, content), image.name, [content])
         return found
@@ -75,7 +91,7 @@ class Textures:
             width, height = np.max([fitted_size(texture.image) for texture, _ in slots], axis=0).tolist()
             layers = np.stack([_halves(*slot, (width, height)) for slot in slots])
             contents = [content for _, content in slots]
-            found = self._textures[key] = self._upload(layers, Format.RGBA16F, "pooled maps", contents)
+            found = self._textures[key] = self._upload(layers, Format.RGBA16F, "layered maps", contents)
         return found
 
     def sampler(self, texture: scene.Texture) -> Sampler:
@@ -98,7 +114,7 @@ class Textures:
 
 def _stored(texture: scene.Texture, content: Content) -> tuple[NDArray[Any], Format]:
     pixels, size = texture.image.pixels, fitted_size(texture.image)
-    # Some drivers filter bytes into bytes, which tilts a direction by half a degree.
+    # The APIs let bytes be filtered into bytes, which tilts a direction by half a degree.
     if pixels.dtype == np.uint8 and content not in ("directions", "normals"):
         pixels = _weighted_bytes(pixels, bool(texture.srgb)) if content == "cut_out" else pixels
         return _resized(pixels, size), Format.RGBA8_SRGB if texture.srgb else Format.RGBA8

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneshade.device import LIMITS, Buffer, BufferRange, Gpu, Texture, Usage
-from oneshade.render.arrays import upload
+from oneshade import registry
+from oneshade.device import LIMITS, Buffer, BufferRange, Format, Gpu, Texture, Usage
+from oneshade.render.arrays import array_size, upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.lobe_tables import LobeRequest, LobeTables
+from oneshade.render.device_scene.revisions import Revision
 from oneshade.scene import Material, Shading
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.tables import TableStore
@@ -24,10 +26,25 @@ class MaterialLayout:
     `lobe_tables` holds the cells of any lobe tables. It is set if any material's `lobes` are approximate.
     """
 
+    instances: Sequence[MaterialInstance]  # As they were before any edits to their numbers.
     rows: int
     table: Texture
     buffer: Buffer
     lobe_tables: Texture | None
+
+    @classmethod
+    def of(cls, instances: Sequence[MaterialInstance], lobe_tables: Texture | None) -> "MaterialLayout":
+        most_rows = max((len(each.numbers) for each in instances), default=1)
+        rows = most_rows + -most_rows % _ALIGNED_ROWS
+        count = max(len(instances), 1) * rows
+        table = Texture(array_size(count), Format.RGBA32F, label="materials")
+        buffer = Buffer(count * _ROW_BYTES, Usage.UNIFORM, label="materials")
+        return cls(instances, rows, table, buffer, lobe_tables)
+
+    def fits(self, instances: Sequence[MaterialInstance], lobe_tables: Texture | None) -> bool:
+        """Whether these differ from its own only in their numbers."""
+        alike = [each.layout for each in instances] == [each.layout for each in self.instances]
+        return alike and lobe_tables is self.lobe_tables
 
     def uniforms(self, material: int) -> BufferRange:
         return BufferRange(self.buffer, material * self.rows * _ROW_BYTES, self.rows * _ROW_BYTES)
@@ -48,51 +65,30 @@ class MaterialSync:
         self._gpu, self._tables = gpu, tables
         self._lobes = LobeTables(tables, cache)
         self._known: dict[object, MaterialInstance] = {}
+        self._layout: MaterialLayout | None = None
+        self._plugins = registry.revision()
 
     @remembered
     def sync(
         self,
-        materials: Sequence[Material],
+        materials: list[Revision[Material]],
         shading: Shading | None,
         specialize: bool,
         lobes: LobeRequest | None,
-        plugins: int,
-        edits: int,
     ) -> Materials:
-        revisions = [(each, each.revision) for each in materials]
-        return self._bound(revisions, shading, specialize, lobes, plugins)
-
-    @remembered
-    def _bound(
-        self,
-        revisions: list[tuple[Material, int]],
-        shading: Shading | None,
-        specialize: bool,
-        lobes: LobeRequest | None,
-        plugins: int,
-    ) -> Materials:
-        keys = {(*each, shading, specialize, plugins): each[0] for each in revisions}
+        keys = {(each, shading, specialize): each.owner for each in materials}
         self._known = {
             key: self._known.get(key) or bind(material, shading, specialize=specialize)
             for key, material in keys.items()
         }
-        instances = list(self._known.values())
-        instances, cells = self._lobes.added_to(instances, lobes, plugins) if lobes else (instances, None)
-        layout = self._layout([each.layout for each in instances], cells, instances=instances)
-        numbers = np.zeros((len(instances), layout.rows, 4), np.float32)
+        instances, cells = list(self._known.values()), None
+        if lobes:
+            instances, cells = self._lobes.added_to(instances, lobes, self._plugins)
+        if not (self._layout and self._layout.fits(instances, cells)):
+            self._layout = MaterialLayout.of(instances, cells)
+        numbers = np.zeros((len(instances), self._layout.rows, 4), np.float32)
         for rows, instance in zip(numbers, instances, strict=True):
             rows[: len(instance.numbers)] = self._tables.numbers(instance)
-        upload(self._gpu, numbers, "materials", layout.table)
-        self._gpu.write(layout.buffer, numbers)
-        return Materials(instances, layout)
-
-    @remembered
-    def _layout(
-        self, layouts: object, cells: Texture | None, *, instances: Sequence[MaterialInstance]
-    ) -> MaterialLayout:
-        rows = -(-max((len(each.numbers) for each in instances), default=1) // _ALIGNED_ROWS) * _ALIGNED_ROWS
-        count = max(len(instances), 1) * rows
-        table = upload(self._gpu, np.zeros((count, 4), np.float32), "materials")
-        return MaterialLayout(
-            rows, table, Buffer(count * _ROW_BYTES, Usage.UNIFORM, label="materials"), cells
-        )
+        upload(self._gpu, numbers, "materials", self._layout.table)
+        self._gpu.write(self._layout.buffer, numbers)
+        return Materials(instances, self._layout)

@@ -3,9 +3,9 @@
 import oneshade_path.jobs;
 import oneshade_path.surfaces;
 
-static const int SURVEY_GROUP = 64;
+static const int EMISSION_GROUP = 64;
 
-struct Survey
+struct EmissionQuery
 {
     int start;
     int end;
@@ -13,14 +13,14 @@ struct Survey
     Meter meter;
 };
 
-ParameterBlock<Survey> survey;
+ParameterBlock<EmissionQuery> query;
 
 [shader("compute")]
-[numthreads(SURVEY_GROUP, 1, 1)]
+[numthreads(EMISSION_GROUP, 1, 1)]
 void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
 {
-    let record = survey.start + survey.meter.place(group) * SURVEY_GROUP + int(lane.x);
-    if (record >= survey.end || !survey.meter.admits(group))
+    let record = query.start + query.meter.place(group) * EMISSION_GROUP + int(lane.x);
+    if (record >= query.end || !query.meter.admits(group))
         return;
     let points = MAP_SLOTS > 0 ? 8 : 1;
     var sum = 0.0;
@@ -32,6 +32,6 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
         sum += seen.opacity * dot(seen.emitted, 1);
         spread += here.spread();
     }
-    survey.meter.spend(points * SURFACE_EFFORT);
-    survey.results[record] = triangle_at(record).tag == 0 ? float2(0) : float2(sum, spread) / points;
+    query.meter.spend(points * SURFACE_EFFORT);
+    query.results[record] = triangle_at(record).tag == 0 ? float2(0) : float2(sum, spread) / points;
 }

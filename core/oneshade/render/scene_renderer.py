@@ -1,0 +1,137 @@
+"""Plans the frames and the backward passes of one scene."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property, partial
+
+import numpy as np
+
+from oneshade import registry
+from oneshade.device import Gpu, Workarounds
+from oneshade.errors import GraphError
+from oneshade.hooks import PipelineType
+from oneshade.render.backward import Differentiator, LayOut
+from oneshade.render.caching import remembered
+from oneshade.render.deformation import Deformation
+from oneshade.render.device_scene import DeviceScene, Stores
+from oneshade.render.executor import Execution, Executor, GraphResources
+from oneshade.render.history import History, Moment
+from oneshade.render.inputs import FrameInputs, Pipeline
+from oneshade.render.options import Options
+from oneshade.render.passes import check_inputs
+from oneshade.render.shaders import Shaders
+from oneshade.render.velocity import velocity_step
+from oneshade.render.view import clip_planes, pack_camera
+from oneshade.scene import Camera, Material, Scene, transform
+
+
+class Shared:
+    """What a renderer keeps from one scene to the next."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
+        self.shaders = Shaders(gpu, self.workarounds)
+        self.stores = Stores(gpu, self.workarounds, self.shaders.tables)
+        self.resources, self.deformation = GraphResources(), Deformation(gpu)
+
+    def framing(self, scene: Scene, size: tuple[int, int]) -> Camera:
+        make = partial(Camera.framing, scene, size)
+        return self.stores.cache.get(("framing", size), make, source=scene.items().poses())
+
+
+class _Runner:
+    """A pipeline with its recordings."""
+
+    def __init__(self, shared: Shared) -> None:
+        self._shared, self._executor = shared, Executor(shared.gpu, shared.resources)
+
+    def begin(self, inputs: FrameInputs) -> Execution:
+        options = inputs.options
+        pipeline = self._pipeline(registry.pipelines.find(options.pipeline), bool(inputs.sums))
+        steps = [*pipeline.steps(inputs), *inputs.passes]
+        key = self._recorded(options), inputs.scene.structure, inputs.shaders.tables.values
+        try:
+            return self._executor.begin(steps, options, key, ("sums",) if inputs.sums else options.outputs)
+        except GraphError:
+            check_inputs(options.passes, steps)
+            raise
+
+    @remembered
+    def _pipeline(self, offered: PipelineType, backward: bool) -> Pipeline:
+        create = offered.backward if backward and offered.backward else offered.create
+        pipeline: Pipeline = create(self._shared.gpu)
+        return pipeline
+
+    @remembered
+    def _recorded(self, options: Options) -> Options:
+        """The options that commands depend on. Exposure lives in the camera."""
+        return dataclasses.replace(options, exposure=1.0, progress=None)
+
+
+class _State:
+    """All that is made of a scene while the `plugins` stay at one revision."""
+
+    def __init__(self, shared: Shared) -> None:
+        self.plugins, self.scene = registry.revision(), DeviceScene(shared.stores)
+        self.runners: defaultdict[str, _Runner] = defaultdict(partial(_Runner, shared))
+
+
+class SceneRenderer:
+    """What a renderer holds for the scene that it drew last. It keeps no reference to the scene itself.
+
+    Frames, backward passes and the frames that gradients take differences of all read one `DeviceScene`.
+    Each kind has its own pipeline, recordings and history, so that they can take turns at no cost.
+    """
+
+    def __init__(self, shared: Shared) -> None:
+        self._shared = shared
+        self._state: _State | None = None
+        self._histories: dict[str, History] = {}
+
+    @cached_property
+    def differentiator(self) -> Differentiator:
+        create = registry.services.find("differentiator").call
+        differentiator: Differentiator = create(self._shared.gpu, self._shared.shaders.tables)
+        return differentiator
+
+    def forget(self) -> None:
+        self._histories.clear()
+
+    def plan(
+        self,
+        scene: Scene,
+        camera: Camera,
+        options: Options,
+        stand_ins: Mapping[Material, Material] | None = None,
+        lay_out: LayOut | None = None,
+    ) -> Execution:
+        """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
+        shared, kind = self._shared, "backward" if lay_out else "frame" if stand_ins is None else "difference"
+        # These are put back only at the end, since a failure may leave them half updated.
+        last, earlier, self._state = self._state, self._histories.pop(kind, None), None
+        state = last if last and last.plugins == registry.revision() else _State(shared)
+
+        data = state.scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
+        shared.deformation.run(data.deformed)
+        origin = data.instances.origin
+        if any(origin):
+            pose = transform(np.negative(origin)) @ camera.pose
+            camera = Camera(pose, camera.lens, camera.near, camera.far)
+        planes = clip_planes(camera, data.instances.bounds)
+        packed = pack_camera(camera, options.size, planes, options.exposure, origin)
+        shared.gpu.write(shared.shaders.camera, packed)
+
+        history, cache = History(Moment(camera, data.instances), earlier), shared.stores.cache
+        inputs = FrameInputs(
+            shared.gpu, shared.workarounds, shared.shaders, cache, options, data, camera, history
+        )
+        if options.passes:
+            inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))
+        if "velocity" in inputs.wanted:
+            inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
+        if lay_out:
+            inputs = inputs._replace(sums=lay_out(data))
+        execution = state.runners[kind].begin(inputs)
+        self._state, self._histories[kind] = state, history
+        return execution
