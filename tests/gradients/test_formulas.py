@@ -7,7 +7,6 @@ import pytest
 
 import oneshade as osh
 from gradients.scenes import ball
-from oneshade.gradients.variables import variables_of
 from oneshade.physics import Probe, check
 from oneshade.physics.checklist import all_items
 from oneshade.physics.jacobian import jacobian
@@ -17,6 +16,7 @@ from oneshade.shading.binding import bind
 from shading import twins
 
 MODELS = {f"{item.kind}/{item.name}": item for item in all_items() if item.build}
+WITHOUT_NUMBERS = {"material/measured"}  # Gradients only pass through these, on their way to a light.
 _random = np.random.default_rng(0)
 V, L = twins.direction(_random.uniform(0.15, 1, (2, 200, 1)), _random.uniform(0, 2 * np.pi, (2, 200, 1)))
 COLOR = np.array([0.8, 0.5, 0.2])
@@ -85,9 +85,11 @@ def test_derivatives_match_float64_differences_of_the_formula(model):
         np.testing.assert_allclose(found[..., column], expected, rtol=1e-3, atol=1e-5, err_msg=name)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in WITHOUT_NUMBERS])
 def test_every_model_keeps_the_law(name):
-    found = LawMeter(MODELS[name].build(), "vulkan").measure("gradients")
+    tested = MODELS[name].build()
+    assert Sweep(tested).inside().values
+    found = LawMeter(tested, "vulkan").measure("gradients")
     print(found.detail)
     assert found.holds, found.detail
 
@@ -96,17 +98,13 @@ def test_every_model_keeps_the_law(name):
 def test_every_model_matches_differences_of_pictures(name, errors):
     point = Sweep(MODELS[name].build()).inside()
     material = point.drawable()
+    scene = ball(material)
     wrt = [(material if owner == "material" else material.shading, name) for owner, name in point.values]
-    scene, trials = ball(material), []
-    variables = variables_of(wrt, scene) if wrt else []
-    # A difference that spans a kink of an albedo table is no derivative. Two points do not both lie on one.
-    for _ in range(2 if wrt else 0):
-        trials.append(errors(scene, variables, step=0.003))
-        for variable in variables:
-            variable.set(0.98 * variable.get())
-    found = {name: min(first, trials[1][name]) for name, first in trials[0].items()} if wrt else {}
-    print(max(found.items(), key=lambda each: each[1], default=None))
-    assert all(error < 0.03 for error in found.values()), str(found)
+    assert bool(wrt) == (name not in WITHOUT_NUMBERS)
+    # The point may lie on a kink of an albedo table.
+    found = errors(scene, wrt or [(scene.lights[0], "color")], step=0.003, kinks=True)
+    print(max(found.items(), key=lambda each: each[1]))
+    assert all(error < 0.01 for error in found.values()), str(found)
 
 
 def test_check_finds_a_silent_zero(plugin):
