@@ -55,23 +55,25 @@ class TransparentFrame:
                 yield self._step(functools.partial(self._draws, rest), has_glass)
 
     def _hidden_wall_steps(self, shells: _Mask) -> Iterator[Step]:
-        count, next_wall = self._walls[shells].max(), None
+        count = self._walls[shells].max()
         yield from self._peel_steps(shells, count)
-        for wall in map(wall_image, reversed(range(1, count))):
-            yield copy_step(self._targets, wall, next_wall)
-            yield self._step(functools.partial(self._draws, shells, peeled=True), True, wall)
-            next_wall = wall
+        for rank in reversed(range(1, count)):
+            weighted = bool(rank < count - 1)
+            yield copy_step(self._targets, rank if weighted else None)
+            draws = functools.partial(self._draws, shells, peeled=True, weighted=weighted)
+            yield self._step(draws, True, wall_image(rank))
 
     def _nearest_wall_steps(self, shells: _Mask, is_peeled: bool) -> Iterator[Step]:
         if not is_peeled:
             yield from self._peel_steps(shells, 2)
-        yield copy_step(self._targets, wall_image(0), wall_image(1))
+        yield copy_step(self._targets, rank=0)
         # What is blended writes no depth, so `z` could not tell its nearest wall from the others.
         blended, opaque = shells & self._order.blended, shells & ~self._order.blended
         if blended.any():
-            yield self._step(functools.partial(self._draws, blended, peeled=True), True, wall_image(0))
+            draws = functools.partial(self._draws, blended, peeled=True, weighted=True)
+            yield self._step(draws, True, wall_image(0))
         if opaque.any():
-            yield self._step(functools.partial(self._draws, opaque), True)
+            yield self._step(functools.partial(self._draws, opaque, weighted=True), True)
 
     def _peel_steps(self, shells: _Mask, count: int) -> Iterator[Step]:
         batches = list(itertools.compress(self._order.transparent, shells))
@@ -91,14 +93,16 @@ class TransparentFrame:
     def _opaque_draws(self, read: Resources) -> Sequence[Draw]:
         return forward_pass(self._lighting, self._targets, ONLY_OPAQUE=True).draws(self._order.partly_opaque)
 
-    def _draws(self, chosen: _Mask, read: Resources, peeled: bool = False) -> Sequence[Draw]:
+    def _draws(
+        self, chosen: _Mask, read: Resources, peeled: bool = False, weighted: bool = False
+    ) -> Sequence[Draw]:
         """Of batches that were `peeled`, only the faces that are in the depth image are drawn."""
-        targets, shells = self._targets, bool(self._walls[chosen].max() > 1)
+        targets = self._targets
         behind = {"layers": read.get("behind"), "filter": targets.inputs.cache.get("behind filter", Sampler)}
 
         @functools.cache
         def meshes(blends: bool, transmits: bool, split: bool, cull: _Cull) -> MeshPass:
-            flags = {"SKIPS_OPAQUE": split, "WEIGHTED_BEHIND": shells}
+            flags = {"SKIPS_OPAQUE": split, "WEIGHTED_BEHIND": weighted}
             return dataclasses.replace(
                 forward_pass(self._lighting, targets, behind if transmits else None, **flags),
                 targets=targets.color_targets("over" if blends else None),
