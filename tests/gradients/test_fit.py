@@ -63,6 +63,13 @@ def test_a_brdf_is_recovered_from_a_model_and_from_samples():
             assert getattr(paint, name) == pytest.approx(value, abs=1e-3)
 
 
+def test_a_fit_edits_the_shading_that_the_user_holds():
+    target, mode = (osh.Shading("cook_torrance", diffuse="oren_nayar", sigma=each) for each in (0.3, 0.8))
+    paint = osh.Material(shading=mode)
+    osh.fit_brdf(paint, osh.Material(shading=target), [(mode, "sigma")])
+    assert paint.shading is mode and mode.sigma == pytest.approx(0.3, abs=0.01)
+
+
 def test_a_fit_stays_in_range_and_reports_what_is_left():
     """Twice as bright as white is out of reach."""
     v, l = directions(noise(2, 300), 0)

@@ -35,6 +35,7 @@ class Variable:
     owners: tuple[Any, ...]
     in_mode: bool = False
     override: Shading | None = None  # The renderer's mode, which takes the place of each material's.
+    shares_mode: bool = False  # A material that is no owner has an owner's very `Shading`.
 
     @property
     def name(self) -> str:
@@ -74,9 +75,12 @@ class Variable:
         """Give its owners a value in the form that `held` returns."""
         if self.in_mode and self.override:
             raise Error(
-                f"{self.name} of the option `shading` cannot be edited. Give the materials that shading."
+                f"{self.name} of the option `shading` cannot be fitted. Give the materials that shading."
             )
         for owner in self.owners:
+            if self.in_mode and owner.shading and not self.shares_mode:
+                setattr(owner.shading, self.name, held)  # In place, since the user may hold it.
+                continue
             for name, each in self.changes(owner, held).items():
                 setattr(owner, name, each)
 
@@ -156,7 +160,8 @@ def material_variable(
     known = (mode.model.parameters if mode else {}) | own
     if name not in known:
         raise unknown(f"parameter of {owner!r}:", name, known)
-    variable, marks = Variable(known[name], owners, name not in own, shading), known[name].marks
+    shares_mode = isinstance(owner, Material) and sum(each.shading is mode for each in materials) > 1
+    variable, marks = Variable(known[name], owners, name not in own, shading, shares_mode), known[name].marks
     if "Opacity" in marks or name == "alpha_cutoff":
         raise Error(f"{name} has no gradient: visibility is out of scope. {_COVERED}")
     if marks & SEE_THROUGH:
