@@ -5,17 +5,8 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from oneshade.device import (
-    Buffer,
-    Command,
-    ComputePass,
-    Dispatch,
-    Format,
-    Gpu,
-    Usage,
-    pack,
-)
-from oneshade.errors import DeviceError
+from oneshade.device import Buffer, Command, ComputePass, Format, Gpu, Usage, pack
+from oneshade.errors import DeviceError, LoopLimitError
 from oneshade.pipeline import (
     FrameInputs,
     ImageSpec,
@@ -35,6 +26,7 @@ GUIDES = ("path.guide", "path.tint", "path.glow")
 
 _MODULE = source(__file__, "film.slang")
 _TILE, _BUFFER_TILES = constant("TILE", _MODULE), constant("BUFFER_TILES", _MODULE)
+_PAUSED_TILES, _PAUSED_BYTES = constant("PAUSED_TILES", _MODULE), constant("PAUSED_BYTES", _MODULE)
 _MOST_BATCH = 64
 
 
@@ -67,13 +59,29 @@ class Film:
         self, inputs: FrameInputs, run: Run, variant: Specialization, **blocks: Mapping[str, Any]
     ) -> Iterator[tuple[int, int]]:
         """Start afresh and trace, yielding the paths done and their total after each job."""
+        try:
+            yield from self._sweep(inputs, run, variant, blocks, None)
+        except LoopLimitError:  # A plugin's loops leave no room for whole paths, so take a surface at a time.
+            yield from self._sweep(inputs, run, variant + constants(PAUSES=True), blocks, _PAUSED_TILES)
+
+    def _sweep(
+        self,
+        inputs: FrameInputs,
+        run: Run,
+        variant: Specialization,
+        blocks: Mapping[str, Mapping[str, Any]],
+        paused_tiles: int | None,
+    ) -> Iterator[tuple[int, int]]:
         gpu, options, samples = inputs.gpu, inputs.options, inputs.options.get("samples")
         variant += constants(GUIDED=self.guided, CLAMPS=options.get("clamp") > 0)
-        pipeline = inputs.shaders.compute_pipeline(variant.unit(source(__file__, "trace.slang"), "compute"))
+        unit = variant.unit(source(__file__, "trace.slang"), "compute")
         shared = {"job": self._job, "camera": inputs.shaders.camera, **self._jobs.values}
-        dispatches = {
-            range(first, first + self._tiles_from(first)): Dispatch(
-                pipeline, inputs.shaders.bind(pipeline.program, film=sums | shared, **blocks), (1, 1, 1)
+        if paused_tiles:
+            size = paused_tiles * _TILE**2 * _PAUSED_BYTES
+            shared["pauses.records"] = Buffer(size, Usage.STORAGE, label="paused paths")
+        launchers = {
+            range(first, first + self._tiles_from(first)): inputs.shaders.launcher(
+                "trace", unit, film=sums | shared, **blocks
             )
             for first, sums in self._buffers.items()
         }
@@ -92,8 +100,8 @@ class Film:
         for sweep, batch in enumerate(_batches(samples), 1):
             before = done
             gpu.write(self._job, pack(_layout("Job"), job | {"sweep": sweep, "batch": batch}))
-            for tiles, dispatch in dispatches.items():
-                for paths in self._jobs.run(run, dispatch, tiles, batch):
+            for tiles, launcher in launchers.items():
+                for paths in self._jobs.run(run, launcher, tiles, batch, paused_tiles):
                     done += paths
                     yield done, total
                     if done >= total:

@@ -3,6 +3,7 @@
 extern static const bool GUIDED = false;  // The denoiser's guides are summed too.
 static const int TILE = 8;
 static const int BUFFER_TILES = 1 << 15;
+static const int PAUSED_TILES = 256, PAUSED_BYTES = 1024;  // See pauses.slang.
 
 struct Tally
 {

@@ -17,18 +17,21 @@ static const int MOST_GROUPS = 65535;
 
 struct Meter
 {
-    StructuredBuffer<Allowance> allowance;  // As a fourth uniform buffer, it would let a branch crash lavapipe 22.
+    StructuredBuffer<Allowance> allowance;  // Not a fourth uniform buffer: see workarounds.slang.
     RWStructuredBuffer<Atomic<uint>> counts;
 
     // A group's place in the whole of the work.
     int place(uint3 group) { return allowance[0].first_group + int(group.x); }
 
-    // Whether a thread may start. If not, its group comes again. The first group always may, so work advances.
+    // Has a group come again in the next dispatch.
+    void leave(uint3 group) { counts[LEFT].max(MOST_GROUPS - group.x); }
+
+    // Whether a thread may start. If not, its group is left. The first group always may, so work advances.
     bool admits(uint3 group)
     {
         let admitted = or(group.x == 0, counts[SPENT].load() < allowance[0].effort);
         if (!admitted)
-            counts[LEFT].max(MOST_GROUPS - group.x);
+            leave(group);
         return admitted;
     }
 

@@ -61,8 +61,8 @@ class World(NamedTuple):
         """Run a shader whose one block of its own has a `Meter`."""
         unit = (self.specialization + variant).unit(source(__file__, shader), "compute")
         metered = {name: {**block, **jobs.values} for name, block in blocks.items()}
-        dispatch = self.inputs.shaders.dispatch(unit, (1, 1), world=self.values, **metered)
-        deque(jobs.run(run, dispatch, range(groups)), 0)
+        launcher = self.inputs.shaders.launcher(jobs.name, unit, world=self.values, **metered)
+        deque(jobs.run(run, launcher, range(groups)), 0)
 
 
 class EmitterSearch:

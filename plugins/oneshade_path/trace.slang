@@ -2,21 +2,26 @@
 import oneshade.checks;
 import oneshade_path.jobs;
 import oneshade_path.path;
+import oneshade_path.pauses;
 
-// A pixel starts no new path once it has visited this many records. That keeps a dispatch short, and
-// lanes that share a loop under the 65535 turns after which llvmpipe silently ends it.
+// A pixel starts no new path once it has visited this many records. That keeps a dispatch, and a thread's loops, short.
 static const int MOST_EFFORT = 3000;
 
 struct Film
 {
-    StructuredBuffer<Job> job;  // As a fourth uniform buffer, it would let a branch crash lavapipe 22.
+    StructuredBuffer<Job> job;  // Not a fourth uniform buffer: see workarounds.slang.
     ConstantBuffer<Camera> camera;
     RWStructuredBuffer<Tally> tallies;
     RWStructuredBuffer<Guides> guides;
     Meter meter;
+    Pauses pauses;
 };
 
 ParameterBlock<Film> film;
+
+bool may_start(Path path, uint paths_left) { return and(paths_left > 0, path.effort < MOST_EFFORT); }
+
+bool has_work(Path path, uint paths_left) { return or(and(path.is_busy(), path.effort < MOST_VISITS), may_start(path, paths_left)); }
 
 [shader("compute")]
 [numthreads(TILE * TILE, 1, 1)]
@@ -44,10 +49,20 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     var path = Path(camera, job.clamp, job.sky_shown != 0);
     if (GUIDED && tally.samples > 0)
         path.guides = film.guides[slot];
-    while (or(and(path.is_busy(), path.effort < MOST_VISITS), and(started < last, path.effort < MOST_EFFORT)))
+    let task = uint3(job.generation, job.sweep, tile);
+    film.pauses.resume(task, lane.x, started, path);
+    while (has_work(path, last - started))
     {
         let next = Departure(Sampler(seed, started), beam, job.jitter);
-        started += uint(path.advance(next, and(started < last, path.effort < MOST_EFFORT), job.last_bounce));
+        started += uint(path.advance(next, may_start(path, last - started), job.last_bounce));
+        if (PAUSES)
+            break;
+    }
+    if (PAUSES && has_work(path, last - started))
+    {
+        film.pauses.pause(task, lane.x, started, path);
+        film.meter.leave(group);
+        return;
     }
 
     let paths = started - tally.samples;

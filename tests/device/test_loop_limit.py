@@ -104,6 +104,16 @@ def test_a_loop_that_is_cut_names_its_plugin_and_the_next_frame_is_right(draw, c
     assert radiance(100) == pytest.approx(1 / np.pi, rel=2e-3)  # As a half float holds it.
 
 
+@pytest.mark.slow
+def test_paths_too_long_for_one_thread_give_the_same_picture(render):
+    """Each surface takes some 6,000 turns, and there are more tiles than may pause at once."""
+    scene = osh.load("cornell_box")
+    scene.lights.append(osh.PointLight((0, 0.2, 0.5)))
+    options = {"pipeline": "path", "size": (1, 8 * 260), "samples": 9, "outputs": "radiance"}
+    quick, slow = (render(scene, shading=mode(turns), **options).radiance for turns in (1, 2000))
+    assert quick.mean() > 0.05 and slow == pytest.approx(quick, rel=1e-5, abs=1e-7)
+
+
 def test_a_shadow_map_whose_loops_were_cut_is_not_kept(draw):
     scene = wall(light=osh.DirectionalLight((0, 0, -1), intensity=1, shadows=True))
     scene.add(square(z=3), cut_out(TOO_MANY))  # Behind the camera, so only the shadow map draws it.

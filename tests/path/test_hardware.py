@@ -60,8 +60,8 @@ def traced(monkeypatch):
 
         def timed(self, *arguments):
             counts = submit(self, *arguments)
-            times.setdefault(self._name, []).append(1e-4 + seconds_of_effort * counts[jobs._SPENT])
-            clock[0] += times[self._name][-1]
+            times.setdefault(self.name, []).append(1e-4 + seconds_of_effort * counts[jobs._SPENT])
+            clock[0] += times[self.name][-1]
             return counts
 
         with monkeypatch.context() as patch:
