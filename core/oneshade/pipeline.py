@@ -21,6 +21,7 @@ from oneshade.render.outputs import OutputGroup, output_groups
 from oneshade.render.passes import Pass
 from oneshade.render.pyramid import halving_passes
 from oneshade.render.shaders import Shaders
+from oneshade.render.sky import SkyCells
 from oneshade.render.view import Boxes, camera_dtype, in_view, pack_camera
 from oneshade.shading.binding import MaterialInstance, Shader, VertexNeeds, bind
 from oneshade.shading.specialization import Specialization, alias, constant, constants, source
@@ -58,6 +59,7 @@ __all__ = [
     "SceneData",
     "Shader",
     "Shaders",
+    "SkyCells",
     "SkyLight",
     "Source",
     "Specialization",

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.render.device_scene.environment import resized
 from oneshade.render.inputs import FrameInputs
+from oneshade.render.sky import SkyCells
 from oneshade.scene import Floats, Image
 
 _DIRECTIONS = 4096
-_NARROWEST, _WIDEST = 64, 512  # Widths of the image that they are drawn from.
+_CELLS_ACROSS = 512
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
@@ -41,22 +41,10 @@ def sky_light(inputs: FrameInputs, image: Image | None) -> SkyLight:
 
 
 def _sky_light(pixels: NDArray[np.float32]) -> SkyLight:
-    width = min(max(pixels.shape[1] // 4 * 4, _NARROWEST), _WIDEST)
-    brightness = resized(pixels, (width, width // 2))[: width // 4, :, :3] @ _LUMINANCE
-    edges = np.sin(np.linspace(0, np.pi / 2, width // 4 + 1)) ** 2  # Equal steps of this give equal light.
-    flux = brightness * np.diff(edges)[:, None] * (np.pi / width)
-
-    # A Fibonacci lattice picks a row by its light, and then a place along that row.
-    steps = np.arange(_DIRECTIONS) + 0.5
-    sums = np.concatenate([[0], np.cumsum(flux / (flux.sum() or 1) + 1e-12)])
-    starts = sums[::width]
-    rows = np.interp(steps / _DIRECTIONS * sums[-1], starts, np.arange(len(starts)))
-    row = rows.astype(int)
-    along = starts[row] + steps * 0.6180339887 % 1 * np.diff(starts)[row]
-    azimuth = (np.interp(along, sums, np.arange(len(sums))) / width - row - 0.5) * 2 * np.pi
-    level = np.sqrt(np.interp(rows, np.arange(len(edges)), edges))
-    directions = np.stack([level * np.cos(azimuth), np.sqrt(1 - level**2), level * np.sin(azimuth)], 1)
-    return SkyLight(_median_cut(directions), float(flux.sum()))
+    cells = SkyCells(pixels, _CELLS_ACROSS)
+    directions = cells.directions()
+    irradiance = cells.radiance(_LUMINANCE) * cells.solid_angles * np.maximum(directions[:, 1], 0)
+    return SkyLight(_median_cut(directions[cells.picked(irradiance, _DIRECTIONS)]), float(irradiance.sum()))
 
 
 def _median_cut(points: Floats) -> Floats:

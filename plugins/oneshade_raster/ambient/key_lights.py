@@ -3,23 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from oneshade.pipeline import EnvironmentImage, SkyCells
+
 MOST_KEY_LIGHTS = 4
 KEY_ROWS = 7  # Of `KeyLights`.
-SEARCH_WIDTH = 256  # Of the image that they are looked for in.
 
+_CELLS_ACROSS = 256
 _REACH = 0.1  # The most radians from a light's middle to its edge.
 _LEAST_SHARE = 0.04  # Of all the environment's light.
-_CANDIDATES = 64  # The brightest texels, which are tried as middles.
+_CANDIDATES = 64  # The brightest cells, which are tried as middles.
 
 
-def key_lights(flux: NDArray[np.float32]) -> NDArray[np.float32]:
-    """From an equirectangular image of radiance times solid angle: a column of `KeyLights` for each light."""
-    height, width = flux.shape[:2]
-    polar = (np.arange(height)[:, None] + 0.5) * np.pi / height
-    azimuth = (np.arange(width) + 0.5) * 2 * np.pi / width - np.pi
-    axes = np.sin(polar) * np.cos(azimuth), np.cos(polar), np.sin(polar) * np.sin(azimuth)
-    toward = np.stack(np.broadcast_arrays(*axes), -1).reshape(-1, 3).astype(np.float32)
-    colors = flux[..., :3].reshape(-1, 3)
+def key_lights(environment: EnvironmentImage) -> NDArray[np.float32]:
+    """A column of `KeyLights` for each light."""
+    cells = SkyCells(environment.image.pixels, _CELLS_ACROSS)
+    toward = cells.directions().astype(np.float32)
+    colors = np.stack([cells.radiance(each) * cells.solid_angles for each in np.eye(3) / environment.unit], 1)
     left = colors.sum(1)
     least, found = _LEAST_SHARE * left.sum(), []
     for _ in range(MOST_KEY_LIGHTS):
@@ -31,6 +30,6 @@ def key_lights(flux: NDArray[np.float32]) -> NDArray[np.float32]:
         middle = shares @ toward[inside]
         middle /= np.linalg.norm(middle)
         radius = 1.5 * shares @ np.linalg.norm(toward[inside] - middle, axis=1)  # That of an even disc.
-        found.append([*middle, max(radius, np.pi / width), *colors[inside].sum(0)])
+        found.append([*middle, max(radius, np.pi / _CELLS_ACROSS), *colors[inside].sum(0)])
         left[inside] = 0
     return np.array(found, np.float32).reshape(-1, KEY_ROWS).T

@@ -25,7 +25,7 @@ from oneshade.pipeline import (
     resized,
     source,
 )
-from oneshade_raster.ambient.key_lights import KEY_ROWS, MOST_KEY_LIGHTS, SEARCH_WIDTH, key_lights
+from oneshade_raster.ambient.key_lights import KEY_ROWS, MOST_KEY_LIGHTS, key_lights
 
 ATLAS_WIDTH = 512
 
@@ -73,7 +73,7 @@ class Atlas(NamedTuple):
         """Put the image's key lights after the levels, once, and say how many there are."""
 
         def find() -> int:
-            found, levels = key_lights(_flux(environment, SEARCH_WIDTH)), self.values["levels"]
+            found, levels = key_lights(environment), self.values["levels"]
             rows = np.pad(found, ((0, 0), (0, MOST_KEY_LIGHTS - found.shape[1])))
             gpu.write(levels, np.ascontiguousarray(rows), levels.size - rows.nbytes)
             return int(found.shape[1])
