@@ -1,16 +1,19 @@
 """The attachments of a raster pass, as targets.slang writes them."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from oneshade.color import to_srgb
-from oneshade.device import Attachment, ColorTarget, Format
+from oneshade.device import Attachment, ColorTarget, Command, Draw, Format, RenderPass
 from oneshade.pipeline import (
     Encoding,
     FrameInputs,
     ImageSpec,
     OutputGroup,
+    Over,
     Resources,
     Specialization,
+    Step,
     alias,
     constants,
     tonemap_of,
@@ -23,6 +26,7 @@ _FORMATS = {
     Encoding.SAMPLES: Format.RGBA16F,
     Encoding.WIDE_SAMPLES: Format.RGBA16F,
 }
+Draws = Callable[[Resources], Sequence[Draw]]
 NO_GEOMETRY = OutputGroup({}, Specialization())
 # The library's `ISamples` for colour and for depth, by their samples.
 SAMPLES, DEPTHS = {1: "OneSample", 4: "FourSamples"}, {1: "OneDepth", 4: "FourDepths"}
@@ -73,6 +77,15 @@ class Targets(NamedTuple):
         return tuple(
             Attachment(written[name].level(), clears.get(name, (0, 0, 0, 0))) for name in self.formats
         )
+
+    def step_over(self, name: str, draws: Draws, reads: tuple[str, ...], key: object, z: str = "z") -> Step:
+        """A step that goes on drawing over these images, against the depth image `z`."""
+
+        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+            colors = tuple(Attachment(written[image].level(), None) for image in self.formats)
+            yield RenderPass(name, colors, tuple(draws(read)), Attachment(written[z].level(), None))
+
+        return Step(name, encode, reads, {image: Over(image) for image in (*self.formats, z)}, key=key)
 
     @property
     def _packs(self) -> bool:

@@ -3,20 +3,20 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import Attachment, Command, DepthState, Draw, RenderPass, Sampler
-from oneshade.pipeline import Batch, FrameInputs, MeshPass, Over, Resources, Step
+from oneshade.device import DepthState, Draw, Sampler
+from oneshade.pipeline import Batch, FrameInputs, MeshPass, Resources, Step
 from oneshade_raster.behind import copy_step
 from oneshade_raster.forward import forward_pass
 from oneshade_raster.layers import layers_of
 from oneshade_raster.lighting import Lighting
 from oneshade_raster.order import DrawOrder, has_opaque_part
-from oneshade_raster.targets import Targets
+from oneshade_raster.targets import Draws, Targets
 from oneshade_raster.walls import peel_step, wall_image
 
 _Cull = Literal["front", "back"] | None
@@ -79,16 +79,10 @@ class TransparentFrame:
         batches = list(itertools.compress(self._order.transparent, shells))
         return (peel_step(batches, rank, self._targets) for rank in range(count))
 
-    def _step(self, draws: Callable[[Resources], Sequence[Draw]], glass: bool = False, z: str = "z") -> Step:
+    def _step(self, draws: Draws, glass: bool = False, z: str = "z") -> Step:
         """Runs `draws` against the depth image `z`. If there is `glass` among them, they read `behind`."""
-        names = self._targets.formats
-
-        def encode(read: Resources, written: Resources) -> Iterator[Command]:
-            colors = tuple(Attachment(written[name].level(), None) for name in names)
-            yield RenderPass("blended", colors, tuple(draws(read)), Attachment(written[z].level(), None))
-
         reads = (*self._lighting.reads, "behind") if glass else self._lighting.reads
-        return Step("blended", encode, reads, {name: Over(name) for name in (*names, z)}, key=self._key)
+        return self._targets.step_over("blended", draws, reads, self._key, z)
 
     def _opaque_draws(self, read: Resources) -> Sequence[Draw]:
         return forward_pass(self._lighting, self._targets, ONLY_OPAQUE=True).draws(self._order.partly_opaque)

@@ -2,7 +2,7 @@
 // so that the edge of something very bright stays smooth.
 __exported import oneshade.scene.samples;
 
-// Premultiplied light, tone mapped at its full strength. A glow over nothing makes its own coverage.
+// Tone maps premultiplied light as if it covered its pixel. Light with no alpha, such as bloom, takes its brightness for one.
 float4 tonemapped<T : ITonemap>(float4 exposed)
 {
     let alpha = saturate(exposed.a > 0 ? exposed.a : max3(exposed.rgb));

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from oneshade import __version__
@@ -41,7 +42,10 @@ Pixels = NDArray[np.float32]
 
 
 class Atlas(NamedTuple):
-    """An `Atlas` of ambient.slang: its `values`, and for each roughness the widths of `_widths`."""
+    """The blurred maps of one environment. `values` fill the `Atlas` of ambient.slang.
+
+    `chains` has, for each roughness, the widths of the images that its map is gathered from.
+    """
 
     values: dict[str, Any]
     chains: dict[float, list[int]]
@@ -49,7 +53,7 @@ class Atlas(NamedTuple):
 
     @classmethod
     def of(cls, gpu: Gpu, cache: Cache, environment: EnvironmentImage) -> "Atlas":
-        """That of an image which the renderer has seen lately, or else one that is still empty."""
+        """The atlas of an environment. Unless it is in the cache, it is empty until its `task` has run."""
         image, levels = environment.image, constant("ROUGHNESS_STEPS", source(__file__, "ambient.slang")) + 1
         finest = min(max(1 << (max(image.size[0], 2 * image.size[1]) - 1).bit_length(), 256), _FINEST)
         roughnesses = [each for each in (np.linspace(0, 1, levels) ** 2).tolist() if each > _SMOOTHEST]
@@ -81,7 +85,7 @@ class Atlas(NamedTuple):
         return cache.get("key lights", find, source=self.values["cells"])
 
     def task(self, gpu: Gpu, shaders: Shaders, environment: EnvironmentImage) -> Task:
-        """Fills it, once."""
+        """The task that fills the atlas, from the disk if it was blurred before."""
 
         def work(read: Resources, written: Resources, run: Run) -> None:
             image, shader = environment.image, gpu.compile(shaders.pass_unit("Band", _MODULES))
@@ -91,16 +95,10 @@ class Atlas(NamedTuple):
             if (data := disk_cache.load(key)) is None:
                 data = _convolved(gpu, shaders, run, _flux(environment, self.finest), self.chains)
                 disk_cache.store(key, data)
-            texture, sides = written["atlas"], _sides(self.chains)
-            cells = np.zeros((math.prod(texture.size), 4), np.uint32)
-            maps = np.split(
-                np.frombuffer(data, np.uint32), np.cumsum([(side + 1) ** 2 for side in sides[:-1]])
-            )
-            for start, side, samples in zip(np.cumsum([0, *np.square(sides)]), sides, maps, strict=False):
-                level = cells[start : start + side**2].reshape(side, side, 4)
-                for corner, (y, x) in enumerate(np.ndindex(2, 2)):
-                    level[..., corner] = samples.reshape(side + 1, -1)[y : y + side, x : x + side]
-            gpu.write_texture(texture, cells.reshape(-1, ATLAS_WIDTH, 4))
+            atlas = written["atlas"]
+            cells = _corners(np.frombuffer(data, np.uint32), _sides(self.chains))
+            padded = np.pad(cells, ((0, math.prod(atlas.size) - len(cells)), (0, 0)))
+            gpu.write_texture(atlas, padded.reshape(-1, ATLAS_WIDTH, 4))
 
         return Task("prefilter", work, (), {"atlas": self.values["cells"]}, version="filled")
 
@@ -110,8 +108,15 @@ def _sides(chains: dict[float, list[int]]) -> list[int]:
     return [min(chain[-1], _MOST_CELLS) for chain in chains.values()]
 
 
+def _corners(samples: NDArray[np.uint32], sides: list[int]) -> NDArray[np.uint32]:
+    """The four corners of each cell, from the samples of maps that are so many cells across."""
+    maps = np.split(samples, np.cumsum([(side + 1) ** 2 for side in sides[:-1]]))
+    grids = (each.reshape(side + 1, -1) for each, side in zip(maps, sides, strict=True))
+    return np.concatenate([sliding_window_view(grid, (2, 2)).reshape(-1, 4) for grid in grids])
+
+
 def _widths(roughness: float, finest: int) -> list[int]:
-    """Those of the images that a lobe's bands come from, down to texels as small as its alpha."""
+    """The widths of the images that a lobe's bands come from, down to texels as small as its alpha."""
     widths = [_DIFFUSE_WIDTH if roughness == 1 else _COARSEST]
     while widths[-1] < finest and 2 * math.pi / widths[-1] > 1.05 * roughness**2:
         widths.append(2 * widths[-1])

@@ -30,7 +30,8 @@ from oneshade_raster.targets import NO_GEOMETRY, Targets
 class DeferredFrame:
     """Lights each visible surface once, in one draw for each shader, however many materials share it.
 
-    It writes `z` and its own `targets`, which may be fewer or cheaper than those that it was offered.
+    It writes `z` and `targets`. Those are the `offered` ones, but that it may resolve the samples itself,
+    and leaves `object_id` to another step if the G-buffer has no room for it.
     """
 
     def __init__(

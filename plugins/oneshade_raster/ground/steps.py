@@ -3,21 +3,9 @@
 import functools
 from collections.abc import Iterator
 
-from oneshade.device import (
-    Attachment,
-    Buffer,
-    Command,
-    DepthState,
-    Draw,
-    Format,
-    RenderPass,
-    Texture,
-    Usage,
-    pack,
-)
+from oneshade.device import Buffer, DepthState, Draw, Format, Texture, Usage, pack
 from oneshade.pipeline import (
     FrameInputs,
-    Over,
     Resources,
     Step,
     Struct,
@@ -51,7 +39,7 @@ class Ground:
         }
         inputs.gpu.write(self._numbers, pack(_numbers_struct(), numbers))
 
-        def encode(read: Resources, written: Resources) -> Iterator[Command]:
+        def draws(read: Resources) -> list[Draw]:
             variant = lighting.specialization + targets.specialization + inputs.workarounds.specialization
             variant += constants(TRANSMITS=False, FIXED_CAST=True, HAS_SKY_SHADOW=bool(sky))
             pipeline = inputs.shaders.raster_pipeline(
@@ -63,17 +51,13 @@ class Ground:
             )
             shadow = sky.image if sky else Texture((1, 1), Format.RGBA32F)
             own = {"camera": inputs.shaders.camera, "numbers": self._numbers, "sky_shadow": shadow}
-            draw = Draw(
-                pipeline, inputs.shaders.bind(pipeline.program, ground=own, lighting=lighting.values), 3
-            )
-            colors = tuple(Attachment(written[name].level(), None) for name in targets.formats)
-            yield RenderPass("ground", colors, (draw,), Attachment(written["z"].level(), None))
+            bindings = inputs.shaders.bind(pipeline.program, ground=own, lighting=lighting.values)
+            return [Draw(pipeline, bindings, 3)]
 
         if sky:
             yield sky.step
         reads = (*lighting.reads, *(sky.step.writes if sky else ()))
-        writes = {name: Over(name) for name in (*targets.formats, "z")}
-        yield Step("ground", encode, reads, writes, key=(lighting.key, sky and sky.image))
+        yield targets.step_over("ground", draws, reads, key=(lighting.key, sky and sky.image))
 
 
 @functools.cache
