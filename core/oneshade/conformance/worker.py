@@ -40,7 +40,7 @@ class TargetService:
 
     def render(self, backend: str, scenes: Sequence[Scene]) -> list[Picture]:
         if backend not in self._renderers:
-            self._renderers[backend] = Renderer(backend)
+            self._renderers[backend] = Renderer(backend, check_finite=True)
         return [self._renderers[backend].render(scene).outputs for scene in scenes]
 
     def call(self, backend: str, function: bytes) -> dict[str, Any]:

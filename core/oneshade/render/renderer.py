@@ -47,14 +47,16 @@ class Renderer:
 
     Every option is also an attribute that can change between frames; None unsets it. An option that
     is not set comes from `scene.options`, or is at its default. Threads that share a renderer take turns.
+    With `check_finite`, as in conformance, it marks each pixel for which a plugin gave NaN or infinity.
     """
 
     def __init__(self, backend: str | None = None, **options: Any) -> None:
+        check_finite = options.pop("check_finite", False)  # Unlike an option, it cannot change later.
         self._set: dict[str, Any] = {}
         self._lock, self._process = threading.RLock(), os.getpid()
         self.configure(**options)
         self._gpu = Gpu(backend)
-        self._shared: Shared | None = Shared(self._gpu)
+        self._shared: Shared | None = Shared(self._gpu, check_finite)
         self._frames_begun = 0
         self._resident: weakref.WeakKeyDictionary[Scene, SceneRenderer] = weakref.WeakKeyDictionary()
 

@@ -29,9 +29,9 @@ from oneshade.scene import Camera, Material, Scene, transform
 class Shared:
     """What a renderer keeps from one scene to the next."""
 
-    def __init__(self, gpu: Gpu) -> None:
+    def __init__(self, gpu: Gpu, check_finite: bool) -> None:
         self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
-        self.shaders = Shaders(gpu, self.workarounds)
+        self.shaders = Shaders(gpu, self.workarounds, check_finite)
         self.stores = Stores(gpu, self.workarounds, self.shaders.tables)
         self.resources, self.deformation = GraphResources(), Deformation(gpu)
 
