@@ -114,6 +114,17 @@ def test_paths_too_long_for_one_thread_give_the_same_picture(render):
     assert quick.mean() > 0.05 and slow == pytest.approx(quick, rel=1e-5, abs=1e-7)
 
 
+@pytest.mark.slow
+def test_a_loop_too_long_to_differentiate_names_its_plugin(backend):
+    paint = osh.Material()
+    with osh.Renderer(backend, size=(4, 4), antialias=1, shading=mode(TOO_MANY)) as renderer:
+        with pytest.raises(osh.Error, match="plugin 'slow_mode'"):
+            renderer.backward(wall(paint), np.ones((4, 4, 3)), [(paint, "base_color")])
+        renderer.shading = mode(5)
+        (gradient,) = renderer.backward(wall(paint), np.ones((4, 4, 3)), [(paint, "base_color")])
+    assert gradient == pytest.approx(16 / np.pi, rel=1e-3)
+
+
 def test_a_shadow_map_whose_loops_were_cut_is_not_kept(draw):
     scene = wall(light=osh.DirectionalLight((0, 0, -1), intensity=1, shadows=True))
     scene.add(square(z=3), cut_out(TOO_MANY))  # Behind the camera, so only the shadow map draws it.

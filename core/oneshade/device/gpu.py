@@ -51,7 +51,8 @@ class Gpu:
         adapter = select(backend)
         device: Device = registry.backends.find(adapter.backend).open(adapter)
         self.adapter, self.target = device.adapter, device.target
-        self._guard = LoopGuard(device) if Workarounds.of(self.adapter).guard_loops else None
+        self.workarounds = Workarounds.of(self.adapter)
+        self._guard = LoopGuard(device) if self.workarounds.guard_loops else None
         self._session = Session(cast(Device, self._guard or device))
         self._finalizer = weakref.finalize(self, self._session.close)
         # Equal arguments give the same pipeline, so that the driver need not build it again.

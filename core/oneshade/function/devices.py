@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.device import Buffer, Format, Gpu, Launcher, Submission, Texture, Usage, Workarounds, dtype_of
+from oneshade.device import Buffer, Format, Gpu, Launcher, Submission, Texture, Usage, dtype_of
 from oneshade.errors import DeviceError, Error
 from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
@@ -39,9 +39,8 @@ class SharedDevice:
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
         self.deformation = Deformation(self.gpu)
-        self.workarounds = Workarounds.of(self.gpu.adapter)
         # With one call to a thread, its arguments are first in their queues, and its results last.
-        self._per_thread = 1 if self.workarounds.avoid_loops else _QUEUE
+        self._per_thread = 1 if self.gpu.workarounds.avoid_loops else _QUEUE
         self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")
         self._launcher = functools.lru_cache(64)(self._new_launcher)
         self._texels = functools.lru_cache(16)(self._new_texels)

@@ -69,7 +69,7 @@ class Function:
         given = self._matched(arguments, named)
         checked = Arguments(given, device.tables)
         variant = tuple(given), tuple(checked.arrays)
-        key = device.workarounds, device.gpu.target, variant
+        key = device.gpu.workarounds, device.gpu.target, variant
         if (program := self._programs.get(key)) is None:
             program = self._programs[key] = self._compiled(device, *variant)
         leaves = self._output_leaves
@@ -142,6 +142,5 @@ class Function:
             )
         paths = ([slot.path for slot in slots] for slots in (read, written))
         entry = call_shader(self.name, self._signature, self._passed(given), *paths)
-        return device.gpu.compile(
-            (device.workarounds.specialization + self._specialization).unit(self.source, ENTRY, also=entry)
-        )
+        variant = device.gpu.workarounds.specialization + self._specialization
+        return device.gpu.compile(variant.unit(self.source, ENTRY, also=entry))

@@ -23,7 +23,7 @@ from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.maps import is_resized
 from oneshade.scene import Environment, Light, Material
 from oneshade.shading.binding import MaterialInstance
-from oneshade.shading.derivatives import LOOP_BOUNDS
+from oneshade.shading.derivatives import LOOP_BOUNDS, loop_too_long
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Source
@@ -61,6 +61,8 @@ class SumLayout:
         self._records: list[_Record] = []
         self._readers: dict[Variable, list[Callable[[Array], Array]]] = {each: [] for each in variables}
         self._numbers = 4
+        self._modules = [module for each in scene.materials.instances for module in each.shader.modules]
+        self._modules += scene.lights.layout.specialization.modules
         of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
         materials, indices = {}, {each: index for index, each in enumerate(scene.instances.items.materials)}
         for material in dict.fromkeys(material for each in variables for material in each.materials):
@@ -91,9 +93,7 @@ class SumLayout:
             parts = [self._run(submit, first) for first in range(0, self._count, _MOST_SUMS)]
             overran, broken = parts[0][:2]
             if overran and self._most_turns >= LOOP_BOUNDS[-1]:
-                raise Error(
-                    f"A loop of more than {LOOP_BOUNDS[-1]} turns in a shader cannot be differentiated."
-                )
+                raise loop_too_long(self._modules)
             if overran:
                 self._most_turns = LOOP_BOUNDS[LOOP_BOUNDS.index(self._most_turns) + 1]
                 return None

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oneshade.errors import Error
 from oneshade.function import Function
 from oneshade.physics.probe import Array, Probe
 from oneshade.shading.binding import MaterialInstance
-from oneshade.shading.derivatives import LOOP_BOUNDS, SEE_THROUGH
+from oneshade.shading.derivatives import LOOP_BOUNDS, SEE_THROUGH, loop_too_long
 from oneshade.shading.specialization import Specialization
 from oneshade_slang import Derivative
 
@@ -33,7 +32,7 @@ def jacobian(probe: Probe, v: Array, l: Array, places: Sequence[int]) -> tuple[A
         if not found["was_cut"].any():
             columns = [4 * rows.index(place // 4) + place % 4 for place in places]
             return found["value"][..., 0], found["rows"].reshape(*found["value"].shape[:3], -1)[..., columns]
-    raise Error(f"A loop of more than {LOOP_BOUNDS[-1]} turns in a shader cannot be differentiated.")
+    raise loop_too_long(probe.sets[0].shader.modules)
 
 
 def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str | None) -> dict[str, float]:

@@ -190,7 +190,7 @@ class Probe:
         charts = 2 if operation == Operation.INTEGRATE and side > 0 and not self.upright else 1  # At most.
         steps = charts * grid.steps
         with borrow(self.backend) as device:
-            at_once = 1 if device.workarounds.avoid_loops else steps
+            at_once = 1 if device.gpu.workarounds.avoid_loops else steps
         arguments = v[:, None], w[:, None], *how, cells
         return _summed(lambda part: self.call(_BSDF_VALUES, *arguments, part, axes=2), steps, at_once)
 

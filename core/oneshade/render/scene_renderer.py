@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from oneshade import registry
-from oneshade.device import Gpu, Workarounds
+from oneshade.device import Gpu
 from oneshade.errors import GraphError
 from oneshade.hooks import PipelineType
 from oneshade.render.backward import Differentiator, LayOut
@@ -30,9 +30,9 @@ class Shared:
     """What a renderer keeps from one scene to the next."""
 
     def __init__(self, gpu: Gpu, check_finite: bool) -> None:
-        self.gpu, self.workarounds = gpu, Workarounds.of(gpu.adapter)
-        self.shaders = Shaders(gpu, self.workarounds, check_finite)
-        self.stores = Stores(gpu, self.workarounds, self.shaders.tables)
+        self.gpu = gpu
+        self.shaders = Shaders(gpu, check_finite)
+        self.stores = Stores(gpu, self.shaders.tables)
         self.resources, self.deformation = GraphResources(), Deformation(gpu)
 
     def framing(self, scene: Scene, size: tuple[int, int]) -> Camera:
@@ -124,7 +124,7 @@ class SceneRenderer:
 
         history, cache = History(Moment(camera, data.instances), earlier), shared.stores.cache
         inputs = FrameInputs(
-            shared.gpu, shared.workarounds, shared.shaders, cache, options, data, camera, history
+            shared.gpu, shared.gpu.workarounds, shared.shaders, cache, options, data, camera, history
         )
         if options.passes:
             inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))

@@ -23,7 +23,6 @@ from oneshade.device import (
     Texture,
     TextureView,
     Usage,
-    Workarounds,
     fill_pixels,
 )
 from oneshade.errors import ShaderError
@@ -43,11 +42,11 @@ class _Lease:
 class Shaders:
     """A renderer's compiled shaders, with what any of them may bind: the frame's `camera`, and `tables`."""
 
-    def __init__(self, gpu: Gpu, workarounds: Workarounds, check_finite: bool = False) -> None:
+    def __init__(self, gpu: Gpu, check_finite: bool = False) -> None:
         self._checks = (Source(constants(CHECKS_FINITE=True).text, "<checks>"),) if check_finite else ()
         self.camera = Buffer(camera_dtype().itemsize, Usage.UNIFORM, label="camera")
         self.tables = TableStore(gpu)
-        self._gpu, self._workarounds, self._cache = gpu, workarounds, Cache()
+        self._gpu, self._cache = gpu, Cache()
         self._leases: weakref.WeakKeyDictionary[Bindings, _Lease] = weakref.WeakKeyDictionary()
 
     def compile_all(self, units: Sequence[Unit]) -> None:
@@ -129,9 +128,9 @@ class Shaders:
         compute = entry == "compute"
 
         def make() -> Unit:
-            numbers = _numbers_of(struct, modules) if self._workarounds.opaque_zero else ()
+            numbers = _numbers_of(struct, modules) if self._gpu.workarounds.opaque_zero else ()
             interface = "IComputePass" if compute else "IPixelPass"
-            variant = self._workarounds.specialization + shielded(struct, numbers)
+            variant = self._gpu.workarounds.specialization + shielded(struct, numbers)
             variant += alias(f"Pass : {interface}, IShielded", struct, modules, ["oneshade.workarounds"])
             if compute:
                 return variant.unit(source(__file__, "compute_pass.slang"), "compute")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade import registry
-from oneshade.device import Gpu, Workarounds
+from oneshade.device import Gpu
 from oneshade.errors import Error
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.batches import Batches, BatchSync
@@ -76,8 +76,8 @@ class SceneData:
 class Stores:
     """What the scenes of one device share. A mesh or an image stays uploaded while anything draws with it."""
 
-    def __init__(self, gpu: Gpu, workarounds: Workarounds, tables: TableStore) -> None:
-        self.gpu, self.workarounds, self.tables = gpu, workarounds, tables
+    def __init__(self, gpu: Gpu, tables: TableStore) -> None:
+        self.gpu, self.tables = gpu, tables
         self.cache, self.textures, self.meshes = Cache(), Textures(gpu), Uploads()
 
 
@@ -88,7 +88,7 @@ class _Views:
         self.revisions = RevisionList[Material]()
         self.materials = MaterialSync(stores.gpu, stores.tables, stores.cache)
         self.meshes, self.pools = MeshSync(stores.gpu, stores.meshes), PoolSync(stores.gpu)
-        self.batches = BatchSync(stores.gpu, stores.workarounds, stores.textures)
+        self.batches = BatchSync(stores.gpu, stores.textures)
 
 
 class DeviceScene:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import LIMITS, Bindings, Gpu, Texture, Workarounds
+from oneshade.device import LIMITS, Bindings, Gpu, Texture
 from oneshade.errors import Error
 from oneshade.render.arrays import upload
 from oneshade.render.caching import remembered
@@ -76,8 +76,8 @@ class Batches:
 class BatchSync:
     """Keeps a scene's `Batches` up to date."""
 
-    def __init__(self, gpu: Gpu, workarounds: Workarounds, textures: Textures) -> None:
-        self._gpu, self._workarounds, self._textures = gpu, workarounds, textures
+    def __init__(self, gpu: Gpu, textures: Textures) -> None:
+        self._gpu, self._textures = gpu, textures
 
     @remembered
     def sync(self, instances: Instances, groups: list[MeshGroup], materials: MaterialLayout) -> Batches:
@@ -120,7 +120,7 @@ class BatchSync:
                 slots.append(group.items)
                 slot += len(group.items)
         items, primitives = np.concatenate(slots), sum(batch.primitives for batch in batches)
-        self._workarounds.expect_primitives(primitives)
+        self._gpu.workarounds.expect_primitives(primitives)
         transforms = upload(self._gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
         ids = upload(self._gpu, layout.items.node_id[items].astype(np.uint32), "node ids")
         first_slots = np.array([batch.first_slot for batch in batches])
