@@ -53,7 +53,7 @@ FarSide far_side_of<B : IBsdf>(Body body, Shaded<B> point)
     let clear = lobes.transmission * unabsorbed(body, point);
 
     // Of diffuse light inside, only what is within the critical angle leaves by the clear part. The rest turns back.
-    let escaping = lobes.transmission / denser;
+    let escaping = lobes.transmission / max(denser, 1);
     let left = body.diffuse_transmittance();
     let by_clear = (lobes.transmission + escaping) * left;
     let by_diffuse = lobes.diffuse_transmission * left;

@@ -11,6 +11,7 @@ from oneshade.scene import Items, Mesh
 
 _WELD = 1e-6  # Of a mesh's radius. Corners this close are one.
 _FLAT = 1e-3  # Of a mesh's radius. A corner this close to a face's plane lies in it.
+_DENT = 0.03  # Of a mesh's depth. One whose corners were rounded by less still counts as convex.
 _TRIED_FACES, _TRIED_CORNERS = 4096, 256
 MOST_WALLS = 4
 
@@ -78,10 +79,10 @@ def _crossings(points: NDArray[Any], triangles: NDArray[Any]) -> int:
     a, b, c = points[triangles[:: len(triangles) // _TRIED_FACES + 1]].swapaxes(0, 1)
     corners = points[triangles.ravel()[:: triangles.size // _TRIED_CORNERS + 1]]
     normals = np.cross(b - a, c - a)
-    heights = corners @ normals.T - (a * normals).sum(1)
-    margin = _FLAT * np.linalg.norm(normals, axis=1) + 1e-7  # A sliver's plane is only rounding.
-    above, below = bool((heights > margin).any()), bool((heights < -margin).any())
-    return MOST_WALLS if above and below else 2 if above or below else 1
+    lengths = np.linalg.norm(normals, axis=1) + 1e-4  # So that slivers, whose planes are only rounding, fade.
+    heights = (corners @ normals.T - (a * normals).sum(1)) / lengths
+    dent, depth = sorted((heights.max(), -heights.min()))
+    return 1 if depth < _FLAT else 2 if dent < _DENT * depth else MOST_WALLS
 
 
 def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:
