@@ -96,6 +96,15 @@ def test_a_case_that_is_slow_on_one_side_fails_despite_the_overhead(native, slow
     assert {in_a_browser(native, slower, 0.02, seed) for seed in range(30)} == {"mismatch"}
 
 
+@pytest.mark.parametrize(("native", "browser"), [(22, 67), (39, 193), (94, 290), (204, 326), (387, 580)])
+def test_recorded_cases_are_within_the_recorded_overhead_and_far_slower_ones_are_not(native, browser):
+    """Medians in ms on SwiftShader, where the plain case took 295, and 565 in Chromium."""
+    rounds = np.ones(6)
+    plain = 565 * rounds, 295 * rounds
+    assert verdict_with_overhead(browser * rounds, native * rounds, *plain, 0.15)[0] == "match"
+    assert verdict_with_overhead(3 * (browser + 100) * rounds, native * rounds, *plain, 0.15)[0] == "mismatch"
+
+
 def test_with_no_overhead_a_browser_has_the_native_band():
     verdict, band = verdict_with_overhead([1.2] * 6, [1] * 6, [3] * 6, [3] * 6, 0.15)
     assert (verdict, band) == ("mismatch", pytest.approx(0.15))

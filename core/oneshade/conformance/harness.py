@@ -235,8 +235,11 @@ def _has_overhead(target: Target) -> bool:
 
 
 def _plain_scene(timed: Scene) -> Scene:
-    """What an overhead is measured on: a matte sphere that compiles quickly, in images like `timed`'s."""
+    """What an overhead is measured on: the standard material over the whole frame, in images like `timed`'s.
+
+    It is not specialised. A cheaper shader would be nearly all overhead, and its ratio would excuse anything.
+    """
     scene = standard_scene(timed.options["size"])
     scene.environment = None
-    scene.options |= {"shading": "lambert", "antialias": timed.options.get("antialias")}
+    scene.options |= {"specialize": False, "antialias": timed.options.get("antialias")}
     return scene
