@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from oneshade.function import Function as Function
     from oneshade.gradients.fitting import *  # noqa: F403
     from oneshade.hooks import *  # noqa: F403
-    from oneshade.loading import load as load
     from oneshade.physics import *  # noqa: F403
     from oneshade.registry import register as register
     from oneshade.registry import unregister as unregister
     from oneshade.render import *  # noqa: F403
     from oneshade.scene import *  # noqa: F403
+    from oneshade.scene.loading import load as load
 
 __version__ = "0.2.0"
 
@@ -30,7 +30,7 @@ _EXPORTS = {
     "gradients.fitting": "FitResult fit fit_brdf",
     "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
     "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
-    "loading": "load",
+    "scene.loading": "load",
     "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oneshade.errors import Error
-from oneshade.receipts import Receipts
+from oneshade.plumbing.receipts import Receipts
 
 StrPath = str | os.PathLike[str]
 

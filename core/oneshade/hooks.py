@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pluggy
 
-from oneshade.sources import caller, locate, plugins_in
+from oneshade.plumbing.sources import caller, locate, plugins_in
 
 if TYPE_CHECKING:
     import click

@@ -21,6 +21,7 @@ from oneshade.conformance import (
     select,
 )
 from oneshade.conformance.bench import Baseline, Benchmark, workloads
+from oneshade.conformance.page import save_html
 from oneshade.conformance.targets import swiftshader
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -108,7 +109,7 @@ def test_a_reference_of_version_1_still_holds_what_it_has(drivers, tmp_path):
         np.savez(tmp_path / "material+glow.npz", color=saved["color"], radiance=1.01 * saved["radiance"])
     report = Harness(drivers, References(tmp_path)).run(select(["glow"]))
     assert "against saved reference: bias" in report.failures[0]
-    report.save_html(tmp_path / "report.html")
+    save_html(report, tmp_path / "report.html")
 
 
 def test_radiance_that_version_1_clamped_stands_for_any_that_is_as_bright(tmp_path):

@@ -12,6 +12,7 @@ import oneshade as osh
 import oneshade_slang
 from conformance import faults
 from oneshade.conformance import Harness, Targets, maps, scene_case, select
+from oneshade.conformance.page import save_html
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def run(targets, **options):
 @pytest.fixture
 def shown(open_report, tmp_path):
     def show(report):
-        report.save_html(tmp_path / "report.html")
+        save_html(report, tmp_path / "report.html")
         return open_report(tmp_path / "report.html")
 
     return show

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from oneshade.conformance import CaseResult, FrameTime, Ratio, Report, Timing
+from oneshade.conformance.page import save_html
 from oneshade.conformance.timing import FEWEST_ROUNDS, interleave, ratio_of, verdict_with_overhead
 
 
@@ -37,7 +38,7 @@ def test_the_slower_target_is_blamed(open_report, tmp_path, slower, slow, fast):
     )
     report = Report({}, [], 0.15, [CaseResult("case", timings=[first, second], timed_size=(8, 8))])
     assert report.failures == [f"case: {slow} takes 2.00 (2.00 to 2.00) times as long as {fast}"]
-    report.save_html(tmp_path / "report.html")
+    save_html(report, tmp_path / "report.html")
     assert open_report(tmp_path / "report.html").page.inner_text("tr:has(.too-slow) td") == slow
 
 

@@ -18,7 +18,7 @@ from oneshade.batch.sources import BatchItem
 from oneshade.batch.tasks import Outcome, stamp
 from oneshade.errors import Error
 from oneshade.files import alternatives
-from oneshade.receipts import Receipts
+from oneshade.plumbing.receipts import Receipts
 
 FILE_NAME = ".oneshade-batch.sqlite"
 LISTING = "cameras.json"

@@ -12,16 +12,19 @@ from typing import Any
 
 import numpy as np
 
-import oneshade as osh
 from oneshade import inputs
 from oneshade.batch.dependencies import ModelFiles, PluginFiles
 from oneshade.batch.tasks import Job, Outcome, Settings, Task, stamp
 from oneshade.batch.views import CameraPlacer
+from oneshade.errors import DeviceError, Error, OneshadeWarning
 from oneshade.files import atomic, protected
-from oneshade.loading import takes_option
-from oneshade.receipts import Receipts
+from oneshade.plumbing.receipts import Receipts
+from oneshade.registry import register
+from oneshade.render import Renderer
 from oneshade.render.frame import camera_arrays
 from oneshade.render.options import Options, checked
+from oneshade.scene import Camera, Environment, Material, Scene
+from oneshade.scene.loading import load, takes_option
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -31,7 +34,7 @@ class BatchService:
 
     def __init__(self, job: Job) -> None:
         if not job.ledger.exists():
-            raise osh.Error(
+            raise Error(
                 f"A worker cannot see {job.ledger.parent}. "
                 "Every machine needs the models, plugins and output folder at the same paths."
             )
@@ -43,30 +46,30 @@ class BatchService:
         self._lifetime.enter_context(inputs.watched(self._plugin_files.watch))
         with warnings.catch_warnings(action="ignore"):  # The parent has warned of broken plugins.
             for plugin in job.plugins:
-                osh.register(plugin)
+                register(plugin)
             self._settings: Settings = pickle.loads(job.settings)
-            self._material: osh.Material | None = pickle.loads(job.material) if job.material else None
+            self._material: Material | None = pickle.loads(job.material) if job.material else None
             light = self._settings.environment
             if isinstance(light, Path):
                 self._environment_files.watch(str(light))
-            self._environment = osh.Environment.load(light) if isinstance(light, Path) else light
-            self.renderer = osh.Renderer(self._settings.backend, **self._settings.options)
+            self._environment = Environment.load(light) if isinstance(light, Path) else light
+            self.renderer = Renderer(self._settings.backend, **self._settings.options)
         self._latest: tuple[str | bytes, CameraPlacer, ModelFiles] | None = None
 
     def do(self, task: Task) -> Outcome:
         """Raises only what would fail every other task too."""
         outcome = Outcome()
         with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", osh.OneshadeWarning)
+            warnings.simplefilter("always", OneshadeWarning)
             try:
                 placer, read = self._open(task, caught)
                 outcome.inputs = read | self._environment_files
                 with protected(outcome.inputs):
                     self._render(placer, task, outcome)
-            except osh.Error as error:
+            except Error as error:
                 if isinstance(error.__cause__, OSError) and error.__cause__.errno in _NO_ROOM:
                     raise
-                outcome.failure, outcome.reusable = str(error), not isinstance(error, osh.DeviceError)
+                outcome.failure, outcome.reusable = str(error), not isinstance(error, DeviceError)
             except MemoryError:
                 outcome.failure, outcome.reusable = "Out of memory.", False
             except Exception as error:
@@ -100,14 +103,14 @@ class BatchService:
             self._latest = source, CameraPlacer(scene, size), read
         return self._latest[1:]
 
-    def _load(self, source: str, found_in: Path | None) -> osh.Scene:
+    def _load(self, source: str, found_in: Path | None) -> Scene:
         if not Path(source).is_absolute():
-            return osh.load(source)
+            return load(source)
         confine = found_in and takes_option(Path(source), "found_in")
-        return osh.load(source, **self._settings.load | ({"found_in": found_in} if confine else {}))
+        return load(source, **self._settings.load | ({"found_in": found_in} if confine else {}))
 
     def _render(self, placer: CameraPlacer, task: Task, outcome: Outcome) -> None:
-        def cameras() -> Iterator[osh.Camera]:
+        def cameras() -> Iterator[Camera]:
             for view in task.pictures.values():
                 self.renderer.forget()  # A picture must not depend on which one this worker drew before it.
                 yield placer.camera(view)

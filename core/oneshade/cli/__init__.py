@@ -22,7 +22,7 @@ from oneshade.cli.arguments import (
 )
 from oneshade.errors import Error, OneshadeWarning, choices, printable
 from oneshade.options import spelling
-from oneshade.terminal import progress_bar
+from oneshade.plumbing.terminal import progress_bar
 
 __all__ = [
     "backend_option",

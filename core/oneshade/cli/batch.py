@@ -19,7 +19,7 @@ from oneshade.cli.arguments import (
 )
 from oneshade.errors import printable
 from oneshade.options import parse_value
-from oneshade.terminal import progress_bar
+from oneshade.plumbing.terminal import progress_bar
 
 
 @click.command("batch")

@@ -1,5 +1,6 @@
 """`oneshade conform`."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from oneshade.cli.progress import steps
 from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import CaseResult, Harness, References, Report, Targets, scene_case, select
 from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
+from oneshade.conformance.page import save_html
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.timing import FEWEST_ROUNDS
 from oneshade.files import check_output
@@ -121,7 +123,7 @@ def command(
             advance(case)
 
     _show(console, report)
-    for file, save in ((json_file, report.save_json), (html_file, report.save_html)):
+    for file, save in ((json_file, report.save_json), (html_file, functools.partial(save_html, report))):
         if file:
             save(file)
             console.print(f"Saved {file}", soft_wrap=True)

@@ -11,10 +11,10 @@ from oneshade import pictures
 from oneshade.cli.arguments import open_scene
 from oneshade.errors import Error
 from oneshade.files import check_output
+from oneshade.plumbing.terminal import progress_bar
 from oneshade.render import Frame, Options, Renderer, checked
 from oneshade.render.frame import outputs_for
 from oneshade.scene import Camera, Clip
-from oneshade.terminal import progress_bar
 
 # A lone # is a number only as a word of its own, and not as in "take #1".
 _NUMBER = re.compile(r"(#{2,}|(?<![^_.-])#(?![^_.-]))|%0?(\d?)d(?![A-Za-z])")

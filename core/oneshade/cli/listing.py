@@ -11,8 +11,8 @@ from rich.table import Table
 from oneshade import registry
 from oneshade.hooks import PipelineType, ShadingType, SlangType
 from oneshade.options import is_named
-from oneshade.shading.models import Model, model_of, shading_model
-from oneshade.shading.parameters import Parameter
+from oneshade.scene.models import Model, model_of, shading_model
+from oneshade.scene.parameters import Parameter
 
 CATALOGS: Mapping[str, registry.Catalog[Any]] = {
     "materials": registry.materials,

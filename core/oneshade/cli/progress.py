@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from oneshade.terminal import progress_bar
+from oneshade.plumbing.terminal import progress_bar
 
 _LOG_SECONDS = 10
 

@@ -86,7 +86,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
 
         def show(done: int, total: int) -> None:
             if not bars:
-                from oneshade.terminal import progress_bar
+                from oneshade.plumbing.terminal import progress_bar
 
                 bars.append(stack.enter_context(progress_bar()))
                 bars[0].add_task("Rendering (Ctrl-C saves)")

@@ -3,6 +3,7 @@
 import base64
 import io
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
@@ -10,10 +11,10 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from oneshade import __version__
 from oneshade.conformance import maps
 from oneshade.conformance.measures import Difference
 from oneshade.conformance.results import CaseResult, Report
+from oneshade.files import StrPath, atomic
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def page(report: Report) -> str:
     )
     templates.filters |= {"data_url": _data_url, "ms": lambda seconds: f"{1000 * seconds:.1f}"}
     return templates.get_template("page.html").render(
-        report=report, version=__version__, maps=maps, exhibits=_exhibits
+        report=report, version=version("oneshade"), maps=maps, exhibits=_exhibits
     )
 
 
@@ -65,3 +66,8 @@ def _exhibits(case: CaseResult) -> tuple[list[Finding], dict[str, NDArray[np.uin
 def _data_url(pixels: NDArray[np.uint8]) -> str:
     PIL.Image.fromarray(pixels).save(file := io.BytesIO(), "png", compress_level=4)
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def save_html(report: Report, path: StrPath) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(page(report), "utf-8", "replace")

@@ -12,8 +12,8 @@ import numpy as np
 
 from oneshade.conformance.charts import ball, cell_centres
 from oneshade.scene import Camera, Material, Mesh, PointLight, Scene, Shading, transform
-from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
+from oneshade.scene.models import Model
+from oneshade.scene.parameters import Parameter
 
 STEPS = 12
 """Evenly spaced values of which any tenth of a range holds one."""

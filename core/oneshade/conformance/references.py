@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from oneshade.conformance.measures import Picture
 from oneshade.errors import Error
 from oneshade.files import atomic
-from oneshade.receipts import Receipts
+from oneshade.plumbing.receipts import Receipts
 
 SCENES = "scene"
 """The owner of the scenes that are named on the command line, which may have the name of a case."""

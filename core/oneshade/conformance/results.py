@@ -147,12 +147,6 @@ class Report:
     def save_json(self, path: StrPath) -> None:
         write_json(path, _plain(self))
 
-    def save_html(self, path: StrPath) -> None:
-        from oneshade.conformance.page import page
-
-        with atomic(path) as scratch:
-            scratch.write_text(page(self), "utf-8", "replace")
-
 
 def write_json(path: StrPath, value: object) -> None:
     with atomic(path) as scratch:

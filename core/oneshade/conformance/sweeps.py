@@ -35,7 +35,7 @@ from oneshade.scene import (
     Texture,
     transform,
 )
-from oneshade.shading.models import Model, deformer_model
+from oneshade.scene.models import Model, deformer_model
 
 _MIXTURES = 8
 _TABLE_SIDES = (11, 7, 5)

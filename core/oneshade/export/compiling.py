@@ -25,4 +25,4 @@ def numbers_and_tables(bound: MaterialInstance, backend: str | None) -> tuple[ND
         return bound.numbers, WHITE.tobytes()
     with Gpu(backend) as gpu:
         store = TableStore(gpu)
-        return store.numbers(bound), store.contents()
+        return bound.numbers_in(store), store.contents()

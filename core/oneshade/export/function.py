@@ -11,12 +11,12 @@ from oneshade.export.compiling import compiled, numbers_and_tables
 from oneshade.export.declarations import declarations, prefixed, used_by, with_names
 from oneshade.export.languages import LANGUAGES, RESERVED, Language
 from oneshade.scene import Material, Shading, Texture
+from oneshade.scene.models import coverage_model
+from oneshade.scene.parameters import Parameter, fields_of
 from oneshade.scene.texture import linear_values
 from oneshade.shading.albedo import shapes_albedo
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.exported import ENTRY, FUNCTION, Argument, exported_brdf
-from oneshade.shading.models import coverage_model
-from oneshade.shading.parameters import Parameter, fields_of
 from oneshade.shading.specialization import constant, constants, source
 from oneshade.shading.tables import CELL_BYTES
 from oneshade_slang import CompileTarget, Unit, reflect

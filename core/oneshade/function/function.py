@@ -16,9 +16,9 @@ import oneshade_slang as slang
 from oneshade.errors import Error, ShaderError, enough_memory, unknown
 from oneshade.function.devices import Blocks, SharedDevice, borrow
 from oneshade.function.slots import MOST_NUMBERS, Arguments, Slot
+from oneshade.plumbing.sources import locate
 from oneshade.shading.calls import ENTRY, call_shader
 from oneshade.shading.specialization import Specialization, constant
-from oneshade.sources import locate
 
 _NAME = re.compile(r"[A-Za-z_][\w<>, .:]*", re.ASCII)
 _CALLS = slang.Source("__exported import oneshade.call;")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from oneshade.errors import Error, unknown
 from oneshade.scene import Table
+from oneshade.scene.parameters import TABLE_DIMENSIONS
 from oneshade.scene.values import real_array
 from oneshade.shading.calls import FieldPath, shape_of
-from oneshade.shading.parameters import TABLE_DIMENSIONS
 from oneshade.shading.tables import TableStore
 
 Array = NDArray[Any]

@@ -182,7 +182,7 @@ class SumLayout:
                     )
                     slots.append(place)
                 else:
-                    first_cell = int(self._tables.numbers(instance).flat[place])
+                    first_cell = int(instance.numbers_in(self._tables).flat[place])
                     self._records.append(_Record([(math.prod(held.size), 1)], 4, first_cell))
                     self._read_record(variable, self._records[-1], table_gradient, held)
 

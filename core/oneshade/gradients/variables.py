@@ -15,11 +15,11 @@ from oneshade.errors import Error, unknown
 from oneshade.render.backward import Wrt
 from oneshade.render.device_scene.maps import ImageAlias
 from oneshade.scene import Environment, Image, Light, Material, Scene, Shading, Table, Texture
+from oneshade.scene.parameters import Parameter
 from oneshade.scene.texture import linear_values
 from oneshade.shading.albedo import shapes_albedo
 from oneshade.shading.binding import MaterialInstance, own_shading
 from oneshade.shading.derivatives import SEE_THROUGH
-from oneshade.shading.parameters import Parameter
 
 _INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
 _NUDGE = 1e-6  # Small, but not lost in float32.

@@ -11,7 +11,7 @@ from oneshade.hooks import ShadingType, SlangType, TermType
 from oneshade.options import is_named, parse_named
 from oneshade.scene import Material, Shading
 from oneshade.scene.material_files import file_named
-from oneshade.shading.models import Model
+from oneshade.scene.models import Model
 
 STANDARD_MATERIAL = "pbr"
 """The material that modes and terms are measured and shown on."""

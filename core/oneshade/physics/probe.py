@@ -97,7 +97,7 @@ class Probe:
         """
         with borrow(self.backend) as device:
             variant, resources = _prepared(self.sets[0], device, function, also or Specialization())
-            numbers = [device.tables.numbers(each) for each in self.sets]
+            numbers = [each.numbers_in(device.tables) for each in self.sets]
             rows, results = len(numbers[0]), []
             together = (resources["numbers"].size // _ROW_BYTES - 1) // rows
             for first in range(0, len(numbers), together):

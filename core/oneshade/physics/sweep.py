@@ -10,9 +10,9 @@ import numpy as np
 
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading, Table, Texture
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.derivatives import SEE_THROUGH
-from oneshade.shading.parameters import Parameter
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)
 _MIXTURES = 24

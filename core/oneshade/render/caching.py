@@ -28,8 +28,10 @@ def remembered(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S
 
     @functools.wraps(method)
     def wrapper(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        # TODO: keywords join the key once no caller uses them to pass it by.
-        key = [_contents(each) if type(each) is np.ndarray else each for each in args]
+        key = [
+            _contents(each) if type(each) is np.ndarray else each
+            for each in (*args, *kwargs, *kwargs.values())
+        ]
         last: tuple[object, T] | None = self.__dict__.get(slot)
         if last is None or last[0] != key:
             last = self.__dict__[slot] = key, method(self, *args, **kwargs)

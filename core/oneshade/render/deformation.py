@@ -14,12 +14,12 @@ from oneshade.device import LIMITS, Buffer, Gpu, Launcher, Usage
 from oneshade.errors import Error, ShaderError
 from oneshade.render.caching import Cache, remembered
 from oneshade.scene import DeformedMesh, Floats, Mesh, Table
-from oneshade.scene.deformed import MOVED_UV_SETS, ORIGINAL_INDEX
+from oneshade.scene.deformers import MOVED_UV_SETS, ORIGINAL_INDEX
+from oneshade.scene.mistakes import require
+from oneshade.scene.models import Model, deformer_model
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.attributes import attribute_fields
 from oneshade.shading.loading import Loader
-from oneshade.shading.mistakes import require
-from oneshade.shading.models import Model, deformer_model
-from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, loader, source
 from oneshade.shading.tables import CELL_BYTES, MOST_CELLS, WHITE
 from oneshade_slang import TABLE_WORDS

@@ -2,19 +2,22 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from oneshade.device import Buffer, Command, Format, Texture, Usage
 from oneshade.errors import GraphError, ShaderError, choices
 from oneshade.hooks import PassStep, PassType
 from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Spec, Step
-from oneshade.render.inputs import FrameInputs
 from oneshade.render.shaders import Shaders
-from oneshade.shading.mistakes import implements, mistake, require
-from oneshade.shading.models import Model
+from oneshade.scene.mistakes import implements, mistake, require
+from oneshade.scene.models import Model
 from oneshade.shading.specialization import source
 from oneshade_slang import Binding, Field
+
+Size = tuple[int, int]
+Keep = Callable[[Hashable, Callable[[], Any]], Any]
+"""A frame's `History.keep`."""
 
 _IMAGE_TYPES = ("Image", "IdImage", "Texture2D")
 _ROW_LENGTH = 1024  # Of the grid that zeros a buffer.
@@ -136,9 +139,11 @@ class PassPlan:
                     text = f"'{self._name}' reads '{name}', but no pass writes it. {advice}"
                     raise GraphError(*mistake(stage.model, text, field).args)
 
-    def step(self, inputs: FrameInputs, parameters: Mapping[str, Any]) -> Step:
-        name, shaders, upkeep = self._name, inputs.shaders, (source(__file__, "upkeep.slang"),)
-        writes = {**dict(self._images(inputs)), **dict(self._kept(inputs)), **dict(self._storage(inputs))}
+    def step(self, shaders: Shaders, keep: Keep, frame: Size, parameters: Mapping[str, Any]) -> Step:
+        name, upkeep = self._name, (source(__file__, "upkeep.slang"),)
+        writes = dict(
+            [*self._images(shaders, frame), *self._kept(keep, frame), *self._storage(shaders, keep)]
+        )
 
         def encode(read: Resources, written: Resources) -> Iterator[Command]:
             buffers, before = (
@@ -152,7 +157,7 @@ class PassPlan:
                 yield shaders.compute_pass(name, "ZeroBuffer", upkeep, values, grid)
             for stage in self._stages:
                 values = {**parameters, **buffers, **{f: before[each] for f, each in stage.images.items()}}
-                target: Any = written[stage.target] if stage.target else stage.size(inputs.options.size)
+                target: Any = written[stage.target] if stage.target else stage.size(frame)
                 values |= {stage.storage: target} if stage.storage else {}
                 run = shaders.compute_pass if stage.is_compute else shaders.pixel_pass
                 yield run(name, stage.model.slang_type, stage.model.modules, values, target)
@@ -162,31 +167,31 @@ class PassPlan:
 
         return Step(name, encode, self.reads, writes)
 
-    def _images(self, inputs: FrameInputs) -> Iterator[tuple[str, Spec | None]]:
+    def _images(self, shaders: Shaders, frame: Size) -> Iterator[tuple[str, Spec | None]]:
         """What the steps write, by the graph's names. The last is like the image that it replaces."""
         for stage in self._stages:
-            size = None if stage.declared.size == 1 else stage.size(inputs.options.size)
+            size = None if stage.declared.size == 1 else stage.size(frame)
             if stage.target and stage.storage:
-                format = Format(str(stage.binding(inputs.shaders, stage.storage).format))
+                format = Format(str(stage.binding(shaders, stage.storage).format))
                 yield stage.target, ImageSpec(format, size, storage=True)
             elif stage.target:
                 yield stage.target, None if stage is self._stages[-1] else ImageSpec(Format.RGBA32F, size)
 
-    def _kept(self, inputs: FrameInputs) -> Iterator[tuple[str, Spec]]:
+    def _kept(self, keep: Keep, frame: Size) -> Iterator[tuple[str, Spec]]:
         """The copies that `[Previous]` fields read."""
-        frame, usage = inputs.options.size, Usage.SAMPLED | Usage.ATTACHMENT
+        usage = Usage.SAMPLED | Usage.ATTACHMENT
         for image, name in self._previous.items():
             size = {stage.declared.writes: stage.size(frame) for stage in self._stages}.get(image, frame)
             make = functools.partial(Texture, size, Format.RGBA32F, usage, label=name)
-            yield name, inputs.history.keep((name, size), make)
+            yield name, keep((name, size), make)
 
-    def _storage(self, inputs: FrameInputs) -> Iterator[tuple[str, Spec]]:
+    def _storage(self, shaders: Shaders, keep: Keep) -> Iterator[tuple[str, Spec]]:
         for stage, field in self._buffers.values():
-            name, element = f"{self._name}.{field.name}", stage.binding(inputs.shaders, field.name).layout
+            name, element = f"{self._name}.{field.name}", stage.binding(shaders, field.name).layout
             size = int(field.attributes["Length"][0]) * (element.size if element else 4)
             if "Lasting" in field.attributes:
                 make = functools.partial(Buffer, size, Usage.STORAGE, label=name)
-                yield name, inputs.history.keep((name, size), make)
+                yield name, keep((name, size), make)
             else:
                 yield name, BufferSpec(size)
 

@@ -10,11 +10,11 @@ from oneshade import registry
 from oneshade.errors import ShaderError
 from oneshade.hooks import PassType
 from oneshade.render.graph import Step, Task
-from oneshade.render.inputs import FrameInputs
 from oneshade.render.outputs import OUTPUTS, material_outputs
-from oneshade.render.pass_plan import plan_of
+from oneshade.render.pass_plan import Keep, plan_of
+from oneshade.render.shaders import Shaders
 from oneshade.scene.configurable import Configurable
-from oneshade.shading.models import Model, model_of
+from oneshade.scene.models import Model, model_of
 
 
 class Pass(Configurable):
@@ -46,14 +46,11 @@ class Pass(Configurable):
     def reads(self) -> tuple[str, ...]:
         return plan_of(self.model).reads
 
-    def step(self, inputs: FrameInputs) -> Step:
-        """The pass's own step, or else one that runs its structs, each once for each pixel."""
-        if self.type.step:
-            own: Step = self.type.step(inputs, self)
-            return own
+    def step(self, shaders: Shaders, keep: Keep, frame: tuple[int, int]) -> Step:
+        """The step that runs its structs, each once for each pixel."""
         if self.model.has_maps:
             raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
-        return plan_of(self.model).step(inputs, self.values)
+        return plan_of(self.model).step(shaders, keep, frame, self.values)
 
 
 def check_inputs(passes: Sequence[Pass], steps: Iterable[Step | Task]) -> None:

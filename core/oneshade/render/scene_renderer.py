@@ -16,10 +16,11 @@ from oneshade.render.caching import remembered
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene import DeviceScene, Stores
 from oneshade.render.executor import Execution, Executor, GraphResources
+from oneshade.render.graph import Step
 from oneshade.render.history import History, Moment
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.options import Options
-from oneshade.render.passes import check_inputs
+from oneshade.render.passes import Pass, check_inputs
 from oneshade.render.shaders import Shaders
 from oneshade.render.velocity import velocity_step
 from oneshade.render.view import clip_planes, pack_camera
@@ -127,7 +128,7 @@ class SceneRenderer:
             shared.gpu, shared.gpu.workarounds, shared.shaders, cache, options, data, camera, history
         )
         if options.passes:
-            inputs = inputs._replace(passes=tuple([each.step(inputs) for each in options.passes]))
+            inputs = inputs._replace(passes=tuple([_pass_step(inputs, each) for each in options.passes]))
         if "velocity" in inputs.wanted:
             inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
         if lay_out:
@@ -135,3 +136,10 @@ class SceneRenderer:
         execution = state.runners[kind].begin(inputs)
         self._state, self._histories[kind] = state, history
         return execution
+
+
+def _pass_step(inputs: FrameInputs, chosen: Pass) -> Step:
+    if chosen.type.step:
+        own: Step = chosen.type.step(inputs, chosen)
+        return own
+    return chosen.step(inputs.shaders, inputs.history.keep, inputs.options.size)

@@ -29,7 +29,7 @@ from oneshade.errors import ShaderError
 from oneshade.render.caching import Cache
 from oneshade.render.view import camera_dtype
 from oneshade.scene import Table
-from oneshade.shading.parameters import fields_of
+from oneshade.scene.parameters import fields_of
 from oneshade.shading.specialization import alias, constants, shielded, source
 from oneshade.shading.tables import TableStore
 from oneshade_slang import TABLE_WORDS, Binding, CompileError, Group, Program, Source, Unit, reflect

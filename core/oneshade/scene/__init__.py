@@ -3,12 +3,11 @@
 from oneshade.scene.animation import Pose, Rig
 from oneshade.scene.camera import Camera, Lens
 from oneshade.scene.clip import Clip
-from oneshade.scene.deformed import DeformedMesh
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import FARTHEST, Items
 from oneshade.scene.lights import DirectionalLight, HemisphereLight, Light, PointLight, RectLight, SpotLight
 from oneshade.scene.material import Material, Shading
-from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, Mesh, Topology, too_far
+from oneshade.scene.mesh import CORNERS, Arrays, BadMesh, DeformedMesh, Mesh, Topology, too_far
 from oneshade.scene.nodes import Node, Part, plain_material
 from oneshade.scene.relief import Relief, looks_like_normals, takes_relief
 from oneshade.scene.scene import Scene

@@ -5,22 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import unknown
 from oneshade.scene.camera import Camera
-from oneshade.scene.deformed import DeformedMesh
 from oneshade.scene.lights import Light
 from oneshade.scene.material import Material
-from oneshade.scene.mesh import Mesh
-from oneshade.scene.nodes import Node, Part
+from oneshade.scene.mesh import DeformedMesh, Mesh
+from oneshade.scene.nodes import Node, Nodes, Part
 from oneshade.scene.values import Floats
-
-if TYPE_CHECKING:
-    from oneshade.scene.scene import Scene
 
 ClipKeys = str | int | Sequence[str | int] | None
 """A clip's name or number, or several that play together."""
@@ -53,6 +49,17 @@ class Rig(Protocol):
         """All that these clips move, after `time` seconds, or with None, at rest. Later clips win."""
 
 
+class Stage(Protocol):
+    """What an animator poses of a scene."""
+
+    lights: list[Light]
+    camera: Camera | None
+    cameras: dict[str, Camera]
+
+    @property
+    def nodes(self) -> Nodes: ...
+
+
 @dataclass(eq=False)
 class Animator:
     """A rig in one scene, which may hold a copy of its model.
@@ -73,7 +80,7 @@ class Animator:
     own_deformers: dict[tuple[Node, Mesh], int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rig: Rig, scene: Scene, default: ClipKeys, animated: Iterable[Material] | None) -> Animator:
+    def of(cls, rig: Rig, scene: Stage, default: ClipKeys, animated: Iterable[Material] | None) -> Animator:
         parts = {node: node.parts for node in scene.nodes if node.parts}
         materials = (part.material for each in parts.values() for part in each)
         known = (*scene.nodes, *materials, *scene.lights, scene.camera, *scene.cameras.values())
@@ -100,7 +107,7 @@ class Animator:
         stopped = [] if set(self.playing) <= set(clips) else [self.rig.pose(None, self.playing)]
         return stopped + ([self.rig.pose(time, clips)] if clips else [])
 
-    def apply(self, scene: Scene, pose: Pose) -> None:
+    def apply(self, scene: Stage, pose: Pose) -> None:
         for node, matrix in self._here(pose.transforms):
             if self.placement is not None and node.parent is self.group:
                 matrix = self.placement @ matrix
@@ -143,7 +150,7 @@ class Animator:
                     found[new] = values[old]
         return found
 
-    def _place_fixtures(self, scene: Scene, pose: Pose) -> None:
+    def _place_fixtures(self, scene: Stage, pose: Pose) -> None:
         matrix = np.eye(4) if self.placement is None else self.placement
         matrix = matrix if self.group is None else self.group.world_transform @ matrix
         for light, values in self._here(pose.lights):
@@ -161,7 +168,7 @@ class Animator:
                 scene.camera = new if scene.camera is old else scene.camera
 
 
-def pose_all(scene: Scene, chosen: Sequence[tuple[Animator, tuple[str, ...]]], time: float | None) -> None:
+def pose_all(scene: Stage, chosen: Sequence[tuple[Animator, tuple[str, ...]]], time: float | None) -> None:
     """Pose each model by its clips, or with no `time` at rest. Copies of one share the work and meshes."""
     poses: dict[object, list[Pose]] = {}
     steps = []

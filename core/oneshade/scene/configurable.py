@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from oneshade.errors import Error
 from oneshade.options import parse_named, spelled_keys
+from oneshade.scene.models import Model
 from oneshade.scene.values import Editable
-from oneshade.shading.models import Model
 
 
 class Configurable(Editable):

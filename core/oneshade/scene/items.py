@@ -8,9 +8,8 @@ from typing import cast
 import numpy as np
 
 from oneshade.errors import Error
-from oneshade.scene.deformed import DeformedMesh, work_out
 from oneshade.scene.material import Material
-from oneshade.scene.mesh import Mesh
+from oneshade.scene.mesh import DeformedMesh, Mesh, work_out
 from oneshade.scene.nodes import Node, NodeTable
 from oneshade.scene.values import Floats
 

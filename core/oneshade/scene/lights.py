@@ -9,8 +9,8 @@ import numpy as np
 
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.scene.camera import Camera
+from oneshade.scene.models import Model, light_model
 from oneshade.scene.values import Editable, Floats, Vec3, direction, positive
-from oneshade.shading.models import Model, light_model
 
 
 class Light(Editable):

@@ -9,9 +9,9 @@ from oneshade.files import StrPath
 from oneshade.options import one_of, parse_named, spelled_keys
 from oneshade.scene.configurable import Configurable
 from oneshade.scene.material_files import file_named, options_for, read_material
+from oneshade.scene.models import Model, material_model, shading_model
 from oneshade.scene.relief import Relief, takes_relief
 from oneshade.scene.values import Editable
-from oneshade.shading.models import Model, material_model, shading_model
 
 AlphaMode = Literal["opaque", "mask", "blend"]
 
@@ -79,7 +79,7 @@ class Material(Editable):
         options = options_for(path, parameters)
         read, absolute = read_material(path, options)
         changes = {name: value for name, value in parameters.items() if name not in options}
-        material = read.copy(**{"name": read.name or absolute.stem} | changes)
+        material: Material = read.copy(**{"name": read.name or absolute.stem} | changes)
         material.__dict__["path"] = None if options else absolute
         return material
 

@@ -7,15 +7,12 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from oneshade import inputs, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.hooks import MaterialImporterType
-
-if TYPE_CHECKING:
-    from oneshade.scene.material import Material
 
 _LARGEST_FILE = 256 << 20
 # A path, whose only colon may follow a drive's letter, and then any parameters.
@@ -41,8 +38,8 @@ def options_for(source: StrPath, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: given[name] for name in declared if name in given}
 
 
-def read_material(source: StrPath, options: Mapping[str, Any]) -> tuple[Material, Path]:
-    """What the importer of a file's suffix makes of it, and the file's absolute path."""
+def read_material(source: StrPath, options: Mapping[str, Any]) -> tuple[Any, Path]:
+    """The material that the importer of a file's suffix makes of it, and the file's absolute path."""
     if not isinstance(source, str | os.PathLike):
         raise Error(f"A material is loaded from a path, not from a {type(source).__name__}.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.

@@ -1,20 +1,22 @@
 """Geometry."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from oneshade import registry
 from oneshade.errors import Error, unknown
 from oneshade.scene import shapes
+from oneshade.scene.deformers import MOST_DEFORMERS, MOVED_UV_SETS, ORIGINAL_INDEX, Deformer
+from oneshade.scene.tangents import tangents_of
 from oneshade.scene.values import Floats, ReadOnlyArrays, frozen, positive, read_only, vector
 
-if TYPE_CHECKING:
-    from oneshade.scene.deformed import Deformer
+_MOVED = ("positions", "normals", "tangents", "colors", "uvs")
 
 Topology = Literal["triangles", "lines", "points"]
 CORNERS = {"triangles": 3, "lines": 2, "points": 1}
@@ -81,7 +83,7 @@ class Mesh(ReadOnlyArrays):
     colors: Floats | None
     topology: Topology
     recentred: "tuple[Mesh, Floats] | None" = None
-    deformers: "tuple[Deformer, ...]" = ()
+    deformers: tuple[Deformer, ...] = ()
 
     def __init__(
         self,
@@ -208,8 +210,6 @@ class Mesh(ReadOnlyArrays):
 
     def deformed(self, type: str, /, **parameters: Any) -> "Mesh":
         """This mesh after a registered deformer, which runs on the device when its vertices are needed."""
-        from oneshade.scene.deformed import DeformedMesh, Deformer
-
         return DeformedMesh(self.rest, (*self.deformers, Deformer.of(type, parameters)))
 
     @property
@@ -231,9 +231,12 @@ class Mesh(ReadOnlyArrays):
         return made[uv_set]
 
     def _add_tangents(self, uv_set: int) -> "Mesh":
-        from oneshade.scene.tangents import add_tangents
-
-        return add_tangents(self, uv_set)
+        if not len(self.indices):
+            return self
+        uvs = self.uvs[uv_set]
+        vertices, indices, tangents = tangents_of(self.positions, self.normals, uvs, self.indices)
+        arrays = Arrays._make(getattr(self, name) for name in Arrays._fields).picked(vertices)
+        return Mesh(**arrays._replace(indices=indices, tangents=tangents)._asdict())
 
     @classmethod
     def sphere(cls, radius: float = 1.0, segments: int = 64) -> "Mesh":
@@ -344,3 +347,82 @@ def _indices(given: ArrayLike | None, vertices: int, corners: int) -> NDArray[np
         wrong = indices.max() if indices.max() >= vertices else indices.min()
         raise Error(f"Index {wrong} is out of range for {vertices} vertices.")
     return frozen("indices", indices.reshape(-1, corners), np.uint32, (None, corners))
+
+
+class DeformedMesh(Mesh):
+    """The mesh `rest` after `deformers`, in order. `Mesh.deformed` makes one.
+
+    A device works out its vertices once: the first renderer that draws it, or the default device if they
+    are read before that.
+    """
+
+    def __init__(self, rest: Mesh, deformers: tuple[Deformer, ...]) -> None:
+        if len(deformers) > MOST_DEFORMERS:
+            raise Error(
+                f"A mesh takes at most {MOST_DEFORMERS} deformers. To start afresh, deform mesh.rest."
+            )
+        if rest.recentred:
+            raise Error(
+                "This mesh is too far from its own origin to be deformed in float32. "
+                "Centre it, and place it with its node's transform."
+            )
+        self.__dict__.update(
+            _rest=rest,
+            deformers=deformers,
+            indices=rest.indices,
+            topology=rest.topology,
+            attributes=dict(rest.attributes),
+            _used=rest._used,
+        )
+
+    @property
+    def rest(self) -> Mesh:
+        mesh: Mesh = self.__dict__["_rest"]
+        return mesh
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether its vertices have yet to be worked out."""
+        return "positions" not in self.__dict__
+
+    def fill(self, moved: Mapping[str, Floats]) -> None:
+        """Take the arrays that a device worked out, by the names of `MeshVertex`'s fields."""
+        uvs = [moved[name] for name in ("uv", "uv1") if name in moved]
+        self.__dict__.update(
+            normals=moved.get("normal"),
+            tangents=moved.get("tangent"),
+            colors=moved.get("color"),
+            uvs=(*uvs, *self.rest.uvs[MOVED_UV_SETS:]),
+            positions=moved["position"],
+        )
+
+    def _add_tangents(self, uv_set: int) -> Mesh:
+        """Tangents are made once, for the mesh at rest, and are deformed with the rest of it."""
+        return DeformedMesh(_numbered(self.rest).with_tangents(uv_set), self.deformers)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _MOVED:
+            raise AttributeError(f"A mesh has no attribute '{name}'.")
+        work_out([self])
+        return self.__dict__[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DeformedMesh, (self.rest, self.deformers)
+
+    def __repr__(self) -> str:
+        return f"{repr(self.rest)[:-1]}, deformed by {' and '.join(each.type for each in self.deformers)}>"
+
+
+def work_out(meshes: Iterable[DeformedMesh]) -> None:
+    """Deform the meshes that are still pending, all together, on the device that functions run on."""
+    if pending := [mesh for mesh in meshes if mesh.is_pending]:
+        registry.services.find("deform").call(pending)
+
+
+def _numbered(mesh: Mesh) -> Mesh:
+    """The mesh with each vertex's index as an attribute, which follows the vertex when it is split."""
+    if "_numbered" not in mesh.__dict__:
+        numbers = {ORIGINAL_INDEX: np.arange(len(mesh.positions))}
+        mesh.__dict__["_numbered"] = mesh.replace(attributes={**numbers, **mesh.attributes})
+    numbered: Mesh = mesh.__dict__["_numbered"]
+    return numbered

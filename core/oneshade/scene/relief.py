@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from oneshade.scene.models import Model
 from oneshade.scene.texture import Image, Texture
 from oneshade.scene.values import number
-from oneshade.shading.models import Model
 
 # The last normal map made from each image: copies of a material share it.
 _latest: WeakKeyDictionary[Image, tuple[Any, Image]] = WeakKeyDictionary()

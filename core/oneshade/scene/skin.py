@@ -7,8 +7,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.scene.deformed import DeformedMesh, Deformer
-from oneshade.scene.mesh import Mesh
+from oneshade.scene.deformers import Deformer
+from oneshade.scene.mesh import DeformedMesh, Mesh
 from oneshade.scene.table import Table
 from oneshade.scene.transforms import invertible, world_transforms
 from oneshade.scene.values import Floats

@@ -10,29 +10,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.scene.mesh import Arrays, Mesh
-
 Array = NDArray[Any]
 
 
-def add_tangents(mesh: Mesh, uv_set: int = 0) -> Mesh:
-    """The mesh with tangents. Vertices are split where their corners disagree, or all if flat-shaded."""
-    if not len(mesh.indices):
-        return mesh
-    corners = np.ascontiguousarray(mesh.indices.T, np.intp)
+def tangents_of(positions: Array, given: Array | None, uvs: Array, triangles: Array) -> tuple[Array, ...]:
+    """Tangents for the `given` normals, or for flat ones. A vertex is split where its corners disagree.
+
+    Returns the vertex that each new one comes from, the new triangles, and the new vertices' tangents.
+    """
+    corners = np.ascontiguousarray(triangles.T, np.intp)
     with np.errstate(all="ignore"):
-        points = mesh.positions.T.take(corners, 1)
+        points = positions.T.take(corners, 1)
         edges = np.roll(points, -1, 1) - points
-        along_u, handedness = _triangle_tangents(edges, mesh.uvs[uv_set].T.take(corners, 1))
-        if mesh.normals is None:
+        along_u, handedness = _triangle_tangents(edges, uvs.T.take(corners, 1))
+        if given is None:
             facing = _unit(np.cross(_unit(edges[:, 0]), _unit(edges[:, 1]), axis=0))
             tangents = _finished(along_u, facing, handedness).repeat(3, 0)
-            return _split(mesh, mesh.indices.ravel(), np.arange(corners.size).reshape(-1, 3), tangents)
-        normals = _unit(mesh.normals.T).take(corners, 1)
+            return triangles.ravel(), np.arange(corners.size).reshape(-1, 3), tangents
+        normals = _unit(given.T).take(corners, 1)
         leaving, arriving = _flattened(edges, normals), _flattened(np.roll(edges, 1, 1), normals)
         angles = np.arccos(np.clip(-_dot(leaving, arriving), -1, 1))
         shares = (_flattened(along_u[:, None], normals) * angles).reshape(3, -1)
-        welded = _weld(np.hstack([mesh.positions, mesh.normals, mesh.uvs[uv_set]]))[corners]
+        welded = _weld(np.hstack([positions, given, uvs]))[corners]
         fans = _fans(welded, handedness)
         _, first, indices = np.unique(
             corners.ravel() * fans.size + fans, return_index=True, return_inverse=True
@@ -40,7 +39,7 @@ def add_tangents(mesh: Mesh, uv_set: int = 0) -> Mesh:
         fan = fans[first]
         sums = np.array([np.bincount(fans, share)[fan] for share in shares])
         tangents = _finished(sums, normals.reshape(3, -1)[:, first], handedness[fan % len(handedness)])
-    return _split(mesh, corners.ravel()[first], indices.reshape(3, -1).T, tangents)
+    return corners.ravel()[first], indices.reshape(3, -1).T, tangents
 
 
 def _triangle_tangents(edges: Array, uvs: Array) -> tuple[Array, Array]:
@@ -95,11 +94,6 @@ def _finished(directions: Array, normals: Array, handedness: Array) -> Array:
     axes = np.eye(3)[:, np.abs(normals[:, lost]).argmin(0)]
     tangents[:, lost] = _flattened(axes, normals[:, lost])
     return np.ascontiguousarray(np.vstack([tangents, np.where(handedness < 0, -1, 1)]).T, np.float32)
-
-
-def _split(mesh: Mesh, vertices: Array, indices: Array, tangents: Array) -> Mesh:
-    arrays = Arrays._make(getattr(mesh, name) for name in Arrays._fields).picked(vertices)
-    return Mesh(**arrays._replace(indices=indices, tangents=tangents)._asdict())
 
 
 def _dot(a: Array, b: Array) -> Array:

@@ -1,8 +1,8 @@
 """Materials, modes, terms, lights and passes as Slang types, with their parameters."""
 
+from oneshade.scene.models import Model, deformer_model, light_model, material_model, reload, shading_model
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.derivatives import SEE_THROUGH
-from oneshade.shading.models import Model, deformer_model, light_model, material_model, reload, shading_model
-from oneshade.shading.parameters import Parameter
 
 __all__ = [
     "SEE_THROUGH",

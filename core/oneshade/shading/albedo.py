@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Buffer, Launcher, Usage
+from oneshade.scene.models import Model
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.loading import Loader, literal
-from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader, source
 from oneshade.shading.tables import CELL_BYTES, TableSource, TableStore
 from oneshade_slang import Source

@@ -7,7 +7,7 @@ import numpy as np
 
 from oneshade.errors import Error, ShaderError
 from oneshade.scene import Floats, Mesh
-from oneshade.shading.models import Model
+from oneshade.scene.models import Model
 
 MOST_NUMBERS = 8  # Two vertex streams.
 _THINNEST = 1e-12

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from oneshade.scene import Material, Mesh, Shading, Texture
 from oneshade.scene.material import AlphaMode
+from oneshade.scene.mistakes import require
+from oneshade.scene.models import Model, coverage_model
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.albedo import request_albedo
 from oneshade.shading.attributes import AttributeField, attribute_streams
 from oneshade.shading.loading import Content, Loader
-from oneshade.shading.mistakes import require
-from oneshade.shading.models import Model, coverage_model
-from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader
-from oneshade.shading.tables import TablePlaces
+from oneshade.shading.tables import TablePlaces, TableStore
 from oneshade_slang import Source
 
 
@@ -117,6 +117,10 @@ class MaterialInstance:
     scatters: bool  # That medium scatters it.
     translucent: bool  # No texel of it is wholly opaque.
     exact_lobes: bool  # Its BRDF is known to need no lobe table.
+
+    def numbers_in(self, store: TableStore) -> NDArray[np.float32]:
+        """Its numbers, with the starts of its tables in `store` filled in. They hold while it lives."""
+        return store.filled(self.numbers, self.tables, self)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from oneshade.device.workarounds import has_users_loop
 from oneshade.errors import Error
-from oneshade.sources import plugins_in
+from oneshade.plumbing.sources import plugins_in
 from oneshade_slang import Source
 
 LOOP_BOUNDS = (16, 64, 256, 1024)

@@ -1,6 +1,6 @@
 """Reaches the microfacet terms within a shading mode, so that they can be measured alone."""
 
-from oneshade.shading.models import Model
+from oneshade.scene.models import Model
 from oneshade.shading.specialization import Specialization, alias, loader
 
 _ROLES = {"D": "distribution", "G": "masking"}

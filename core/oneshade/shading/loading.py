@@ -9,9 +9,9 @@ import numpy as np
 
 from oneshade.errors import ShaderError
 from oneshade.scene import Table, Texture
+from oneshade.scene.models import Model
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.attributes import MOST_NUMBERS, AttributeField, attribute_fields
-from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
 from oneshade.shading.tables import TableSource
 
 Content = Literal["plain", "directions", "normals", "cut_out"]

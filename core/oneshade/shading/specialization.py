@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
+from oneshade.plumbing.sources import source as source
 from oneshade_slang import Source
 from oneshade_slang import Specialization as Specialization
 from oneshade_slang import constant as constant
@@ -21,12 +20,6 @@ def alias(
     """
     header = "".join(f"import {module};\n" for module in imports)
     return Specialization(f"{header}export struct {declaration} = {struct};\n", tuple(modules))
-
-
-@functools.cache
-def source(beside: str, name: str) -> Source:
-    """A Slang file in the folder of the Python file `beside`."""
-    return Source.read(Path(beside).parent / name)
 
 
 def loader(name: str, interface: str, types: dict[str, str], signature: str, lines: Iterable[str]) -> str:

@@ -17,7 +17,6 @@ from oneshade_slang import TABLE_WORDS, cache
 
 if TYPE_CHECKING:
     from oneshade.scene import Table
-    from oneshade.shading.binding import MaterialInstance
 
 CELL_BYTES = 16
 MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.
@@ -74,10 +73,6 @@ class TableStore:
     def handle(self, table: Table, user: object) -> dict[str, Any]:
         """The fields of a `Table1D`, `Table2D` or `Table3D`, to be packed by name."""
         return {"start": self.start(table, user), "size": np.squeeze(table.size)}
-
-    def numbers(self, instance: MaterialInstance) -> NDArray[np.float32]:
-        """An instance's numbers, with the starts of its tables filled in. They hold while it lives."""
-        return self.filled(instance.numbers, instance.tables, instance)
 
     def filled(self, numbers: NDArray[np.float32], tables: TablePlaces, user: object) -> NDArray[np.float32]:
         """Rows of numbers, with the starts of the tables that they point to."""

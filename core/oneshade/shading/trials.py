@@ -55,7 +55,7 @@ class TrialRunner:
     def __init__(self, subject: Subject, store: TableStore) -> None:
         self.subject, self.store = subject, store
         instance, tinted, shared = subject
-        self._given = np.concatenate([[[tinted, shared, 0, 0]], store.numbers(instance)], dtype=np.float32)
+        self._given = np.concatenate([[[tinted, shared, 0, 0]], instance.numbers_in(store)], dtype=np.float32)
         variant = instance.shader.specialization + constants(INTEGRAL_DIRECTIONS=0)
         self._program = store.gpu.compile(variant.unit(source(__file__, "trials.slang"), "compute"))
         tables = [table.key for table, _ in instance.tables]

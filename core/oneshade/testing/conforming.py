@@ -12,13 +12,14 @@ import PIL.Image
 
 from oneshade.conformance import Harness, References, Report, Targets, Tolerance, scene_case, select
 from oneshade.conformance.maps import difference_map
+from oneshade.conformance.page import save_html
 from oneshade.conformance.references import file_name
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath, atomic
 from oneshade.hooks import CaseType
-from oneshade.loading import load
 from oneshade.registry import scenes
 from oneshade.scene import Scene
+from oneshade.scene.loading import load
 from oneshade.testing.settings import reference_calls, settings
 
 
@@ -99,7 +100,7 @@ def _targets(backends: tuple[str, ...]) -> Targets:
 
 
 def _save_pictures(report: Report, folder: Path) -> None:
-    report.save_html(folder / "report.html")
+    save_html(report, folder / "report.html")
     for case in report.cases:
         pictures = dict(case.pictures)
         for check in case.checks:

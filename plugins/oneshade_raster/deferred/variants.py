@@ -11,12 +11,14 @@ from oneshade.pipeline import (
     DrawList,
     FrameInputs,
     MaterialInstance,
+    MaterialLayout,
+    Materials,
     SceneData,
     Shader,
     bind,
     remembered,
 )
-from oneshade.scene import Material, Shading
+from oneshade.scene import Items, Material, Shading
 from oneshade_raster.direct import MOST_FIXED
 
 # Materials that find no index of this size are drawn forward.
@@ -72,15 +74,20 @@ class VariantSorter:
     """Finds a scene's `Variants`."""
 
     def sort(self, scene: SceneData) -> Variants:
-        return self._sort(scene.batches.draws, self._modes(scene.materials, scene=scene), scene=scene)
+        modes = self._modes(scene.instances.items, scene.materials)
+        return self._sort(scene.batches.draws, scene.materials.layout, modes)
 
     @remembered
-    def _modes(self, materials: object, *, scene: SceneData) -> list[Shading | None]:
-        return [each.shading and each.shading.copy() for each in scene.instances.items.materials]
+    def _modes(self, items: Items, materials: Materials) -> list[Shading | None]:
+        """The own mode of each material that fits the G-buffer, as it is now."""
+        pairs = zip(items.materials, materials.instances, strict=True)
+        return [
+            each.shading.copy() if each.shading and not _why_forward(bound) else None for each, bound in pairs
+        ]
 
     @remembered
-    def _sort(self, draws: DrawList, own_modes: list[Shading | None], *, scene: SceneData) -> Variants:
-        instances = scene.materials.instances
+    def _sort(self, draws: DrawList, layout: MaterialLayout, own_modes: list[Shading | None]) -> Variants:
+        instances = layout.instances
         members: dict[Shader, list[int]] = {}
         for index, instance in enumerate(instances):
             if not _why_forward(instance):

@@ -22,7 +22,7 @@ from oneshade.device.resources import (
 )
 from oneshade.device.workarounds.loop_check import with_loop_check
 from oneshade.errors import LoopLimitError
-from oneshade.sources import plugins_in
+from oneshade.plumbing.sources import plugins_in
 from oneshade_slang import Program, Source, Unit, sources_of
 
 Work = TypeVar("Work", Draw, Dispatch)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from oneshade.errors import Error
 from oneshade.gradients.variables import Variable
+from oneshade.plumbing.terminal import progress_bar
 from oneshade.scene import values
-from oneshade.terminal import progress_bar
 
 Array = NDArray[Any]
 Progress = Callable[[int, float], object] | bool

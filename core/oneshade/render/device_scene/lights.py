@@ -17,11 +17,11 @@ from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import EnvironmentImage
 from oneshade.render.device_scene.revisions import Revision
 from oneshade.scene import Environment, Light, Table
+from oneshade.scene.mistakes import require
+from oneshade.scene.models import Model
+from oneshade.scene.parameters import Parameter
 from oneshade.scene.values import Vec3
 from oneshade.shading.loading import Loader
-from oneshade.shading.mistakes import require
-from oneshade.shading.models import Model
-from oneshade.shading.parameters import Parameter
 from oneshade.shading.specialization import Specialization, alias, constants, loader
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Source, Struct, reflect

@@ -88,7 +88,7 @@ class MaterialSync:
             self._layout = MaterialLayout.of(instances, cells)
         numbers = np.zeros((len(instances), self._layout.rows, 4), np.float32)
         for rows, instance in zip(numbers, instances, strict=True):
-            rows[: len(instance.numbers)] = self._tables.numbers(instance)
+            rows[: len(instance.numbers)] = instance.numbers_in(self._tables)
         upload(self._gpu, numbers, "materials", self._layout.table)
         self._gpu.write(self._layout.buffer, numbers)
         return Materials(instances, self._layout)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import linecache
 import sys
 from pathlib import Path
@@ -25,6 +26,14 @@ def caller() -> tuple[str, int]:
     """The file and line that is constructing a dataclass, for use as a field's default factory."""
     frame = sys._getframe(2)
     return frame.f_code.co_filename, frame.f_lineno
+
+
+@functools.cache
+def source(beside: str, name: str) -> Source:
+    """A Slang file in the folder of the Python file `beside`."""
+    from oneshade_slang import Source
+
+    return Source.read(Path(beside).parent / name)
 
 
 def locate(source: str | Path, origin: tuple[str, int]) -> Source:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import oneshade_slang as slang
 from oneshade.errors import ShaderError
-from oneshade.shading.parameters import TABLE_DIMENSIONS, fields_of
-
-if TYPE_CHECKING:
-    from oneshade.shading.models import Model
+from oneshade.hooks import SlangType
+from oneshade.scene.parameters import TABLE_DIMENSIONS, fields_of
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _UNMET = re.compile(r"type argument '(\w+)' does not conform to the required interface '(\w+)'")
@@ -19,14 +17,29 @@ _RESOURCE = re.compile("Texture|Sampler|Buffer")
 _USE_A_TABLE = "Write a field `Table2D {0};` and `{0}.sample(uv)`, and give it an array or an image."
 
 
-def mistake(model: Model, text: str, name: str | None = None) -> ShaderError:
+class Declared(Protocol):
+    """What a `Model` declares, before it is known to be sound."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def type(self) -> SlangType: ...
+    @property
+    def slang_type(self) -> str: ...
+    @property
+    def modules(self) -> Sequence[slang.Source]: ...
+    @property
+    def parts(self) -> Iterable[SlangType]: ...
+
+
+def mistake(model: Declared, text: str, name: str | None = None) -> ShaderError:
     """An error at the declaration of a field or a global called `name`, or else at that of the struct."""
     struct = model.type.struct_name
     found = (name and _declaration(model.modules, struct, name)) or _struct(model.modules, struct)
     return _error(model, text, found)
 
 
-def not_compiled(model: Model, error: slang.CompileError) -> ShaderError:
+def not_compiled(model: Declared, error: slang.CompileError) -> ShaderError:
     """The compiler's complaint, restated if it is about the struct's name and not its source."""
     for part in model.parts if str(error).startswith("<type ") else ():
         if f"undefined identifier '{part.struct_name}'" in str(error):
@@ -39,7 +52,7 @@ def not_compiled(model: Model, error: slang.CompileError) -> ShaderError:
     return ShaderError(f"The {model.kind} '{model.type.name}' does not compile.\n{error}")
 
 
-def check_declarations(model: Model, struct: slang.Struct) -> None:
+def check_declarations(model: Declared, struct: slang.Struct) -> None:
     """Refuse what nothing would give a value: globals, and resources outside a pass."""
     for name in struct.globals:
         if found := _declaration(model.modules, None, name):
@@ -60,7 +73,7 @@ def check_declarations(model: Model, struct: slang.Struct) -> None:
             raise mistake(model, f"{text} {_USE_A_TABLE.format(field.name)}", field.name)
 
 
-def check_outputs(model: Model, outputs: Iterable[str]) -> None:
+def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
     """Refuse a material that has no method for one of its own outputs."""
     for name in outputs:
         if any(re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", _code(each)) for each in model.modules):
@@ -72,7 +85,7 @@ def check_outputs(model: Model, outputs: Iterable[str]) -> None:
             raise mistake(model, f"The output '{name}' needs a method `float4 {name}(Surface s)`.")
 
 
-def implements(model: Model, *interfaces: str) -> bool:
+def implements(model: Declared, *interfaces: str) -> bool:
     """Whether a model is the first of `interfaces`. The others are known to imply that one."""
     found = _struct(model.modules, model.type.struct_name)
     if not found or {*re.findall(r"\w+", _code(found[0])[found[1] :].partition("{")[0])} & {*interfaces}:
@@ -89,7 +102,7 @@ def _compiles(struct: str, *modules: slang.Source) -> bool:
     return True
 
 
-def require(model: Model, *interfaces: str, why: str = "") -> None:
+def require(model: Declared, *interfaces: str, why: str = "") -> None:
     """Refuse a model that is not the first of `interfaces`, and advise the last."""
     if not implements(model, *interfaces):
         raise mistake(model, f"{why}{_unmet(model.type.struct_name, interfaces[-1])}")
@@ -99,7 +112,7 @@ def _unmet(struct: str, interface: str) -> str:
     return f"{struct} must be an {interface}. Name that after it, as in `struct {struct} : {interface}`."
 
 
-def _error(model: Model, text: str, found: tuple[slang.Source, int] | None) -> ShaderError:
+def _error(model: Declared, text: str, found: tuple[slang.Source, int] | None) -> ShaderError:
     (file, line), excerpt = model.type.origin, ""
     if found:
         file, (line, excerpt) = found[0].file, _line(*found)

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from oneshade.errors import Error, ShaderError
+from oneshade.scene import values
+from oneshade.scene.table import Table
+from oneshade.scene.texture import Texture
 
 if TYPE_CHECKING:
     from oneshade_slang import Field, Struct
@@ -76,8 +79,6 @@ class Parameter:
 
     def checked(self, value: Any) -> Any:
         """The value as a float, a tuple, a `Texture` or a `Table`. None stands for the default."""
-        from oneshade.scene import Table, Texture, values
-
         if value is None:
             return None
         if self.kind == "map":
@@ -104,8 +105,6 @@ def fields_of(struct: Struct, prefix: str = "", derived: bool = False) -> Iterat
 
 def parameters_of(struct: Struct) -> Iterator[Parameter]:
     """A struct's parameters. Fields with no attribute are its own working storage."""
-    from oneshade.scene import Table
-
     for path, field in fields_of(struct):
         marks = frozenset(field.attributes)
         if field.type_name == "Map":

@@ -16,9 +16,10 @@ from oneshade.device.workarounds import has_users_loop
 from oneshade.errors import Error, ShaderError, unknown
 from oneshade.hooks import SlangType, TermType
 from oneshade.options import one_of, spelled_keys
-from oneshade.shading import mistakes
-from oneshade.shading.parameters import Parameter, ParameterError, fields_of, parameters_of
-from oneshade.shading.specialization import constant, source
+from oneshade.plumbing.sources import source
+from oneshade.scene import mistakes
+from oneshade.scene.parameters import Parameter, ParameterError, fields_of, parameters_of
+from oneshade_slang import constant
 
 
 @dataclass(frozen=True, eq=False)

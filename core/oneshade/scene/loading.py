@@ -9,7 +9,8 @@ from oneshade import inputs, registry
 from oneshade.errors import Error, choices, unknown
 from oneshade.files import StrPath
 from oneshade.hooks import ImporterType
-from oneshade.scene import Scene, stand_upright
+from oneshade.scene.scene import Scene
+from oneshade.scene.upright import stand_upright
 
 
 def load(source: StrPath | object, **options: Any) -> Scene:
