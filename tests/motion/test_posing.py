@@ -166,6 +166,46 @@ def test_a_skin_follows_a_joint_that_is_moved(render, tmp_path, animated):
     assert_allclose(fin(twin.copy()), expected_fin(slide=2))
 
 
+@pytest.mark.parametrize("animated", [True, False])
+def test_an_edit_of_a_skinned_meshs_own_node_moves_it(tmp_path, animated):
+    model = with_pointers({"/nodes/2/translation": [(0, 0, 0), (8, 0, 0)]})
+    model.json["nodes"][2]["translation"] = [0, 5, 0]
+    if not animated:
+        del model.json["animations"]
+    scene = osh.load(path := model.save(tmp_path / "model.glb"))
+    assert_allclose(fin(scene), expected_fin(), atol=1e-6)
+    scene.nodes["Fin"].transform = osh.transform((0, 5, 3))
+    moved = expected_fin() + np.array([0, 0, 3])
+    (stored := tmp_path / "stored.toml").write_text(
+        'version = 1\nobjects = [{model = "model.glb"}]\noverrides.nodes.Fin.translation = [0, 5, 3]'
+    )
+    save(tmp_path / "saved.toml", scene, path)
+    for each in (scene, scene.copy(), osh.load(stored), osh.load(tmp_path / "saved.toml")):
+        assert_allclose(fin(each), moved, atol=1e-6)
+    group = (crowd := osh.Scene()).include(scene)
+    group.transform = osh.transform(scale=2)
+    scene.move(osh.transform(scale=2))
+    for each in (scene, crowd):
+        assert_allclose(fin(each), 2 * moved, atol=1e-5)
+        if animated:
+            each.pose(1, "Change")  # The clip takes the node back, and what it gives is ignored.
+            assert_allclose(fin(each), 2 * expected_fin(), atol=1e-5)
+
+
+def test_a_skin_follows_a_group_above_its_mesh_and_one_move_of_all_roots_counts_once(tmp_path):
+    model = showcase()
+    roots = model.json["scenes"][0]["nodes"]
+    roots[roots.index(2)] = model.add("nodes", name="Meshes", children=[2])
+    scene = osh.load(path := model.save(tmp_path / "model.glb"))
+    scene.nodes["Meshes"].transform = osh.transform((0, 0, 3))
+    assert_allclose(fin(scene), expected_fin() + np.array([0, 0, 3]), atol=1e-6)
+    scene = osh.load(path)
+    for node in scene.nodes:
+        if node.parent is None:
+            node.transform = osh.transform((0, 0, 3)) @ node.transform
+    assert_allclose(fin(scene), expected_fin() + np.array([0, 0, 3]), atol=1e-6)
+
+
 def test_a_pointer_may_name_one_element(tmp_path):
     curves = {
         "/nodes/2/weights/0": [0, 4],

@@ -111,7 +111,7 @@ class Animator:
         for node, matrix in self._here(pose.transforms):
             if self.placement is not None and node.parent is self.group:
                 matrix = self.placement @ matrix
-            node.transform = matrix
+            node._author(matrix)
         for node, shown in self._here(pose.visible):
             node.visible = shown
         for key, meshes in pose.meshes.items():

@@ -28,12 +28,14 @@ class NodeTable:
 
     `structure` counts changes to what is drawn, `poses` changes to transforms and visibility, and `shapes`
     the times that a deformed mesh gave way to another with the same `rest`.
-    `named` has a heap of the rows that have had each name.
+    `named` has a heap of the rows that have had each name. `authored` has the transform that each node was
+    added with, or that a clip last gave it: `local` without the user's edits.
     """
 
     def __init__(self) -> None:
         self.rows = self.structure = self.poses = self.shapes = 0
         self.local: Floats = np.empty((16, 4, 4))
+        self.authored: Floats = np.empty((16, 4, 4))
         self.visible = np.empty(16, bool)
         self.parent = np.empty(16, np.intp)
         self.depth = np.empty(16, np.intp)
@@ -42,7 +44,7 @@ class NodeTable:
     def append(self, parent: int) -> int:
         row = self.rows
         if row == len(self.local):
-            for name in ("local", "visible", "parent", "depth"):
+            for name in ("local", "authored", "visible", "parent", "depth"):
                 setattr(self, name, np.concatenate([getattr(self, name)] * 2))
         self.visible[row], self.parent[row] = True, parent
         self.depth[row] = 0 if parent < 0 else self.depth[parent] + 1
@@ -112,6 +114,11 @@ class Node:
         self._table.local[self._row] = matrix
         self._table.poses += 1
 
+    def _author(self, matrix: ArrayLike) -> None:
+        """Set the transform as the model's own, and not as a user's edit."""
+        self.transform = matrix
+        self._table.authored[self._row] = self._table.local[self._row]
+
     @property
     def world_transform(self) -> Floats:
         matrix, above = self.transform, self._parent
@@ -157,7 +164,7 @@ class Node:
     def _follow_joints(self) -> None:
         if self._skin is not None:
             meshes = [part.mesh for part in self._parts]
-            if (posed := self._skin.applied(meshes, self._table.local)) != meshes:
+            if (posed := self._skin.applied(meshes, self._table.local, self._table.authored)) != meshes:
                 self.parts = zip(posed, (part.material for part in self._parts), strict=True)
 
     @property

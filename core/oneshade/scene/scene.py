@@ -92,7 +92,7 @@ class Scene:
             [(mesh, material or plain_material())] if isinstance(mesh, Mesh) else mesh or ()
         )
         node = Node(self._table, name, parent)
-        node.transform = _IDENTITY if transform is None else transform
+        node._author(_IDENTITY if transform is None else transform)
         node._parts, node.instances = parts, instances
         self.nodes._append(node)
         return node
@@ -147,12 +147,14 @@ class Scene:
                 rows[row] = self._table.append(-1)
                 self._table.local[rows[row]] = node._table.local[row]
             own = np.array([rows[row] for row in skin.rows.tolist()], np.intp)
+            self._table.authored[own] = node._table.authored[skin.rows]
             self._set_skin(twins[node], dataclasses.replace(skin, rows=own))
 
     def skin(self, node: Node, joints: Sequence[Node], inverse_bind: ArrayLike) -> None:
         """Have a node's meshes follow other nodes, through each deformer whose `joints` are a `Joints` table.
 
-        As in glTF, the joints alone then say where the meshes are, and the node's own transform does not.
+        As in glTF, the transform that the node was added with, or that a clip gives it, does not move them.
+        An edit of it does.
         """
         if not all(each in self.nodes for each in (node, *joints)):
             raise Error("A skin's node and joints must be nodes of this scene.")
@@ -167,6 +169,8 @@ class Scene:
         """Put the whole scene under a transform: its nodes, lights, cameras and animations."""
         roots = np.array([node.parent is None for node in self.nodes], bool)
         self.transforms = np.where(roots[:, None, None], matrix @ self.transforms, self.transforms)
+        rows = [node._row for node in self.nodes if node.parent is None]
+        self._table.authored[rows] = matrix @ self._table.authored[rows]
         twins = self._moved_fixtures(matrix)
         self.lights = [twins[light] for light in self.lights]
         self.cameras = {name: twins[camera] for name, camera in self.cameras.items()}

@@ -26,13 +26,27 @@ class Skeleton:
     """The nodes between a skinned node and its joints, by their places in a list. Copies of a model share it.
 
     Place -1 is the nearest node that is above them all, so moving the whole model changes nothing here.
+    `carriers` are the skinned node, and those above it that have no joint below them.
     """
 
     parents: NDArray[np.intp]
     joints: NDArray[np.intp]
     skinned: int
+    carriers: NDArray[np.intp]
     inverse_bind: Floats
     _latest: tuple[bytes, Joints] | None = None
+
+    def without_moves(self, local: Floats, authored: Floats) -> Floats:
+        """`local`, less the user's moves of the `carriers`. The skin then does not undo those."""
+        if np.array_equal(local[self.carriers], authored[self.carriers]):
+            return local
+        restored = np.isin(np.arange(len(local)), self.carriers)
+        top = self.carriers[-1]
+        if self.parents[top] < 0 and invertible(authored[top]):
+            # One move of both the mesh and its skeleton, as of all a model's roots, counts once.
+            moved_alike = local[top] @ np.linalg.inv(authored[top]) @ authored
+            restored |= (self.parents < 0) & np.isclose(moved_alike, local).all((1, 2))
+        return np.where(restored[:, None, None], authored, local)
 
     def posed(self, local: Floats) -> Joints:
         """From the mesh at rest to the skinned node's frame, given each node's own transform."""
@@ -63,21 +77,25 @@ class Skin:
         line = [skinned]
         while line[-1] >= 0:
             line.append(int(parents[line[-1]]))
-        heights, between, top = {row: height for height, row in enumerate(line)}, set(), 0
+        heights, between, forks = {row: height for height, row in enumerate(line)}, set(), []
         for row in joints:
             while row not in heights and row not in between:
                 between.add(row)
                 row = int(parents[row])
-            top = max(top, heights.get(row, 0))
+            if row in heights:
+                forks.append(heights[row])
+        top, lowest = max(forks, default=0), min(forks, default=0)
         rows = np.array(sorted([*between, *line[:top]]), np.intp)
         place = {row: index for index, row in enumerate(rows.tolist())}
         above = np.array([place.get(row, -1) for row in parents[rows].tolist()], np.intp)
         chosen = np.array([place.get(row, -1) for row in joints], np.intp)
-        return cls(Skeleton(above, chosen, place.get(skinned, -1), inverse_bind), rows)
+        carriers = np.array([place[row] for row in line[: max(lowest, 1)] if row in place], np.intp)
+        return cls(Skeleton(above, chosen, place.get(skinned, -1), carriers, inverse_bind), rows)
 
-    def applied(self, meshes: Sequence[Mesh], table: Floats) -> list[Mesh]:
-        """The meshes with their joints where `table`, which has every node's own transform, puts them."""
-        local = table[self.rows]
+    def applied(self, meshes: Sequence[Mesh], local: Floats, authored: Floats) -> list[Mesh]:
+        """The meshes with their joints where a scene's table of nodes puts them."""
+        with np.errstate(all="ignore"):  # The scene refuses overflow and NaN by name.
+            local = self.skeleton.without_moves(local[self.rows], authored[self.rows])
         key = local.tobytes()
         if self._latest is None or self._latest[0] != key:
             self._latest = key, self.skeleton.posed(local)
