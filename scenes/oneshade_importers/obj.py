@@ -5,7 +5,6 @@ the file, drops lines, and passes over missing materials in silence.
 """
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from oneshade.errors import Error, warn
 from oneshade.folder import Folder
 from oneshade.scene import Arrays, Part, Scene
-from oneshade_importers import limits, mtl, plain, text
+from oneshade_importers import limits, mtl, plain, sides, text
 from oneshade_importers.limits import read
 from oneshade_importers.polygons import Array, cross_products, dots, triangulate
 
@@ -38,12 +37,8 @@ _MANGLED = re.compile(r"(?:v[tn]?|[flp])?[-+.,;/0-9][-+.,;/0-9e]*")
 _CANCELLED = 0.5
 
 
-@dataclass
-class _Runs:
-    """A file's faces, lines or points. Each run has a part, a smoothing group, and the lists' lengths."""
-
-    texts: list[str] = field(default_factory=list)
-    states: list[tuple[int, ...]] = field(default_factory=list)
+# A run of faces, lines or points: its text, and its count of lines, part, smoothing group and lists' lengths.
+_Run = tuple[str, tuple[int, ...]]
 
 
 class _Statements:
@@ -52,7 +47,7 @@ class _Statements:
     def __init__(self, content: str) -> None:
         self.lists: dict[str, list[str]] = {kind: [] for kind in _KINDS}
         self.lengths = dict.fromkeys(_KINDS, 0)
-        self.runs = {kind: _Runs() for kind in "flp"}
+        self.runs: dict[str, list[_Run]] = {kind: [] for kind in "flp"}
         self.parts: dict[tuple[str, str], int] = {}  # By the names of their node and material.
         self.libraries: dict[str, None] = {}
         self.unread: dict[str, None] = {}
@@ -69,9 +64,8 @@ class _Statements:
                 self.lengths[kind] += run.count("\n") + 1
             elif kind in self.runs:
                 part = self.parts.setdefault((now["o"] or now["g"], now["usemtl"]), len(self.parts))
-                self.runs[kind].texts.append(run := found[0])
-                group = groups.setdefault(now["s"], len(groups))
-                self.runs[kind].states.append((run.count("\n") + 1, part, group, *self.lengths.values()))
+                run, group = found[0], groups.setdefault(now["s"], len(groups))
+                self.runs[kind].append((run, (run.count("\n") + 1, part, group, *self.lengths.values())))
             elif kind == "mtllib":
                 self.libraries[value] = None
             elif kind == "s":
@@ -112,10 +106,7 @@ def load(path: Path, folder: Folder) -> Scene:
         geometry = _Geometry(statements)
         statements.lists.clear()  # Faces need the most memory, and this text is done with.
         found = [
-            each
-            for kind, runs in statements.runs.items()
-            if runs.texts
-            for each in geometry.split(kind, runs)
+            each for kind, runs in statements.runs.items() if runs for each in geometry.split(kind, runs)
         ]
     names = list(statements.parts) or [(path.stem, "")]
     if not statements.parts:
@@ -123,7 +114,7 @@ def load(path: Path, folder: Folder) -> Scene:
     materials, defaults = library.materials({name for _, name in statements.parts}), plain.PlainMaterials()
     surfaces = [(arrays, materials.get(names[part][1]) or defaults.of(arrays)) for part, arrays in found]
     nodes: dict[str, list[Part]] = {name: [] for name, _ in names}
-    for (index, _), part in zip(found, plain.parts(surfaces, thorough=True), strict=True):
+    for (index, _), part in zip(found, plain.parts(sides.settled(surfaces, thorough=True)), strict=True):
         nodes[names[index][0]].append(part)
     scene = Scene()
     for name, parts in nodes.items():
@@ -158,11 +149,11 @@ class _Geometry:
         normals = self.normals if len(self.normals) == len(self.positions) else None
         return plain.arrays(self.positions, None, normals, None, self.colors, "points")
 
-    def split(self, kind: str, runs: _Runs) -> list[tuple[int, Arrays]]:
+    def split(self, kind: str, runs: list[_Run]) -> list[tuple[int, Arrays]]:
         """The meshes of one kind of element, each with the number of its part."""
-        states = np.array(runs.states)
+        states = np.array([state for _, state in runs])
         states = states[:, 1:].repeat(states[:, 0], 0)
-        corners, sizes = self._corners(runs.texts, kind, states[:, 2:])
+        corners, sizes = self._corners([run for run, _ in runs], kind, states[:, 2:])
         if kind == "f":
             if (sizes < 3).any():
                 warn(f"An OBJ has {(sizes < 3).sum():,} faces of under three corners, which are left out.")
@@ -221,10 +212,8 @@ class _Geometry:
         normals = None
         if has_normals:
             normals = np.empty((len(first), 3))
-            normals[normal >= 0], normals[normal < 0] = (
-                self.normals[normal[normal >= 0]],
-                made[~normal[normal < 0]],
-            )
+            normals[normal >= 0] = self.normals[normal[normal >= 0]]
+            normals[normal < 0] = made[~normal[normal < 0]]
         return plain.arrays(
             self.positions[position],
             indices.reshape(-1, width),

@@ -8,7 +8,6 @@ import numpy as np
 from oneshade.color import from_srgb
 from oneshade.errors import Error
 from oneshade.scene import Arrays, Material, Mesh, Part, Topology, plain_material, too_far
-from oneshade_importers import sides
 from oneshade_importers.polygons import Array
 
 PADDING = b"\0\x1a \t\r\n"  # What may follow the end of a binary file.
@@ -43,9 +42,7 @@ def arrays(
     )
 
 
-def parts(surfaces: Sequence[sides.Surface], thorough: bool = False) -> list[Part]:
-    """The meshes of surfaces that share a frame, each `settled` to look right from both sides."""
-    surfaces = sides.settled(surfaces, thorough)
+def parts(surfaces: Sequence[tuple[Arrays, Material]]) -> list[Part]:
     meshes = Mesh.many([arrays for arrays, _ in surfaces])
     return [Part(mesh, material) for mesh, (_, material) in zip(meshes, surfaces, strict=True)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from oneshade.errors import Error
 from oneshade.folder import Folder
 from oneshade.scene import Arrays, Image, Scene, Topology
-from oneshade_importers import mtl, plain
+from oneshade_importers import mtl, plain, sides
 from oneshade_importers.limits import read
 from oneshade_importers.ply_elements import Element, parse
 from oneshade_importers.polygons import Array, triangulate
@@ -48,7 +48,7 @@ def scene_of(elements: dict[str, Element], name: str, texture: Callable[[], Imag
     if arrays.uvs and texture:
         arrays = arrays._replace(colors=None)  # Scanners store the same colours in both.
         material = material.copy(base_color=1, base_color_map=texture())
-    scene.add(plain.parts([(arrays, material)]), None, placement, name=name)
+    scene.add(plain.parts(sides.settled([(arrays, material)])), None, placement, name=name)
     return scene
 
 

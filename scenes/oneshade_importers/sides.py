@@ -83,7 +83,8 @@ class _Soup:
             return bool((self._cosines < _GRAZING).any())
         # Steps of an irrational length fall in with no pattern in the file.
         rows = (np.arange(_SAMPLE) * _ASKEW[0] % 1 * count).astype(np.intp)
-        facing = _unit(cross_products(self._positions, self._indices[rows]))
+        crossed = cross_products(self._positions, self._indices[rows])
+        facing = crossed / np.sqrt(dots(crossed, crossed))[:, None]
         return bool((self._cosines_of(rows, facing) < _GRAZING).any(1).mean() > _DOUBTFUL_SHARE)
 
     def sides_may_differ(self) -> bool:
@@ -217,10 +218,6 @@ def _blends(material: Material) -> bool:
 def _fingerprints(rows: Array) -> Array:
     # Column by column: a matrix product may round equal rows differently.
     return np.asarray(sum(column * weight for column, weight in zip(rows.T, _ASKEW, strict=False)))
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.sqrt(dots(vectors, vectors))[:, None])
 
 
 def _joined(arrays: Sequence[Array]) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 import trimesh
 
 from oneshade.errors import Error
-from oneshade.scene import Arrays, Mesh, Part, Scene
-from oneshade_importers import plain
+from oneshade.scene import Arrays, Part, Scene
+from oneshade_importers import plain, sides
 from oneshade_importers.polygons import Array
 from oneshade_importers.trimesh_materials import Materials, format_of
 
@@ -51,13 +51,9 @@ def _parts(sources: dict[Any, Any], materials: Materials) -> tuple[dict[Any, Par
     surfaces = [
         (each, materials.of(source, each)) for source, each in zip(sources.values(), arrays, strict=True)
     ]
-    if any(format_of(source) == "gltf" for source in sources.values()):  # It says which way faces face.
-        parts = [
-            Part(mesh, material) for mesh, (_, material) in zip(Mesh.many(arrays), surfaces, strict=True)
-        ]
-    else:
-        parts = plain.parts(surfaces)
-    return dict(zip(sources, parts, strict=True)), placement
+    if all(format_of(source) != "gltf" for source in sources.values()):  # glTF says which way faces face.
+        surfaces = sides.settled(surfaces)
+    return dict(zip(sources, plain.parts(surfaces), strict=True)), placement
 
 
 def _arrays(source: Any, origin: Array) -> Arrays:

@@ -79,7 +79,7 @@ def _details(name: str) -> Iterator[Table]:
 
 def _model(kind: str, offered: object) -> Model | None:
     if isinstance(offered, ShadingType):
-        return shading_model(offered.name, {})[0]
+        return shading_model(offered.name, {})
     return model_of(kind, offered) if isinstance(offered, SlangType) else None
 
 

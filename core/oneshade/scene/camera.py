@@ -42,14 +42,6 @@ class Subject(Protocol):
         """The greatest dot product of any of its points with `direction`."""
 
 
-@dataclass(frozen=True)
-class _Box:
-    bounds: Floats
-
-    def reach(self, direction: Floats) -> float:
-        return float((self.bounds * direction).max(0).sum())
-
-
 class Lens(NamedTuple):
     """Maps (x, y) in the camera's frame to the picture, in half heights from its centre, y up.
 
@@ -160,8 +152,6 @@ class Camera(ReadOnlyArrays):
 
         It is seen from `azimuth` degrees to the right of +z and `elevation` degrees above.
         """
-        if not isinstance(subject, Subject):
-            subject = _Box(frozen("bounds", subject, float, (2, 3)))
         lens = _perspective(yfov)
         slopes = np.array([size[0] / size[1], 1]) / (_MARGIN * lens.scale_y)
         elevations = _USUAL_ELEVATIONS if elevation is None else (elevation,)
@@ -245,8 +235,11 @@ def _view(azimuth: float, elevation: float, slopes: Floats) -> tuple[Floats, Flo
     return pose, np.array([*sides, back])
 
 
-def _reach_of(subject: Subject, directions: Floats) -> Callable[[Floats], float]:
-    """A subject's `reach` in any of these directions. A clip gives them all at once, to be posed once."""
+def _reach_of(subject: Subject | ArrayLike, directions: Floats) -> Callable[[Floats], float]:
+    """The `reach` of a subject or a box in any of these directions. A clip is posed once for them all."""
+    if not isinstance(subject, Subject):
+        bounds = frozen("bounds", subject, float, (2, 3))
+        return lambda direction: float((bounds * direction).max(0).sum())
     if not hasattr(subject, "reaches"):
         return subject.reach
     known = dict(zip(map(tuple, directions), subject.reaches(directions), strict=True))

@@ -7,6 +7,7 @@ import numpy as np
 
 from oneshade.errors import Error
 from oneshade.files import StrPath
+from oneshade.scene.studio import studio_image
 from oneshade.scene.texture import Image
 from oneshade.scene.values import Editable, color, number
 
@@ -46,6 +47,4 @@ class Environment(Editable):
     @classmethod
     def studio(cls, intensity: float = 1.0, rotation: float = 0.0) -> "Environment":
         """Soft boxes in a grey room: the light of a scene that has none."""
-        from oneshade.scene.studio import studio_image
-
         return cls(studio_image(), intensity, rotation)

@@ -8,19 +8,21 @@ from typing import Any, Literal, get_args
 from oneshade.files import StrPath
 from oneshade.options import one_of, parse_named, spelled_keys
 from oneshade.scene.configurable import Configurable
-from oneshade.scene.material_files import file_named, options_for, read_material
+from oneshade.scene.material_files import file_named, read_material
 from oneshade.scene.models import Model, material_model, shading_model
 from oneshade.scene.relief import Relief, takes_relief
+from oneshade.scene.texture_sets import texture_set
 from oneshade.scene.values import Editable
 
 AlphaMode = Literal["opaque", "mask", "blend"]
+_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")
 
 
 class Shading(Configurable):
     """A shading mode with its terms and parameters, which are also attributes that can be edited."""
 
     def _model_with(self, options: Mapping[str, Any]) -> Model:
-        return shading_model(self.name, options)[0]
+        return shading_model(self.name, options)
 
     @classmethod
     def of(cls, value: "Shading | str | None") -> "Shading | None":
@@ -76,8 +78,7 @@ class Material(Editable):
 
         `parameters` change it, apart from those that are its importer's options.
         """
-        options = options_for(path, parameters)
-        read, absolute = read_material(path, options)
+        read, absolute, options = read_material(path, parameters)
         changes = {name: value for name, value in parameters.items() if name not in options}
         material: Material = read.copy(**{"name": read.name or absolute.stem} | changes)
         material.__dict__["path"] = None if options else absolute
@@ -121,8 +122,6 @@ class Material(Editable):
     @classmethod
     def from_folder(cls, folder: StrPath, **parameters: Any) -> "Material":
         """A `pbr` material from a material library's folder, whose images are told apart by their names."""
-        from oneshade.scene.texture_sets import texture_set
-
         return cls("pbr", **texture_set(folder) | parameters)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -138,6 +137,3 @@ class Material(Editable):
     def __repr__(self) -> str:
         shown = ({"name": self.name} if self.name else {}) | self._values
         return f"Material({self.type!r}{''.join(f', {k}={v!r}' for k, v in shown.items())})"
-
-
-_SETTINGS = ("name", "shading", "alpha_mode", "double_sided")

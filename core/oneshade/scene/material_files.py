@@ -1,7 +1,5 @@
 """Materials from files, which plugins read."""
 
-from __future__ import annotations
-
 import inspect
 import os
 import re
@@ -29,17 +27,8 @@ def file_named(text: str) -> tuple[str, str] | None:
     return (found[1], found[2] or "") if suffix in _importers() or os.path.isfile(found[1]) else None  # noqa: PTH113
 
 
-def options_for(source: StrPath, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the values that a file's importer declares as its options."""
-    importer = (
-        _importers().get(Path(source).suffix.lower()) if isinstance(source, str | os.PathLike) else None
-    )
-    declared = list(inspect.signature(importer.load).parameters)[1:] if importer else []
-    return {name: given[name] for name in declared if name in given}
-
-
-def read_material(source: StrPath, options: Mapping[str, Any]) -> tuple[Any, Path]:
-    """The material that the importer of a file's suffix makes of it, and the file's absolute path."""
+def read_material(source: StrPath, given: Mapping[str, Any]) -> tuple[Any, Path, dict[str, Any]]:
+    """A file's material, its absolute path, and those of `given` that its importer took as options."""
     if not isinstance(source, str | os.PathLike):
         raise Error(f"A material is loaded from a path, not from a {type(source).__name__}.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.
@@ -51,7 +40,10 @@ def read_material(source: StrPath, options: Mapping[str, Any]) -> tuple[Any, Pat
             raise registry.missing("type of material file", suffix, list(importers))
         if path.stat().st_size > _LARGEST_FILE:
             raise Error(f"A material's file may have at most {_LARGEST_FILE >> 20} MiB.")
-        return importers[suffix].load(path, **options), path.absolute()
+        load = importers[suffix].load
+        declared = list(inspect.signature(load).parameters)[1:]
+        options = {name: given[name] for name in declared if name in given}
+        return load(path, **options), path.absolute(), options
     except Error as error:
         error.args = (f"Cannot load {os.fspath(source)}. {error}",)
         raise

@@ -122,19 +122,15 @@ class Mesh(ReadOnlyArrays):
             topology=topology,
             attributes=_attributes(attributes, count),
         )
-        if getattr(positions, "dtype", None) != np.float32:
-            self._recentre(positions)
+        if getattr(positions, "dtype", None) != np.float32 and too_far(points, self.indices):
+            exact = np.asarray(positions, float)
+            origin = exact[self.indices[0, 0]].copy()
+            self.__dict__["recentred"] = self.replace(positions=np.float32(exact - origin)), origin
 
     @property
     def attributes(self) -> Mapping[str, Floats]:
         """Each is an array with a row for each vertex."""
         return MappingProxyType(self.__dict__.get("attributes") or {})
-
-    def _recentre(self, positions: ArrayLike) -> None:
-        if too_far(self.positions, self.indices):
-            exact = np.asarray(positions, float)
-            origin = exact[self.indices[0, 0]].copy()
-            self.__dict__["recentred"] = self.replace(positions=np.float32(exact - origin)), origin
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.positions)} vertices and {len(self.indices)} {self.topology}>"
@@ -217,13 +213,10 @@ class Mesh(ReadOnlyArrays):
         """The mesh before any deformers."""
         return self
 
-    def lacks_tangents(self, uv_set: int) -> bool:
-        """Whether it has none, though it could have some along this set of coordinates."""
-        return self.tangents is None and uv_set < len(self.uvs) and self.topology == "triangles"
-
     def with_tangents(self, uv_set: int = 0) -> "Mesh":
         """This mesh if it has tangents or cannot have any, or else one with MikkTSpace tangents."""
-        if not self.rest.lacks_tangents(uv_set):
+        rest = self.rest
+        if rest.tangents is not None or uv_set >= len(rest.uvs) or rest.topology != "triangles":
             return self
         made: dict[int, Mesh] = self.__dict__.setdefault("_with_tangents", {})
         if uv_set not in made:
@@ -237,6 +230,11 @@ class Mesh(ReadOnlyArrays):
         vertices, indices, tangents = tangents_of(self.positions, self.normals, uvs, self.indices)
         arrays = Arrays._make(getattr(self, name) for name in Arrays._fields).picked(vertices)
         return Mesh(**arrays._replace(indices=indices, tangents=tangents)._asdict())
+
+    @cached_property
+    def _numbered(self) -> "Mesh":
+        """This mesh with each vertex's index as an attribute, which follows the vertex when it is split."""
+        return self.replace(attributes={ORIGINAL_INDEX: np.arange(len(self.positions)), **self.attributes})
 
     @classmethod
     def sphere(cls, radius: float = 1.0, segments: int = 64) -> "Mesh":
@@ -356,6 +354,8 @@ class DeformedMesh(Mesh):
     are read before that.
     """
 
+    _rest: Mesh
+
     def __init__(self, rest: Mesh, deformers: tuple[Deformer, ...]) -> None:
         if len(deformers) > MOST_DEFORMERS:
             raise Error(
@@ -377,8 +377,7 @@ class DeformedMesh(Mesh):
 
     @property
     def rest(self) -> Mesh:
-        mesh: Mesh = self.__dict__["_rest"]
-        return mesh
+        return self._rest
 
     @property
     def is_pending(self) -> bool:
@@ -398,7 +397,7 @@ class DeformedMesh(Mesh):
 
     def _add_tangents(self, uv_set: int) -> Mesh:
         """Tangents are made once, for the mesh at rest, and are deformed with the rest of it."""
-        return DeformedMesh(_numbered(self.rest).with_tangents(uv_set), self.deformers)
+        return DeformedMesh(self.rest._numbered.with_tangents(uv_set), self.deformers)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _MOVED:
@@ -417,12 +416,3 @@ def work_out(meshes: Iterable[DeformedMesh]) -> None:
     """Deform the meshes that are still pending, all together, on the device that functions run on."""
     if pending := [mesh for mesh in meshes if mesh.is_pending]:
         registry.services.find("deform").call(pending)
-
-
-def _numbered(mesh: Mesh) -> Mesh:
-    """The mesh with each vertex's index as an attribute, which follows the vertex when it is split."""
-    if "_numbered" not in mesh.__dict__:
-        numbers = {ORIGINAL_INDEX: np.arange(len(mesh.positions))}
-        mesh.__dict__["_numbered"] = mesh.replace(attributes={**numbers, **mesh.attributes})
-    numbered: Mesh = mesh.__dict__["_numbered"]
-    return numbered

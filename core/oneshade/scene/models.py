@@ -198,13 +198,12 @@ def deformer_model(name: str) -> Model:
     return model_of("deformer", registry.deformers.find(name))
 
 
-def shading_model(name: str, options: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:
-    """The mode with the terms that `options` names, and the options that are left."""
+def shading_model(name: str, options: Mapping[str, Any]) -> Model:
+    """The mode with the terms that `options` names."""
     mode = registry.shading_modes.find(name)
     defaults, terms = dict(mode.terms), []
     for role in mode.terms:
         term = options.get(role)
         terms.append(registry.find_term(role, defaults[role] if term is None else term))
         defaults |= terms[-1].suggests
-    rest = {key: value for key, value in options.items() if key not in mode.terms}
-    return model_of("shading mode", mode, tuple(terms)), rest
+    return model_of("shading mode", mode, tuple(terms))

@@ -1,10 +1,8 @@
 """Parameters, as declared by attributes in Slang."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from oneshade.errors import Error, ShaderError
 from oneshade.scene import values
 from oneshade.scene.table import Table
 from oneshade.scene.texture import Texture
-
-if TYPE_CHECKING:
-    from oneshade_slang import Field, Struct
+from oneshade_slang import Field, Struct
 
 TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
 _UNBOUNDED = 1e6

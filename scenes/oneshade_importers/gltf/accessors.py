@@ -51,25 +51,15 @@ class Accessors:
             self._arrays[index] = array
         return array
 
-    def floats(self, index: int, use: str, width: int) -> Array:
-        """The numbers that an accessor stands for, as float32. Each call counts against the budget."""
-        array = self._checked(index, use, width)
-        self._document.budget.spend(array.size * 4)
-        return to_floats(array, self._gltf.accessors[index].normalized)
-
     def stored(self, index: int, use: str, width: int | None = None) -> Stored:
         """The same object for each use of an accessor. Only the first use counts against the budget."""
-        array = self._checked(index, use, width)
+        array = self.raw(index)
+        if width not in (None, array.shape[1]):
+            raise Error(f"Accessor {index} has {array.shape[1]} components, but {use} needs {width}.")
         if index not in self._stored:
             self._document.budget.spend(array.size * 4)
             self._stored[index] = Stored(array, self._gltf.accessors[index].normalized)
         return self._stored[index]
-
-    def _checked(self, index: int, use: str, width: int | None) -> Array:
-        array = self.raw(index)
-        if width not in (None, array.shape[1]):
-            raise Error(f"Accessor {index} has {array.shape[1]} components, but {use} needs {width}.")
-        return array
 
     def _read(
         self, index: int, view: int, offset: int, shape: tuple[int, int], dtype: np.dtype[Any]

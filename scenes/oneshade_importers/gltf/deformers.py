@@ -15,25 +15,6 @@ _MORPHED = {"POSITION": 3, "NORMAL": 3, "TANGENT": 3, "COLOR_0": 4, "TEXCOORD_0"
 _UNPOSED = Joints(np.eye(4)[None, :3])  # The scene puts the skin's joints in its place.
 
 
-class Skin(NamedTuple):
-    """A skin: the nodes that are its joints, and the inverse bind matrix of each."""
-
-    joints: Array
-    unbind: Array
-
-    @classmethod
-    def of(cls, given: schema.Skin, nodes: int, accessors: Accessors) -> "Skin":
-        joints = np.array(given.joints)
-        if joints.max() >= nodes:
-            raise Error(f"A skin refers to node {joints.max()}, but there are only {nodes}.")
-        if given.inverse_bind_matrices is None:
-            return cls(joints, np.eye(4))
-        unbind = accessors.floats(given.inverse_bind_matrices, "an inverse bind matrix", 16)
-        if len(unbind) < len(joints):
-            raise Error(f"A skin has {len(joints)} joints, but {len(unbind)} inverse bind matrices.")
-        return cls(joints, unbind[: len(joints)].reshape(-1, 4, 4).mT.astype(float))
-
-
 class Influences(NamedTuple):
     """The joints that move each vertex with their weights, and how many joints a skin then needs."""
 

@@ -2,7 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from oneshade_importers import limits
 from oneshade_importers.gltf import animations, extensions, fixtures, schema
 from oneshade_importers.gltf.accessors import Accessors, Array
 from oneshade_importers.gltf.animations import VISIBLE, WEIGHTS, Curve, Property
-from oneshade_importers.gltf.deformers import Deformable, Skin
 from oneshade_importers.gltf.document import Document, at, choose
 from oneshade_importers.gltf.hierarchy import Hierarchy, compose
 from oneshade_importers.gltf.materials import Materials
@@ -22,6 +22,7 @@ from oneshade_importers.gltf.rig import GltfRig, Shape
 from oneshade_importers.pictures import Pictures
 
 Key = str | int
+_INSTANCE_AT_REST = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
 
 
 def build(
@@ -66,8 +67,6 @@ class _Builder:
         self.curves: dict[tuple[Property, int], list[Curve]] = defaultdict(list)
         for curve in (curve for each in self.rig.animations.values() for curve in each.curves):
             self.curves[curve.drives._replace(element=None), curve.owner].append(curve)
-        self.skins: dict[int, Skin] = {}
-        self.owners: list[int] = []  # The mesh that each entry of the geometry comes from.
 
     def build(self, chosen: Key | None) -> Scene:
         order = self.tree.below(self._roots(chosen))
@@ -87,10 +86,8 @@ class _Builder:
         for index, shape in self.rig.shapes.items():
             shape.node = holders[index]
             if (skin := self.nodes[index].skin) is not None:
-                try:
-                    self._add_skin(scene, shape.node, self._skin(skin, shape))
-                except Error as error:
-                    raise self._in_mesh(drawn[index], error) from error
+                with self._in_mesh(drawn[index]):
+                    self._add_skin(scene, holders[index], at(self.gltf.skins, skin, "skin"), shape)
         self._add_fixtures(scene, order)
         self.rig.materials = self.materials.made()
         return scene
@@ -110,13 +107,24 @@ class _Builder:
         self.rig.nodes[index] = node
         return node
 
-    def _add_skin(self, scene: Scene, node: Node, skin: Skin) -> None:
-        added = self.rig.nodes
-        for joint in skin.joints.tolist():  # Some files leave their joints out of the scene.
+    def _add_skin(self, scene: Scene, node: Node, skin: schema.Skin, shape: Shape) -> None:
+        joints, added = len(skin.joints), self.rig.nodes
+        self.budget.spend(128 * (joints + len(self.tree.generations)))
+        if max(skin.joints) >= len(self.nodes):
+            raise Error(f"A skin refers to node {max(skin.joints)}, but there are only {len(self.nodes)}.")
+        unbind: Array = np.eye(4)
+        if skin.inverse_bind_matrices is not None:
+            stored = self.accessors.stored(skin.inverse_bind_matrices, "an inverse bind matrix", 16)
+            if len(stored.raw) < joints:
+                raise Error(f"A skin has {joints} joints, but {len(stored.raw)} inverse bind matrices.")
+            unbind = stored.floats(np.s_[:joints]).reshape(-1, 4, 4).mT
+        if any(each.influences and each.influences.joints_needed > joints for _, each in shape.primitives):
+            raise Error(f"JOINTS is out of range for a skin of {joints} joints.")
+        for joint in skin.joints:  # Some files leave their joints out of the scene.
             missing = itertools.takewhile(lambda index: index not in added, self.tree.line_to(joint))
             for index in reversed(list(missing)):
                 self._add_node(scene, index, self.nodes[index].name or "")
-        scene.skin(node, [added[joint] for joint in skin.joints.tolist()], skin.unbind)
+        scene.skin(node, [added[joint] for joint in skin.joints], unbind)
 
     def _roots(self, chosen: Key | None) -> Sequence[int]:
         if chosen is not None:
@@ -142,19 +150,16 @@ class _Builder:
         limits.check(total, limits.DRAWN_PARTS, "parts to draw")
         for index, parts in part_counts.items():
             if instancing := self.nodes[index].extensions.EXT_mesh_gpu_instancing:
-                counts = {len(self.accessors.raw(each)) for each in instancing.attributes.values()}
+                given = instancing.attributes
+                counts = {len(self.accessors.raw(each)) for each in given.values()}
                 if len(counts) != 1:
                     raise Error(f"The instance attributes of node {index} must all have one count.")
                 total += (count := counts.pop()) * max(parts, 1) - parts
                 limits.check(total, limits.DRAWN_PARTS, "or more parts to draw")
                 rows = []
-                for name, rest in (
-                    ("TRANSLATION", (0, 0, 0)),
-                    ("ROTATION", (0, 0, 0, 1)),
-                    ("SCALE", (1, 1, 1)),
-                ):
-                    if name in instancing.attributes:
-                        rows.append(self.accessors.floats(instancing.attributes[name], name, len(rest)))
+                for name, rest in _INSTANCE_AT_REST.items():
+                    if name in given:
+                        rows.append(self.accessors.stored(given[name], name, len(rest)).floats())
                     else:
                         rows.append(np.tile(rest, (count, 1)))
                 found[index] = compose(*rows)
@@ -166,23 +171,28 @@ class _Builder:
         """Each node's parts. Nodes that pose a mesh alike share them."""
         uses = {index: self._use(index, mesh) for index, mesh in drawn.items()}
         slots: dict[_Use, list[int]] = {}
+        owners: list[int] = []  # The mesh that each entry of the geometry comes from.
         for use in dict.fromkeys(uses.values()):
             skinned = use.node is not None and self.nodes[use.node].skin is not None
             morphed = any(use.weights) or (WEIGHTS, use.node) in self.curves
-            try:
+            with self._in_mesh(use.mesh):
                 slots[use] = [self.geometry.add(each, skinned, morphed) for each, _ in primitives[use.mesh]]
-            except Error as error:
-                raise self._in_mesh(use.mesh, error) from error
-            self.owners += [use.mesh] * (len(self.geometry.arrays) - len(self.owners))
+            owners += [use.mesh] * (len(self.geometry.arrays) - len(owners))
         try:
             meshes = Mesh.many(self.geometry.arrays)
         except BadMesh as error:
-            raise self._in_mesh(self.owners[error.position], error) from error
+            with self._in_mesh(owners[error.position]):
+                raise
         parts = {}
         for use, each in slots.items():
             own = [meshes[slot] for slot in each]
             if each and each[0] in self.geometry.deformable:
-                own = self._deformed(use, own, [self.geometry.deformable[slot] for slot in each])
+                shape = Shape([(meshes[slot], self.geometry.deformable[slot]) for slot in each], use.weights)
+                if use.node is not None:
+                    self.rig.shapes[use.node] = shape
+                with self._in_mesh(use.mesh):
+                    self.budget.spend(sum(4 * mesh.positions.nbytes for mesh in own))
+                    own = shape.meshes()
             materials = [self.materials[material] for _, material in primitives[use.mesh]]
             parts[use] = tuple(map(Part, own, materials))
         return {index: parts[use] for index, use in uses.items()}
@@ -192,29 +202,14 @@ class _Builder:
         alone = node.skin is not None or (WEIGHTS, index) in self.curves
         return _Use(mesh, node.weights or self.gltf.meshes[mesh].weights, index if alone else None)
 
-    def _deformed(self, use: _Use, meshes: list[Mesh], deformable: list[Deformable]) -> list[Mesh]:
-        """The meshes as they are with no animation. The rig gets those that one can change."""
-        shape = Shape(list(zip(meshes, deformable, strict=True)), use.weights)
-        if use.node is not None:
-            self.rig.shapes[use.node] = shape
+    @contextmanager
+    def _in_mesh(self, mesh: int) -> Iterator[None]:
+        """Name the mesh in any error of the block."""
         try:
-            self.budget.spend(sum(4 * each.positions.nbytes for each in meshes))
-            return shape.meshes()
+            yield
         except Error as error:
-            raise self._in_mesh(use.mesh, error) from error
-
-    def _in_mesh(self, mesh: int, error: Error) -> Error:
-        name = self.gltf.meshes[mesh].name
-        return Error(f"Mesh {repr(name) if name else mesh}: {error}")
-
-    def _skin(self, index: int, shape: Shape) -> Skin:
-        if index not in self.skins:
-            self.skins[index] = Skin.of(at(self.gltf.skins, index, "skin"), len(self.nodes), self.accessors)
-        joints = len(self.skins[index].joints)
-        self.budget.spend(128 * (joints + len(self.tree.generations)))
-        if any(each.influences and each.influences.joints_needed > joints for _, each in shape.primitives):
-            raise Error(f"JOINTS is out of range for a skin of {joints} joints.")
-        return self.skins[index]
+            name = self.gltf.meshes[mesh].name
+            raise Error(f"Mesh {repr(name) if name else mesh}: {error}") from error
 
     def _keeps_its_volume(self, index: int) -> bool:
         """Whether a node can hold a skinned mesh, which is seen even if the node is scaled to nothing."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from oneshade import registry
 from oneshade.errors import Error
+from oneshade.render import Pass, checked, option_names
 from oneshade.scene import (
     Camera,
     DirectionalLight,
@@ -90,8 +91,6 @@ def environment(value: Any, materials: Materials) -> Environment | None:
 
 
 def options(value: Any, materials: Materials) -> Table:
-    from oneshade.render import Pass, checked, option_names
-
     def a_pass(entry: Any) -> Pass:
         name, rest = typed_table(entry)
         return Pass(name, **materials.parameters(Pass(name).model, rest))

@@ -4,6 +4,7 @@ import inspect
 import math
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +97,8 @@ class Materials:
 
     def image(self, value: Any) -> Image:
         if (path := self._file(value)) not in self._images:
-            self._images[path] = self._counted(Image.load(path))
+            self._images[path] = Image.load(path)
+            self._count([self._images[path]])
         return self._images[path]
 
     def _file(self, value: Any) -> Path:
@@ -110,11 +112,7 @@ class Materials:
         key = self._file(value), None if chosen is None else typed(chosen, str)
         if key not in self._loaded:
             self._loaded[key] = Material.load(key[0], **({} if chosen is None else {"material": chosen}))
-            for each in self._loaded[key].parameters.values():
-                if isinstance(each, osh.Table):
-                    self._count(math.prod(each.size))
-                elif isinstance(each, Texture):
-                    self._counted(each.image)
+            self._count(self._loaded[key].parameters.values())
         return self._loaded[key]
 
     def _table(self, parameter: Parameter, value: Any) -> Any:
@@ -125,7 +123,7 @@ class Materials:
         source = self._file(value) if is_array else self._texture(value)
         if (key := (source, parameter.dimensions, "Srgb" in parameter.marks)) not in self._tables:
             self._tables[key] = parameter.checked(source)
-            self._count(math.prod(self._tables[key].size))
+            self._count([self._tables[key]])
         return self._tables[key]
 
     def _texture(self, value: Any) -> Texture:
@@ -139,20 +137,16 @@ class Materials:
         folder = locate(self._folder, "." if file is None else file)
         if folder not in self._sets:
             self._sets[folder] = texture_set(folder)
-            for texture in self._sets[folder].values():
-                if isinstance(texture, Texture):
-                    self._counted(texture.image)
+            self._count(self._sets[folder].values())
         return {
             key: Texture(each.image, **arguments) if isinstance(each, Texture) else each
             for key, each in self._sets[folder].items()
         }
 
-    def _counted(self, image: Image) -> Image:
-        self._count(math.prod(image.size))
-        return image
-
-    def _count(self, pixels: int) -> None:
-        self._pixels += pixels
+    def _count(self, values: Iterable[Any]) -> None:
+        """Count the pixels of the images and tables among these values against the limit."""
+        held = (each.image if isinstance(each, Texture) else each for each in values)
+        self._pixels += sum(math.prod(each.size) for each in held if isinstance(each, Image | osh.Table))
         limits.check(self._pixels, limits.IMAGE_PIXELS, "pixels in its images")
 
 

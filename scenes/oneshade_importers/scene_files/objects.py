@@ -80,12 +80,11 @@ class Objects:
         with at("material"):
             material = self._materials.of(table["material"]) if "material" in table else None
         local, copies = placement(table, np.eye(4)), list(self._totals.repeats.copies(table))
-        size = (
-            (1, 1)
-            if isinstance(source, Mesh)
-            else (len(source.nodes) + 1, len(source.items()) + len(source.lights))
-        )
-        self._totals.add(size[0] * len(copies), size[1] * len(copies))
+        if isinstance(source, Mesh):
+            self._totals.add(len(copies), len(copies))
+        else:
+            parts = len(source.items()) + len(source.lights)
+            self._totals.add((len(source.nodes) + 1) * len(copies), parts * len(copies))
         for copy in copies:
             nodes = self._place(source, copy.placement @ local, name + copy.suffix)
             nodes[0].visible = get(table, "visible", bool, True)
@@ -98,9 +97,8 @@ class Objects:
         if key not in self._shapes:
             if "segments" in options:
                 options["segments"] = whole("segments", options["segments"], 4, limits.SEGMENTS)
-            self._totals.budget.spend(
-                72 * options.get("segments", 64) ** 2 if "segments" in SHAPES[kind] else 0
-            )
+            if "segments" in SHAPES[kind]:
+                self._totals.budget.spend(72 * options.get("segments", 64) ** 2)
             self._shapes[key] = getattr(Mesh, kind)(**options)
         return self._shapes[key]
 
