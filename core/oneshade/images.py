@@ -31,6 +31,10 @@ _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"  # The width and the height follow
 _TIFF_DEPTHS, _TIFF_LAYOUT = 258, 284  # The tags BitsPerSample and PlanarConfiguration.
 _PPM_HEADER = re.compile(rb"P6(?:(?:\s|#[^\r\n]*+)++(\d++)){3}\s")  # The last number is white's.
 
+# A stack for all threads: the first to decode saves Pillow's own limit, and the last to finish restores it.
+_lifted_limits: list[int | None] = []
+_limits_lock = threading.Lock()
+
 # libpng remarks on what is ignored anyway, such as colour profiles.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
@@ -68,11 +72,8 @@ def decode(data: Data, name: str) -> tuple[NDArray[Any], bool]:
 def from_pillow(image: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
     """As `decode`. An image that Pillow has opened in memory and not yet read keeps all its bits."""
     file, name = getattr(image, "fp", None), getattr(image, "filename", "") or "of a material"
-    if (
-        isinstance(file, io.BytesIO)
-        and getattr(image, "tile", None)
-        and image.format in ("PNG", "TIFF", "PPM")
-    ):
+    unread = getattr(image, "tile", None)
+    if unread and isinstance(file, io.BytesIO) and image.format in ("PNG", "TIFF", "PPM"):
         return decode(file.getvalue(), name)
     with _decoding(name):
         return _pillow_pixels(image)
@@ -237,36 +238,17 @@ def _pillow_pixels(file: PIL.Image.Image) -> tuple[NDArray[Any], bool]:
     return pixels, file.has_transparency_data
 
 
-class _PillowLimit:
-    """Lifts Pillow's global limit on pixels, which refuses a 16K texture, while any thread decodes."""
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-        self._saved: int | None = None
-
-    def __enter__(self) -> None:
-        import PIL.Image
-
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                self._saved, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-
-    def __exit__(self, *_: object) -> None:
-        import PIL.Image
-
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                PIL.Image.MAX_IMAGE_PIXELS = self._saved
-
-
-_lifted_limit = _PillowLimit()
-
-
 @contextmanager
 def _opened(data: Data) -> Iterator[PIL.Image.Image]:
+    """Open an image without Pillow's global limit on pixels, which refuses a 16K texture."""
     import PIL.Image
 
-    with _lifted_limit, PIL.Image.open(io.BytesIO(data), formats=_ORDINARY) as file:
-        yield file
+    with _limits_lock:
+        _lifted_limits.append(PIL.Image.MAX_IMAGE_PIXELS)
+        PIL.Image.MAX_IMAGE_PIXELS = None
+    try:
+        with PIL.Image.open(io.BytesIO(data), formats=_ORDINARY) as file:
+            yield file
+    finally:
+        with _limits_lock:
+            PIL.Image.MAX_IMAGE_PIXELS = _lifted_limits.pop()

@@ -7,7 +7,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -32,14 +32,9 @@ def watched(watcher: Callable[[str], object]) -> Iterator[None]:
         _watchers.remove(watcher)
 
 
-@contextmanager
-def unwatched() -> Iterator[None]:
+def unwatched() -> AbstractContextManager[None]:
     """Count nothing as an input, for a look at what an output holds."""
-    token = _unwatched.set(True)
-    try:
-        yield
-    finally:
-        _unwatched.reset(token)
+    return _setting(_unwatched, True)
 
 
 def note(path: str | bytes | os.PathLike[str]) -> None:
@@ -52,25 +47,24 @@ def note(path: str | bytes | os.PathLike[str]) -> None:
             watcher(absolute)
 
 
-@contextmanager
-def confined(*folders: str | os.PathLike[str]) -> Iterator[None]:
+def confined(*folders: str | os.PathLike[str]) -> AbstractContextManager[None]:
     """Let models and images be read only from these folders. An inner block cannot widen an outer one."""
     real = tuple(Path(os.path.realpath(folder)) for folder in folders)
-    token = _confinements.set((*_confinements.get(), real))
-    try:
-        yield
-    finally:
-        _confinements.reset(token)
+    return _setting(_confinements, (*_confinements.get(), real))
+
+
+def unconfined() -> AbstractContextManager[None]:
+    """Lift every confinement, for files that a plugin's own code names."""
+    return _setting(_confinements, ())
 
 
 @contextmanager
-def unconfined() -> Iterator[None]:
-    """Lift every confinement, for files that a plugin's own code names."""
-    token = _confinements.set(())
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _confinements.reset(token)
+        variable.reset(token)
 
 
 def admit(path: str | os.PathLike[str]) -> None:

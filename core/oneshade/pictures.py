@@ -113,5 +113,4 @@ def _write(path: Path, picture: Image.Image, format: str, **options: Any) -> Non
         picture.save(encoded, format, **options)
     except (ValueError, OSError) as error:
         raise Error(f"Cannot save {path}: {error}. A .png can be of any size.") from error
-    with files.atomic(path) as scratch:
-        scratch.write_bytes(encoded.getbuffer())
+    files.write(path, encoded.getbuffer())

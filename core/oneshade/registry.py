@@ -9,18 +9,18 @@ import os
 import re
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import pluggy
 
 from oneshade import hooks
 from oneshade.errors import Error, OneshadeWarning, choices, unknown
-from oneshade.files import StrPath
 from oneshade.options import spelling
 
 T = TypeVar("T")
@@ -67,9 +67,8 @@ class _Plugins:
         valid = [hook for hook in vars(hooks.Hooks) if hook.startswith("oneshade_")]
         for attribute in dir(plugin):
             options = self.manager.parse_hookimpl_opts(plugin, attribute)
-            if options is None and not (
-                attribute.startswith("oneshade_") and callable(getattr(plugin, attribute))
-            ):
+            looks_like_hook = attribute.startswith("oneshade_") and callable(getattr(plugin, attribute))
+            if options is None and not looks_like_hook:
                 continue
             if (hook := (options and options.get("specname")) or attribute) not in valid:
                 raise Error(f"Plugin '{name}' has an unknown hook '{hook}'. {choices(hook, valid)}")
@@ -87,7 +86,7 @@ _plugins = _Plugins()
 _catalogs: list[Catalog[Any]] = []
 
 
-class Catalog(Mapping[str, T], Generic[T]):
+class Catalog(Mapping[str, T]):
     """All that plugins offer through one hook. A term is filed as `"role/name"`. Case is ignored."""
 
     def __init__(self, kind: str, hook: str, offered: type[T]) -> None:
@@ -279,22 +278,19 @@ def unregister(plugin: object) -> None:
             _plugins.revision += 1
 
 
-def _import_file(path: StrPath) -> ModuleType:
+def _import_file(path: Path) -> ModuleType:
     # A name of its own, so that a plugin called select.py shadows nothing.
     name = f"oneshade_plugin_{hashlib.sha256(str(path).encode()).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None or not Path(path).is_file():
+    if spec is None or spec.loader is None or not path.is_file():
         raise Error(f"Plugin {path} is not a Python file that exists.")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
-        import traceback
-
         del sys.modules[name]
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         place = f"{path}:{lines[-1]}" if lines else path
         raise Error(f"Plugin {place} failed to import. {type(error).__name__}: {error}") from error
     return module

@@ -1,22 +1,22 @@
 """`oneshade fit`."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
 import oneshade as osh
 from oneshade.cli import backend_option, open_scene, scene_options, take_render_options
 from oneshade.errors import Error, printable, unknown
 from oneshade.files import beside, check_output
-
-if TYPE_CHECKING:
-    from oneshade_fit.targets import Target
+from oneshade.pictures import Tile, save_still, sheet
+from oneshade.shading import SEE_THROUGH
+from oneshade_fit.targets import Brdf, Target, Views, compared
+from oneshade_importers.scene_files import save
 
 
 class _Candidate(NamedTuple):
@@ -83,8 +83,6 @@ def command(
     **arguments: Any,
 ) -> None:
     """Fit materials to TARGET: a measured file, a material, or a folder of .npz views from `batch`."""
-    from oneshade_importers.scene_files import save
-
     options, path = take_render_options(arguments), Path(output)
     if path.suffix.lower() != ".toml":
         raise Error(f"Cannot save {output}: the result is a scene file, whose name ends in .toml.")
@@ -115,8 +113,6 @@ def command(
 
 
 def _target(text: str, source: str | None, options: dict[str, Any], loading: dict[str, Any]) -> Target:
-    from oneshade_fit.targets import Brdf, Views
-
     if not Path(text).is_dir():
         if source:
             raise Error(f"--scene goes with a folder of views, and {text} is not a folder.")
@@ -130,10 +126,6 @@ def _candidate(
     goal: Target, material: str | None, mode: str | None, names: list[str] | None, map_size: int
 ) -> _Candidate:
     """A scene with one model in it. Its maps that are to be fitted exist, and start flat."""
-    import numpy as np
-
-    from oneshade.shading import SEE_THROUGH
-
     scene, wrt = goal.scene(), []
     if material:
         scene.set_material(osh.Material.parse(material))
@@ -148,12 +140,10 @@ def _candidate(
             if known[name].kind == "map" and getattr(each, name, 0) is None:
                 texel = (0.5, 0.5, 1) if "Tangent" in known[name].marks else 0.5
                 shape = (map_size, map_size, 1 if len(known[name].channels) == 1 else 3)
-                factor = (
-                    {name.removesuffix("_map"): None}
-                    if known[name].channels and known[name.removesuffix("_map")].high == 1
-                    else {}
-                )
-                each.update(**{name: np.full(shape, texel, np.float32)}, **factor)
+                flat: dict[str, Any] = {name: np.full(shape, texel, np.float32)}
+                if known[name].channels and known[factor := name.removesuffix("_map")].high == 1:
+                    flat[factor] = None  # Unset, a fraction gives way to its map.
+                each.update(**flat)
             wrt.append((each, name))
     types = dict.fromkeys(each.type for each in scene.materials)
     return _Candidate(", ".join([material or "+".join(types), *filter(None, [mode])]), scene, wrt)
@@ -163,11 +153,10 @@ def _report(result: osh.FitResult, candidate: _Candidate) -> Iterator[str]:
     ending = "converged" if result.converged else "interrupted" if result.interrupted else "out of steps"
     yield f"{result.error:7.2%} error  {candidate.label}  ({ending}, {len(result.losses)} steps)"
     for (material, name), value in zip(candidate.wrt, result.values, strict=True):
-        shown = (
-            " ".join(f"{x:.4g}" for x in value.flat)
-            if value.ndim < 2
-            else "x".join(map(str, value.shape[1::-1]))
-        )
+        if value.ndim < 2:
+            shown = " ".join(f"{x:.4g}" for x in value.flat)
+        else:
+            shown = f"{value.shape[1]}x{value.shape[0]}"
         yield f"{'':15}{material.name + '.' if material.name else ''}{name} = {shown}"
 
 
@@ -175,9 +164,6 @@ def _save_sheet(
     path: Path, goal: Target, ranked: Sequence[tuple[osh.FitResult, _Candidate]], renderer: osh.Renderer
 ) -> None:
     """The best model in each view, and the others in the first."""
-    from oneshade.pictures import Tile, save_still, sheet
-    from oneshade_fit.targets import compared
-
     views = goal.views(renderer)
     tiles: list[Tile] = []
     for place, (result, candidate) in enumerate(ranked):

@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,22 +17,9 @@ from oneshade.scene import Lens
 
 View = tuple[osh.Camera | None, NDArray[Any]]
 
-_BALL = {"shape": "sphere"}
 _TILE_SIZE = (256, 256)
 _GAIN = 4  # Of the difference.
 _SHOWN_VIEWS = 4
-
-
-class Target(Protocol):
-    source: str | dict[str, Any]  # What a scene file says that its scene is made from.
-
-    def scene(self) -> osh.Scene:
-        """A new scene, whose materials are to be fitted."""
-
-    def fit(self, scene: osh.Scene, wrt: Sequence[tuple[Any, str]], **limits: Any) -> osh.FitResult: ...
-
-    def views(self, renderer: osh.Renderer) -> Sequence[View]:
-        """A few that show it."""
 
 
 class Views:
@@ -41,8 +28,7 @@ class Views:
     def __init__(
         self, folder: Path, source: str, scene: Callable[[], osh.Scene], options: dict[str, Any]
     ) -> None:
-        self.source: str | dict[str, Any] = source
-        self.scene, self._options = scene, options
+        self.source, self.scene, self._options = source, scene, options
         self._views = [_read(path) for path in sorted(folder.glob("*.npz"))]
         if not self._views:
             raise Error(
@@ -60,8 +46,7 @@ class Brdf:
     """A material, measured or not. It is shown on a ball."""
 
     def __init__(self, material: osh.Material) -> None:
-        self.source: str | dict[str, Any] = _BALL
-        self._material = material
+        self.source, self._material = {"shape": "sphere"}, material
 
     def scene(self) -> osh.Scene:
         scene = osh.Scene()
@@ -80,6 +65,10 @@ class Brdf:
         scene.set_material(self._material)
         renderer.size = _TILE_SIZE
         return [(None, renderer.render(scene).radiance)]
+
+
+Target = Views | Brdf
+"""Each makes a new `scene` to be fitted, which a scene file calls `source`, and has a few `views` to show."""
 
 
 def compared(target: NDArray[Any], fitted: NDArray[Any], label: str) -> Iterator[Tile]:

@@ -1,15 +1,14 @@
 """`oneshade lab`, `ab`, `sweep` and `turntable`."""
 
-from __future__ import annotations
-
 import importlib.util
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
+from oneshade import pictures
 from oneshade.cli import (
     backend_option,
     material_option,
@@ -20,9 +19,11 @@ from oneshade.cli import (
     take_render_options,
 )
 from oneshade.errors import Error, printable
-
-if TYPE_CHECKING:
-    from oneshade_lab.setups import RenderSetup
+from oneshade.scene import positive
+from oneshade_lab import variations
+from oneshade_lab.documents import Document, EditedScene
+from oneshade_lab.picking import Picker
+from oneshade_lab.setups import RenderSetup
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,7 +63,7 @@ def lab(source: str, port: int, launch: bool, save_to: Path, **arguments: Any) -
     from oneshade_lab.loop import EventLoop
     from oneshade_lab.server import Server
 
-    with suppress(KeyboardInterrupt), Server(port) as server:
+    with suppress(KeyboardInterrupt), closing(Server(port)) as server:
         setup = _setup(source, arguments)
         with closing(EventLoop(setup, server, save_to)) as loop:
             click.echo(f"The lab is at {click.style(server.url, fg='cyan', bold=True)}")
@@ -88,11 +89,6 @@ def ab(source: str, a: str, b: str, output: Path, gain: float, only: str | None,
     Settings are KEY=VALUE,... A key is backend, a render option, a term's role, or a parameter of a material
     or mode: oneshade ab sphere shading=blinn_phong shading=cook_torrance
     """
-    from oneshade import pictures
-    from oneshade.scene import positive
-    from oneshade_lab import variations
-    from oneshade_lab.picking import Picker
-
     sides, gain = [variations.parse_settings(a), variations.parse_settings(b)], positive("gain", gain)
     setup = _setup(source, arguments, (640, 360))
     pictures.check_output(output, pictures.STILLS, 3, setup.options.size)
@@ -125,11 +121,11 @@ def sweep(
     COLUMNS and ROWS are KEY=FIRST..LAST or KEY=ONE,ANOTHER, with the keys of `ab`:
     oneshade sweep sphere roughness=0..1 metallic=0,1
     """
-    from oneshade import pictures
-    from oneshade_lab import variations
-
     across = variations.parse_axis(columns, steps)
-    cells = variations.crossed(across, variations.parse_axis(rows, steps) if rows else [{}])
+    down = variations.parse_axis(rows, steps) if rows else [{}]
+    if repeated := across[0].keys() & down[0].keys():
+        raise Error(f"Both axes vary {', '.join(repeated)}.")
+    cells = [{**column, **row} for row in down for column in across]
     setup = _setup(source, arguments, (320, 240))
     pictures.check_output(output, pictures.STILLS, len(cells), setup.options.size)
     tiles = _with_progress(variations.tiles(setup, cells, only), len(cells))
@@ -153,9 +149,6 @@ def turntable(
     source: str, output: Path, frames: int, fps: int, elevation: float | None, **arguments: Any
 ) -> None:
     """Save an animation that goes once around SCENE, 640x360 by default."""
-    from oneshade import pictures
-    from oneshade_lab import variations
-
     setup = _setup(source, arguments, (640, 360))
     pictures.check_output(output, pictures.ANIMATIONS, frames, setup.options.size)
     turned = _with_progress(variations.turn(setup, frames, elevation), frames)
@@ -165,9 +158,6 @@ def turntable(
 
 def _setup(source: str, arguments: dict[str, Any], size: tuple[int, int] | None = None) -> RenderSetup:
     """`size` applies where neither the command line nor the scene gives one."""
-    from oneshade_lab.documents import Document, EditedScene
-    from oneshade_lab.setups import RenderSetup
-
     backend, options = arguments.pop("backend"), take_render_options(arguments)
     if set(options.get("outputs", ())) - {"color"}:
         raise Error("This command makes pictures alone. For other outputs, use oneshade render.")

@@ -122,9 +122,6 @@ class EditedScene:
     def materials(self) -> list[Material]:
         return [slot.material for slot in self.slots]
 
-    def with_slot(self, index: int, slot: Slot) -> Self:
-        return replace(self, slots=(*self.slots[:index], slot, *self.slots[index + 1 :]))
-
     def with_light(self, index: int, light: Light | None) -> Self:
         """With one light replaced, added after the last, or for None, removed."""
         lights = (*self.lights[:index], light, *self.lights[index + 1 :])

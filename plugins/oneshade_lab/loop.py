@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import oneshade_slang
 from oneshade import registry
@@ -26,20 +25,6 @@ _MOST_DENSITY = 2  # Pixels of the picture to a CSS pixel, where a GPU draws the
 _REST_SECONDS = 0.25  # A full-size frame cannot be dropped midway, so it waits for a pause in the dragging.
 
 
-class _Failure(NamedTuple):
-    """Shots that cannot be rendered, and why."""
-
-    shots: list[Shot]
-    reason: str
-
-
-class _Uncompiled(NamedTuple):
-    """A choice whose shader does not compile, and why. It is tried again when a source is saved."""
-
-    request: messages.Set
-    reason: str
-
-
 class EventLoop:
     """Answers the page's requests and redraws its picture, on the main thread."""
 
@@ -49,8 +34,9 @@ class EventLoop:
         self._history = History(State.of(replace(setup, backend=self._preview.backend)))
         self._saver = Saver(folder, self._preview)
         self._windows: dict[int, tuple[int, int]] = {}
-        self._failure: _Failure | None = None
-        self._uncompiled: _Uncompiled | None = None
+        self._failed: list[Shot] = []  # Shots that cannot be rendered.
+        self._uncompiled: messages.Set | None = None  # A choice to try again when a source is saved.
+        self._render_error = self._compile_error = ""  # What is wrong with each of those.
         self._plotted: object = None
         self._answered = 0
 
@@ -92,7 +78,7 @@ class EventLoop:
                 self._set(request)
             case messages.Step(way):
                 self._uncompiled = None
-                history.undo() if way == "undo" else history.redo()
+                history.step(way)
                 history.state = self._valid(history.state)
             case messages.Move(how, x, y):
                 history.state = state.moved(how, x, y)
@@ -112,7 +98,7 @@ class EventLoop:
         try:
             state, label = panel.applied(self._state, request.id, request.value)
         except ShaderError as error:
-            self._uncompiled = _Uncompiled(request, str(error))
+            self._uncompiled, self._compile_error = request, str(error)
         else:
             self._history.record(self._valid(state), label, request.gesture)
 
@@ -131,7 +117,7 @@ class EventLoop:
         self._watcher.reload()
         self._history.record(self._valid(self._state), "Reload")
         if self._uncompiled:
-            self._set(self._uncompiled.request)
+            self._set(self._uncompiled)
 
     def _valid(self, state: State) -> State:
         checked = Revalidation(state)
@@ -142,18 +128,18 @@ class EventLoop:
     def _work(self) -> float:
         """Do the next piece of work, and return how long to wait for a request before another."""
         shots, pause = self._state.shots, None
-        if not self._failure or self._failure.shots != shots:
+        if shots != self._failed:
             try:
                 pause = self._draw(shots)
             except Exception as error:
-                self._failure, self._plotted = _Failure(shots, self._explained(error)), None
+                self._failed, self._render_error, self._plotted = shots, self._explained(error), None
                 self._server.publish("plots", plots.failed(""))
             else:
-                self._failure = None
-        self._finish_saves(None if self._failure else shots)
+                self._failed = []
+        self._finish_saves(None if self._failed else shots)
         self._show_problems()
         if pause is None:
-            self._status("failed" if self._failure else "ready")
+            self._status("failed" if self._failed else "ready")
             return _POLL_SECONDS
         self._status("saving" if self._saver.waiting else "refining")
         return pause
@@ -161,7 +147,7 @@ class EventLoop:
     def _draw(self, shots: list[Shot]) -> float | None:
         """Show a draft, a better frame or the plots. Returns the pause to follow, or None if all is done."""
         preview = self._preview
-        if self._failure or not preview.shows(shots):
+        if self._failed or not preview.shows(shots):
             self._status("drafting")
             preview.draft(shots)
             self._server.publish("picture", preview.described())
@@ -196,8 +182,8 @@ class EventLoop:
     def _show_problems(self) -> None:
         """Show all that is wrong now, so that a message stays exactly as long as its cause."""
         problems = {
-            "This cannot be rendered. The last good picture stays.": self._failure and self._failure.reason,
-            "That choice waits until this is mended.": self._uncompiled and self._uncompiled.reason,
+            "This cannot be rendered. The last good picture stays.": self._failed and self._render_error,
+            "That choice waits until this is mended.": self._uncompiled and self._compile_error,
             "A plugin cannot be read. Its last good version is in use.": self._watcher.problem,
         }
         self._server.publish("problems", [(title, text) for title, text in problems.items() if text])

@@ -32,7 +32,7 @@ class Side:
     """
 
     frame: Frame
-    png: bytes | None
+    png: bytes
     timings: dict[str, float]
 
     def __init__(self) -> None:
@@ -85,7 +85,7 @@ class Side:
         return (self.frame if shot.setup.pipeline.draft else self._render(shot, True)).color
 
     def _show(self, frame: Frame) -> None:
-        self.frame, self.png = frame, frame._repr_png_()
+        self.frame, self.png = frame, encode_png(frame.color)
 
     def _progress(self, done: int, total: int) -> None:
         self.share = done / total

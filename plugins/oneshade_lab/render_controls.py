@@ -76,15 +76,8 @@ def rendering(state: State, setup: RenderSetup) -> Iterator[Control]:
         yield _debug_view(setup)
     yield toggle("antialias", "Anti-aliasing", options.antialias > 1, option(setup, "antialias"))
     hint = "The most samples of a map that is seen at a slant. 1 is trilinear."
-    yield slider(
-        "anisotropy",
-        "Map taps",
-        options.anisotropy,
-        (1, 16),
-        option(setup, "anisotropy"),
-        whole=True,
-        hint=hint,
-    )
+    act = option(setup, "anisotropy")
+    yield slider("anisotropy", "Map taps", options.anisotropy, (1, 16), act, whole=True, hint=hint)
 
 
 def _scale(declared: PipelineOption, is_effort: bool) -> dict[str, Any]:

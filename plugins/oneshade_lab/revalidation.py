@@ -34,7 +34,7 @@ class Revalidation:
     def _setup(self, setup: RenderSetup) -> RenderSetup:
         scene, options = setup.scene, setup.options
         slots = tuple(replace(slot, material=self._material(slot.material)) for slot in scene.slots)
-        setup = replace(setup, scene=replace(scene, slots=slots, lights=(*map(self._light, scene.lights),)))
+        setup = setup.with_scene(slots=slots, lights=tuple(map(self._light, scene.lights)))
         passes = tuple(self._remade(each) for each in options.passes)
         valid = {"shading": options.shading and self._remade(options.shading), "passes": passes}
         return setup.with_options(**{key: each for key, each in valid.items() if each != options.get(key)})

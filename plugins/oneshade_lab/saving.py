@@ -63,8 +63,7 @@ class Saver:
         download = {"file": {"name": path.name, "bytes": png}}
         try:
             self._make_folder()
-            with files.atomic(path) as scratch:
-                scratch.write_bytes(png)
+            files.write(path, png)
         except Error as error:
             return {"text": f"{error} You can still download it.", "bad": True} | download
         return {"text": f"Saved {path.absolute()}"} | download

@@ -50,16 +50,13 @@ def animation(state: State, setup: RenderSetup) -> Iterator[Control]:
     def pose(new: Moment | None) -> RenderSetup:
         return replace(setup, scene=setup.scene.posed(new))
 
+    def play(option: str) -> RenderSetup:
+        return pose(Moment(time, named.get(option)) if option else None)
+
     named = {f"clip {name}": name for name in scene.animations}
     now = "" if moment is None else f"clip {clips}" if clips in named.values() else "own"
     options = {"": "As loaded", "own": "The scene's own"} | named
-    yield choice(
-        "animation",
-        "Animation",
-        now,
-        options,
-        lambda key: pose(Moment(time, named.get(key)) if key else None),
-    )
+    yield choice("animation", "Animation", now, options, play)
     yield slider("time", "Time", time, (0, scene.duration(clips) or 1), lambda to: pose(Moment(to, clips)))
 
 
@@ -179,17 +176,14 @@ def _bearing(direction: tuple[float, ...], aim: Action) -> Iterator[Control]:
 def environment(state: State, setup: RenderSetup) -> Iterator[Control]:
     now, offered = setup.scene.environment, _environments(state)
 
-    def put(new: Environment | None) -> RenderSetup:
-        return replace(setup, scene=replace(setup.scene, environment=new))
-
     def choose(name: str) -> RenderSetup:
         if not name:
-            return put(None)
+            return setup.with_scene(environment=None)
         image = each if isinstance(each := offered[name], Image) else _loaded(each)
-        return put(replace(now, image=image) if now else Environment(image))
+        return setup.with_scene(environment=replace(now, image=image) if now else Environment(image))
 
     def adjust(old: Environment, name: str, value: Any) -> RenderSetup:
-        return put(replace(old, **{name: value}))
+        return setup.with_scene(environment=replace(old, **{name: value}))
 
     names = ({"": "None"} if setup.scene.lights else {}) | {name: name for name in offered}
     shown = next((name for name, each in offered.items() if now and each in (now.image, now.image.path)), "")

@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from websockets.datastructures import Headers
@@ -126,10 +126,7 @@ class Server:
             for outbox in self._outboxes:
                 outbox.put(topic, msgspec.json.encode((topic, content)))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for outbox in self._outboxes.copy():
             outbox.socket.close()
         self._server.shutdown()
@@ -172,6 +169,5 @@ class Server:
 
 
 def _response(status: HTTPStatus, body: bytes, headers: dict[str, str]) -> Response:
-    return Response(
-        status, status.phrase, Headers(_HEADERS | headers | {"Content-Length": str(len(body))}), body
-    )
+    length = {"Content-Length": str(len(body))}
+    return Response(status, status.phrase, Headers(_HEADERS | headers | length), body)

@@ -59,8 +59,11 @@ class RenderSetup:
         setup = self.with_pass(DEBUG_PASS, view).with_options(pipeline="deferred" if view else before)
         return replace(setup, pipeline_before_debugging=before if view else None)
 
+    def with_scene(self, **changes: Any) -> Self:
+        return replace(self, scene=replace(self.scene, **changes))
+
     def with_slot(self, index: int, slot: Slot) -> Self:
-        return replace(self, scene=self.scene.with_slot(index, slot))
+        return self.with_scene(slots=(*self.scene.slots[:index], slot, *self.scene.slots[index + 1 :]))
 
     def mode_of(self, material: Material) -> Shading | None:
         """The mode that shades a material, or None if the material is its own BRDF."""
@@ -90,7 +93,7 @@ class RenderSetup:
                 slot.with_parameter(name, value) if index in takers else slot
                 for index, slot in enumerate(self.scene.slots)
             )
-            return replace(self, scene=replace(self.scene, slots=tuple(edited)))
+            return self.with_scene(slots=tuple(edited))
         if mode := next((each for each in modes if name in each.model.settings), None):
             return self.with_mode(mode, name, value)
         raise unknown("setting", name, valid - {"progress", "timed", "outputs"})

@@ -109,10 +109,6 @@ class State:
         setups, other_scenes = self.setups[:1] * count, self.other_scenes[:1] * count
         return replace(self, setups=setups, other_scenes=other_scenes, editing=(count - 1,))
 
-    def with_view_of(self, other: "State") -> Self:
-        """With the other's cameras and window, which are no part of an edit."""
-        return replace(self, orbits=other.orbits, window=other.window, plot_angle=other.plot_angle)
-
 
 def with_default_light(scene: EditedScene) -> EditedScene:
     """A scene with no light is rendered in the studio. This adds the studio, so that it can be edited."""

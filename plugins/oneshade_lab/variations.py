@@ -1,6 +1,5 @@
 """Renders for sheets and animations, from settings as they are typed."""
 
-import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,7 +14,7 @@ from oneshade.errors import Error, unknown
 from oneshade.options import parse_named, parse_value
 from oneshade.pictures import Pixels, Tile
 from oneshade.render import Renderer, option_names
-from oneshade.scene import Camera, Material
+from oneshade.scene import Camera
 from oneshade_lab.labels import shown
 from oneshade_lab.orbit import OrbitCamera
 from oneshade_lab.renderers import Renderers
@@ -43,16 +42,13 @@ def parse_axis(text: str, steps: int) -> list[Variation]:
     return [{name: parse_value(value)} for value in values if value]
 
 
-def crossed(columns: Sequence[Variation], rows: Sequence[Variation]) -> list[Variation]:
-    if repeated := columns[0].keys() & rows[0].keys():
-        raise Error(f"Both axes vary {', '.join(repeated)}.")
-    return [{**column, **row} for row, column in itertools.product(rows, columns)]
-
-
 def tiles(base: RenderSetup, variations: Sequence[Variation], material: str | None) -> Iterator[Tile]:
     """A picture of each variation. Parameters go to the materials called `material`, or to all."""
-    # All are checked before any is rendered.
-    setups = [_varied(base, settings, material) for settings in variations]
+    names = [each.name for each in base.scene.materials]
+    if material not in (None, *names):
+        raise unknown("material", material, set(filter(None, names)))
+    slots = [index for index, name in enumerate(names) if material in (None, name)]
+    setups = [_varied(base, each, slots) for each in variations]  # All are checked before any is rendered.
     with closing(Renderers()) as renderers:
         for setup, settings in zip(setups, variations, strict=True):
             renderer = renderers.configured(setup.backend, setup.given)
@@ -61,19 +57,11 @@ def tiles(base: RenderSetup, variations: Sequence[Variation], material: str | No
             yield Tile(renderer.render(setup.scene.built()).color, label)
 
 
-def _varied(setup: RenderSetup, settings: Variation, material: str | None) -> RenderSetup:
-    slots = _named(setup.scene.materials, material)
+def _varied(setup: RenderSetup, settings: Variation, slots: Sequence[int]) -> RenderSetup:
     # The mode decides which terms there are, and the terms which parameters.
     for name, value in sorted(settings.items(), key=lambda item: item[0] != "shading"):
         setup = setup.with_setting(name, value if name in option_names() else _linear(value), slots)
     return setup
-
-
-def _named(materials: list[Material], name: str | None) -> list[int]:
-    found = [index for index, each in enumerate(materials) if name in (None, each.name)]
-    if name is not None and not found:
-        raise unknown("material", name, {each.name for each in materials if each.name})
-    return found
 
 
 def _linear(value: Any) -> Any:

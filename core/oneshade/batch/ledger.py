@@ -94,13 +94,10 @@ class Ledger:
         for receipt in known:
             receipts.add(receipt)
         for file, size in self._sizes_in_version_1().items():
-            now = stamp(file)
+            if not (now := stamp(file)) or not file.is_file():
+                continue
             # Version 2 made receipts of those sizes.
-            if (
-                now
-                and file.is_file()
-                and (receipts.digest(file, now[0]) in known if version else now[0] == size)
-            ):
+            if receipts.digest(file, now[0]) in known if version else now[0] == size:
                 receipts.add(receipts.of(file))
         execute(f"PRAGMA user_version = {_VERSION}")
         for file in loose:
@@ -124,18 +121,15 @@ class Ledger:
 
     def _claim(self, model: BatchItem, suffix: str) -> str:
         owner, execute = json.dumps(self._owner(model)), self._database.execute
-        if row := execute(
-            "SELECT name FROM names WHERE owner = ? AND suffix = ?", (owner, suffix)
-        ).fetchone():
+        query = "SELECT name FROM names WHERE owner = ? AND suffix = ?"
+        if row := execute(query, (owner, suffix)).fetchone():
             return str(json.loads(row[0]))
         for name in alternatives(model.name, suffix):
             # Some file systems match names whatever their case or Unicode form.
             folded = json.dumps(unicodedata.normalize("NFC", name).casefold())
+            entry = folded, json.dumps(name), owner, suffix
             insertion = "INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?)"
-            if (
-                _is_free(self._folder / name)
-                and execute(insertion, (folded, json.dumps(name), owner, suffix)).rowcount
-            ):
+            if _is_free(self._folder / name) and execute(insertion, entry).rowcount:
                 break
         return name
 

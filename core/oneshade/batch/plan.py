@@ -28,11 +28,8 @@ def recipe_of(job: Job, settings: Settings) -> str:
     """A digest of what every picture of a job depends on."""
     entries = importlib.metadata.entry_points(group="oneshade")
     versions = sorted(f"{each.name} {each.version}" for each in {entry.dist for entry in entries} if each)
-    files: list[str | Path] = [
-        *job.plugins,
-        *([settings.environment] if isinstance(settings.environment, Path) else []),
-    ]
-    recipe = _digest(job.settings, versions, [(str(file), stamp(file)) for file in files])
+    environment = [str(settings.environment)] if isinstance(settings.environment, Path) else []
+    recipe = _digest(job.settings, versions, [(file, stamp(file)) for file in (*job.plugins, *environment)])
     return _digest(recipe, job.material) if job.material else recipe
 
 

@@ -25,8 +25,7 @@ from oneshade.render.options import Options, checked
 from oneshade.scene import Camera, Environment, Material, values
 from oneshade_slang.child import CORES
 
-# Each worker holds a device, with its memory and its threads.
-_MOST_WORKERS_BY_DEFAULT = 8
+_USUAL_WORKERS = min(CORES, 8)  # Each holds a device, with its memory and its threads.
 _MOST_WORKERS = 1024
 
 
@@ -88,7 +87,8 @@ def render_batch(
     plugins = tuple(str(Path(file).resolve()) for file in registry.plugin_files())
     pickles = pickle.dumps(settings, 5), _pickled_material(material)
     job = Job(uuid.uuid4().hex, folder / ledger.FILE_NAME, plugins, *pickles, timeout)
-    seen_from, workers = camera if views is None else listed(views), _worker_count(workers)
+    seen_from = camera if views is None else listed(views)
+    workers = int(values.number("workers", _USUAL_WORKERS if workers is None else workers, 1, _MOST_WORKERS))
 
     with ledger.opened(folder) as record:
         planner = OutputPlanner(record, recipe_of(job, settings), seen_from, suffix, force)
@@ -153,12 +153,6 @@ def _pickled_material(material: Material | str | None) -> bytes | None:
     if material is None:
         return None
     return pickle.dumps(Material.parse(material) if isinstance(material, str) else material.copy(), 5)
-
-
-def _worker_count(workers: int | None) -> int:
-    if workers is not None:
-        return int(values.number("workers", workers, 1, _MOST_WORKERS))
-    return min(CORES, _MOST_WORKERS_BY_DEFAULT)
 
 
 def _outcomes(

@@ -103,9 +103,7 @@ class CameraPlacer:
         for rank, item in enumerate(np.argsort(-at_most)):
             if at_most[item] <= radius or rank == _OUTERMOST:
                 return centre, max(radius, float(at_most[item]))
-            matrix = poses.world[item, :3]
-            points = items.meshes[items.mesh[item]].drawn_positions @ matrix[:, :3].T + (
-                matrix[:, 3] - centre
-            )
+            matrix, positions = poses.world[item, :3], items.meshes[items.mesh[item]].drawn_positions
+            points = positions @ matrix[:, :3].T + (matrix[:, 3] - centre)
             radius = max(radius, float(np.linalg.norm(points, axis=1).max()))
         return centre, radius

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -39,10 +39,8 @@ class BatchService:
                 "Every machine needs the models, plugins and output folder at the same paths."
             )
         self._job, self._lifetime = job, ExitStack()
-        self._plugin_files, self._environment_files = (
-            PluginFiles(job.plugins, job.ledger.parent),
-            ModelFiles(),
-        )
+        self._plugin_files = PluginFiles(job.plugins, job.ledger.parent)
+        self._environment_files = ModelFiles()
         self._lifetime.enter_context(inputs.watched(self._plugin_files.watch))
         with warnings.catch_warnings(action="ignore"):  # The parent has warned of broken plugins.
             for plugin in job.plugins:
@@ -89,9 +87,7 @@ class BatchService:
             self._latest = None  # Or two models would be in memory at once.
             read = ModelFiles()
             with inputs.watched(read.watch):
-                scene = (
-                    pickle.loads(source) if isinstance(source, bytes) else self._load(source, task.found_in)
-                )
+                scene = self._load(source, task.found_in)
             if caught:
                 # An importer may have missed a file without noting it. If that turns up, a folder changes.
                 for file in [Path(path) for path in read if os.path.isfile(path)]:  # noqa: PTH113  Never raises.
@@ -103,7 +99,9 @@ class BatchService:
             self._latest = source, CameraPlacer(scene, size), read
         return self._latest[1:]
 
-    def _load(self, source: str, found_in: Path | None) -> Scene:
+    def _load(self, source: str | bytes, found_in: Path | None) -> Scene:
+        if isinstance(source, bytes):
+            return cast(Scene, pickle.loads(source))
         if not Path(source).is_absolute():
             return load(source)
         confine = found_in and takes_option(Path(source), "found_in")

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import oneshade
-from oneshade import files, inputs
+from oneshade import files, inputs, registry
 from oneshade.cli.arguments import (
     backend_option,
     material_option,
@@ -66,8 +66,6 @@ class _Commands(click.Group):
             formatter.write_dl(list(_summaries().items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        from oneshade import registry
-
         cmd_name = spelling(cmd_name, COMMANDS)
         if cmd_name in COMMANDS:
             command: click.Command = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
@@ -108,8 +106,6 @@ def _is_named(file: Path) -> bool:
 
 
 def _summaries() -> dict[str, str]:
-    from oneshade import registry
-
     own = {name: summary for name, (_, summary) in COMMANDS.items()}
     return own | {name: command.summary for name, command in registry.commands.items()}
 
@@ -117,7 +113,7 @@ def _summaries() -> dict[str, str]:
 def _register(_context: click.Context, _option: click.Parameter, plugins: tuple[str, ...]) -> None:
     for file in plugins:
         inputs.note(file)  # Python may open only its cached bytecode.
-        oneshade.register(file)
+        registry.register(file)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:

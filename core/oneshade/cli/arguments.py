@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-if TYPE_CHECKING:
-    from oneshade.scene import Scene
+import oneshade as osh
+from oneshade import registry
+from oneshade.errors import unknown
+from oneshade.options import parse_named, parse_value, spelled_keys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,8 +55,6 @@ _SCENE_OPTIONS = (
 
 def render_options(command: F) -> F:
     """Add the renderer's options, which `take_render_options` collects."""
-    from oneshade import registry
-
     declared = {
         name: click.option(
             f"--{name.replace('_', '-')}",
@@ -79,7 +79,6 @@ def scene_options(command: F) -> F:
 
 def take_render_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Remove the renderer's options from a command's arguments, and return those that were given, checked."""
-    from oneshade.options import parse_named, parse_value, spelled_keys
     from oneshade.render.options import checked, option_names
 
     given = {name: value for name in option_names() if (value := arguments.pop(name, None)) not in (None, ())}
@@ -97,11 +96,8 @@ def open_scene(
     environment: str | None = None,
     camera: str | None = None,
     **options: Any,
-) -> "Scene":
+) -> "osh.Scene":
     """Load a scene, and apply the values of `scene_options` and `material_option` to it."""
-    import oneshade as osh
-    from oneshade.errors import unknown
-
     scene = osh.load(source, **{name: value for name, value in options.items() if value is not None})
     if material is not None:
         scene.set_material(osh.Material.parse(material))

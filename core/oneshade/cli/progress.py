@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import click
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+
+from oneshade.errors import printable
 from oneshade.plumbing.terminal import progress_bar
 
 _LOG_SECONDS = 10
@@ -16,11 +20,6 @@ def steps(labels: Sequence[str]) -> Iterator[Callable[[Any], Any]]:
 
     A terminal gets a bar. Anything else, such as the log of a CI job, gets a line when it has long had none.
     """
-    import click
-    from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
-
-    from oneshade.errors import printable
-
     shown = [*map(printable, labels), "Done"]
     label = TextColumn("{task.description}", markup=False)
     with progress_bar(BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), label) as bar:

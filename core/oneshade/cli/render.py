@@ -1,6 +1,7 @@
 """`oneshade render`."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from oneshade.cli.arguments import (
 )
 from oneshade.errors import printable
 from oneshade.files import check_output
+from oneshade.plumbing.terminal import progress_bar
 
 
 @click.command("render")
@@ -82,14 +84,10 @@ def _report(made: str, how: str, started: float) -> None:
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """A `progress` function. Its bar appears on a terminal when it is first called."""
     with contextlib.ExitStack() as stack:
-        bars: list[Any] = []
 
-        def show(done: int, total: int) -> None:
-            if not bars:
-                from oneshade.plumbing.terminal import progress_bar
+        @functools.cache
+        def updater() -> Callable[..., None]:
+            bar = stack.enter_context(progress_bar())
+            return functools.partial(bar.update, bar.add_task("Rendering (Ctrl-C saves)"))
 
-                bars.append(stack.enter_context(progress_bar()))
-                bars[0].add_task("Rendering (Ctrl-C saves)")
-            bars[0].update(bars[0].task_ids[0], completed=done, total=total)
-
-        yield show
+        yield lambda done, total: updater()(completed=done, total=total)
