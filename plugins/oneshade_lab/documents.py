@@ -157,7 +157,7 @@ class LiveScene:
         self._moment: Moment | None = None
         # For each slot: its material in this scene, and the material last copied into it, with the revision
         # that this left. Posing changes that revision, which calls for another copy.
-        self._materials = self._scene.materials
+        self._materials = list(self._scene.materials)
         self._matches = [
             (own, live.revision)
             for own, live in zip(self.document.scene.materials, self._materials, strict=True)
