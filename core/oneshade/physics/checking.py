@@ -1,21 +1,59 @@
 """Holds registered models to the laws, and weighs what is measured against what they declare."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from math import inf, nan
+from typing import Literal
 
 from oneshade import registry
-from oneshade.device.selection import select
 from oneshade.errors import DeviceError, Error, ShaderError, choices
 from oneshade.physics.checklist import FACET_LAWS, CheckItem, ModelUnderTest, all_items, items_named
 from oneshade.physics.laws import LAWS, LIMITS, LawMeter, Measurement
-from oneshade.physics.portability import BROWSER, ShaderValidator, available_backends, with_locations
-from oneshade.physics.results import Finding, Result
+from oneshade.physics.portability import BROWSER, ShaderValidator, chosen_backends, with_locations
 from oneshade.physics.sweep import brief
 from oneshade.scene import Material, Shading
 
 Checkable = str | Material | Shading
 
 _STYLISED_LAWS = ("finite",)  # With "backends", all that a model which is not physical is held to.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What was found for one law. `measured` is the worst value, and `detail` says which inputs gave it.
+
+    The verdict "declared" is a break that the model declares, for the given `reason`.
+    """
+
+    law: str
+    verdict: Literal["holds", "declared", "failed"]
+    measured: float
+    detail: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The findings for one material, mode, term or pass.
+
+    A term's `kind` is its role. `error` says what kept it from being measured.
+    """
+
+    kind: str
+    name: str
+    findings: Mapping[str, Finding] = field(default_factory=dict)
+    error: str = ""
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each thing that is wrong."""
+        failed = [f"{f.law}: {f.detail}" for f in self.findings.values() if f.verdict == "failed"]
+        return [*failed, self.error] if self.error else failed
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
 
 
 def check(*names: Checkable, backends: Sequence[str] | None = None, gradients: bool = True) -> list[Result]:
@@ -45,11 +83,10 @@ class Checker:
         self._items = [item for name in names for item in items_named(name)] if names else list(all_items())
         broken = {} if names else registry.failures()
         self._broken = [Result("plugin", name, error=reason) for name, reason in broken.items()]
-        self.backends = _chosen([backends] if isinstance(backends, str) else backends)
+        self.backends = chosen_backends([backends] if isinstance(backends, str) else backends)
         self._gradients = gradients
-        self._browser = next(
-            (name for name in self.backends if name.lower().partition(":")[0] == BROWSER), None
-        )
+        browsers = (name for name in self.backends if name.lower().partition(":")[0] == BROWSER)
+        self._browser = next(browsers, None)
         # A browser keeps no compiled shaders, and takes seconds to run each. It accepts one in far less.
         self._builds_only = not names and not backends and self._browser != self.backends[0]
         self._validator = ShaderValidator(self._browser or self.backends[0])
@@ -57,12 +94,8 @@ class Checker:
     @property
     def names(self) -> list[str]:
         """What is checked, as KIND/NAME, in the order of the results."""
-        return [f"{each.kind}/{each.name}" for each in self._items] + [
-            f"plugin/{b.name}" for b in self._broken
-        ]
-
-    def __len__(self) -> int:
-        return len(self.names)
+        everything: list[CheckItem | Result] = [*self._items, *self._broken]
+        return [f"{each.kind}/{each.name}" for each in everything]
 
     def __iter__(self) -> Iterator[Result]:
         threads = ThreadPoolExecutor(2)  # One compiles while the other measures.
@@ -93,87 +126,78 @@ class Checker:
         try:
             self._validator.draw(Material("unlit"), item.options)
         except ShaderError as error:
-            return Finding("backends", "failed", float("inf"), with_locations(str(error), offered.modules()))
+            return Finding("backends", "failed", inf, with_locations(str(error), offered.modules()))
         return Finding("backends", "holds", 0, f"It runs on {self._validator.backend}.")
 
     def _findings(self, tested: ModelUnderTest) -> Iterator[Finding]:
-        declared = tested.owner.breaks if tested.owner else {}
-        for law in declared:
+        for law in tested.declared:
             if law not in LAWS:
                 raise Error(f"breaks= names the unknown law '{law}'. {choices(law, LAWS)}")
         meter = LawMeter(tested, self.backends[0])
         for law in LAWS[:-1] if all(part.physical for part in tested.parts) else _STYLISED_LAWS:
-            if law == "environment" and not ((tested.lit or law in declared) and meter.lit_points):
-                continue
             if law == "gradients":
-                yield from self._of_gradients(tested, meter) if self._gradients else ()
-            elif law not in FACET_LAWS or (law in (*tested.facet_laws, *declared) and meter.facet_terms):
-                yield self._judged(tested, meter, law, meter.measure(law))
-            elif law in declared:
-                yield Finding(
-                    law, "failed", float("nan"), "declared broken, but is a law of microfacet terms"
-                )
-        if len(self.backends) > 1 or self._browser:
-            yield from self._across_backends(tested, meter)
+                if self._gradients:
+                    yield _of_gradients(meter)
+            elif meter.applies(law):
+                yield _judged(meter, law, meter.measure(law))
+            elif law in FACET_LAWS and law in tested.declared:
+                yield Finding(law, "failed", nan, "declared broken, but is a law of microfacet terms")
+        yield from self._across_backends(meter)
 
-    def _of_gradients(self, tested: ModelUnderTest, meter: LawMeter) -> Iterator[Finding]:
-        try:
-            yield self._judged(tested, meter, "gradients", meter.measure("gradients"))
-        except ShaderError as error:  # It still draws, and `backward` says this too.
-            yield Finding("gradients", "declared", float("nan"), "It has none.", str(error))
-
-    def _across_backends(self, tested: ModelUnderTest, meter: LawMeter) -> Iterator[Finding]:
+    def _across_backends(self, meter: LawMeter) -> Iterator[Finding]:
         try:
             others = [name for name in self.backends[1:] if not (self._builds_only and name == self._browser)]
             comparisons = [meter.against(other) for other in others]
             if self._browser and self._builds_only:
                 meter.probe(backend=self._browser).build()
             elif self._browser:
-                self._validator.draw(tested.material, {"shading": tested.shading})
+                self._validator.draw(meter.tested.material, {"shading": meter.tested.shading})
         except ShaderError as error:
             complaint = with_locations(str(error), meter.points[0].bound.shader.modules)
-            yield Finding("backends", "failed", float("inf"), complaint)
+            yield Finding("backends", "failed", inf, complaint)
             return
         if comparisons:
-            yield self._judged(tested, meter, "backends", max(comparisons, key=lambda each: each.value))
-
-    def _judged(self, tested: ModelUnderTest, meter: LawMeter, law: str, worst: Measurement) -> Finding:
-        # A declared gain does not excuse a loss that the model claims not to have.
-        if law == "energy" and tested.lossless and not (loss := meter.measure("loss")).holds:
-            detail = loss.detail if worst.holds else f"{worst.detail}; {loss.detail}"
-            detail += f". The limit is {LIMITS['loss']}."
-            return Finding(law, "failed", loss.value if worst.holds else worst.value, detail)
-        reason = tested.owner.breaks.get(law) if tested.owner else None
-        # Backends that share a driver may hide a difference that is real. Other tables may break a law too.
-        if worst.holds and reason is not None and law != "backends" and not tested.reads_tables:
-            return Finding(law, "failed", worst.value, f"declared broken, but holds: {worst.detail}", reason)
-        if worst.holds:
-            return Finding(law, "holds", worst.value, worst.detail)
-        reason = self._declared_by_another_part(tested, law) if reason is None else reason
-        if reason is not None:
-            return Finding(law, "declared", worst.value, worst.detail, reason)
-        simplest = meter.narrowed(law, worst)
-        detail = simplest.detail + (f". The limit is {LIMITS[law]}" if law in LIMITS else "")
-        if brief(simplest.value) != brief(worst.value):
-            detail += f", and the worst found is {brief(worst.value)}"
-        return Finding(law, "failed", worst.value, f"{detail}.")
-
-    def _declared_by_another_part(self, tested: ModelUnderTest, law: str) -> str | None:
-        """The reason that another part of the shader gives for breaking a law, if any does."""
-        for part in reversed(tested.parts):
-            if law not in part.breaks:
-                continue
-            is_mode = tested.mode and part is tested.mode.type and law != "backends"
-            if is_mode and tested.baseline and LawMeter(tested.baseline, self.backends[0]).measure(law).holds:
-                continue  # The mode keeps this law with its default terms, so another term broke it.
-            return f"{part.name}: {part.breaks[law]}"
-        return None
+            yield _judged(meter, "backends", max(comparisons, key=lambda each: each.value))
 
 
-def _chosen(backends: Sequence[str] | None) -> list[str]:
-    for name in backends or ():
-        select(name)
-    if backends:
-        return list(dict.fromkeys(backends))
-    first = select().backend
-    return [first, *(name for name in available_backends() if name != first)]
+def _of_gradients(meter: LawMeter) -> Finding:
+    try:
+        return _judged(meter, "gradients", meter.measure("gradients"))
+    except ShaderError as error:  # It still draws, and `backward` says this too.
+        return Finding("gradients", "declared", nan, "It has none.", str(error))
+
+
+def _judged(meter: LawMeter, law: str, worst: Measurement) -> Finding:
+    """Weigh a measurement against what the model declares."""
+    # A declared gain does not excuse a loss that the model claims not to have.
+    if law == "energy" and meter.tested.lossless and not (loss := meter.measure("loss")).holds:
+        detail = loss.detail if worst.holds else f"{worst.detail}; {loss.detail}"
+        detail += f". The limit is {LIMITS['loss']}."
+        return Finding(law, "failed", loss.value if worst.holds else worst.value, detail)
+    reason = meter.tested.declared.get(law)
+    # Backends that share a driver may hide a difference that is real. Other tables may break a law too.
+    if worst.holds and reason is not None and law != "backends" and not meter.tested.reads_tables:
+        return Finding(law, "failed", worst.value, f"declared broken, but holds: {worst.detail}", reason)
+    if worst.holds:
+        return Finding(law, "holds", worst.value, worst.detail)
+    reason = _declared_by_another_part(meter, law) if reason is None else reason
+    if reason is not None:
+        return Finding(law, "declared", worst.value, worst.detail, reason)
+    simplest = meter.narrowed(law, worst)
+    detail = simplest.detail + (f". The limit is {LIMITS[law]}" if law in LIMITS else "")
+    if brief(simplest.value) != brief(worst.value):
+        detail += f", and the worst found is {brief(worst.value)}"
+    return Finding(law, "failed", worst.value, f"{detail}.")
+
+
+def _declared_by_another_part(meter: LawMeter, law: str) -> str | None:
+    """The reason that another part of the shader gives for breaking a law, if any does."""
+    tested = meter.tested
+    for part in reversed(tested.parts):
+        if law not in part.breaks:
+            continue
+        is_mode = tested.mode and part is tested.mode.type and law != "backends"
+        if is_mode and tested.baseline and LawMeter(tested.baseline, meter.backend).measure(law).holds:
+            continue  # The mode keeps this law with its default terms, so another term broke it.
+        return f"{part.name}: {part.breaks[law]}"
+    return None

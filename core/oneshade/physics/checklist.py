@@ -12,6 +12,7 @@ from oneshade.options import is_named, parse_named
 from oneshade.scene import Material, Shading
 from oneshade.scene.material_files import file_named
 from oneshade.scene.models import Model
+from oneshade.shading.binding import own_shading
 
 STANDARD_MATERIAL = "pbr"
 """The material that modes and terms are measured and shown on."""
@@ -39,7 +40,6 @@ class ModelUnderTest:
     shading: Shading | None
     swept: tuple[str, ...]
     owner: SlangType | None
-    parts: tuple[SlangType, ...] = ()
     baseline: "ModelUnderTest | None" = None
     lossless: bool = False
     facet_laws: tuple[str, ...] = ()
@@ -47,6 +47,15 @@ class ModelUnderTest:
     @property
     def mode(self) -> Model | None:
         return self.shading.model if self.shading else None
+
+    @property
+    def parts(self) -> tuple[SlangType, ...]:
+        return self.material.model.type, *(self.mode.parts if self.mode else ())
+
+    @property
+    def declared(self) -> Mapping[str, str]:
+        """The laws that its owner declares broken, each with the reason."""
+        return self.owner.breaks if self.owner else {}
 
     @property
     def lit(self) -> bool:
@@ -91,9 +100,8 @@ def items_named(what: str | Material | Shading) -> list[CheckItem]:
         return items_named(Material.parse(what))
     if isinstance(what, str) and ":" in what:
         name, given = parse_named(what)
-        kind, _, bare = (
-            name.partition("/") if name.lower().startswith(("material/", "mode/")) else ("", "", name)
-        )
+        has_kind = name.lower().startswith(("material/", "mode/"))
+        kind, bare = name.split("/", 1) if has_kind else ("", name)
         if kind.lower() == "material" or (name in registry.materials and name not in registry.shading_modes):
             given.setdefault("name", what.removeprefix(f"{kind}/"))
             return items_named(Material(bare, **given))
@@ -116,25 +124,14 @@ def _material_type(name: str) -> ModelUnderTest:
 
 
 def _material(material: Material, swept: tuple[str, ...], owner: SlangType | None) -> ModelUnderTest:
-    offered = registry.materials.find(material.type)
-    shading = material.shading or (Shading(offered.shading, **offered.options) if offered.shading else None)
-    parts = (offered, *(shading.model.parts if shading else ()))
-    return ModelUnderTest(material, shading, swept, owner, parts, lossless=bool(owner and owner.lossless))
+    shading = material.shading or own_shading(material.model)
+    return ModelUnderTest(material, shading, swept, owner, lossless=bool(owner and owner.lossless))
 
 
 def _mode_type(name: str) -> ModelUnderTest:
     shading, standard = Shading(name), Material(STANDARD_MATERIAL)
-    model = shading.model
-    return ModelUnderTest(
-        standard,
-        shading,
-        _numbers(standard.model),
-        model.type,
-        model.parts,
-        None,
-        _lossless(model),
-        FACET_LAWS,
-    )
+    swept, mode = _numbers(standard.model), shading.model
+    return ModelUnderTest(standard, shading, swept, mode.type, None, _lossless(mode), FACET_LAWS)
 
 
 def _full_mode(shading: Shading) -> ModelUnderTest:
@@ -158,7 +155,7 @@ def _on_bare_surface(
     if isinstance(owner, TermType) and owner.role == "diffuse":
         # A highlight would hide what the body gains at grazing angles, so the sweep starts without one.
         standard, swept = Material(STANDARD_MATERIAL, specular=0), (*swept, "specular")
-    return ModelUnderTest(standard, shading, swept, owner, shading.model.parts, baseline, lossless, laws)
+    return ModelUnderTest(standard, shading, swept, owner, baseline, lossless, laws)
 
 
 def mode_for_term(term: TermType) -> Shading:

@@ -16,9 +16,7 @@ _DERIVATIVES = Function("jacobian.slang", "derivatives")
 _ROWS = 4  # That one call gives.
 _STEP = 1e-3  # Of a central difference, as a share of a number's scale.
 _BENT = 0.05  # Where its two halves differ by more than this share, a difference spans a kink or a step.
-_FAINT = (
-    0.02  # A change of less than this share of the BRDF, over a number's whole scale, is lost in rounding.
-)
+_FAINT = 0.02  # A change of under this share of the BRDF, over a number's whole scale, is lost in rounding.
 
 
 def jacobian(probe: Probe, v: Array, l: Array, places: Sequence[int]) -> tuple[Array, Array]:
@@ -55,10 +53,8 @@ def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str |
 
     worst: dict[str, float] = {}
     for index, (parameter, _) in enumerate(numbers):
-        behind, ahead = (
-            (values[0] - values[2 * index + 1]) / _STEP,
-            (values[2 * index + 2] - values[0]) / _STEP,
-        )
+        behind = (values[0] - values[2 * index + 1]) / _STEP
+        ahead = (values[2 * index + 2] - values[0]) / _STEP
         central, size = (behind + ahead) / 2, abs(behind + ahead) / 2 + _FAINT * abs(values[0])
         smooth = abs(ahead - behind) <= _BENT * size
         gap = (derivatives[0, ..., index] * scales[index] - central)[smooth]

@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from oneshade.physics.checklist import ModelUnderTest
+from oneshade.function import Function
+from oneshade.physics.checklist import FACET_LAWS, ModelUnderTest
 from oneshade.physics.environment import drawn_and_integrated
 from oneshade.physics.jacobian import disagreements
 from oneshade.physics.probe import QUICK, Array, BsdfValues, Grid, Probe
@@ -28,6 +29,7 @@ LAWS = (
     "backends",
 )
 
+_FINISHED = Function("evaluate.slang", "finished")
 _FROM_INSIDE = ("finite", "non-negative", "reciprocity", "energy", "loss", "sampling")
 
 TOLERANCE = 0.01
@@ -90,15 +92,10 @@ def _pairs() -> tuple[Array, Array]:
     ordinary, other = directions(random.uniform(0.01, 1, (2, 64)), random.uniform(0, 360, (2, 64)))
     mirror = np.array([-1, -1, 1])
     near = ordinary * mirror + np.geomspace(1e-3, 0.3, 64)[:, None] * other
+    near /= np.linalg.norm(near, axis=1)[:, None]
     edge = np.concatenate([special[:7], special[:7] * mirror])
     v = [special, special, ordinary, ordinary, np.repeat(special[:7], len(edge), 0)]
-    l = [
-        special,
-        special * mirror,
-        other,
-        near / np.linalg.norm(near, axis=1)[:, None],
-        np.tile(edge, (7, 1)),
-    ]
+    l = [special, special * mirror, other, near, np.tile(edge, (7, 1))]
     return np.concatenate(v + l), np.concatenate(l + v)
 
 
@@ -129,22 +126,29 @@ class LawMeter:
         self._given = list(points)
         self.points = self._given or self._sweep.extremes()
 
+    def applies(self, law: str) -> bool:
+        tested = self.tested
+        if law == "environment":
+            return bool((tested.lit or law in tested.declared) and self._lit_points)
+        if law in FACET_LAWS:
+            return bool(law in (*tested.facet_laws, *tested.declared) and self._facet_terms)
+        return True
+
     def measure(self, law: str) -> Measurement:
         with np.errstate(all="ignore"):
             measure: Callable[[], Measurement] = getattr(self, f"_{law.replace('-', '_').replace(' ', '_')}")
             found = measure()
         inside = self._from_inside if law in _FROM_INSIDE and found.holds else None
         if inside and not (within := inside.measure(law)).holds:
-            return Measurement(False, within.value, f"from inside, {within.detail}", within.point)
+            return replace(within, detail=f"from inside, {within.detail}")
         return found
 
     def narrowed(self, law: str, failure: Measurement) -> Measurement:
         """A failure that names only the parameters without which the law would hold."""
         for key in list(failure.point.values) if failure.point else ():
             assert failure.point
-            simpler = LawMeter(self.tested, self.backend, [self._sweep.without(failure.point, key)]).measure(
-                law
-            )
+            point = self._sweep.without(failure.point, key)
+            simpler = LawMeter(self.tested, self.backend, [point]).measure(law)
             failure = failure if simpler.holds else simpler
         return failure
 
@@ -156,7 +160,7 @@ class LawMeter:
         return Probe(sets, backend or self.backend, inside=self._inside, upright=upright)
 
     @cached_property
-    def lit_points(self) -> list[SweepPoint]:
+    def _lit_points(self) -> list[SweepPoint]:
         """The points to light with an environment. They are the same all over, and let no light through."""
         points = self._given or self._sweep.plain()
         return [each for each in points if not (each.bound.procedural or each.bound.transmits)]
@@ -172,7 +176,7 @@ class LawMeter:
         return LawMeter(self.tested, self.backend, solids, inside=True) if solids else None
 
     @cached_property
-    def facet_terms(self) -> Specialization | None:
+    def _facet_terms(self) -> Specialization | None:
         """The mode's distribution and masking, if it has both."""
         return facet_terms(self.tested.mode) if self.tested.mode else None
 
@@ -200,7 +204,7 @@ class LawMeter:
         """The same for `lit` and `finish`, which also meet lights below the horizon and in shadow."""
         if not self.points[0].bound.physical:
             for l, (place, open) in itertools.product((_L, -_L), {"the open": 1, "shadow": 0}.items()):
-                values = self.probe().finished(_V, l, open)
+                values = self.probe().call(_FINISHED, _V, l, open)
                 yield f"lit or finish, in {place},", (values, np.broadcast_to(l, values.shape))
 
     def _gradients(self) -> Measurement:
@@ -208,22 +212,16 @@ class LawMeter:
         worst = disagreements(self._sweep.inside().bound, _V[ordinary], _L[ordinary], self.backend)
         name = max(worst, key=worst.__getitem__, default="any number")
         error = worst.get(name, 0.0)
-        return Measurement(
-            error <= TOLERANCE, error, f"the derivative by {name} is {error:.2%} from central differences"
-        )
+        detail = f"the derivative by {name} is {error:.2%} from central differences"
+        return Measurement(error <= TOLERANCE, error, detail)
 
     def _finite(self) -> Measurement:
         for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs()):
-            if len(bad := np.argwhere(~np.isfinite(values))):
-                s, q, _ = bad[0]
-                detail = (
-                    f"{method} is {values[tuple(bad[0])]} at {_inputs(self.points[s], v=_V[q], l=l[s, q])}"
-                )
-                return Measurement(False, float(values[tuple(bad[0])]), detail, self.points[s])
-        if len(bad := np.argwhere(~np.isfinite(self._samples.direction))):
-            s, q = bad[0, :2]
-            detail = f"sample is not finite at {_inputs(self.points[s], v=_V[q], u=_U[q])}"
-            return Measurement(False, np.nan, detail, self.points[s])
+            for s, q, channel in np.argwhere(~np.isfinite(values)):
+                value = values[s, q, channel]
+                return _found(False, value, f"{method} is {value}", self.points[s], v=_V[q], l=l[s, q])
+        for s, q, *_ in np.argwhere(~np.isfinite(self._samples.direction)):
+            return _found(False, np.nan, "sample is not finite", self.points[s], v=_V[q], u=_U[q])
         largest = float(self._values.reflected.max())
         return Measurement(True, largest, f"eval is at most {brief(largest)}")
 
@@ -232,8 +230,8 @@ class LawMeter:
         for method, (values, l) in self._outputs().items():
             s, q, channel = _worst(-values)
             least = float(values[s, q, channel])
-            detail = f"{method} is {brief(least)} at {_inputs(self.points[s], v=_V[q], l=l[s, q])}"
-            worst.append(Measurement(not least < -_ROUNDING, least, detail, self.points[s]))
+            holds, text = not least < -_ROUNDING, f"{method} is {brief(least)}"
+            worst.append(_found(holds, least, text, self.points[s], v=_V[q], l=l[s, q]))
         return min(worst, key=lambda measurement: (measurement.holds, measurement.value))
 
     def _reciprocity(self) -> Measurement:
@@ -253,32 +251,27 @@ class LawMeter:
     @staticmethod
     def _symmetry(forward: Array, backward: Array, points: Sequence[SweepPoint], name: str) -> Measurement:
         difference = _difference(forward, backward) * _ABOVE_HORIZON[: forward.shape[1]]
-        s, q, channel = worst = _worst(difference)
-        detail = (
-            f"{name} is {brief(forward[s, q, channel])} and f(l, v) is {brief(backward[s, q, channel])} "
-            f"at {_inputs(points[s], v=_V[q], l=_L[q])}"
-        )
-        return Measurement(not difference[worst] > TOLERANCE, float(difference[worst]), detail, points[s])
+        s, q, _ = worst = _worst(difference)
+        text = f"{name} is {brief(forward[worst])} and f(l, v) is {brief(backward[worst])}"
+        return _found(not difference[worst] > TOLERANCE, difference[worst], text, points[s], v=_V[q], l=_L[q])
 
     def _energy(self) -> Measurement:
-        total = sum(self.probe(upright=False).albedo(_VIEWS, QUICK), np.zeros(3))
+        total = np.add(*self.probe(upright=False).albedo(_VIEWS, QUICK))
         s, q, _ = worst = _worst(total)
-        detail = f"albedo is {brief(total[worst])} at {_inputs(self.points[s], v=_VIEWS[q])}"
-        return Measurement(not total[worst] > 1 + TOLERANCE, float(total[worst]), detail, self.points[s])
+        text = f"albedo is {brief(total[worst])}"
+        return _found(not total[worst] > 1 + TOLERANCE, total[worst], text, self.points[s], v=_VIEWS[q])
 
     def _loss(self) -> Measurement:
-        whites, views = self._sweep.whites(), _VIEWS[:-1]
-        total = sum(self.probe(whites, upright=False).albedo(views, QUICK), np.zeros(3))
+        whites = self._sweep.whites()
+        total = np.add(*self.probe(whites, upright=False).albedo(_VIEWS[:-1], QUICK))
         s, q, _ = worst = _worst(-total)
-        detail = (
-            f"albedo of a white surface is only {brief(total[worst])} at {_inputs(whites[s], v=views[q])}"
-        )
-        return Measurement(not total[worst] < 1 - TOLERANCE, float(total[worst]), detail)
+        text = f"albedo of a white surface is only {brief(total[worst])}"
+        return _found(not total[worst] < 1 - TOLERANCE, total[worst], text, whites[s], v=_VIEWS[q])
 
     @cached_property
     def _facet_areas(self) -> tuple[Array, Array]:
-        assert self.facet_terms
-        return self.probe().facet_areas(_VIEWS[:-1], self.facet_terms)
+        assert self._facet_terms
+        return self.probe().facet_areas(_VIEWS[:-1], self._facet_terms)
 
     def _normalisation(self) -> Measurement:
         return self._unity(self._facet_areas[0][:, :1], "∫ D h.z dh")
@@ -287,19 +280,16 @@ class LawMeter:
         return self._unity(self._facet_areas[1], "∫ G1 max(v·h, 0) D dh / v.z")
 
     def _unity(self, integrals: Array, formula: str) -> Measurement:
-        s, q = worst = _worst(np.nan_to_num(abs(integrals - 1), nan=np.inf))
-        detail = f"{formula} is {brief(integrals[worst])} at {_inputs(self.points[s], v=_VIEWS[q])}"
-        return Measurement(
-            bool(abs(integrals[worst] - 1) <= TOLERANCE), float(integrals[worst]), detail, self.points[s]
-        )
+        s, q = _worst(np.nan_to_num(abs(integrals - 1), nan=np.inf))
+        area, point = integrals[s, q], self.points[s]
+        return _found(abs(area - 1) <= TOLERANCE, area, f"{formula} is {brief(area)}", point, v=_VIEWS[q])
 
     def _sampling(self) -> Measurement:
         drawn = self._samples.direction[:, :, 0]
         stretch = abs(np.linalg.norm(drawn, axis=-1) - 1) * (drawn[..., 2] > 0)
         s, q = worst = _worst(stretch)
         if stretch[worst] > TOLERANCE:
-            detail = f"sample is no unit vector at {_inputs(self.points[s], v=_V[q], u=_U[q])}"
-            return Measurement(False, 0, detail, self.points[s])
+            return _found(False, 0, "sample is no unit vector", self.points[s], v=_V[q], u=_U[q])
         values = self._values
         missed = np.maximum(
             values.reflected.max(-1) * (values.density == 0),
@@ -307,9 +297,8 @@ class LawMeter:
         )
         s, q, _ = worst = _worst(missed)
         if missed[worst] > TOLERANCE:
-            inputs = _inputs(self.points[s], v=_V[q], l=_L[q])
-            detail = f"pdf is 0 where eval is {brief(missed[worst])}, at {inputs}"
-            return Measurement(False, 0, detail, self.points[s])
+            text = f"pdf is 0 where eval is {brief(missed[worst])},"
+            return _found(False, 0, text, self.points[s], v=_V[q], l=_L[q])
         tests = []
         ordinary = range(0 if self._inside else min(_SAMPLED_POINTS, len(self.points)))
         for index in dict.fromkeys([*ordinary, *self._solids[:1], *self._solids[-1:]]):
@@ -318,25 +307,24 @@ class LawMeter:
                 p = _chi_squared_p(self.probe([point]), v, _COARSE)
                 # A density with sharp edges needs finer integrals before it is condemned.
                 p = p if p >= SIGNIFICANCE else _chi_squared_p(self.probe([point]), v, _FINE)
-                detail = f"chi-squared p is {p:.2g} for sample against pdf at {_inputs(point, v=v)}"
-                tests.append(Measurement(p >= SIGNIFICANCE, p, detail, point))
+                text = f"chi-squared p is {p:.2g} for sample against pdf"
+                tests.append(_found(p >= SIGNIFICANCE, p, text, point, v=v))
                 if not tests[-1].holds:
                     return tests[-1]
         return min(tests, key=lambda test: test.value)
 
     def _environment(self) -> Measurement:
-        points = self.lit_points
+        points = self._lit_points
         drawn, integrated = drawn_and_integrated(points, self.probe(points, upright=False), _LIT_VIEWS)
         apart = np.nan_to_num(abs(drawn - integrated), nan=np.inf).mean((2, 3))
         errors = apart.mean(1) / (integrated.mean((1, 2, 3)) + _DIM_SURFACE)
         (s,) = _worst(errors)
         q = apart[s].argmax()
-        detail = (
+        text = (
             f"an environment lights it {errors[s]:.0%} off the integral of eval, with a mean of "
-            f"{brief(drawn[s, q].mean())} for {brief(integrated[s, q].mean())} "
-            f"at {_inputs(points[s], v=_LIT_VIEWS[q])}"
+            f"{brief(drawn[s, q].mean())} for {brief(integrated[s, q].mean())}"
         )
-        return Measurement(not errors[s] > ENVIRONMENT_TOLERANCE, float(errors[s]), detail, points[s])
+        return _found(not errors[s] > ENVIRONMENT_TOLERANCE, errors[s], text, points[s], v=_LIT_VIEWS[q])
 
     def against(self, other: str) -> Measurement:
         """Measure how far another backend's values are from this one's."""
@@ -354,18 +342,19 @@ class LawMeter:
                 pairs = np.argsort(counted)[:, -_ABOVE_HORIZON.sum() // _ONE_OUTLIER_IN]
                 typical = counted[np.arange(len(pairs)), pairs]
                 s = int(typical.argmax())
-                second = {"u": _U[pairs[s]]} if method == "sample" else {"l": _L[pairs[s]]}
-                detail = (
-                    f"{method} differs by {typical[s]:.2%} between {self.backend} and {other} "
-                    f"at {_inputs(self.points[s], v=_V[pairs[s]], **second)}"
-                )
-                worst.append(Measurement(bool(typical[s] <= TOLERANCE), float(typical[s]), detail))
-        return max(worst, key=lambda measurement: measurement.value)
+                q, share = pairs[s], typical[s]
+                second = {"u": _U[q]} if method == "sample" else {"l": _L[q]}
+                text = f"{method} differs by {share:.2%} between {self.backend} and {other}"
+                worst.append(_found(share <= TOLERANCE, share, text, self.points[s], v=_V[q], **second))
+        # It has no point, since one backend alone cannot narrow it.
+        return replace(max(worst, key=lambda measurement: measurement.value), point=None)
 
 
-def _inputs(point: SweepPoint, **vectors: Array) -> str:
-    given = [f"{name}={brief(vector.round(7))}" for name, vector in vectors.items()]
-    return ", ".join(filter(None, [*given, point.description]))
+def _found(holds: object, value: float, text: str, point: SweepPoint, **vectors: Array) -> Measurement:
+    """A measurement whose detail is `text`, followed by the vectors and parameters that gave it."""
+    inputs = [f"{name}={brief(vector.round(7))}" for name, vector in vectors.items()]
+    inputs += [f"{name}={brief(each)}" for (_, name), each in point.values.items()]
+    return Measurement(bool(holds), float(value), f"{text} at {', '.join(inputs)}", point)
 
 
 def _worst(badness: Array) -> tuple[int, ...]:

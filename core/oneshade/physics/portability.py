@@ -1,12 +1,13 @@
 """Finds WGSL that only a browser rejects, by having one build the pipelines."""
 
+import contextlib
 import re
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from oneshade import registry
-from oneshade.device import adapters
+from oneshade.device.selection import adapters, select
 from oneshade.errors import DeviceError, Error, ShaderError
 from oneshade.render import Renderer
 from oneshade.scene import Environment, Material, Mesh, PointLight, Scene
@@ -18,16 +19,18 @@ _UNSET: dict[str, Any] = dict.fromkeys(("shading", "passes", "tonemap"))
 _DEFINITION = re.compile(r"\bstruct\s+(\w+)|\b(\w+)\s*\([^;{}()]*\)\s*\{")
 
 
-def available_backends() -> list[str]:
-    """The backends that have an adapter, with those that are used only when named last."""
+def chosen_backends(given: Sequence[str] | None) -> list[str]:
+    """Those given, or else all that have an adapter: the default first, and last any that must be named."""
+    if given:
+        for name in given:
+            select(name)
+        return list(dict.fromkeys(given))
     priorities = {name: backend.priority for name, backend in registry.backends.items()}
-    found = []
+    found = [select().backend]
     for name in sorted(priorities, key=lambda name: (priorities[name] is None, -(priorities[name] or 0))):
-        try:
-            adapters(name)
-        except DeviceError:
-            continue
-        found.append(name)
+        with contextlib.suppress(DeviceError):
+            if name not in found and adapters(name):
+                found.append(name)
     return found
 
 

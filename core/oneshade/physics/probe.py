@@ -21,11 +21,8 @@ from oneshade_slang import Source
 
 Array = NDArray[Any]
 
-_EVALUATE = Function("evaluate.slang", "evaluate")
-_EVALUATE_EITHER_SIDE = Function("evaluate.slang", "evaluate_either_side")
 _BSDF_VALUES = Function("bsdf_values.slang", "bsdf_values")
 _FACET_AREAS = Function("facets.slang", "facet_areas")
-_FINISHED = Function("evaluate.slang", "finished")
 _SPECIMENS = Source("__exported import oneshade.specimen;")
 _ROW_BYTES = 16
 _FEW_STEPS = 8  # Of an integral, for one call of a model that has long loops.
@@ -102,24 +99,13 @@ class Probe:
             together = (resources["numbers"].size // _ROW_BYTES - 1) // rows
             for first in range(0, len(numbers), together):
                 some = numbers[first : first + together]
-                device.gpu.write(
-                    resources["numbers"], np.concatenate([[(*self.uv, 0, 0)], *some], dtype="f4")
-                )
+                block = np.concatenate([[(*self.uv, 0, 0)], *some], dtype="f4")
+                device.gpu.write(resources["numbers"], block)
                 specimen = {"first_row": np.arange(0, rows * len(some), rows).reshape(-1, *[1] * axes)}
                 results.append(variant.run(device, (specimen, *arguments), {}, {"specimens": resources}))
         if len(results) > 1 and isinstance(results[0], dict):
             return {name: np.concatenate([each[name] for each in results]) for name in results[0]}
         return np.concatenate(results) if len(results) > 1 else results[0]
-
-    def evaluate(self, v: Array, l: Array, either_side: bool = False) -> Array:
-        """The first set's BRDF, or with `either_side` its BSDF, times cosine, (N, 3)."""
-        values: Array = self.call(_EVALUATE_EITHER_SIDE if either_side else _EVALUATE, v, l)[0]
-        return values
-
-    def finished(self, v: Array, l: Array, open: float) -> Array:
-        """What a stylised mode makes of a light from l, which is in shadow if `open` is 0. (sets, N, 3)."""
-        values: Array = self.call(_FINISHED, v, l, open)
-        return values
 
     def at(self, v: Array, l: Array) -> BsdfValues:
         return self._both_sides(v, _with_fourth(l), Operation.EVALUATE, Grid(), [*range(len(self.sets))])
@@ -235,11 +221,8 @@ def _prepared(
     known = _variants.setdefault(instance, {})
     if (found := known.get((device, function, also))) is None:
         declaration, maps = device.textures.maps(instance, mips=False)
-        own = (
-            instance.shader.specialization
-            + Specialization(declaration)
-            + alias("Maps : IMaps", "MaterialMaps")
-        )
+        own = instance.shader.specialization + Specialization(declaration)
+        own += alias("Maps : IMaps", "MaterialMaps")
         resources = {f"maps.{name}": value for name, value in maps.items()} | {"numbers": _numbers()}
         found = known[device, function, also] = function.specialized(own + also), resources
     return found

@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
+from oneshade.function import Function
 from oneshade.physics.probe import Array, Probe
 from oneshade.scene import Material, Shading, values
 from oneshade.shading.binding import MaterialInstance, bind
 
 Uv = tuple[float, float] | None
 
+_BRDF = Function("evaluate.slang", "evaluate")
+_BSDF = Function("evaluate.slang", "evaluate_either_side")
 _latest: WeakKeyDictionary[Material, tuple[object, MaterialInstance]] = WeakKeyDictionary()
 
 
@@ -40,7 +43,7 @@ def brdf(
 ) -> Array:
     """The BRDF times the cosine of `l`, as float32 RGB; 0 where either direction is below the horizon."""
     shape, eye, light = _paired(v, "l", l)
-    return _probe(material, shading, backend, uv).evaluate(eye, light).reshape(*shape, 3)
+    return np.reshape(_probe(material, shading, backend, uv).call(_BRDF, eye, light), (*shape, 3))
 
 
 def bsdf(
@@ -54,7 +57,7 @@ def bsdf(
 ) -> Array:
     """The BSDF for radiance times |cos l|, as float32 RGB. Any solid lies below the surface."""
     shape, eye, light = _paired(v, "l", l)
-    return _probe(material, shading, backend, uv).evaluate(eye, light, either_side=True).reshape(*shape, 3)
+    return np.reshape(_probe(material, shading, backend, uv).call(_BSDF, eye, light), (*shape, 3))
 
 
 def brdf_pdf(
@@ -100,7 +103,7 @@ def albedo(
     uv: Uv = None,
 ) -> Array:
     """The share of light from `v` that is reflected, as RGB. It integrates `eval` and needs no sampler."""
-    eye = _vectors("v", v)
+    eye = checked_vectors("v", v)
     reflected, _ = _probe(material, shading, backend, uv).albedo(eye.reshape(-1, 3))
     return reflected.reshape(eye.shape).astype(np.float32)
 
@@ -129,7 +132,7 @@ def _bound(material: Material, shading: Shading | None) -> MaterialInstance:
 
 def _paired(v: ArrayLike, name: str, other: ArrayLike) -> tuple[tuple[int, ...], Array, Array]:
     """The shape that two arrays of vectors broadcast to, and each as (N, 3) or as one shared vector."""
-    pair = _vectors("v", v), _vectors(name, other)
+    pair = checked_vectors("v", v), checked_vectors(name, other)
     try:
         shape = np.broadcast_shapes(pair[0].shape, pair[1].shape)
     except ValueError:
@@ -140,7 +143,7 @@ def _paired(v: ArrayLike, name: str, other: ArrayLike) -> tuple[tuple[int, ...],
     return shape[:-1], first, second
 
 
-def _vectors(name: str, value: ArrayLike) -> Array:
+def checked_vectors(name: str, value: ArrayLike) -> Array:
     array = values.real_array(name, value, "fiu")
     if array.shape[-1:] != (3,):
         raise Error(f"{name} must have shape (..., 3), not {array.shape}.")

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from oneshade.physics.checklist import ModelUnderTest
 from oneshade.scene import Material, Shading, Table, Texture
 from oneshade.scene.parameters import Parameter
-from oneshade.shading.binding import MaterialInstance, bind
+from oneshade.shading.binding import MaterialInstance, bind, without_maps
 from oneshade.shading.derivatives import SEE_THROUGH
 
 _LEVELS = (0, 0.12, 0.3, 0.6, 1)
@@ -28,11 +29,7 @@ class SweepPoint:
 
     bound: MaterialInstance
     values: Mapping[tuple[str, str], Any]
-    drawable: Callable[[], Material]  # Makes an opaque material with these values, and no maps.
-
-    @property
-    def description(self) -> str:
-        return ", ".join(f"{name}={brief(value)}" for (_, name), value in self.values.items())
+    drawable: Callable[[], Material]
 
 
 class Sweep:
@@ -62,9 +59,7 @@ class Sweep:
 
     def whites(self) -> list[SweepPoint]:
         """Points at which the surface absorbs nothing: colours are white, and features are off."""
-        plain = {
-            key: p for key, p in self._parameters.items() if key[0] == "mode" or "Feature" not in p.marks
-        }
+        plain = {key: p for key, p in self._parameters.items() if not _is_material_feature(key, p)}
         white = {key: (1.0, 1.0, 1.0) for key, p in plain.items() if p.kind == "color"}
         numbers = {key: p for key, p in plain.items() if p.kind == "number"}
         pairs = [
@@ -88,43 +83,30 @@ class Sweep:
         """
         random, values = np.random.default_rng(0), {}
         for key, p in self._parameters.items():
-            of_standard = key[0] == "material" and "Feature" in p.marks and not self._about_material
-            if not (of_standard or p.marks & SEE_THROUGH):
-                wide = p.high - p.low > _WIDE_RANGE
-                shares = random.uniform(0.3, 0.7, p.size)
-                levels = (
-                    np.add(p.default, shares).clip(p.low, p.high)
-                    if wide
-                    else p.low + shares * (p.high - p.low)
-                )
-                values[key] = p.checked(levels.squeeze().tolist())
+            if p.marks & SEE_THROUGH or (_is_material_feature(key, p) and not self._about_material):
+                continue
+            shares, span = random.uniform(0.3, 0.7, p.size), p.high - p.low
+            near_default = np.add(p.default, shares).clip(p.low, p.high)
+            levels = near_default if span > _WIDE_RANGE else p.low + shares * span
+            values[key] = p.checked(levels.squeeze().tolist())
         values = {key: value for key, value in self._usual.items() if key in self._parameters} | values
-        return SweepPoint(
-            bind(*self._configured(values, False), maps=False), values, self._point(values).drawable
-        )
+        bound = bind(*self._configured(values, as_data=False), maps=False)
+        return SweepPoint(bound, values, partial(self._drawable, values))
 
     def without(self, point: SweepPoint, key: tuple[str, str]) -> SweepPoint:
         """The point with one parameter back at its default."""
         return self._point({other: value for other, value in point.values.items() if other != key})
 
-    def _solids(self) -> Iterator[dict[Any, Any]]:
+    def _solids(self) -> list[dict[Any, Any]]:
         """Clear solids, if parameters can make one, over the range of each number that is not a feature."""
-        switches = {
-            key: min(p.high, 1)
-            for key, p in self._parameters.items()
-            if "Solid" in p.marks and p.default == 0
-        }
-        if switches:
-            passing = [key for key, p in self._parameters.items() if "Transmits" in p.marks]
-            switches |= {
-                key: self._parameters[key].default or self._parameters[key].high for key in passing[:1]
-            }
-            plain = {
-                key: p
-                for key, p in self._parameters.items()
-                if p.kind == "number" and "Feature" not in p.marks
-            }
-            yield from (switches | values for values in ({}, *self._one_by_one(plain)))
+        swept = self._parameters.items()
+        switches = {key: min(p.high, 1) for key, p in swept if "Solid" in p.marks and p.default == 0}
+        if not switches:
+            return []
+        passing = [(key, p.default or p.high) for key, p in swept if "Transmits" in p.marks]
+        switches.update(passing[:1])
+        plain = {key: p for key, p in swept if p.kind == "number" and "Feature" not in p.marks}
+        return [switches | values for values in ({}, *self._one_by_one(plain))]
 
     def _mixtures(self) -> Iterator[dict[Any, Any]]:
         random = np.random.default_rng(0)
@@ -133,11 +115,10 @@ class Sweep:
             for key, parameter in self._parameters.items():
                 if "Solid" in parameter.marks:
                     continue  # The chart cannot follow the ridge of a refracted, anisotropic lobe.
-                # A full, a partial and an empty channel make three cases of one colour.
-                levels = [1, random.random(), 0] if parameter.kind == "color" else None
-                levels = levels or [
-                    random.choice([0, 1, random.random()], p=[0.25, 0.25, 0.5]) for _ in "xyzw"
-                ]
+                if parameter.kind == "color":  # A full, a partial and an empty channel make three cases.
+                    levels = [1, random.random(), 0]
+                else:
+                    levels = [random.choice([0, 1, random.random()], p=[0.25, 0.25, 0.5]) for _ in "xyzw"]
                 value = tuple(_level(parameter, float(t)) for t in levels[: parameter.size])
                 values[key] = value if parameter.size > 1 else value[0]
             yield values
@@ -165,17 +146,15 @@ class Sweep:
         return [self._point(values) for values in distinct.values()]
 
     def _point(self, values: dict[Any, Any]) -> SweepPoint:
-        def drawable() -> Material:
-            material, shading = self._configured(values, as_data=False)
-            maps = [name for name, value in material.parameters.items() if isinstance(value, Texture)]
-            options = (
-                {k: v for k, v in shading.options.items() if not isinstance(v, Texture)} if shading else {}
-            )
-            plain = shading and Shading(shading.name, **options)
-            return material.copy(**dict.fromkeys(maps), shading=plain, alpha_mode="opaque")
-
         bound = bind(*self._configured(values, self._specialize), specialize=self._specialize, maps=False)
-        return SweepPoint(bound, values, drawable)
+        return SweepPoint(bound, values, partial(self._drawable, values))
+
+    def _drawable(self, values: dict[Any, Any]) -> Material:
+        """An opaque material with these values, and no maps."""
+        material, shading = self._configured(values, as_data=False)
+        maps = [name for name, value in material.parameters.items() if isinstance(value, Texture)]
+        plain = shading and Shading(shading.name, **without_maps(shading.options))
+        return material.copy(**dict.fromkeys(maps), shading=plain)
 
     def _configured(self, values: dict[Any, Any], as_data: bool) -> tuple[Material, Shading | None]:
         given: dict[str, dict[str, Any]] = {"material": {}, "mode": {}}
@@ -184,6 +163,10 @@ class Sweep:
             given[owner][name] = _as_data(parameter, value) if as_data else value
         shading = self._shading and Shading(self._shading.name, **self._shading.options | given["mode"])
         return self._material.copy(alpha_mode="opaque", **given["material"]), shading
+
+
+def _is_material_feature(key: tuple[str, str], parameter: Parameter) -> bool:
+    return key[0] == "material" and "Feature" in parameter.marks
 
 
 def _as_data(parameter: Parameter, value: Any) -> Any:
