@@ -59,13 +59,8 @@ class _Render(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
             for variable, held in latest.items():
                 variable.hold(held)
         pairs = zip(context.saved_tensors, gradients, strict=True)
-        return (
-            None,
-            None,
-            None,
-            None,
-            *(tensor.new_tensor(each).reshape(tensor.shape) for tensor, each in pairs),
-        )
+        tensors = [tensor.new_tensor(each).reshape(tensor.shape) for tensor, each in pairs]
+        return None, None, None, None, *tensors
 
 
 def _array(tensor: Any) -> Any:

@@ -1,17 +1,17 @@
 """Answers `Renderer.backward`: by a backward pass, or for a few parameters by differences of frames."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from oneshade import registry
 from oneshade.device import Gpu
 from oneshade.errors import Error
 from oneshade.gradients.sums import SumLayout
-from oneshade.gradients.variables import Variable, stand_ins, variables_of
+from oneshade.gradients.variables import Array, Variable, stand_ins, variables_of
 from oneshade.render.backward import GradientSums, Planner, Wrt
 from oneshade.render.caching import remembered
 from oneshade.render.device_scene import SceneData
@@ -20,10 +20,6 @@ from oneshade.render.options import Options
 from oneshade.scene import Material, Scene, Shading
 from oneshade.scene.values import frozen
 from oneshade.shading.tables import TableStore
-
-Array = NDArray[Any]
-
-_STEP = 0.01  # Of a central difference, as a share of a range. An albedo table's rounding allows no less.
 
 
 class Backward:
@@ -35,7 +31,14 @@ class Backward:
     def gradients(
         self, plan: Planner, scene: Scene, options: Options, d_radiance: ArrayLike, wrt: Wrt
     ) -> list[Array]:
-        check_differentiable(options)
+        if registry.pipelines.find(options.pipeline).backward is None:
+            raise Error(
+                f"The pipeline '{options.pipeline}' has no gradients. The rasteriser's cover direct and "
+                "environment lighting; indirect light is out of scope."
+            )
+        if editors := [each.type.name for each in options.passes if each.type.writes == "radiance"]:
+            names = ", ".join(editors)
+            raise Error(f"Gradients do not flow through passes, and {names} changes the radiance.")
         variables = variables_of(wrt, scene, options.shading)
         weights = frozen("d_radiance", d_radiance, np.float32, (*options.size[::-1], 3))
         plain = dataclasses.replace(options, shading=None, passes=(), outputs=("radiance",), timed=False)
@@ -51,12 +54,17 @@ class Backward:
             execution = plan(plain, materials, lay_out)
             gradients = self._sums.collect(execution.submit)
 
-        def loss(changed: Mapping[Material, Material]) -> float:
-            radiance = plan(plain, {**materials, **changed}, None).submit().read().arrays["radiance"]
+        def loss(variable: Variable, held: Any) -> float:
+            changed = {each: variable.copy_with(materials[each], held) for each in variable.materials}
+            radiance = plan(plain, materials | changed, None).submit().read().arrays["radiance"]
             return float((radiance[..., :3] * weights).sum(dtype=float))
 
         found = dict(zip(tracked, gradients, strict=True))
-        return [found[each] if each in found else _differences(each, materials, loss) for each in variables]
+        for each in variables:
+            if each.is_numerical:
+                slopes = [each.difference(index, partial(loss, each)) for index in range(each.parameter.size)]
+                found[each] = np.array(slopes).squeeze()
+        return [found[each] for each in variables]
 
     @remembered
     def _stand_ins(
@@ -65,36 +73,3 @@ class Backward:
         """The materials to draw in place of some. They have the renderer's mode, if any, as their own."""
         apart = stand_ins(variables)
         return {each: apart.get(each) or each.copy(shading=shading) for each, _ in replaced}
-
-
-def check_differentiable(options: Options) -> None:
-    if registry.pipelines.find(options.pipeline).backward is None:
-        raise Error(
-            f"The pipeline '{options.pipeline}' has no gradients. The rasteriser's cover direct and "
-            "environment lighting; indirect light is out of scope."
-        )
-    if editors := [each.type.name for each in options.passes if each.type.writes == "radiance"]:
-        raise Error(f"Gradients do not flow through passes, and {', '.join(editors)} changes the radiance.")
-
-
-def sides(variable: Variable, index: int, share: float = _STEP) -> Sequence[Array]:
-    """A variable's value with one component a little lower, and a little higher, within its range."""
-    value, parameter = variable.get(), variable.parameter
-    step = np.zeros_like(value)
-    step.flat[index] = share * min(parameter.high - parameter.low, max(abs(value.flat[index]), 1))
-    return [(value + sign * step).clip(parameter.low, parameter.high) for sign in (-1, 1)]
-
-
-def _differences(
-    variable: Variable,
-    materials: Mapping[Material, Material],
-    loss: Callable[[Mapping[Material, Material]], float],
-) -> Array:
-    def at(value: Array) -> float:
-        held = variable.wrapped(value)
-        return loss(
-            {m: materials[m].copy(**variable.changes(materials[m], held)) for m in variable.materials}
-        )
-
-    pairs = (sides(variable, index) for index in range(variable.parameter.size))
-    return np.array([(at(high) - at(low)) / (high - low).sum() for low, high in pairs]).squeeze()

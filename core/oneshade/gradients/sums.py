@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, Format, Gpu, Submission, Texture, Usage
 from oneshade.errors import Error, warn
 from oneshade.gradients.texels import mip_sizes, table_gradient, texel_gradient
-from oneshade.gradients.variables import Variable
+from oneshade.gradients.variables import Array, Variable
 from oneshade.render.arrays import upload
 from oneshade.render.backward import GradientSums, Tracking
 from oneshade.render.caching import remembered
@@ -27,8 +26,6 @@ from oneshade.shading.derivatives import LOOP_BOUNDS, loop_too_long
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Source
-
-Array = NDArray[Any]
 
 _MODULE = Source("__exported import oneshade.scene.sums;")
 _MOST_SUMS = LIMITS.storage_binding_size // 16  # In one pass. More take several.

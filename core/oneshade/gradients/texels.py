@@ -1,17 +1,14 @@
 """From the gradients of texels as the device holds them, to those of the arrays that users gave."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from oneshade.gradients.variables import Array
 from oneshade.render.device_scene.maps import cut_out_weights
 from oneshade.scene import Table, Texture
 from oneshade.scene.texture import linear_values
 from oneshade.shading.loading import Content
-
-Array = NDArray[Any]
 
 
 def mip_sizes(size: tuple[int, int]) -> list[tuple[int, int]]:

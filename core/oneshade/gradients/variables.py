@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -21,8 +21,11 @@ from oneshade.shading.albedo import shapes_albedo
 from oneshade.shading.binding import MaterialInstance, own_shading
 from oneshade.shading.derivatives import SEE_THROUGH
 
+Array = NDArray[Any]
+
 _INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
 _NUDGE = 1e-6  # Small, but not lost in float32.
+_STEP = 0.01  # Of a central difference, as a share of a range. An albedo table's rounding allows no less.
 _MOST_TABLES = 6  # Each read of each gets code for its gradient, and a driver takes minutes over that.
 _COVERED = "Gradients cover the direct and environment lighting of opaque and masked surfaces."
 
@@ -81,7 +84,7 @@ class Variable:
             if self.in_mode and owner.shading and not self.shares_mode:
                 setattr(owner.shading, self.name, held)  # In place, since the user may hold it.
                 continue
-            for name, each in self.changes(owner, held).items():
+            for name, each in self._changes(owner, held).items():
                 setattr(owner, name, each)
 
     def wrapped(self, value: ArrayLike) -> Any:
@@ -90,12 +93,23 @@ class Variable:
             return dataclasses.replace(self.held(), image=Image(np.asarray(value, np.float32)))
         return np.asarray(value, float).tolist() if self.parameter.numeric else value
 
-    def changes(self, owner: Any, held: Any) -> dict[str, Any]:
+    def _changes(self, owner: Any, held: Any) -> dict[str, Any]:
         """The attributes of an owner that give it this value."""
         if not self.in_mode:
             return {self.name: held}
         mode = _mode_of(owner, None)
         return {"shading": Shading(mode.name, **mode.options | {self.name: held})}
+
+    def copy_with(self, material: Material, held: Any) -> Material:
+        return material.copy(**self._changes(material, held))
+
+    def difference(self, index: int, measure: Callable[[Any], Any]) -> Any:
+        """The central difference, along one component and within its range, of a function of what is held."""
+        value, low, high = self.get(), self.parameter.low, self.parameter.high
+        step = np.zeros_like(value)
+        step.flat[index] = _STEP * min(high - low, max(abs(value.flat[index]), 1))
+        behind, ahead = (value - step).clip(low, high), (value + step).clip(low, high)
+        return (measure(self.wrapped(ahead)) - measure(self.wrapped(behind))) / (ahead - behind).sum()
 
     def places(self, material: Material, instance: MaterialInstance) -> list[int]:
         """Its slots, or where its numbers start. Terms that share a parameter's name each have a place."""
@@ -148,13 +162,11 @@ def material_variable(
 ) -> Variable:
     """A parameter of one of `materials` or else of its mode, or that of a mode which some of them have."""
     if isinstance(owner, Shading):
-        owners = tuple(
-            each for each in materials if (shading or each.shading or own_shading(each.model)) == owner
-        )
+        owners = tuple(each for each in materials if _mode_of(each, shading) == owner)
         own, mode = {}, owner
     else:
         owners = (owner,) if any(owner is each for each in materials) else ()
-        own, mode = owner.model.parameters, shading or owner.shading or own_shading(owner.model)  # type: ignore[assignment]
+        own, mode = owner.model.parameters, _mode_of(owner, shading)
     if not owners:
         raise Error(f"{owner!r}, whose {name} is in wrt, shades nothing in this scene.")
     known = (mode.model.parameters if mode else {}) | own
@@ -181,8 +193,7 @@ def stand_ins(variables: Iterable[Variable]) -> dict[Material, Material]:
     for variable in variables:
         for original in variable.materials:
             material = changed.get(original) or original.copy(shading=variable.override or original.shading)
-            material.update(**variable.changes(material, _set_apart(variable, material)))
-            changed[original] = material
+            changed[original] = variable.copy_with(material, _set_apart(variable, material))
     return changed
 
 
@@ -198,25 +209,18 @@ def _set_apart(variable: Variable, material: Material) -> Any:
         if sum(isinstance(each, Texture) and each.image is held.image for each in maps) < 2:
             return held
         return dataclasses.replace(held, image=ImageAlias(held.image, (variable.name, variable.in_mode)))
-    return inward(parameter, held)
-
-
-def inward(parameter: Parameter, value: Any) -> Any:
-    """Numbers moved a hair off the ends of their range, and off a default at which a feature is left out.
-
-    The gradient there is then that of the side on which they can move.
-    """
-    numbers = np.array(value, float)
-    off = "Feature" in parameter.marks and value == parameter.default
+    # Numbers move a hair off the ends of their range, and off a default at which a feature is left out.
+    # The gradient there is then that of the side on which they can move.
+    numbers = np.array(held, float)
+    off = "Feature" in parameter.marks and held == parameter.default
     moved = (numbers == parameter.low) | (numbers == parameter.high) | off
     step = _NUDGE * np.maximum(abs(numbers), 1) * np.where(numbers == parameter.high, -1, 1)
     return (numbers + moved * step).clip(parameter.low, parameter.high).tolist()
 
 
-def _mode_of(material: Material, override: Shading | None) -> Shading:
-    mode = override or material.shading or own_shading(material.model)
-    assert mode
-    return mode
+def _mode_of(material: Material, override: Shading | None) -> Any:
+    """The `Shading` that a material is drawn with, or None if it is its own BRDF."""
+    return override or material.shading or own_shading(material.model)
 
 
 def _light_parameter(owner: Light | Environment, name: str) -> Parameter:

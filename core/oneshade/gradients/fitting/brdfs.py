@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
-from oneshade.gradients.backward import sides
-from oneshade.gradients.fitting.search import Array, FitResult, Progress, Search
-from oneshade.gradients.variables import Variable, material_variable, stand_ins
+from oneshade.gradients.fitting.search import FitResult, Progress, Search
+from oneshade.gradients.variables import Array, Variable, material_variable, stand_ins
 from oneshade.physics import Probe, brdf, directions
 from oneshade.physics.jacobian import jacobian
-from oneshade.scene import Material, Shading, values
+from oneshade.physics.queries import checked_vectors
+from oneshade.scene import Material, Shading
 from oneshade.shading.binding import bind
 
 _SAMPLES = 4096
@@ -55,22 +55,14 @@ def fit_brdf(
         search.record(float(differences @ differences))
         return differences
 
+    def latest_slopes(_: Array) -> Array:
+        """SciPy asks for derivatives only where it has just asked for residuals."""
+        return np.nan_to_num(slopes[0])
+
+    limits = {"bounds": (search.low, search.high), "max_nfev": _STEPS_EACH, "ftol": 1e-5, "xtol": 1e-6}
     with search:
         for start in _starts(search):
-            # SciPy asks for derivatives only where it has just asked for residuals.
-            limits = {
-                "bounds": (search.low, search.high),
-                "max_nfev": _STEPS_EACH,
-                "ftol": 1e-5,
-                "xtol": 1e-6,
-            }
-            least_squares(
-                residuals,
-                start,
-                lambda _: np.nan_to_num(slopes[0]),
-                x_scale=np.maximum(abs(start), 1),
-                **limits,
-            )
+            least_squares(residuals, start, latest_slopes, x_scale=np.maximum(abs(start), 1), **limits)
             if search.losses[-1] < _EXACT:
                 break
     return search.result()
@@ -92,13 +84,12 @@ def _linearised(
     (found,), (derivatives,) = jacobian(Probe([instance], backend), v, l, wanted)
 
     def column(variable: Variable, index: int, own: list[int]) -> Any:
-        if not variable.is_numerical:
-            slope = np.ravel(variable.slope())
-            return derivatives[..., np.isin(wanted, own)].sum(-1) * slope[index % len(slope)]
-        low, high = sides(variable, index)
-        ends = (stand_in.copy(**variable.changes(stand_in, variable.wrapped(each))) for each in (low, high))
-        behind, ahead = (brdf(each, v, l, backend=backend) for each in ends)
-        return (ahead - behind) / (high - low).sum()
+        if variable.is_numerical:
+            return variable.difference(
+                index, lambda held: brdf(variable.copy_with(stand_in, held), v, l, backend=backend)
+            )
+        slope = np.ravel(variable.slope())
+        return derivatives[..., np.isin(wanted, own)].sum(-1) * slope[index % len(slope)]
 
     return found, np.stack([column(*number, own) for number, own in zip(numbers, places, strict=True)], -1)
 
@@ -107,9 +98,8 @@ def _starts(search: Search) -> list[Array]:
     """The values as they are, and others that are about as large."""
     given, random = search.best, np.random.default_rng(0)
     narrow, size = search.high - search.low <= 2, np.maximum(abs(given), 1)
-    low, high = np.where(narrow, [search.low, search.high], [given - size / 2, given + size]).clip(
-        search.low, search.high
-    )
+    ends = np.where(narrow, [search.low, search.high], [given - size / 2, given + size])
+    low, high = ends.clip(search.low, search.high)
     return [given, *(low + (high - low) * random.uniform(0.1, 0.9, (_RESTARTS, len(given))))]
 
 
@@ -128,27 +118,15 @@ def _samples(target: Any, backend: str | None) -> tuple[Array, Array, Array]:
     """Directions above the horizon, and the target's values there, each as (N, 3)."""
     if isinstance(target, Material | str):
         v, l = _directions()
-        target = (
-            v,
-            l,
-            brdf(Material.parse(target) if isinstance(target, str) else target, v, l, backend=backend),
-        )
+        material = Material.parse(target) if isinstance(target, str) else target
+        target = v, l, brdf(material, v, l, backend=backend)
     if not isinstance(target, Sequence) or len(target) != 3:
         raise Error("The target must be a material, or three arrays: v, l and the values there.")
-    arrays = {
-        name: values.real_array(name, each) for name, each in zip(("v", "l", "values"), target, strict=True)
-    }
-    for name, array in arrays.items():
-        if array.shape[-1:] != (3,):
-            raise Error(f"The target's {name} must have shape (..., 3), not {array.shape}.")
-        if not np.isfinite(array).all():
-            raise Error(f"The target's {name} must be finite, but holds NaN or infinity.")
+    v, l, wanted = map(checked_vectors, ("v", "l", "values"), target)
     try:
-        v, l, wanted = (
-            np.broadcast_to(each, arrays["values"].shape).reshape(-1, 3) for each in arrays.values()
-        )
+        v, l, wanted = [np.broadcast_to(each, wanted.shape).reshape(-1, 3) for each in (v, l, wanted)]
     except ValueError:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        shapes = f"v {v.shape}, l {l.shape}, values {wanted.shape}"
         raise Error(f"The target's v and l must broadcast to the shape of its values: {shapes}.") from None
     if not (above := (v[:, 2] > 0) & (l[:, 2] > 0)).any():
         raise Error("The target has no sample with both v and l above the horizon.")

@@ -5,17 +5,15 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oneshade.errors import Error
-from oneshade.gradients.variables import Variable
+from oneshade.gradients.variables import Array, Variable
 from oneshade.plumbing.terminal import progress_bar
 from oneshade.scene import values
 
-Array = NDArray[Any]
 Progress = Callable[[int, float], object] | bool
 """A function of the step and the error so far. True shows those on a terminal, and False nowhere."""
 
@@ -96,9 +94,8 @@ class Search:
             raise _OutOfSteps
 
     def result(self) -> FitResult:
-        return FitResult(
-            self.losses, self.split(self.best), not self._ending, self._ending is KeyboardInterrupt
-        )
+        converged, interrupted = self._ending is None, self._ending is KeyboardInterrupt
+        return FitResult(self.losses, self.split(self.best), converged, interrupted)
 
     def __enter__(self) -> Self:
         if self._progress is True:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
-from oneshade.gradients.fitting.search import Array, FitResult, Progress, Search
-from oneshade.gradients.variables import as_wrt, variables_of
+from oneshade.gradients.fitting.search import FitResult, Progress, Search
+from oneshade.gradients.variables import Array, as_wrt, variables_of
 from oneshade.render import Renderer
 from oneshade.render.backward import Wrt
 from oneshade.scene import Camera, Scene, Shading, values
@@ -79,9 +79,8 @@ class _Objective:
                 search.place(start + scales * offsets)
                 loss, gradient = self._evaluate(self._pictures())
             recent = search.losses[begun - 1 :][-1 - _PATIENCE :]
-            if recent[-1] <= _EXACT or (
-                len(recent) > _PATIENCE and recent[-1] >= (1 - tolerance) * recent[0]
-            ):
+            is_flat = len(recent) > _PATIENCE and recent[-1] >= (1 - tolerance) * recent[0]
+            if is_flat or recent[-1] <= _EXACT:
                 raise _Stalled
             return loss / first_loss, gradient * (scales / first_loss)
 
@@ -107,9 +106,8 @@ class _Objective:
             moved = start.copy()
             moved[span] += step
             search.place(moved)
-            slopes = [
-                (after - before) / step for after, before in zip(self._pictures(), pictures, strict=True)
-            ]
+            pairs = zip(self._pictures(), pictures, strict=True)
+            slopes = [(after - before) / step for after, before in pairs]
             search.place(start)
             # One that changes nothing yet is given the curvature of a change that can just be seen.
             mean = max(2 * _squares(slopes) / self._energy, _EXACT / step**2) / value.size
@@ -122,11 +120,9 @@ class _Objective:
         return [self._renderer.render(self._scene, camera).radiance for camera in self._cameras()]
 
     def _backward(self, residuals: Sequence[Array]) -> Array:
-        total = np.zeros_like(self._search.best)
+        total, wrt = np.zeros_like(self._search.best), as_wrt(self._search.variables)
         for camera, residual in zip(self._cameras(), residuals, strict=True):
-            total += Search.joined(
-                self._renderer.backward(self._scene, residual, as_wrt(self._search.variables), camera)
-            )
+            total += Search.joined(self._renderer.backward(self._scene, residual, wrt, camera))
         return total * (2 / self._energy)
 
     def _cameras(self) -> Iterator[Camera | None]:
