@@ -105,9 +105,9 @@ def _read_from(material: Material, name: str, channel: str) -> Any:
 def _mean(material: Material, name: str) -> Any:
     """A parameter times the mean of its map."""
     value = getattr(material, name)
-    return (
-        (value * _mean_texel(material, f"{name}_map")).tolist() if getattr(material, f"{name}_map") else value
-    )
+    if getattr(material, f"{name}_map") is None:
+        return value
+    return (value * _mean_texel(material, f"{name}_map")).tolist()
 
 
 def _mean_texel(material: Material, name: str) -> NDArray[np.float64]:

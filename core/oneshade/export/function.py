@@ -78,10 +78,11 @@ def export_function(
     code = "\n\n".join(filter(None, [spelling.header, *parts]))
     renamed = prefixed(declared, prefix, {prefix + each for each in _PUBLIC}) | {_TABLES: f"{prefix}tables"}
 
-    texels = _texels(cells) if has_tables else b""
-    heading = _heading(bound, prefix, maps, len(texels))
+    row_bytes = CELL_BYTES * constant("ARRAY_WIDTH")
+    rows = math.ceil(len(cells) / row_bytes) if has_tables else 0
+    heading = _heading(bound, prefix, maps, rows)
     files = {f"{name}.{language}": f"{heading}\n{with_names(code, renamed)}\n".encode()}
-    return files | ({f"{name}.{language}.tables.bin": texels} if has_tables else {})
+    return files | ({f"{name}.{language}.tables.bin": cells.ljust(rows * row_bytes, b"\0")} if rows else {})
 
 
 def _arguments(bound: MaterialInstance, material: Material) -> list[Argument]:
@@ -127,9 +128,8 @@ def _point_arguments(bound: MaterialInstance) -> list[Argument]:
         if field.scalar:
             default = (0.0, 0.0, 1.0) if path == "normal" else (0.0,) * math.prod(field.shape)
             places = tuple(f"shaded.{path}.{axis}" for axis in "xyzw"[: len(default)])
-            arguments.append(
-                Argument(f"point_{path.replace('.', '_')}", places, default, "Of the shaded point.")
-            )
+            name = "point_" + path.replace(".", "_")
+            arguments.append(Argument(name, places, default, "Of the shaded point."))
     for name, size, otherwise in bound.needs.attributes:
         places = tuple(f"attributes[{start + index}]" for index in range(size))
         arguments.append(Argument(f"mesh_{name}", places, (otherwise,) * size, "The mesh's attribute."))
@@ -184,12 +184,7 @@ def _interface(spelling: Language, arguments: Sequence[Argument], prefix: str, c
     ]
 
 
-def _texels(cells: bytes) -> bytes:
-    """The tables' bytes, padded to whole rows of the texture."""
-    return cells + bytes(-len(cells) % (CELL_BYTES * constant("ARRAY_WIDTH")))
-
-
-def _heading(bound: MaterialInstance, prefix: str, maps: Sequence[Argument], table_bytes: int) -> str:
+def _heading(bound: MaterialInstance, prefix: str, maps: Sequence[Argument], table_rows: int) -> str:
     lines = [
         f"{bound.shader.material}, shaded by {bound.shader.brdf}. Written by `oneshade compile --function`.",
         "",
@@ -200,8 +195,7 @@ def _heading(bound: MaterialInstance, prefix: str, maps: Sequence[Argument], tab
     if maps:
         lines.append("You must sample these maps, and set their fields to the texels as linear RGBA:")
         lines += [f"  p.{each.name}: {each.remark}" for each in maps]
-    if table_bytes:
-        width = constant("ARRAY_WIDTH")
-        height = table_bytes // CELL_BYTES // width
-        lines.append(f"It reads the .tables.bin file, as a texture of {width} by {height} RGBA32UI texels.")
+    if table_rows:
+        size = f"{constant('ARRAY_WIDTH')} by {table_rows}"
+        lines.append(f"It reads the .tables.bin file, as a texture of {size} RGBA32UI texels.")
     return "".join(f"// {line}".rstrip() + "\n" for line in lines)

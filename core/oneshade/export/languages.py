@@ -32,11 +32,10 @@ def _essl(declared: Mapping[str, str]) -> dict[str, str]:
         if text.startswith("struct "):
             depths[name] = 1 + max((depths.get(type_, 0) for type_, _ in FIELD.findall(text)), default=0)
     if (deepest := max(depths.values(), default=0)) > _WEBGL_NESTING:
-        message = (
+        warn(
             f"The function's structs nest {deepest} deep, and WebGL allows {_WEBGL_NESTING}. For WebGL, "
             "move tables and structs out of the model's terms and nested structs."
         )
-        warn(message)
     return older_glsl(declared)
 
 

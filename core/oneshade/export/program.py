@@ -1,22 +1,24 @@
 """A material and its shading mode as a forward shader that another engine can draw with."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
 from oneshade.errors import Error, unknown
 from oneshade.export.compiling import compiled, numbers_and_tables
-from oneshade.scene import Material, Shading, Texture, values
+from oneshade.scene import Material, Shading, values
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.binding import MaterialInstance, bind
 from oneshade.shading.specialization import Specialization, alias, constants, maps_struct, source
-from oneshade_slang import Binding, CompileTarget, Program, Struct
+from oneshade_slang import Binding, Program, Struct
 
 SUFFIXES = {"spirv": ".spv", "wgsl": ".wgsl", "glsl": ".glsl", "hlsl": ".hlsl", "metal": ".metal"}
 
 _ENTRIES = {"vertex": "vertex_main", "fragment": "fragment_main"}
 _VERTEX_FORMATS = {"position": "float32x3", "normal": "float32x3", "tangent": "float32x4", "uv": "float32x4"}
 _MOST_LIGHTS = 256  # They fill the 16 KiB that every device allows a uniform buffer.
+_FILTERING = ("wrap", "magnify", "minify", "mip")
 _TABLES = "tables"
 
 
@@ -36,7 +38,7 @@ def export(
     Without `specialize`, features that are off can be turned on at run time. Only a table needs a device.
     `data_name` takes the place of `name` in the names of the table and the description.
     """
-    if target not in get_args(CompileTarget):
+    if target not in SUFFIXES:
         raise unknown("target", target, SUFFIXES)
     bound = bind(material, Shading.of(shading), specialize=specialize)
     if max(bound.needs.uv_sets, default=0) > 1:
@@ -64,7 +66,7 @@ def export(
     bindings["material"]["floats"] = [float(str(number)) for number in numbers.flat]
     for slot, texture in enumerate(bound.textures):
         bindings[f"texture{slot}"] |= {"image": texture.image.name, "srgb": texture.srgb}
-        bindings[f"sampler{slot}"] |= _filtering(texture)
+        bindings[f"sampler{slot}"] |= {key: getattr(texture, key) for key in _FILTERING}
 
     locations = layout.entries[_ENTRIES["vertex"]].inputs
     reflection = {
@@ -78,7 +80,7 @@ def export(
             key: {"location": locations[key], "format": f} for key, f in _VERTEX_FORMATS.items()
         },
         "bindings": bindings,
-        "parameters": _parameters(bound),
+        "parameters": [_parameter(*each) for each in bound.places],
     }
     return files | {f"{data_name}.json": msgspec.json.format(msgspec.json.encode(reflection)) + b"\n"}
 
@@ -94,10 +96,8 @@ def _specialization(bound: MaterialInstance, lights: int) -> Specialization:
         DOUBLE_SIDED=bound.double_sided,
         TRANSMITS=False,
     )
-    maps = Specialization(maps_struct(range(slots), slots, loose=True)) + alias(
-        "Maps : IMaps", "MaterialMaps"
-    )
-    return own + maps + bound.shader.specialization
+    maps = Specialization(maps_struct(range(slots), slots, loose=True))
+    return own + maps + alias("Maps : IMaps", "MaterialMaps") + bound.shader.specialization
 
 
 def _bindings(program: Program) -> dict[str, dict[str, Any]]:
@@ -133,16 +133,10 @@ def _fields(struct: Struct) -> dict[str, Any]:
     }
 
 
-def _filtering(texture: Texture) -> dict[str, Any]:
-    return {name: getattr(texture, name) for name in ("wrap", "magnify", "minify", "mip")}
-
-
-def _parameters(bound: MaterialInstance) -> list[dict[str, Any]]:
-    return [
-        {"name": p.name, "texture": f"texture{place}", "sampler": f"sampler{place}"}
-        if p.kind == "map"
-        else {"name": p.name, "offset": 4 * place, "floats": p.size, "table": p.dimensions}
-        if p.kind == "table"
-        else {"name": p.name, "offset": 4 * place, "floats": p.size, "range": (p.low, p.high)}
-        for p, place in bound.places
-    ]
+def _parameter(parameter: Parameter, place: int) -> dict[str, Any]:
+    if parameter.kind == "map":
+        return {"name": parameter.name, "texture": f"texture{place}", "sampler": f"sampler{place}"}
+    entry = {"name": parameter.name, "offset": 4 * place, "floats": parameter.size}
+    if parameter.kind == "table":
+        return entry | {"table": parameter.dimensions}
+    return entry | {"range": (parameter.low, parameter.high)}

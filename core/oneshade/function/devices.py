@@ -85,11 +85,8 @@ class SharedDevice:
         texture, texels = self._texels(_rounded(sum(sizes)))
         places, end = [], 0
         for (slot, rows), stride, size in zip(parts, strides, sizes, strict=True):
-            room = (
-                texels[end : end + size]
-                .view(slot.dtype)
-                .reshape(-1, slot.size)[:: _QUEUE // self._per_thread]
-            )
+            queues = texels[end : end + size].view(slot.dtype).reshape(-1, slot.size)
+            room = queues[:: _QUEUE // self._per_thread]
             if len(rows) in (1, len(room)):
                 room[...] = rows
             elif len(rows):  # The last thread's spare calls repeat a real one, which is sure to end.
@@ -104,9 +101,8 @@ class SharedDevice:
         results, start, gap = submission.read().arrays["results"], 0, _QUEUE // self._per_thread
         for part in parts:
             end = start + threads * _QUEUE * part.shape[1] * part.itemsize
-            part[...] = (
-                results[start:end].view(part.dtype).reshape(-1, part.shape[1])[gap - 1 :: gap][: len(part)]
-            )
+            queues = results[start:end].view(part.dtype).reshape(-1, part.shape[1])
+            part[...] = queues[gap - 1 :: gap][: len(part)]
             start = end
 
     @staticmethod

@@ -115,9 +115,8 @@ class Arguments:
     def broadcast(self) -> tuple[tuple[int, ...], list[tuple[Slot, Array]]]:
         """The shape of the calls, and each array with a row for each call, or one that all calls share."""
         shapes = {slot: array.shape[: array.ndim - len(slot.shape)] for slot, array in self.arrays.items()}
-        distinct = set(shapes.values()) - {()}
         try:
-            shape = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
+            shape = np.broadcast_shapes(*set(shapes.values()))
         except ValueError:
             listed = "; ".join(f"{slot} has {each}" for slot, each in shapes.items() if each)
             raise Error(

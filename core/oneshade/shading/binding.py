@@ -1,8 +1,7 @@
 """A material seen through a shading mode, split into what is compiled and what is data."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -33,9 +32,7 @@ class Shader:
     brdf: str
     assignments: tuple[str, ...]
     modules: tuple[Source, ...]
-    definitions: Specialization = dataclasses.field(
-        default_factory=Specialization
-    )  # Of the library's constants.
+    definitions: Specialization = field(default_factory=Specialization)  # Of the library's constants.
 
     def declaration(self, name: str = "Shader") -> str:
         signature = (
@@ -63,7 +60,7 @@ class Shader:
         ]
         keeps = [f"if (number == {n}) {{ material = m{n}; coverage = c{n}; brdf = b{n}; }}" for n in others]
         lines += ["let number = inputs.shader()", " else ".join(keeps)] if others else []
-        return dataclasses.replace(self, assignments=tuple(lines))
+        return replace(self, assignments=tuple(lines))
 
 
 class VertexNeeds(NamedTuple):
@@ -130,15 +127,8 @@ class MaterialInstance:
     @cached_property
     def layout(self) -> tuple[object, ...]:
         """Equal for instances that differ only in their numbers, which are drawn by the same commands."""
-        flags = (
-            self.alpha_mode,
-            self.double_sided,
-            self.transmits,
-            self.solid,
-            self.scatters,
-            self.translucent,
-        )
-        return self.shader, self.textures, self.contents, self.needs, flags
+        see_through = self.alpha_mode, self.transmits, self.solid, self.scatters, self.translucent
+        return self.shader, self.textures, self.contents, self.needs, self.double_sided, see_through
 
 
 def bind(
@@ -154,13 +144,13 @@ def bind(
     if alpha_mode == "opaque":
         given |= {"opacity": None, "opacity_map": None}
     elif "opacity_map" not in given and (color := given.get("base_color_map")):
-        given["opacity_map"] = dataclasses.replace(color, channel="a", srgb=color.srgb is not False)
-    variables: dict[str, tuple[Model, Mapping[str, Any]]] = {"material": (model, given)}
-    variables |= {"coverage": (coverage_model(), given)} | (
-        {"brdf": (mode.model, mode.options)} if mode else {}
-    )
+        given["opacity_map"] = replace(color, channel="a", srgb=color.srgb is not False)
+    variables: dict[str, tuple[Model, Mapping[str, Any]]]
+    variables = {"material": (model, given), "coverage": (coverage_model(), given)}
+    if mode:
+        variables["brdf"] = mode.model, mode.options
     if not maps:
-        variables = {name: (each, _without_maps(values)) for name, (each, values) in variables.items()}
+        variables = {name: (each, without_maps(values)) for name, (each, values) in variables.items()}
 
     _check_interfaces(model, mode.model if mode else None)
     load = Loader(specialize)
@@ -228,5 +218,5 @@ def _alpha_mode(material: Material) -> AlphaMode:
     return material.alpha_mode or ("blend" if see_through else "opaque")
 
 
-def _without_maps(values: Mapping[str, Any]) -> dict[str, Any]:
+def without_maps(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if not isinstance(value, Texture)}

@@ -23,19 +23,17 @@ class Argument(NamedTuple):
 def exported_brdf(arguments: Sequence[Argument], numbers: NDArray[np.float32]) -> Source:
     """`FUNCTION(arguments..., v, l)`. The `numbers` that no argument stands for are literals."""
     words, lines = [str(number) for number in numbers.flat], ["Given given = {}"]
+    parameters = passed = ""
     for index, (_, place, default, _) in enumerate(arguments):
+        size, axes = len(default), "xyzw"[: len(default)]
+        components = [f"argument{index}.{axis}" for axis in axes]
         if isinstance(place, tuple):
-            lines += [f"given.{part} = argument{index}.{'xyzw'[axis]}" for axis, part in enumerate(place)]
+            lines += [f"given.{part} = {each}" for part, each in zip(place, components, strict=True)]
         else:
-            words[place : place + len(default)] = (
-                f"argument{index}.{axis}" for axis in "xyzw"[: len(default)]
-            )
+            words[place : place + size] = components
+        parameters += f"float{size if size > 1 else ''} argument{index}, "
+        passed += f"a.{axes}, "
     lines += [f"given.rows[{row}] = float4({', '.join(words[4 * row :][:4])})" for row in range(len(numbers))]
-    sizes = [len(argument.default) for argument in arguments]
-    parameters = "".join(
-        f"float{size if size > 1 else ''} argument{index}, " for index, size in enumerate(sizes)
-    )
-    passed = "".join(f"a.{'xyzw'[:size]}, " for size in sizes)
     body = "".join(f"    {line};\n" for line in [*lines, "return given.scattered(v, l)"])
     return Source(
         f"float3 {FUNCTION}({parameters}float3 v, float3 l)\n{{\n{body}}}\n"

@@ -62,9 +62,8 @@ class Loader:
                 continue
             if (value := values.get(parameter.name)) is None:
                 value = parameter.implied(values.get(f"{parameter.name}_map") is not None)
-            if value != parameter.default or (
-                parameter.marks & {"Transmits", "Solid", "Scatters"} and np.any(value)
-            ):
+            lets_light_in = parameter.marks & {"Transmits", "Solid", "Scatters"} and np.any(value)
+            if lets_light_in or value != parameter.default:
                 self.active |= parameter.marks
             off = self._specialize and "Feature" in parameter.marks and value == parameter.default
             if parameter.numeric and (fixed or off):

@@ -6,17 +6,15 @@ import io
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, Gpu, Usage
 from oneshade.errors import Error
+from oneshade.scene import Table
 from oneshade_slang import TABLE_WORDS, cache
-
-if TYPE_CHECKING:
-    from oneshade.scene import Table
 
 CELL_BYTES = 16
 MOST_CELLS = LIMITS.storage_binding_size // CELL_BYTES  # Few enough for a float32 to count.

@@ -37,9 +37,9 @@ def oneshade_cases() -> list[CaseType]:
 
 
 def _load_rgl(path: Path) -> Material:
-    from oneshade_shading.measured import rgl, tensors
+    from oneshade_shading.measured import rgl
 
-    return rgl.material(tensors.parse(path.read_bytes()))
+    return rgl.material(rgl.parse(path.read_bytes()))
 
 
 def _load_merl(path: Path) -> Material:
