@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.util
+import itertools
 import re
 import sys
 from importlib.machinery import PathFinder
@@ -75,7 +76,8 @@ def check(result: int, doing: str) -> None:
 def struct(name: str, /, **fields: Any) -> Handle:
     """A pointer to a new struct, which keeps alive all that it points to.
 
-    `sType` is filled in. A dict stands for a struct, a list for an array and bytes for a string.
+    A dict stands for a struct, a list for an array and bytes for a string. `sType` is filled in, and so is
+    the count that comes before each array.
     """
     kept: list[Handle] = []
     ctype = ffi.typeof(f"{name} *")
@@ -96,18 +98,24 @@ def _convert(ctype: Handle, value: Any, kept: list[Handle]) -> Any:
         kept.append(ffi.new(ffi.getctype(ctype.item, "[]"), value))
         return kept[-1]
     if isinstance(value, dict):
-        types, tag = _describe(ctype)
-        return tag | {name: _convert(types[name], item, kept) for name, item in value.items()}
+        types, counts, tag = _describe(ctype)
+        lengths = {counts[name]: len(item) for name, item in value.items() if name in counts}
+        return tag | lengths | {name: _convert(types[name], item, kept) for name, item in value.items()}
     return value
 
 
 @functools.cache
-def _describe(ctype: Handle) -> tuple[dict[str, Handle], dict[str, int]]:
+def _describe(ctype: Handle) -> tuple[dict[str, Handle], dict[str, str], dict[str, int]]:
+    """A struct's field types, the field that counts each of its arrays, and its `sType` if it has one."""
     types = {name: field.type for name, field in ctype.fields}
-    if "sType" not in types:
-        return types, {}
+    counts = {
+        name: before
+        for before, name in itertools.pairwise(types)
+        if before.endswith("Count") and types[name].kind == "pointer"
+    }
     words = re.findall(r"[A-Z][a-z]+|[A-Z]+|\d+", ctype.cname.split()[-1].removeprefix("Vk"))
-    return types, {"sType": getattr(vk, "VK_STRUCTURE_TYPE_" + "_".join(words).upper())}
+    tag = "VK_STRUCTURE_TYPE_" + "_".join(words).upper()
+    return types, counts, {"sType": getattr(vk, tag)} if "sType" in types else {}
 
 
 def create(device: Handle, kind: str, /, **fields: Any) -> Handle:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oneshade.device import Bindings, BufferRange, TextureView
-from oneshade_vulkan.api import NULL, Handle, ffi, vk
+from oneshade_vulkan.api import NULL, ffi, vk
 from oneshade_vulkan.layouts import DESCRIPTOR_TYPES, Layouts
 from oneshade_vulkan.resources import DeviceBuffer, Image, Level, levels_of
 
@@ -15,9 +15,7 @@ class DescriptorSet:
     `handles` is an array of the one set. `buffers` and `levels` are what shaders may reach through it.
     """
 
-    def __init__(
-        self, device: Handle, layouts: Layouts, objects: Mapping[int, Any], bindings: Bindings
-    ) -> None:
+    def __init__(self, layouts: Layouts, objects: Mapping[int, Any], bindings: Bindings) -> None:
         self.index = bindings.group.index
         self.buffers: list[DeviceBuffer] = []
         self.levels: list[tuple[Image, set[Level]]] = []
@@ -40,7 +38,7 @@ class DescriptorSet:
             tag, kind = vk.VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, DESCRIPTOR_TYPES[binding.kind]
             writes.append((tag, NULL, self.handles[0], binding.index, 0, 1, kind, image_info, buffer_info))
         if writes:
-            vk.vkUpdateDescriptorSets(device, len(writes), ffi.new("VkWriteDescriptorSet[]", writes), 0, NULL)
+            vk.vkUpdateDescriptorSets(layouts.device, len(writes), writes, 0, NULL)
 
     def destroy(self) -> None:
         self._layout.spare.append(self.handles[0])

@@ -44,7 +44,6 @@ class VulkanDevice:
 
     def __init__(self, physical: PhysicalDevice) -> None:
         self.adapter = physical.adapter
-        self._physical = physical
         self._device = physical.open()
         self._allocator = Allocator(self._device, physical)
         self._queue = Queue(self._device, physical.family)
@@ -55,7 +54,7 @@ class VulkanDevice:
         self._unread: dict[int, tuple[Replay, Readback]] = {}
 
     def create(self, resource: Resource) -> None:
-        check_fits(self._physical, resource)
+        check_fits(self._allocator.physical, resource)
         self._objects[resource.id] = self._build(resource)
 
     def _build(self, resource: Resource) -> object:
@@ -63,18 +62,16 @@ class VulkanDevice:
             case Buffer():
                 return DeviceBuffer(self._allocator, resource)
             case Texture():
-                return Image(self._allocator, self._physical, resource)
+                return Image(self._allocator, resource)
             case Sampler():
                 return SharedSampler(self._layouts, resource)
             case Bindings():
-                return DescriptorSet(self._device, self._layouts, self._objects, resource)
+                return DescriptorSet(self._layouts, self._objects, resource)
             case RasterPipeline() | ComputePipeline():
                 split = "llvmpipe" in self.adapter.name
-                return Pipeline(self._device, self._layouts, self._pipeline_cache.handle, resource, split)
+                return Pipeline(self._layouts, self._pipeline_cache.handle, resource, split)
             case Recording():
-                return Replay(
-                    self._physical, self._allocator, self._queue, self._layouts, self._objects, resource
-                )
+                return Replay(self._transfers, self._layouts, self._objects, resource)
         raise TypeError(f"{type(resource).__name__} is not a kind of resource")
 
     def destroy(self, resource_id: int) -> None:
@@ -88,11 +85,7 @@ class VulkanDevice:
 
     def submit(self, recording: Recording) -> int:
         replay: Replay = self._objects[recording.id]
-        if replay.uses:
-            replay.uses.prepare(self._transfers)
-            replay.uses = None
-        readback = replay.take_readback()
-        ticket = self._queue.submit(replay.commands, readback.commands)
+        ticket, readback = replay.submit()
         self._unread[ticket] = replay, readback
         return ticket
 

@@ -70,9 +70,7 @@ class PhysicalDevice:
         info = struct(
             "VkDeviceCreateInfo",
             pNext=chain,
-            queueCreateInfoCount=1,
-            pQueueCreateInfos={"queueFamilyIndex": self.family, "queueCount": 1, "pQueuePriorities": [1.0]},
-            enabledExtensionCount=len(extensions),
+            pQueueCreateInfos=[{"queueFamilyIndex": self.family, "pQueuePriorities": [1.0]}],
             ppEnabledExtensionNames=extensions,
             pEnabledFeatures={name: getattr(supported.features, name) for name in FEATURES},
         )
@@ -115,18 +113,14 @@ def _create_instance(validated: bool) -> Handle:
     quiet_loader()
     portable = PORTABILITY_ENUMERATION in _extensions(vk.vkEnumerateInstanceExtensionProperties, NULL)
     extensions = [PORTABILITY_ENUMERATION.encode()] if portable else []
-    layers = []
     if validated:
-        layers.append(validation.LAYER)
         extensions += validation.EXTENSIONS
     info = struct(
         "VkInstanceCreateInfo",
         pNext=validation.features() if validated else NULL,
         flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portable else 0,
         pApplicationInfo={"pEngineName": b"oneshade", "apiVersion": VULKAN_1_1},
-        enabledLayerCount=len(layers),
-        ppEnabledLayerNames=layers,
-        enabledExtensionCount=len(extensions),
+        ppEnabledLayerNames=[validation.LAYER] if validated else [],
         ppEnabledExtensionNames=extensions,
     )
     instance = ffi.new("VkInstance *")

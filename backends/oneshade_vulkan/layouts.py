@@ -46,7 +46,7 @@ class SetLayout:
 
     def __init__(self, device: Handle, slots: tuple[Slot, ...]) -> None:
         self._device, self._slots = device, slots
-        self.handle = create(device, "DescriptorSetLayout", bindingCount=len(slots), pBindings=slots)
+        self.handle = create(device, "DescriptorSetLayout", pBindings=slots)
         self.spare: list[Handle] = []
         self._pools: list[Handle] = []
 
@@ -58,17 +58,10 @@ class SetLayout:
     def _grow(self, count: int) -> None:
         types = Counter(slot.type for slot in self._slots) or {DESCRIPTOR_TYPES["sampler"]: 1}
         sizes = [(type, each * count) for type, each in types.items()]
-        pool = create(
-            self._device, "DescriptorPool", maxSets=count, poolSizeCount=len(sizes), pPoolSizes=sizes
-        )
+        pool = create(self._device, "DescriptorPool", maxSets=count, pPoolSizes=sizes)
         self._pools.append(pool)
         sets = ffi.new("VkDescriptorSet[]", count)
-        info = struct(
-            "VkDescriptorSetAllocateInfo",
-            descriptorPool=pool,
-            descriptorSetCount=count,
-            pSetLayouts=[self.handle] * count,
-        )
+        info = struct("VkDescriptorSetAllocateInfo", descriptorPool=pool, pSetLayouts=[self.handle] * count)
         check(vk.vkAllocateDescriptorSets(self._device, info, sets), "allocate descriptor sets")
         self.spare.extend(sets)
 
@@ -82,7 +75,7 @@ class Layouts:
     """A device's shared objects, which live until it closes. Threads may share it."""
 
     def __init__(self, device: Handle) -> None:
-        self._device = device
+        self.device = device
         self._lock = threading.Lock()
         self._sets: dict[tuple[Slot, ...], SetLayout] = {}
         self._shared: dict[tuple[str, str], Handle] = {}
@@ -92,7 +85,7 @@ class Layouts:
         key = kind, repr(fields)
         with self._lock:
             if key not in self._shared:
-                self._shared[key] = create(self._device, kind, **fields)
+                self._shared[key] = create(self.device, kind, **fields)
             return self._shared[key]
 
     def set_layout(self, group: Group | None) -> SetLayout:
@@ -102,50 +95,41 @@ class Layouts:
         )
         with self._lock:
             if slots not in self._sets:
-                self._sets[slots] = SetLayout(self._device, slots)
+                self._sets[slots] = SetLayout(self.device, slots)
             return self._sets[slots]
 
     def pipeline_layout(self, groups: tuple[Group, ...]) -> Handle:
         by_index = {group.index: group for group in groups}
         sets = tuple(self.set_layout(by_index.get(i)).handle for i in range(max(by_index, default=-1) + 1))
-        return self.shared("PipelineLayout", setLayoutCount=len(sets), pSetLayouts=sets)
+        return self.shared("PipelineLayout", pSetLayouts=sets)
 
     def render_pass(self, targets: tuple[AttachmentDescription, ...]) -> Handle:
         """The render pass for these attachments, of which depth comes last."""
-        return self.shared("RenderPass", **_render_pass_fields(targets))
+        attachments = [
+            {
+                "format": FORMATS[target.format],
+                "samples": target.samples,
+                "loadOp": vk.VK_ATTACHMENT_LOAD_OP_CLEAR if target.cleared else vk.VK_ATTACHMENT_LOAD_OP_LOAD,
+                "storeOp": vk.VK_ATTACHMENT_STORE_OP_STORE,
+                "stencilLoadOp": vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+                "stencilStoreOp": vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                "initialLayout": vk.VK_IMAGE_LAYOUT_UNDEFINED if target.cleared else target.resting,
+                "finalLayout": target.resting,
+            }
+            for target in targets
+        ]
+        references = [(index, attachment_layout(target.format)) for index, target in enumerate(targets)]
+        colors = sum(target.format is not Format.DEPTH32F for target in targets)
+        subpass = {
+            "pColorAttachments": references[:colors],
+            "pDepthStencilAttachment": references[colors:] or NULL,
+        }
+        return self.shared(
+            "RenderPass", pAttachments=attachments, pSubpasses=[subpass], pDependencies=PASS_DEPENDENCIES
+        )
 
     def close(self) -> None:
         for (kind, _), handle in self._shared.items():
-            getattr(vk, f"vkDestroy{kind}")(self._device, handle, NULL)
+            getattr(vk, f"vkDestroy{kind}")(self.device, handle, NULL)
         for set_layout in self._sets.values():
             set_layout.destroy()
-
-
-def _render_pass_fields(targets: tuple[AttachmentDescription, ...]) -> dict[str, Any]:
-    attachments = [
-        {
-            "format": FORMATS[target.format],
-            "samples": target.samples,
-            "loadOp": vk.VK_ATTACHMENT_LOAD_OP_CLEAR if target.cleared else vk.VK_ATTACHMENT_LOAD_OP_LOAD,
-            "storeOp": vk.VK_ATTACHMENT_STORE_OP_STORE,
-            "stencilLoadOp": vk.VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-            "stencilStoreOp": vk.VK_ATTACHMENT_STORE_OP_DONT_CARE,
-            "initialLayout": vk.VK_IMAGE_LAYOUT_UNDEFINED if target.cleared else target.resting,
-            "finalLayout": target.resting,
-        }
-        for target in targets
-    ]
-    references = [(index, attachment_layout(target.format)) for index, target in enumerate(targets)]
-    colors = sum(target.format is not Format.DEPTH32F for target in targets)
-    return {
-        "attachmentCount": len(attachments),
-        "pAttachments": attachments,
-        "subpassCount": 1,
-        "pSubpasses": {
-            "colorAttachmentCount": colors,
-            "pColorAttachments": references[:colors],
-            "pDepthStencilAttachment": references[colors:] or NULL,
-        },
-        "dependencyCount": len(PASS_DEPENDENCIES),
-        "pDependencies": PASS_DEPENDENCIES,
-    }

@@ -91,7 +91,7 @@ class Allocator:
     """Hands out ranges of blocks of device memory, from a pool for each purpose and memory type."""
 
     def __init__(self, device: Handle, physical: PhysicalDevice) -> None:
-        self.device = device
+        self.device, self.physical = device, physical
         # A software driver's memory is the process's, where holes in large blocks would stay resident.
         self.block_size = (4 if physical.adapter.kind == "software" else 32) << 20
         self._unified = physical.adapter.kind in ("software", "integrated")

@@ -1,63 +1,43 @@
-"""Turns passes into Vulkan commands, and notes what they use."""
+"""Turns passes into Vulkan commands, and has what they read zeroed first if it is new."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from oneshade.device import Attachment, Bindings, Buffer, ComputePass, Draw, Format, RenderPass, TextureView
+from oneshade.device import Attachment, Bindings, Buffer, ComputePass, Draw, Format, RenderPass
 from oneshade_vulkan.api import NULL, Handle, create, ffi, struct, vk
 from oneshade_vulkan.barriers import barrier
 from oneshade_vulkan.descriptors import DescriptorSet
 from oneshade_vulkan.layouts import AttachmentDescription, Layouts
-from oneshade_vulkan.resources import DeviceBuffer, Image, Level
+from oneshade_vulkan.resources import DeviceBuffer, Image, Level, levels_of
 from oneshade_vulkan.transfers import Transfers
 
 GRAPHICS = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
 COMPUTE = vk.VK_PIPELINE_BIND_POINT_COMPUTE
 
 
-class Uses:
-    """The resources that a recording reads, which must be zeroed first if new, and those that it clears."""
-
-    def __init__(self) -> None:
-        self.buffers: set[DeviceBuffer] = set()
-        self._sets: set[DescriptorSet] = set()
-        self._needed: dict[Image, set[Level]] = defaultdict(set)
-        self._cleared: dict[Image, set[Level]] = defaultdict(set)
-
-    def add_level(self, image: Image, level: TextureView, cleared: bool = False) -> None:
-        if cleared:
-            self._cleared[image].add((level.mip, level.layer))
-        elif (level.mip, level.layer) not in self._cleared[image]:
-            self._needed[image].add((level.mip, level.layer))
-
-    def add_set(self, descriptors: DescriptorSet) -> None:
-        if descriptors not in self._sets:
-            self._sets.add(descriptors)
-            self.buffers.update(descriptors.buffers)
-            for image, levels in descriptors.levels:
-                if image.undefined:
-                    self._needed[image] |= levels - self._cleared[image]
-
-    def prepare(self, transfers: Transfers) -> None:
-        for buffer in self.buffers:
-            transfers.define_buffer(buffer, buffer.size)
-            buffer.used = True
-        for image, levels in self._needed.items():
-            transfers.define_image(image, levels)
-        for image, levels in self._cleared.items():
-            image.undefined -= levels
-
-
 class PassEncoder:
-    """Encodes passes into one command buffer, whose owner destroys the `framebuffers` that this makes."""
+    """Encodes passes into one command buffer.
+
+    Its owner destroys the `framebuffers`. The `cleared` levels have a value once the commands have run.
+    """
 
     def __init__(
-        self, device: Handle, layouts: Layouts, objects: Mapping[int, Any], commands: Handle
+        self, transfers: Transfers, layouts: Layouts, objects: Mapping[int, Any], commands: Handle
     ) -> None:
-        self._device, self._layouts, self._objects, self._commands = device, layouts, objects, commands
+        self._transfers, self._layouts, self._objects, self._commands = transfers, layouts, objects, commands
         self.framebuffers: list[Handle] = []
-        self.uses = Uses()
+        self.cleared: dict[Image, set[Level]] = defaultdict(set)
+        self._used_sets: set[DescriptorSet] = set()
+
+    def use_buffer(self, buffer: DeviceBuffer) -> Handle:
+        self._transfers.define_buffer(buffer, buffer.size)
+        buffer.used = True
+        return buffer.handle
+
+    def use_levels(self, image: Image, levels: set[Level]) -> None:
+        if image.undefined:
+            self._transfers.define_image(image, levels - self.cleared[image])
 
     def compute(self, compute_pass: ComputePass) -> None:
         for dispatch in compute_pass.dispatches:
@@ -78,16 +58,17 @@ class PassEncoder:
         for attachment in attachments:
             texture, cleared = attachment.view.texture, attachment.clear is not None
             image = self._objects[texture.id]
-            self.uses.add_level(image, attachment.view, cleared)
+            if cleared:
+                self.cleared[image] |= levels_of(attachment.view)
+            self.use_levels(image, levels_of(attachment.view))
             targets.append(AttachmentDescription(texture.format, texture.samples, cleared, image.resting))
             views.append(image.view(attachment.view))
         render_pass = self._layouts.render_pass(tuple(targets))
         width, height = attachments[0].view.texture.mip_size(attachments[0].view.mip)
         framebuffer = create(
-            self._device,
+            self._layouts.device,
             "Framebuffer",
             renderPass=render_pass,
-            attachmentCount=len(views),
             pAttachments=views,
             width=width,
             height=height,
@@ -101,7 +82,6 @@ class PassEncoder:
             renderPass=render_pass,
             framebuffer=framebuffer,
             renderArea=area,
-            clearValueCount=len(clears),
             pClearValues=clears,
         )
         vk.vkCmdBeginRenderPass(self._commands, info, vk.VK_SUBPASS_CONTENTS_INLINE)
@@ -128,27 +108,28 @@ class PassEncoder:
                 bound = draw.bindings
             if draw.vertex_buffers and draw.vertex_buffers != vertex_buffers:
                 vertex_buffers = draw.vertex_buffers
-                handles = [self._use(buffer) for buffer in vertex_buffers]
+                handles = [self.use_buffer(self._objects[buffer.id]) for buffer in vertex_buffers]
                 vk.vkCmdBindVertexBuffers(commands, 0, len(handles), handles, [0] * len(handles))
             if draw.indices is None:
                 vk.vkCmdDraw(commands, draw.count, draw.instances, draw.first, draw.first_instance)
                 continue
             if draw.indices is not indices:
                 indices = draw.indices
-                vk.vkCmdBindIndexBuffer(commands, self._use(indices), 0, vk.VK_INDEX_TYPE_UINT32)
+                handle = self.use_buffer(self._objects[indices.id])
+                vk.vkCmdBindIndexBuffer(commands, handle, 0, vk.VK_INDEX_TYPE_UINT32)
             vk.vkCmdDrawIndexed(commands, draw.count, draw.instances, draw.first, 0, draw.first_instance)
 
     def _bind(self, point: int, layout: Handle, bindings: Bindings) -> None:
         descriptors = self._objects[bindings.id]
-        self.uses.add_set(descriptors)
+        if descriptors not in self._used_sets:
+            self._used_sets.add(descriptors)
+            for buffer in descriptors.buffers:
+                self.use_buffer(buffer)
+            for image, levels in descriptors.levels:
+                self.use_levels(image, levels)
         vk.vkCmdBindDescriptorSets(
             self._commands, point, layout, descriptors.index, 1, descriptors.handles, 0, NULL
         )
-
-    def _use(self, buffer: Buffer) -> Handle:
-        built = self._objects[buffer.id]
-        self.uses.buffers.add(built)
-        return built.handle
 
 
 def _clear_value(attachment: Attachment) -> dict[str, Any]:

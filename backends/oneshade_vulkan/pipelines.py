@@ -26,16 +26,12 @@ REJECTIONS = (vk.VK_ERROR_UNKNOWN, vk.VK_ERROR_INITIALIZATION_FAILED, vk.VK_ERRO
 
 
 class Pipeline:
+    """A `VkPipeline`. With `split`, its fragment stage gets a module of its own."""
+
     def __init__(
-        self,
-        device: Handle,
-        layouts: Layouts,
-        cache: Handle,
-        pipeline: RasterPipeline | ComputePipeline,
-        split: bool,
+        self, layouts: Layouts, cache: Handle, pipeline: RasterPipeline | ComputePipeline, split: bool
     ) -> None:
-        """With `split`, the fragment stage gets a module of its own."""
-        self._device = device
+        device = self._device = layouts.device
         self.layout = layouts.pipeline_layout(pipeline.program.groups)
         modules = [_module(device, code) for code in _codes(pipeline, split)]
         handle = ffi.new("VkPipeline *")
@@ -102,7 +98,6 @@ def _raster_state(
             "depthCompareOp": COMPARES[pipeline.depth.compare],
         }
     return {
-        "stageCount": len(stages),
         "pStages": stages,
         "pVertexInputState": _vertex_input(pipeline),
         "pInputAssemblyState": {"topology": TOPOLOGIES[pipeline.topology]},
@@ -114,14 +109,8 @@ def _raster_state(
         },
         "pMultisampleState": {"rasterizationSamples": pipeline.samples},
         "pDepthStencilState": depth,
-        "pColorBlendState": {
-            "attachmentCount": len(pipeline.targets),
-            "pAttachments": [_blend(target) for target in pipeline.targets],
-        },
-        "pDynamicState": {
-            "dynamicStateCount": 2,
-            "pDynamicStates": [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR],
-        },
+        "pColorBlendState": {"pAttachments": [_blend(target) for target in pipeline.targets]},
+        "pDynamicState": {"pDynamicStates": [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]},
         "renderPass": layouts.render_pass(
             tuple(AttachmentDescription(format, pipeline.samples) for format in formats)
         ),
@@ -137,12 +126,7 @@ def _vertex_input(pipeline: RasterPipeline) -> dict[str, Any]:
         for name, (format, offset) in layout.attributes.items()
         if name in locations
     ]
-    return {
-        "vertexBindingDescriptionCount": len(buffers),
-        "pVertexBindingDescriptions": buffers,
-        "vertexAttributeDescriptionCount": len(attributes),
-        "pVertexAttributeDescriptions": attributes,
-    }
+    return {"pVertexBindingDescriptions": buffers, "pVertexAttributeDescriptions": attributes}
 
 
 def _blend(target: ColorTarget) -> dict[str, Any]:

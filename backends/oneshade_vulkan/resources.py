@@ -37,7 +37,7 @@ def levels_of(view: TextureView) -> set[Level]:
 class DeviceBuffer(BoundBuffer):
     """The `VkBuffer` of a `Buffer`.
 
-    Its first `defined` bytes have a value. `used` is whether the queue has ever been given it.
+    Its first `defined` bytes have a value. `used` is whether any recording has it.
     """
 
     def __init__(self, allocator: Allocator, buffer: Buffer) -> None:
@@ -54,7 +54,7 @@ class Image:
     Between commands, every level but the `undefined` ones is in the `resting` layout.
     """
 
-    def __init__(self, allocator: Allocator, physical: PhysicalDevice, texture: Texture) -> None:
+    def __init__(self, allocator: Allocator, texture: Texture) -> None:
         self._allocator = allocator
         self.format = texture.format
         self.is_depth = texture.format is Format.DEPTH32F
@@ -62,7 +62,7 @@ class Image:
         self.resting = _resting_layout(texture)
         self.undefined = levels_of(texture.whole())
         self._views: dict[tuple[int, ...], Handle] = {}
-        self.handle = _create_image(allocator.device, physical, texture)
+        self.handle = _create_image(allocator.device, allocator.physical, texture)
         self._allocation = allocator.bind("Image", self.handle, Purpose.IMAGE)
 
     def range(self, mip: int, layer: int, mips: int = 1, layers: int = 1) -> tuple[int, ...]:

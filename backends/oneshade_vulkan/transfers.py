@@ -19,7 +19,7 @@ class Transfers:
     """Fills and zeroes buffers and images. Large writes go in pieces, which bounds staging memory."""
 
     def __init__(self, allocator: Allocator, queue: Queue) -> None:
-        self._allocator, self._queue = allocator, queue
+        self.allocator, self.queue = allocator, queue
         self._piece = allocator.block_size // 2
         self._staged = 0
 
@@ -27,16 +27,16 @@ class Transfers:
         size = len(data)
         if offset > buffer.defined:
             self.define_buffer(buffer, offset)
-        if buffer.mapped is not None and (not buffer.used or self._queue.idle()):
+        if buffer.mapped is not None and (not buffer.used or self.queue.idle()):
             buffer.mapped.data[offset : offset + size] = data
         elif size > INLINE_BYTES:
             for start in range(0, size, self._piece):
                 staging = self._stage(data[start : start + self._piece])
                 region = ffi.new("VkBufferCopy *", (0, offset + start, min(self._piece, size - start)))
-                vk.vkCmdCopyBuffer(self._queue.transfers(), staging, buffer.handle, 1, region)
-            barrier(self._queue.transfers())
+                vk.vkCmdCopyBuffer(self.queue.transfers(), staging, buffer.handle, 1, region)
+            barrier(self.queue.transfers())
         elif size:
-            commands = self._queue.transfers()
+            commands = self.queue.transfers()
             vk.vkCmdUpdateBuffer(commands, buffer.handle, offset, size, ffi.from_buffer(data))
             barrier(commands)
         buffer.defined = max(buffer.defined, offset + size)
@@ -49,7 +49,7 @@ class Transfers:
         if buffer.mapped is not None:
             buffer.mapped[start:end] = 0
         else:
-            commands = self._queue.transfers()
+            commands = self.queue.transfers()
             vk.vkCmdFillBuffer(commands, buffer.handle, start, end - start, 0)
             barrier(commands)
         buffer.defined = end
@@ -61,15 +61,15 @@ class Transfers:
         levels = image.range(level.mip, level.layer)
         # Until the last piece is in, the level is not at rest: a failure leaves it to be zeroed.
         image.undefined.add((level.mip, level.layer))
-        transition(self._queue.transfers(), image.handle, levels, UNDEFINED, DESTINATION)
+        transition(self.queue.transfers(), image.handle, levels, UNDEFINED, DESTINATION)
         for top in range(0, height, step):
             rows = min(step, height - top)
             staging = self._stage(data[top * row_bytes : (top + rows) * row_bytes])
-            commands, region = self._queue.transfers(), image.region(level, 0, top, rows)
+            commands, region = self.queue.transfers(), image.region(level, 0, top, rows)
             if top:
                 barrier(commands)  # Tiled rows may share memory with the last piece's.
             vk.vkCmdCopyBufferToImage(commands, staging, image.handle, DESTINATION, 1, region)
-        transition(self._queue.transfers(), image.handle, levels, DESTINATION, image.resting)
+        transition(self.queue.transfers(), image.handle, levels, DESTINATION, image.resting)
         image.undefined.remove((level.mip, level.layer))
 
     def define_image(self, image: Image, levels: Iterable[Level]) -> None:
@@ -80,7 +80,7 @@ class Transfers:
             else (vk.vkCmdClearColorImage, "VkClearColorValue *")
         )
         for level in image.undefined.intersection(levels):
-            commands, where = self._queue.transfers(), image.range(*level)
+            commands, where = self.queue.transfers(), image.range(*level)
             transition(commands, image.handle, where, UNDEFINED, DESTINATION)
             clear(commands, image.handle, DESTINATION, ffi.new(value), 1, [where])
             transition(commands, image.handle, where, DESTINATION, image.resting)
@@ -89,12 +89,12 @@ class Transfers:
     def _stage(self, data: memoryview) -> Handle:
         """A buffer that holds `data` until the transfers being gathered have run."""
         size = len(data)
-        if self._staged + size > self._allocator.block_size:
-            self._queue.finish()
-        self._queue.transfers()
-        staging = BoundBuffer(self._allocator, size, vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT, Purpose.UPLOAD)
+        if self._staged + size > self.allocator.block_size:
+            self.queue.finish()
+        self.queue.transfers()
+        staging = BoundBuffer(self.allocator, size, vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT, Purpose.UPLOAD)
         self._staged += size
-        self._queue.afterwards(lambda: self._release(staging))
+        self.queue.afterwards(lambda: self._release(staging))
         assert staging.mapped is not None
         staging.mapped.data[:] = data
         return staging.handle

@@ -25,11 +25,8 @@ def requested() -> bool:
 
 
 def features() -> Handle:
-    return struct(
-        "VkValidationFeaturesEXT",
-        enabledValidationFeatureCount=1,
-        pEnabledValidationFeatures=[vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT],
-    )
+    synchronization = vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+    return struct("VkValidationFeaturesEXT", pEnabledValidationFeatures=[synchronization])
 
 
 @functools.cache

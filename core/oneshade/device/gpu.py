@@ -89,22 +89,18 @@ class Gpu:
 
     def write(self, buffer: Buffer, data: Data, offset: int = 0) -> None:
         """Copy bytes into a buffer, after all work submitted so far. Offset and length are multiples of 4."""
-        session, view = self._session, as_bytes(data)
-        with session.lock:
-            device = session.device()
-            if buffer.id not in session.live:
-                session.create(buffer)
+        view = as_bytes(data)
+        with self._session.lock:
+            device = self._session.device(buffer)
             check_range("A write", buffer, offset, len(view))
             if view:
                 device.write_buffer(buffer, offset, view)
 
     def write_texture(self, target: Texture | TextureView, array: ArrayLike) -> None:
         """Fill the first mip of a texture or view from ([layers,] height, width, channels)."""
-        session, view = self._session, target.whole() if isinstance(target, Texture) else target
-        with session.lock:
-            device = session.device()
-            if view.texture.id not in session.live:
-                session.create(view.texture)
+        view = target.whole() if isinstance(target, Texture) else target
+        with self._session.lock:
+            device = self._session.device(view.texture)
             check_copy("A write", view)
             for layer, image in enumerate(texels(view, array), view.layer):
                 device.write_texture(view.texture.level(view.mip, layer), as_bytes(image))
@@ -164,12 +160,8 @@ class Gpu:
 
     def submit(self, recording: Recording) -> Submission:
         """Start a recording without waiting for it. It may be submitted again at once."""
-        session = self._session
-        with session.lock:
-            device = session.device()
-            if recording.id not in session.live:
-                session.create(recording)
-            return Submission(self, device.submit(recording), recording)
+        with self._session.lock:
+            return Submission(self, self._session.device(recording).submit(recording), recording)
 
     def run(self, commands: Iterable[Command], timed: bool = False) -> Results:
         """Do one-off work, and wait for it."""

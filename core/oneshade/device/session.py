@@ -43,8 +43,8 @@ class Session:
         self._built_pipelines = False
         _open.add(self)
 
-    def device(self) -> Device:
-        """The device, once all that has been dropped is freed."""
+    def device(self, needed: Resource | None = None) -> Device:
+        """The device, once all that has been dropped is freed, and the `needed` resource exists on it."""
         if self.refusal:
             raise DeviceError(self.refusal)
         while self.abandoned:
@@ -54,13 +54,15 @@ class Session:
             resource_id = self._garbage.popleft().key
             del self.live[resource_id]
             self._device.destroy(resource_id)
+        if needed and needed.id not in self.live:
+            self._create(needed)
         return self._device
 
-    def create(self, resource: Resource) -> None:
+    def _create(self, resource: Resource) -> None:
         """Validate and create a resource that is not `live`, after what it needs."""
         for needed in resource.needs():
             if needed.id not in self.live:
-                self.create(needed)
+                self._create(needed)
         if check := _CHECKS.get(type(resource)):
             check(resource)
         self._device.create(resource)
