@@ -8,4 +8,4 @@ def oneshade_cases() -> list[CaseType]:
     from oneshade_cases import answers, features, glass, models, motion, openpbr, paths, textures
 
     modules = answers, features, glass, models, motion, openpbr, paths, textures
-    return [case for module in modules for case in module.cases()]
+    return [case for module in modules for case in module.cases]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 import oneshade as osh
 from oneshade.color import from_srgb, to_srgb
 from oneshade.conformance import chart
+from oneshade_cases.listing import Cases
 
 Answer = Mapping[str, ArrayLike]
 
@@ -19,64 +20,7 @@ _GEOMETRY = ("depth", "normal", "albedo", "object_id", "velocity", *_FINISH)
 _LAMP = np.array([0.2, 0.3, 1.0])
 _ROUGHNESSES = (0.2, 0.35, 0.6, 1.0)
 
-
-def cases() -> list[osh.CaseType]:
-    return [
-        osh.CaseType(
-            "answer/lights",
-            lights,
-            "Lambert's law under each kind of light",
-            covers=("light/point", "light/spot", "light/directional", "light/hemisphere"),
-            answer=lights_answer,
-        ),
-        osh.CaseType(
-            "answer/ggx",
-            ggx,
-            "Gold's highlight, then the narrowest one from close up",
-            covers=("trap/ggx_precision",),
-            answer=ggx_answer,
-        ),
-        osh.CaseType(
-            "answer/blinn_phong",
-            blinn_phong,
-            "A normalised Blinn-Phong highlight, up to an exponent of 2048",
-            covers=("trap/pow_precision",),
-            answer=blinn_phong_answer,
-        ),
-        osh.CaseType(
-            "answer/furnace",
-            furnace,
-            "White paint and metal vanish in white light",
-            answer=lambda: {"radiance": 1.0},
-            tolerance=0.005,
-        ),
-        osh.CaseType(
-            "answer/display",
-            display,
-            "An sRGB image stays upright and unchanged, and blends in linear light",
-            covers=("output/color", "tonemap/none"),
-            answer=display_answer,
-        ),
-        osh.CaseType(
-            "answer/geometry",
-            geometry,
-            "A floor in perspective",
-            covers=tuple(f"output/{name}" for name in _GEOMETRY),
-            answer=geometry_answer,
-        ),
-        osh.CaseType("answer/shadow", shadow, "A card's shadow falls where it should", answer=shadow_answer),
-    ]
-
-
-def lights() -> osh.Scene:
-    scene = stripes([osh.Material(shading="lambert", base_color=PAINT)])
-    scene.lights += [
-        osh.PointLight((-0.5, 0.5, 0.6), (1, 0.5, 0.25), 0.8, range=2),
-        osh.SpotLight((0.4, -0.3, 1), (0, 0, -1), (0.25, 0.5, 1), 2, inner_angle=15, outer_angle=35),
-        osh.DirectionalLight((0.6, 0, -0.8), intensity=0.5),
-        osh.HemisphereLight(sky=(0.2, 0.2, 0.3), ground=(0.1, 0.05, 0)),
-    ]
-    return scene
+cases = Cases()
 
 
 def lights_answer() -> Answer:
@@ -90,13 +34,21 @@ def lights_answer() -> Answer:
     return {"radiance": PAINT / np.pi * (point + spot + 0.5 * 0.8 + sky_and_ground)}
 
 
-def ggx() -> list[osh.Scene]:
-    gold = osh.Material(shading="cook_torrance:multiscatter=none", base_color=GOLD, metallic=1)
-    wide = stripes(gold.copy(roughness=roughness) for roughness in _ROUGHNESSES)
-    narrow = stripes([gold.copy(roughness=0.045)])
-    wide.lights.append(osh.PointLight(tuple(_LAMP)))
-    narrow.lights.append(osh.PointLight((0, 0, 100)))
-    return [wide, narrow]
+@cases.add(
+    "answer/lights",
+    covers=("light/point", "light/spot", "light/directional", "light/hemisphere"),
+    answer=lights_answer,
+)
+def lights() -> osh.Scene:
+    """Lambert's law under each kind of light."""
+    scene = stripes([osh.Material(shading="lambert", base_color=PAINT)])
+    scene.lights += [
+        osh.PointLight((-0.5, 0.5, 0.6), (1, 0.5, 0.25), 0.8, range=2),
+        osh.SpotLight((0.4, -0.3, 1), (0, 0, -1), (0.25, 0.5, 1), 2, inner_angle=15, outer_angle=35),
+        osh.DirectionalLight((0.6, 0, -0.8), intensity=0.5),
+        osh.HemisphereLight(sky=(0.2, 0.2, 0.3), ground=(0.1, 0.05, 0)),
+    ]
+    return scene
 
 
 def ggx_answer() -> Answer:
@@ -110,11 +62,15 @@ def ggx_answer() -> Answer:
     return {"radiance": np.hstack([highlight(_LAMP, _by_row(_ROUGHNESSES)), highlight((0, 0, 100), 0.045)])}
 
 
-def blinn_phong() -> osh.Scene:
-    plastic = osh.Material("blinn_phong", base_color=PAINT, specular=0.3)
-    scene = stripes(plastic.copy(shininess=shininess) for shininess in (128, 2048, 32, 4))
-    scene.lights.append(osh.PointLight(tuple(_LAMP)))
-    return scene
+@cases.add("answer/ggx", covers=("trap/ggx_precision",), answer=ggx_answer)
+def ggx() -> list[osh.Scene]:
+    """Gold's highlight, then the narrowest one from close up."""
+    gold = osh.Material(shading="cook_torrance:multiscatter=none", base_color=GOLD, metallic=1)
+    wide = stripes(gold.copy(roughness=roughness) for roughness in _ROUGHNESSES)
+    narrow = stripes([gold.copy(roughness=0.045)])
+    wide.lights.append(osh.PointLight(tuple(_LAMP)))
+    narrow.lights.append(osh.PointLight((0, 0, 100)))
+    return [wide, narrow]
 
 
 def blinn_phong_answer() -> Answer:
@@ -123,17 +79,21 @@ def blinn_phong_answer() -> Answer:
     return {"radiance": (0.7 * PAINT / np.pi + 0.3 * lobe) * l[..., 2:] / distance**2}
 
 
-def furnace() -> osh.Scene:
-    materials = [osh.Material(metallic=m, roughness=r) for m in (0, 1) for r in np.linspace(0, 1, 6)]
-    scene = chart(materials, background="environment", exposure=0.5)
-    scene.environment, scene.lights = osh.Environment.uniform(1), []
+@cases.add("answer/blinn_phong", covers=("trap/pow_precision",), answer=blinn_phong_answer)
+def blinn_phong() -> osh.Scene:
+    """A normalised Blinn-Phong highlight, up to an exponent of 2048."""
+    plastic = osh.Material("blinn_phong", base_color=PAINT, specular=0.3)
+    scene = stripes(plastic.copy(shininess=shininess) for shininess in (128, 2048, 32, 4))
+    scene.lights.append(osh.PointLight(tuple(_LAMP)))
     return scene
 
 
-def display() -> osh.Scene:
-    scene = stripes([osh.Material("unlit", base_color_map=_ramps())], tonemap="none")
-    veil = osh.Material("unlit", base_color=(0, 0, 1), opacity=0.25)
-    scene.add(osh.Mesh.plane(1), veil, osh.transform((0.5, -0.5, 0.1), (90, 0, 0)))
+@cases.add("answer/furnace", answer=lambda: {"radiance": 1.0}, tolerance=0.005)
+def furnace() -> osh.Scene:
+    """White paint and metal vanish in white light."""
+    materials = [osh.Material(metallic=m, roughness=r) for m in (0, 1) for r in np.linspace(0, 1, 6)]
+    scene = chart(materials, background="environment", exposure=0.5)
+    scene.environment, scene.lights = osh.Environment.uniform(1), []
     return scene
 
 
@@ -143,11 +103,12 @@ def display_answer() -> Answer:
     return {"color": 255 * np.dstack([to_srgb(linear), np.ones((SIDE, SIDE))])}
 
 
-def geometry() -> osh.Scene:
-    yfov = 53.13010235  # tan(yfov / 2) = 1/2.
-    scene = osh.Scene(camera=osh.Camera.look_at((0, 1, 0), (0, 0, -1), yfov=yfov))
-    scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=PAINT, **_FINISH))
-    scene.options = {"size": (SIDE, SIDE), "outputs": _GEOMETRY}
+@cases.add("answer/display", covers=("output/color", "tonemap/none"), answer=display_answer)
+def display() -> osh.Scene:
+    """An sRGB image stays upright and unchanged, and blends in linear light."""
+    scene = stripes([osh.Material("unlit", base_color_map=_ramps())], tonemap="none")
+    veil = osh.Material("unlit", base_color=(0, 0, 1), opacity=0.25)
+    scene.add(osh.Mesh.plane(1), veil, osh.transform((0.5, -0.5, 0.1), (90, 0, 0)))
     return scene
 
 
@@ -163,17 +124,29 @@ def geometry_answer() -> Answer:
     }
 
 
-def shadow() -> osh.Scene:
-    matte = osh.Material(shading="lambert", base_color=PAINT)
-    scene = stripes([matte])
-    scene.add(osh.Mesh.plane(0.5), matte, osh.transform((-0.5, 0.25, 1), (90, 0, 0)))
-    scene.lights.append(osh.DirectionalLight((0.6, 0, -0.8), intensity=3, shadows=True))
+@cases.add("answer/geometry", covers=tuple(f"output/{name}" for name in _GEOMETRY), answer=geometry_answer)
+def geometry() -> osh.Scene:
+    """A floor in perspective."""
+    yfov = 53.13010235  # tan(yfov / 2) = 1/2.
+    scene = osh.Scene(camera=osh.Camera.look_at((0, 1, 0), (0, 0, -1), yfov=yfov))
+    scene.add(osh.Mesh.plane(8), osh.Material(shading="lambert", base_color=PAINT, **_FINISH))
+    scene.options = {"size": (SIDE, SIDE), "outputs": _GEOMETRY}
     return scene
 
 
 def shadow_answer() -> Answer:
     shaded = np.abs(wall_points()[..., :2] - (-0.5 + 0.6 / 0.8, 0.25)).max(axis=-1, keepdims=True) < 0.25
     return {"radiance": PAINT / np.pi * 3 * 0.8 * ~shaded}
+
+
+@cases.add("answer/shadow", answer=shadow_answer)
+def shadow() -> osh.Scene:
+    """A card's shadow falls where it should."""
+    matte = osh.Material(shading="lambert", base_color=PAINT)
+    scene = stripes([matte])
+    scene.add(osh.Mesh.plane(0.5), matte, osh.transform((-0.5, 0.25, 1), (90, 0, 0)))
+    scene.lights.append(osh.DirectionalLight((0.6, 0, -0.8), intensity=3, shadows=True))
+    return scene
 
 
 def stripes(materials: Iterable[osh.Material], **options: Any) -> osh.Scene:

@@ -6,86 +6,45 @@ import numpy as np
 
 import oneshade as osh
 from oneshade.conformance import pass_sweep, still_life, variation, without_environment
+from oneshade_cases.listing import Cases
 
 # Mirrors need room: the fewer pixels they have, the more of those the rounding of a vertex reaches.
 LARGE, FULL = (640, 360), (1280, 720)
 
-
-def cases() -> list[osh.CaseType]:
-    return [
-        osh.CaseType(
-            "spheres",
-            lambda: _named("spheres", size=FULL, pipeline="forward"),
-            "Roughness and metalness in the studio",
-            covers=("pipeline/forward", "mode/cook_torrance", "tonemap/neutral", "output/radiance"),
-        ),
-        osh.CaseType(
-            "gbuffer",
-            lambda: list(map(without_environment, pass_sweep("gbuffer", pipeline="deferred", antialias=1))),
-            "Each channel of the G-buffer",
-            covers=("pass/gbuffer",),
-        ),
-        osh.CaseType(
-            "color_only",
-            color_only,
-            "The shaders that tone map as they draw, with and without anti-aliasing and a backdrop",
-        ),
-        osh.CaseType(
-            "environment",
-            environment,
-            "A turned environment, as light and as background",
-            covers=("light/environment", "trap/trigonometry", "trap/storage_textures"),
-        ),
-        osh.CaseType(
-            "shadows",
-            shadows,
-            "From a directional, a spot and a point light",
-            covers=("trap/depth_textures",),
-        ),
-        osh.CaseType(
-            "soft_light",
-            soft_light,
-            "A rectangle's highlights and soft shadows, on a slab and on the ground",
-            covers=("light/rect",),
-        ),
-        osh.CaseType(
-            "soft_light_round",
-            round_lights,
-            "The same with a ball and a disc, deferred, under an environment with a sun",
-        ),
-        osh.CaseType(
-            "many_lights",
-            lambda: _named("many_lights", size=LARGE, antialias=1, pipeline="forward"),
-            "256 lights in a grid",
-            covers=("light/grid", "trap/bool_uniform"),
-        ),
-        osh.CaseType(
-            "glass",
-            lambda: without_environment(_named("glass", size=LARGE)),
-            "Clear, frosted and tinted transmission",
-        ),
-        osh.CaseType(
-            "meshes",
-            meshes,
-            "Instances, mirrors, flat faces, vertex colours, lines and points, with every output",
-            covers=("trap/instance_index", "trap/primitive_id", "trap/multisampled_formats"),
-        ),
-    ]
+cases = Cases()
 
 
+@cases.add("spheres", covers=("pipeline/forward", "mode/cook_torrance", "tonemap/neutral", "output/radiance"))
+def spheres() -> osh.Scene:
+    """Roughness and metalness in the studio."""
+    return _named("spheres", size=FULL, pipeline="forward")
+
+
+@cases.add("gbuffer", covers=("pass/gbuffer",))
+def gbuffer() -> list[osh.Scene]:
+    """Each channel of the G-buffer."""
+    return list(map(without_environment, pass_sweep("gbuffer", pipeline="deferred", antialias=1)))
+
+
+@cases.add("color_only")
 def color_only() -> list[osh.Scene]:
+    """The shaders that tone map as they draw, with and without anti-aliasing and a backdrop."""
     scene = without_environment(still_life(outputs="color", pipeline="forward"))
     return [variation(scene, antialias=a, background=b) for a in (4, 1) for b in (None, "teal")]
 
 
+@cases.add("environment", covers=("light/environment", "trap/trigonometry", "trap/storage_textures"))
 def environment() -> osh.Scene:
+    """A turned environment, as light and as background."""
     scene = _named("sphere", background="environment")
     scene.environment = osh.Environment.studio(rotation=130)
     scene.set_material(osh.Material(metallic=1, roughness=0.3))
     return scene
 
 
+@cases.add("shadows", covers=("trap/depth_textures",))
 def shadows() -> osh.Scene:
+    """From a directional, a spot and a point light."""
     scene = osh.Scene(camera=osh.Camera.look_at((0, 3, 5), (0, 0.3, 0), yfov=30))
     matte = osh.Material(shading="lambert", base_color=0.7)
     scene.add(osh.Mesh.plane(7), matte)
@@ -101,7 +60,9 @@ def shadows() -> osh.Scene:
     return scene
 
 
+@cases.add("soft_light", covers=("light/rect",))
 def soft_light() -> osh.Scene:
+    """A rectangle's highlights and soft shadows, on a slab and on the ground."""
     scene = osh.Scene(camera=osh.Camera.look_at((0, 3, 5), (0, 0.3, 0), yfov=30))
     paint = osh.Material(base_color=(0.6, 0.5, 0.4), roughness=0.35)
     scene.add(osh.Mesh.box((2.4, 0.1, 2.6)), paint, osh.transform((-1, 0.05, 0.4)))
@@ -115,7 +76,9 @@ def soft_light() -> osh.Scene:
     return scene
 
 
+@cases.add("soft_light_round")
 def round_lights() -> osh.Scene:
+    """The same with a ball and a disc, deferred, under an environment with a sun."""
     scene = variation(soft_light(), pipeline="deferred", antialias=4, background="white")
     scene.lights = [
         osh.PointLight((2, 3, 1), (0.4, 0.6, 1), 15, shadows=True, radius=0.4),
@@ -127,7 +90,21 @@ def round_lights() -> osh.Scene:
     return scene
 
 
+@cases.add("many_lights", covers=("light/grid", "trap/bool_uniform"))
+def many_lights() -> osh.Scene:
+    """256 lights in a grid."""
+    return _named("many_lights", size=LARGE, antialias=1, pipeline="forward")
+
+
+@cases.add("glass")
+def glass() -> osh.Scene:
+    """Clear, frosted and tinted transmission."""
+    return without_environment(_named("glass", size=LARGE))
+
+
+@cases.add("meshes", covers=("trap/instance_index", "trap/primitive_id", "trap/multisampled_formats"))
 def meshes() -> osh.Scene:
+    """Instances, mirrors, flat faces, vertex colours, lines and points, with every output."""
     scene = osh.Scene(
         camera=osh.Camera.look_at((0.3, 1.5, 6), yfov=30), lights=[osh.PointLight((2, 4, 5), intensity=90)]
     )

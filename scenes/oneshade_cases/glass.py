@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 import oneshade as osh
 from oneshade_cases.answers import SIDE, Answer, stripes, wall_points
+from oneshade_cases.listing import Cases
 from oneshade_cases.paths import statistically
 
 TINT, IOR = np.array([0.3, 0.6, 0.9]), 1.5
@@ -17,48 +18,27 @@ _FILM_IOR = 2.0
 _FILMS = (550 / 4 / _FILM_IOR, 550 / 2 / _FILM_IOR)
 _LEAF = np.array([0.4, 0.8, 0.2])
 
-
-def cases() -> list[osh.CaseType]:
-    return [
-        osh.CaseType(
-            "answer/glass",
-            slab_and_ball,
-            "A tinted slab absorbs, and a ball turns what is behind it round",
-            answer=slab_and_ball_answer,
-            tolerance=0.015,
-        ),
-        osh.CaseType(
-            "answer/glass_shadow",
-            shadow,
-            "The slab's shadow has its colour",
-            answer=shadow_answer,
-            tolerance=0.015,
-        ),
-        osh.CaseType(
-            "answer/film",
-            films,
-            "Films of a quarter and of half a wave, on black glass",
-            answer=films_answer,
-            tolerance=0.03,
-        ),
-        osh.CaseType("answer/leaf", leaf, "Diffuse light from behind", answer=leaf_answer),
-        osh.CaseType(
-            "path_glass",
-            furnace,
-            "A ball of frosted glass vanishes in white light",
-            answer=lambda: {"radiance": 1.0},
-            tolerance=0.01,
-            compare=statistically,
-        ),
-    ]
+cases = Cases()
 
 
 def glass(**parameters: Any) -> osh.Material:
     return osh.Material(transmission=1, thickness=1, roughness=0, ior=IOR).copy(**parameters)
 
 
+def slab_and_ball_answer() -> Answer:
+    x, y = wall_points()[..., :1], wall_points()[..., 1:2]
+    slab = (abs(x) > 0.1) & (abs(x) < 0.7) & (abs(y - 0.5) < 0.3)
+    sine = np.hypot(x, y + 0.5) / (_SIZE / 2)
+    ball = (abs(x) > 0.06) & (sine < 0.45)  # Here Fresnel's reflectance is still that head-on.
+    way = _SIZE * np.where(ball, np.sqrt(1 - (np.minimum(sine, 1) / IOR) ** 2), 1)
+    wall = np.where((x < 0) ^ ball, LEFT, RIGHT)
+    return {"radiance": np.where(slab | ball, _FACE**2 * TINT**way * wall, np.nan)}
+
+
+@cases.add("answer/glass", answer=slab_and_ball_answer, tolerance=0.015)
 def slab_and_ball() -> osh.Scene:
-    """The slab is above the ball, before a wall whose halves glow in two colours."""
+    """A tinted slab absorbs, and a ball turns what is behind it round."""
+    # The slab is above the ball, before a wall whose halves glow in two colours.
     scene = osh.Scene(
         camera=osh.Camera.orthographic((0, 0, 4), height=2), environment=osh.Environment.uniform(0)
     )
@@ -72,38 +52,32 @@ def slab_and_ball() -> osh.Scene:
     return scene
 
 
-def slab_and_ball_answer() -> Answer:
-    x, y = wall_points()[..., :1], wall_points()[..., 1:2]
-    slab = (abs(x) > 0.1) & (abs(x) < 0.7) & (abs(y - 0.5) < 0.3)
-    sine = np.hypot(x, y + 0.5) / (_SIZE / 2)
-    ball = (abs(x) > 0.06) & (sine < 0.45)  # Here Fresnel's reflectance is still that head-on.
-    way = _SIZE * np.where(ball, np.sqrt(1 - (np.minimum(sine, 1) / IOR) ** 2), 1)
-    wall = np.where((x < 0) ^ ball, LEFT, RIGHT)
-    return {"radiance": np.where(slab | ball, _FACE**2 * TINT**way * wall, np.nan)}
+def shadow_answer() -> Answer:
+    x = wall_points()[..., :1]
+    return {"radiance": np.where(abs(x) < 0.05, np.nan, np.where(x > 0, _FACE**2 * TINT**_SIZE, 1) / 2)}
 
 
+@cases.add("answer/glass_shadow", answer=shadow_answer, tolerance=0.015)
 def shadow() -> osh.Scene:
-    """The slab is behind the camera, and covers the right half of a white wall."""
+    """The slab's shadow has its colour."""
+    # The slab is behind the camera, and covers the right half of a white wall.
     scene = stripes([osh.Material(shading="lambert")])
     scene.add(osh.Mesh.box(), glass(attenuation_color=TINT), osh.transform((1, 0, 3), scale=(2, 3, _SIZE)))
     scene.lights.append(osh.DirectionalLight((0, 0, -1), intensity=np.pi / 2, shadows=True))
     return scene
 
 
-def shadow_answer() -> Answer:
-    x = wall_points()[..., :1]
-    return {"radiance": np.where(abs(x) < 0.05, np.nan, np.where(x > 0, _FACE**2 * TINT**_SIZE, 1) / 2)}
+def films_answer() -> Answer:
+    return {"radiance": np.repeat([airy(_FILM_IOR, IOR, each) for each in _FILMS], SIDE // 2, 0)[:, None]}
 
 
+@cases.add("answer/film", answer=films_answer, tolerance=0.03)
 def films() -> osh.Scene:
+    """Films of a quarter and of half a wave, on black glass."""
     black = osh.Material(base_color=0, roughness=0, iridescence=1, iridescence_ior=_FILM_IOR)
     scene = stripes(black.copy(iridescence_thickness=thickness) for thickness in _FILMS)
     scene.environment = osh.Environment.uniform(1)
     return scene
-
-
-def films_answer() -> Answer:
-    return {"radiance": np.repeat([airy(_FILM_IOR, IOR, each) for each in _FILMS], SIDE // 2, 0)[:, None]}
 
 
 def airy(film_ior: float, base_ior: float, thickness: float, cosine: float = 1) -> Any:
@@ -131,18 +105,22 @@ def airy(film_ior: float, base_ior: float, thickness: float, cosine: float = 1) 
     return response @ spectrum / response.sum(1)
 
 
+def leaf_answer() -> Answer:
+    return {"radiance": np.full((SIDE, SIDE, 3), 0.5 * _LEAF * (2 * 0.8 / np.pi + 0.2) + 0.5 * 0.2)}
+
+
+@cases.add("answer/leaf", answer=leaf_answer)
 def leaf() -> osh.Scene:
+    """Diffuse light from behind."""
     scene = stripes([osh.Material(specular=0, diffuse_transmission=0.5, diffuse_transmission_color=_LEAF)])
     scene.environment = osh.Environment.uniform(0.2)
     scene.lights.append(osh.DirectionalLight((0.6, 0, 0.8), intensity=2))
     return scene
 
 
-def leaf_answer() -> Answer:
-    return {"radiance": np.full((SIDE, SIDE, 3), 0.5 * _LEAF * (2 * 0.8 / np.pi + 0.2) + 0.5 * 0.2)}
-
-
+@cases.add("path_glass", answer=lambda: {"radiance": 1.0}, tolerance=0.01, compare=statistically)
 def furnace() -> osh.Scene:
+    """A ball of frosted glass vanishes in white light."""
     scene = osh.Scene(
         camera=osh.Camera.orthographic((0, 0, 3), height=2), environment=osh.Environment.uniform(1)
     )

@@ -19,13 +19,10 @@ _MIXES = (
 )
 _IN_STUDIO = ("smith_beckmann",)
 # Other names for the same structs.
-_SAME = {"schlick_disney": "masking/schlick_ibl", "smith_ggx_anisotropic": "masking/smith_ggx_correlated"}
-
-
-def cases() -> list[CaseType]:
-    summary = "Each parameter's range, with every map"
-    materials = [CaseType(f"material/{name}", partial(_mapped, name), summary) for name in _MATERIALS]
-    return materials + [_terms_case(dict(zip(_ROLES, mix, strict=True))) for mix in _MIXES]
+_SAME = {
+    "schlick_disney": ("masking/schlick_ibl",),
+    "smith_ggx_anisotropic": ("masking/smith_ggx_correlated",),
+}
 
 
 def _mapped(name: str) -> list[Scene]:
@@ -36,17 +33,16 @@ def _mapped(name: str) -> list[Scene]:
 def _terms_case(terms: dict[str, str]) -> CaseType:
     masking = terms["masking"]
     mode = "cook_torrance:" + ",".join(f"{role}={name}" for role, name in terms.items())
-    covers = [f"{role}/{name}" for role, name in terms.items()] + (
-        [_SAME[masking]] if masking in _SAME else []
-    )
-    return CaseType(
-        f"terms/{masking}",
-        partial(_sweep, mode, masking in _IN_STUDIO),
-        "A mix of terms",
-        covers=tuple(covers),
-    )
+    covers = tuple(f"{role}/{name}" for role, name in terms.items()) + _SAME.get(masking, ())
+    build = partial(_sweep, mode, masking in _IN_STUDIO)
+    return CaseType(f"terms/{masking}", build, "A mix of terms", covers=covers)
 
 
 def _sweep(mode: str, in_studio: bool) -> list[Scene]:
     sweep = mode_sweep(mode) if in_studio else without_environment(mode_sweep(mode))
     return [sweep, *mode_ranges(sweep)]
+
+
+_SUMMARY = "Each parameter's range, with every map"
+cases = [CaseType(f"material/{name}", partial(_mapped, name), _SUMMARY) for name in _MATERIALS]
+cases += [_terms_case(dict(zip(_ROLES, mix, strict=True))) for mix in _MIXES]

@@ -3,14 +3,14 @@
 import numpy as np
 
 import oneshade as osh
+from oneshade_cases.listing import Cases
+
+cases = Cases()
 
 
-def cases() -> list[osh.CaseType]:
-    summary = "A bar that swells by morph targets and bends by a skin, with its shadow"
-    return [osh.CaseType("deformers", bar, summary, covers=("deformer/skin", "deformer/morph"))]
-
-
+@cases.add("deformers", covers=("deformer/skin", "deformer/morph"))
 def bar() -> osh.Scene:
+    """A bar that swells by morph targets and bends by a skin, with its shadow."""
     ball = osh.Mesh.sphere(1, 32)
     rest = ball.replace(
         positions=ball.positions * (1.5, 0.3, 0.3), colors=np.full((len(ball.positions), 3), 0.8)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from oneshade.conformance import chart, without_environment
-from oneshade.hooks import CaseType
 from oneshade.scene import Material, Scene
+from oneshade_cases.listing import Cases
 
 _RED, _BLUE = (0.7, 0.08, 0.05), (0.1, 0.3, 0.8)
 _LAYERS: list[dict[str, Any]] = [
@@ -12,14 +12,12 @@ _LAYERS: list[dict[str, Any]] = [
     {"coat_weight": 0.6, "coat_color": _RED, "coat_roughness": 0.2},
 ]
 
-
-def cases() -> list[CaseType]:
-    return [
-        CaseType("openpbr", _scenes, "Metal, rough diffuse, fuzz and a coat", covers=("material/openpbr",))
-    ]
+cases = Cases()
 
 
+@cases.add("openpbr", covers=("material/openpbr",))
 def _scenes() -> list[Scene]:
+    """Metal, rough diffuse, fuzz and a coat."""
     materials = [
         Material("openpbr", specular_roughness=roughness, **layers)
         for layers in _LAYERS

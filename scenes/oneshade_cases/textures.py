@@ -21,17 +21,6 @@ _FEATURES: dict[str, Any] = {
 }
 
 
-def cases() -> list[osh.CaseType]:
-    summary = "A bumpy tiled floor at a slant, and a fence whose holes are smaller than pixels"
-    return [
-        osh.CaseType("minified", minified, summary),
-        *_twins(maps, "Every map at once, with every binding that lighting has", "trap/binding_limits"),
-        *_twins(sampling, "Wrap modes, filters, transforms and a receding floor", "trap/filtering"),
-        *_twins(alpha, "Cut-out, blended and double-sided", "trap/sample_in_branch", "trap/float_blending"),
-        *_twins(deferred, "Maps through an anti-aliased G-buffer", "pipeline/deferred", "trap/half_packing"),
-    ]
-
-
 def _twins(build: Callable[[bool], osh.Scene], summary: str, *covers: str) -> list[osh.CaseType]:
     """A case with float16 maps and one with 8-bit maps, named after the function that builds both."""
     return [
@@ -115,3 +104,13 @@ def _ring(eight_bit: bool, names: Sequence[str], **numbers: Any) -> osh.Scene:
 def _image(eight_bit: bool, side: int, cycles: int, phase: float = 0) -> osh.Image:
     pixels = wave_image(side, cycles, phase)
     return osh.Image(np.round(255 * pixels).astype(np.uint8) if eight_bit else pixels)
+
+
+_SUMMARY = "A bumpy tiled floor at a slant, and a fence whose holes are smaller than pixels"
+cases = [
+    osh.CaseType("minified", minified, _SUMMARY),
+    *_twins(maps, "Every map at once, with every binding that lighting has", "trap/binding_limits"),
+    *_twins(sampling, "Wrap modes, filters, transforms and a receding floor", "trap/filtering"),
+    *_twins(alpha, "Cut-out, blended and double-sided", "trap/sample_in_branch", "trap/float_blending"),
+    *_twins(deferred, "Maps through an anti-aliased G-buffer", "pipeline/deferred", "trap/half_packing"),
+]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from oneshade.conformance.measures import Measure
 from oneshade.conformance.process import pickled
 from oneshade.conformance.results import CaseResult, Comparison
-from oneshade.conformance.targets import Target, Targets, partner
+from oneshade.conformance.targets import Target, Targets, partners
 from oneshade.errors import Error
 from oneshade.scene import values
 
@@ -69,14 +69,11 @@ def compare_calls(
     returned: dict[Target, Arrays] = {}
     for target, call in calls.items():
         try:
-            arrays = call.result()
+            returned[target] = call.result()
         except Error as error:
             result.checks.append(Comparison(target.name, error=str(error)))
-            continue
-        if returned:
-            other = partner(target, list(returned))
-            result.checks.append(_compared(target, arrays, other, returned[other], tolerance))
-        returned[target] = arrays
+    for target, other in partners(returned).items():
+        result.checks.append(_compared(target, returned[target], other, returned[other], tolerance))
     return result
 
 

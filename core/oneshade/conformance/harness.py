@@ -19,7 +19,7 @@ from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.references import SCENES, References
 from oneshade.conformance.regions import find_regions
 from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
-from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partner
+from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partners
 from oneshade.conformance.timing import FrameTime, Ratio, interleave, verdict_with_overhead
 from oneshade.errors import DeviceError, Error
 from oneshade.hooks import CaseType
@@ -84,11 +84,11 @@ class Harness:
         targets = sorted((each for each in self.targets if each.name in result.pictures), key=_has_overhead)
         if not targets:
             return
-        partners = {each: partner(each, targets[:index]) for index, each in enumerate(targets) if index}
+        against = partners(targets)
         scenes = {"case": scenes_of(case, size=size, outputs=("color",))[0]}
         scenes["plain"] = _plain_scene(scenes["case"])
         runs = [(target, "case") for target in targets]
-        for target, other in partners.items():
+        for target, other in against.items():
             if _has_overhead(target) and target.shares_driver(other):
                 runs += [(other, "plain"), (target, "plain")]
         first_frames = {}
@@ -111,8 +111,8 @@ class Harness:
         for target in targets:
             run = target, "case"
             timing = Timing(target.name, FrameTime.median(samples[run]), first_frames[run], times[run])
-            if target in partners:
-                timing = self._compared(timing, target, partners[target], times)
+            if target in against:
+                timing = self._compared(timing, target, against[target], times)
             result.timings.append(timing)
 
     def _compared(
@@ -144,10 +144,8 @@ class Harness:
             )
         for target in self.targets:
             target.process.reset_losses()
-        adapters, drivers = (
-            {each.name: each.adapter for each in self.targets},
-            {each.driver for each in self.targets},
-        )
+        adapters = {each.name: each.adapter for each in self.targets}
+        drivers = {each.driver for each in self.targets}
         return Report(adapters, self.targets.notes(), self.band, drivers=len(drivers))
 
     def _start(self, case: CaseType, executors: dict[Target, ThreadPoolExecutor]) -> Callable[[], CaseResult]:
@@ -203,11 +201,9 @@ class Harness:
         """Find the regions with the first target that sees anything, so that a blank one spoils no others."""
         regions = None
         for target in targets:
+            render = functools.partial(target.render, timeout=self.timeout)
             try:
-                each = [
-                    find_regions(scene, functools.partial(target.render, timeout=self.timeout))
-                    for scene in scenes
-                ]
+                each = [find_regions(scene, render) for scene in scenes]
             except Error as error:
                 result.checks.append(Comparison(target.name, error=f"While edges were sought: {error}"))
                 continue

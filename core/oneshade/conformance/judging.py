@@ -12,7 +12,7 @@ from oneshade.conformance.cases import SCENE_SIZE, variation
 from oneshade.conformance.measures import Mask, Measure, Pair, Picture, Regions
 from oneshade.conformance.references import References
 from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison
-from oneshade.conformance.targets import Target, partner
+from oneshade.conformance.targets import Target, partners
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene, Texture
 
@@ -38,7 +38,8 @@ class Judge:
     def judge(self, references: References | None) -> None:
         self._drop_unusable()
         self._check_radiance()
-        self.result.checks += self._between_targets()
+        for target, other in partners(self.pictures).items():
+            self.result.checks.append(self._compared(target, other, self.pictures[other]))
         self.result.checks += self._against_answer()
         if references and not references.update and self.pictures:
             self.result.checks += self._against_reference(references)
@@ -65,12 +66,6 @@ class Judge:
                 )
                 if fault := pixels.why_unusable(drawn, self.regions):
                     self.result.checks.append(Comparison(target.name, error=fault))
-
-    def _between_targets(self) -> Iterator[Comparison]:
-        targets = list(self.pictures)
-        for index, target in enumerate(targets[1:], 1):
-            other = partner(target, targets[:index])
-            yield self._compared(target, other, self.pictures[other])
 
     def _against_answer(self) -> Iterator[Comparison]:
         if answer := self.case.answer() if self.case.answer else None:

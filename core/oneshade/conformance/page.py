@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from oneshade.conformance import maps
 from oneshade.conformance.measures import Difference
 from oneshade.conformance.results import CaseResult, Report
-from oneshade.files import StrPath, atomic
+from oneshade.files import StrPath, write
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Finding:
     actual: str = ""
 
 
-def page(report: Report) -> str:
+def save_html(report: Report, path: StrPath) -> None:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -37,9 +37,10 @@ def page(report: Report) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"data_url": _data_url, "ms": lambda seconds: f"{1000 * seconds:.1f}"}
-    return templates.get_template("page.html").render(
+    page = templates.get_template("page.html").render(
         report=report, version=version("oneshade"), maps=maps, exhibits=_exhibits
     )
+    write(path, page.encode(errors="replace"))
 
 
 def _exhibits(case: CaseResult) -> tuple[list[Finding], dict[str, NDArray[np.uint8]]]:
@@ -66,8 +67,3 @@ def _exhibits(case: CaseResult) -> tuple[list[Finding], dict[str, NDArray[np.uin
 def _data_url(pixels: NDArray[np.uint8]) -> str:
     PIL.Image.fromarray(pixels).save(file := io.BytesIO(), "png", compress_level=4)
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def save_html(report: Report, path: StrPath) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(page(report), "utf-8", "replace")

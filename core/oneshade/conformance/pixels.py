@@ -96,12 +96,9 @@ def where_unusable(picture: Picture, regions: Regions, sound: Picture | None) ->
     """The pixels that `why_unusable` objects to, beside those of a `sound` picture if there is one."""
     for name, wrong in _not_finite(picture):
         return Difference.of(name, sound.get(name) if sound else None, picture[name], _largest(wrong))
-    errors = color_difference(sound["color"], picture["color"]) if sound else regions.covered
-    return (
-        Difference.of("color", sound["color"] if sound else None, picture["color"], errors)
-        if errors.any()
-        else None
-    )
+    expected, actual = sound["color"] if sound else None, picture["color"]
+    errors = regions.covered if expected is None else color_difference(expected, actual)
+    return Difference.of("color", expected, actual, errors) if errors.any() else None
 
 
 def _not_finite(picture: Picture) -> Iterator[tuple[str, Mask]]:
@@ -145,10 +142,7 @@ def against_answer(
 
 def color_difference(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Each pixel's largest difference in any channel, in levels of 255, with colour premultiplied."""
-    levels: NDArray[np.uint8] = (
-        np.abs(_premultiplied(a) - _premultiplied(b)).max(axis=-1).round().astype(np.uint8)
-    )
-    return levels
+    return _largest(_premultiplied(a) - _premultiplied(b)).round().astype(np.uint8)
 
 
 def shift(a: NDArray[np.uint8], b: NDArray[np.uint8]) -> float:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oneshade.conformance.measures import Difference, Measure, Regions
 from oneshade.conformance.timing import FrameTime, Ratio, TimingVerdict
 from oneshade.device import Adapter
-from oneshade.files import StrPath, atomic
+from oneshade.files import StrPath, write
 
 REFERENCE = "saved reference"
 ANSWER = "known answer"
@@ -33,11 +33,7 @@ class Comparison:
 
     @property
     def passed(self) -> bool:
-        return not self.failures
-
-    @property
-    def failures(self) -> list[str]:
-        return [text for text, _ in self.findings]
+        return not self.findings
 
     @property
     def findings(self) -> list[tuple[str, Difference | None]]:
@@ -114,7 +110,7 @@ class CaseResult:
     @property
     def failures(self) -> list[str]:
         return [
-            *(failure for check in self.checks for failure in check.failures),
+            *(text for check in self.checks for text, _ in check.findings),
             *(each.failure for each in self.timings if each.failure),
         ]
 
@@ -149,8 +145,7 @@ class Report:
 
 
 def write_json(path: StrPath, value: object) -> None:
-    with atomic(path) as scratch:
-        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    write(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 def _plain(value: Any) -> Any:

@@ -99,24 +99,6 @@ def mode_sweep(shading: Shading | str) -> Scene:
     return chart(materials, specialize=not _has_features(mode.model))
 
 
-def light_sweep(name: str) -> list[Scene]:
-    """A ball on a floor under one light, which stands above it if it can, and casts a shadow."""
-    usual = {"position": (0.5, 1.5, 0.75), "direction": (-0.3, -1, -0.45), "shadows": True}
-    usual |= _tables(Light(name).model)
-    light = Light(name, **{key: value for key, value in usual.items() if key in Light(name).names})
-    scene = Scene(camera=Camera.orthographic((0, 4, 0), up=(0, 0, -1), height=4), lights=[light])
-    scene.add(Mesh.plane(4), Material(STANDARD_MATERIAL))
-    scene.add(
-        Mesh.sphere(0.5),
-        Material(STANDARD_MATERIAL, base_color=_COLORS[0], roughness=0.7),
-        transform((0, 0.5, 0)),
-    )
-    scenes = [copy.copy(scene) for _ in range(2)]
-    for each, pipeline in zip(scenes, ("forward", "deferred"), strict=True):
-        each.options = {"size": (4 * CELL, 4 * CELL), "antialias": 1, "pipeline": pipeline}
-    return scenes
-
-
 def pass_sweep(name: str, **options: Any) -> list[Scene]:
     """The still life under a pass: with its defaults, its presets, and each parameter at each end."""
     default = Pass(name)
@@ -179,12 +161,23 @@ def _term_scenes(role: str, name: str) -> list[Scene]:
 
 
 def _light_scenes(name: str) -> list[Scene]:
-    scenes = light_sweep(name)
-    (light,) = scenes[0].lights
-    for values in steps(
-        [each for each in own_numbers(light.model) if each.name not in ("position", "direction")]
-    ):
-        scenes.append(copy.copy(scenes[0]))
+    """A ball on a floor under one light, which stands above it if it can, and casts a shadow."""
+    usual = {"position": (0.5, 1.5, 0.75), "direction": (-0.3, -1, -0.45), "shadows": True}
+    usual |= _tables(Light(name).model)
+    light = Light(name, **{key: value for key, value in usual.items() if key in Light(name).names})
+    scene = Scene(camera=Camera.orthographic((0, 4, 0), up=(0, 0, -1), height=4), lights=[light])
+    scene.add(Mesh.plane(4), Material(STANDARD_MATERIAL))
+    scene.add(
+        Mesh.sphere(0.5),
+        Material(STANDARD_MATERIAL, base_color=_COLORS[0], roughness=0.7),
+        transform((0, 0.5, 0)),
+    )
+    scene.options = {"size": (4 * CELL, 4 * CELL), "antialias": 1, "pipeline": "forward"}
+    scenes = [scene, copy.copy(scene)]
+    scenes[1].options = scene.options | {"pipeline": "deferred"}
+    numbers = [each for each in own_numbers(light.model) if each.name not in ("position", "direction")]
+    for values in steps(numbers):
+        scenes.append(copy.copy(scene))
         scenes[-1].lights = [Light(name, **light.parameters | values)]
     return scenes
 

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +78,7 @@ class Target:
         return sample
 
 
-class Targets(Sequence[Target]):
+class Targets(list[Target]):
     """The targets of `backends`, or of all that are registered, grouped by driver.
 
     A name such as `"vulkan"` stands for all of that backend's drivers, and `"vulkan:swiftshader"` for one.
@@ -90,7 +90,6 @@ class Targets(Sequence[Target]):
         asked = [_split(each) for each in ([backends] if isinstance(backends, str) else backends)]
         backends = list(dict.fromkeys(name for name, _ in asked)) or _by_priority()
         self.missing: dict[str, str] = {}
-        self._all: list[Target] = []
         self._processes: list[TargetProcess] = []
         try:
             found = self._discover(backends, asked)
@@ -101,15 +100,11 @@ class Targets(Sequence[Target]):
         best = {target.adapter.backend: target for target in reversed(chosen)}.values()
         chosen = [target for target in dict.fromkeys(chosen) if target in best or not one_each]
         drivers = [target.driver for target in chosen]
-        self._all = sorted(chosen, key=lambda t: (drivers.index(t.driver), backends.index(t.adapter.backend)))
+        self.extend(
+            sorted(chosen, key=lambda t: (drivers.index(t.driver), backends.index(t.adapter.backend)))
+        )
         for process in set(self._processes) - {target.process for target in chosen}:
             process.close()
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._all[index]
-
-    def __len__(self) -> int:
-        return len(self._all)
 
     def notes(self) -> list[str]:
         """What agreement among these targets does and does not show."""
@@ -194,9 +189,13 @@ class Targets(Sequence[Target]):
         return matches
 
 
-def partner(target: Target, earlier: Sequence[Target]) -> Target:
-    """What a target is compared with: the first on the same driver, or else the first of all."""
-    return next((other for other in earlier if other.shares_driver(target)), earlier[0])
+def partners(targets: Iterable[Target]) -> dict[Target, Target]:
+    """What each target but the first is compared with: the first on its driver, or else the first of all."""
+    order = list(targets)
+    return {
+        target: next(filter(target.shares_driver, order[:index]), order[0])
+        for index, target in enumerate(order[1:], 1)
+    }
 
 
 def _split(choice: str) -> tuple[str, str]:

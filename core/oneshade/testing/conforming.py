@@ -8,15 +8,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import PIL.Image
-
 from oneshade.conformance import Harness, References, Report, Targets, Tolerance, scene_case, select
 from oneshade.conformance.maps import difference_map
 from oneshade.conformance.page import save_html
 from oneshade.conformance.references import file_name
 from oneshade.errors import Error, unknown
-from oneshade.files import StrPath, atomic
+from oneshade.files import StrPath, write
 from oneshade.hooks import CaseType
+from oneshade.images import encode_png
 from oneshade.registry import scenes
 from oneshade.scene import Scene
 from oneshade.scene.loading import load
@@ -107,5 +106,4 @@ def _save_pictures(report: Report, folder: Path) -> None:
             if check.against in case.pictures:
                 pictures[f"{check.target} against {check.against}"] = difference_map(case, check)
         for name, pixels in pictures.items():
-            with atomic(folder / f"{file_name(f'{case.name}, {name}')}.png") as scratch:
-                PIL.Image.fromarray(pixels).save(scratch)
+            write(folder / f"{file_name(f'{case.name}, {name}')}.png", encode_png(pixels))

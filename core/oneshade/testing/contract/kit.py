@@ -48,15 +48,15 @@ class Kit:
         layouts = (CORNERS,) if vertex == "place" else ()
         return RasterPipeline(self.program("raster"), vertex, fragment, layouts, **state)
 
-    def shape(self, positions, color=(1, 1, 1, 1), depth=0.5, **state):
-        """A draw of clip-space (x, y) positions."""
+    def shape(self, positions, color=(1, 1, 1, 1), z=0.5, **state):
+        """A draw of clip-space (x, y) positions at the depth `z`."""
         corners = np.zeros((len(positions), 7), np.float32)
-        corners[:, :2], corners[:, 2], corners[:, 3:] = positions, depth, color
+        corners[:, :2], corners[:, 2], corners[:, 3:] = positions, z, color
         vertices = self.gpu.buffer(corners, Usage.VERTEX)
         return Draw(self.raster(**state), (), len(positions), vertex_buffers=(vertices,))
 
-    def cover(self, color=(1, 1, 1, 1), depth=0.5, **state):
-        return self.shape([(-1, -1), (3, -1), (-1, 3)], color, depth, **state)
+    def cover(self, color=(1, 1, 1, 1), z=0.5, **state):
+        return self.shape([(-1, -1), (3, -1), (-1, 3)], color, z, **state)
 
     def render(self, *draws, size=(4, 4), clear=(0, 0, 0, 0), depth=None):
         target = Texture(size, draws[0].pipeline.targets[0].format, Usage.ATTACHMENT).level()
@@ -74,6 +74,5 @@ class Kit:
         """A whole buffer, or one level of a texture."""
         if hasattr(source, "texture"):
             return self.gpu.run([ReadTexture("all", source)]).arrays["all"]
-        return (
-            self.gpu.run([ReadBuffer("all", BufferRange(source, 0, source.size))]).arrays["all"].view(dtype)
-        )
+        read = ReadBuffer("all", BufferRange(source, 0, source.size))
+        return self.gpu.run([read]).arrays["all"].view(dtype)

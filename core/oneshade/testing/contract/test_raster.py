@@ -32,7 +32,7 @@ def test_clip_space_has_y_up_and_row_zero_is_the_top(kit):
 
 
 def test_pixel_centres_are_at_halves_from_the_top_left(kit):
-    picture = kit.render(kit.cover(depth=0.25, fragment="locate"), size=(5, 3))
+    picture = kit.render(kit.cover(z=0.25, fragment="locate"), size=(5, 3))
     y, x = np.mgrid[:3, :5] + 0.5
     assert_allclose(picture[..., :3], np.dstack([x, y, np.full_like(x, 0.25)]), atol=1e-6)
 
@@ -62,7 +62,7 @@ def test_winding_is_as_seen_in_the_picture(kit, front, cull, expected):
 
 @pytest.mark.parametrize(("depth", "drawn"), [(-0.1, 0), (0.0, 1), (1.0, 1), (1.1, 0)])
 def test_depth_is_clipped_from_zero_to_one(kit, depth, drawn):
-    assert kit.render(kit.cover(depth=depth))[0, 0, 0] == drawn
+    assert kit.render(kit.cover(z=depth))[0, 0, 0] == drawn
 
 
 @pytest.mark.parametrize(
@@ -75,26 +75,21 @@ def test_depth_is_clipped_from_zero_to_one(kit, depth, drawn):
     ],
 )
 def test_depth_test(kit, state, expected):
-    draws = []
-    for color, depth in [(RED, 0.75), (GREEN, 0.625), (BLUE, 0.25)]:
-        draws.append(replace(kit.cover(color, depth), pipeline=kit.raster(depth=state)))
+    draws = [kit.cover(color, z, depth=state) for color, z in [(RED, 0.75), (GREEN, 0.625), (BLUE, 0.25)]]
     assert_array_equal(kit.render(*draws, depth=depth_buffer(0.5))[2, 2], expected)
 
 
 def test_a_depth_only_pass_is_kept_for_the_next(kit):
     depth = depth_buffer(0)
-    left = replace(
-        kit.shape([(0, -9), (0, 9), (-9, 0)], depth=0.75),
-        pipeline=kit.raster(None, targets=(), depth=DepthState()),
-    )
+    left = kit.shape([(0, -9), (0, 9), (-9, 0)], z=0.75, fragment=None, targets=(), depth=DepthState())
     kit.gpu.run([RenderPass("depth", (), (left,), depth)])
-    behind = replace(kit.cover(), pipeline=kit.raster(depth=DepthState()))
+    behind = kit.cover(depth=DepthState())
     assert_array_equal(kit.render(behind, depth=replace(depth, clear=None))[0, :, 0], [0, 0, 1, 1])
 
 
 def test_fragments_can_be_discarded_and_can_set_their_depth(kit):
-    carved = replace(kit.cover((0.75, 0, 0, 1), 0.1), pipeline=kit.raster("carve", depth=DepthState()))
-    between = replace(kit.cover(GREEN, 0.5), pipeline=kit.raster(depth=DepthState()))
+    carved = kit.cover((0.75, 0, 0, 1), 0.1, fragment="carve", depth=DepthState())
+    between = kit.cover(GREEN, 0.5, depth=DepthState())
     assert_array_equal(kit.render(carved, between, depth=depth_buffer(0))[0, :, 1], [1, 0, 0, 0])
 
 

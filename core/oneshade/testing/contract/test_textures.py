@@ -144,8 +144,7 @@ def test_float32_and_integer_texels_are_loaded_exactly(kit):
 
 def test_comparison_samplers_filter_the_verdicts(kit):
     depth = Texture((2, 1), Format.DEPTH32F, DRAWN)
-    left = kit.shape([(0, -9), (0, 9), (-9, 0)], depth=0.75)
-    draw = Draw(kit.raster(None, targets=(), depth=DepthState()), (), 3, vertex_buffers=left.vertex_buffers)
+    draw = kit.shape([(0, -9), (0, 9), (-9, 0)], z=0.75, fragment=None, targets=(), depth=DepthState())
     kit.gpu.run([RenderPass("depth", (), (draw,), Attachment(depth.level(), (0.25, 0, 0, 0)))])
     at = [(0.25, 0.5, 0.5, 0), (0.75, 0.5, 0.5, 0), (0.375, 0.5, 0.5, 0), (0.75, 0.5, 0.1, 0)]
     assert_allclose(probe(kit, "depth", at, depth=depth)[:, 0], [1, 0, 0.75, 1], atol=0.01)
@@ -166,12 +165,8 @@ def test_samples_lie_in_the_standard_pattern(kit):
 
 
 def test_a_shader_that_asks_for_its_sample_runs_for_each(kit):
-    assert multisampled(kit, kit.cover(fragment="perSample", format=Format.RGBA16F, samples=4)) == [
-        0,
-        1,
-        2,
-        3,
-    ]
+    draw = kit.cover(fragment="perSample", format=Format.RGBA16F, samples=4)
+    assert multisampled(kit, draw) == [0, 1, 2, 3]
 
 
 def test_a_storage_texture_is_written_and_then_sampled(kit):
