@@ -56,15 +56,11 @@ def steps(numbers: Sequence[Parameter], count: int = STEPS) -> list[dict[str, An
 
     columns = {each.name: stepped(*usual_range(each), count) for each in numbers}
     mixtures = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return mixtures + [
-        mixture | {each.name: value}
-        for each in filter(_is_wide, numbers)
-        for mixture, value in zip(
-            mixtures,
-            stepped(np.full(each.size, each.low), np.full(each.size, each.high), STEPS),
-            strict=False,
-        )
-    ]
+    more = []
+    for each in filter(_is_wide, numbers):
+        whole_range = stepped(np.full(each.size, each.low), np.full(each.size, each.high), STEPS)
+        more += [mixture | {each.name: value} for mixture, value in zip(mixtures, whole_range, strict=False)]
+    return mixtures + more
 
 
 def material_ranges(sweep: Scene) -> list[Scene]:

@@ -116,10 +116,8 @@ def _unclamped(saved: Picture, drawn: Picture) -> Picture:
     if "radiance" not in saved:
         return saved
     radiance, largest = saved["radiance"], np.finfo(np.float16).max
-    return {
-        **saved,
-        "radiance": np.where(radiance == largest, np.maximum(drawn["radiance"], radiance), radiance),
-    }
+    brightest = np.maximum(drawn["radiance"], radiance)
+    return {**saved, "radiance": np.where(radiance == largest, brightest, radiance)}
 
 
 def _layout(picture: Picture) -> dict[str, object]:

@@ -36,9 +36,8 @@ def within(picture: Picture, others: Sequence[Picture]) -> Mask:
         low, high = values.min(axis=0), values.max(axis=0)
         slack = _MARGIN * (high - low)
         slack += _FLOAT_ROUNDING * np.abs(high) if image.dtype.kind == "f" else image.dtype == np.uint8
-        inside.append(
-            (np.abs(np.atleast_3d(image) - (low + high) / 2) <= (high - low) / 2 + slack).all(axis=-1)
-        )
+        distance = np.abs(np.atleast_3d(image) - (low + high) / 2)
+        inside.append((distance <= (high - low) / 2 + slack).all(axis=-1))
     return np.asarray(np.all(inside, axis=0))
 
 

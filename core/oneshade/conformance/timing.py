@@ -1,5 +1,6 @@
 """Times frames in turns, and says what the samples do and do not show."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
@@ -52,9 +53,10 @@ class Ratio:
         Whatever slows a whole round cancels, and the interval assumes nothing of the noise's shape.
         """
         ratios = sorted(time / other for time, other in zip(times, base, strict=True))
-        count, outside, chance = len(ratios), -1, 0.0
-        while (chance := chance + 2 * math.comb(count, outside + 1) / 2**count) <= 1 - CONFIDENCE:
-            outside += 1
+        count = len(ratios)
+        # The chance that the true median lies outside the interval, as each end moves in by one more ratio.
+        misses = itertools.accumulate(2 * math.comb(count, k) / 2**count for k in range(count))
+        outside = sum(chance <= 1 - CONFIDENCE for chance in misses) - 1
         low, high = (ratios[outside], ratios[-1 - outside]) if outside >= 0 else (0.0, math.inf)
         return cls(statistics.median(ratios), low, high)
 
@@ -99,9 +101,8 @@ def _verdict(over_shortest: Ratio, over_longest: Ratio, band: float) -> TimingVe
     """From a time's ratios to the shortest and the longest that it is expected to take."""
     if 1 / (1 + band) <= over_shortest.low and over_longest.high <= 1 + band:
         return "match"
-    return (
-        "mismatch" if over_longest.low > 1 + band or over_shortest.high < 1 / (1 + band) else "inconclusive"
-    )
+    apart = over_longest.low > 1 + band or over_shortest.high < 1 / (1 + band)
+    return "mismatch" if apart else "inconclusive"
 
 
 def interleave(runners: Mapping[K, Callable[[], FrameTime]], rounds: int) -> dict[K, list[FrameTime]]:

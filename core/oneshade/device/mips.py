@@ -1,5 +1,6 @@
 """Fills a texture's mips on the device."""
 
+import functools
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from oneshade.device.limits import INTEGER
 from oneshade.device.resources import Texture
 from oneshade.device.validation import named
 from oneshade.errors import Error
-from oneshade_slang import Program, Source, Unit, constants
+from oneshade_slang import Source, constants
 
 _SHADER = Source.read(Path(__file__).with_suffix(".slang"))
 
@@ -25,15 +26,12 @@ def generate_mips(gpu: Gpu, texture: Texture, normals: Collection[int] = ()) -> 
         return
     if texture.format in INTEGER or texture.format is Format.DEPTH32F:
         raise Error(f"{named(texture)} is {texture.format}, which cannot be averaged into mips.")
-    programs: dict[Unit, Program] = {}
-    passes = []
+    compiled, passes = functools.cache(gpu.compile), []
     for mip in range(1, texture.mips):
         odd = any(side % 2 and side > 1 for side in texture.mip_size(mip - 1))
         for layer in range(texture.layers):
             unit = constants(NORMALS=layer in normals, ODD=odd).unit(_SHADER, "vertex", "fragment")
-            if unit not in programs:
-                programs[unit] = gpu.compile(unit)
             blocks = {"above": {"texels": texture.level(mip - 1, layer), "mip": mip - 1}}
             target = texture.level(mip, layer)
-            passes.append(fill_pixels(gpu, "mips", programs[unit], "fragment", blocks, target))
+            passes.append(fill_pixels(gpu, "mips", compiled(unit), "fragment", blocks, target))
     gpu.run(passes)

@@ -177,14 +177,11 @@ def _check_bound_shape(subject: str, binding: Binding, view: TextureView) -> Non
 
 def _check_bound_format(subject: str, binding: Binding, texture: Texture) -> None:
     needs_usage(subject, texture, Usage.STORAGE if binding.kind == "storage_texture" else Usage.SAMPLED)
-    wanted: str | None
+    wanted, actual = binding.format, str(texture.format)
     if binding.kind == "texture":
         wanted, actual = binding.scalar, "uint" if texture.format in INTEGER else "float"
-    else:
-        wanted, actual = (
-            Format.DEPTH32F if binding.kind == "depth_texture" else binding.format,
-            texture.format,
-        )
+    elif binding.kind == "depth_texture":
+        wanted = Format.DEPTH32F
     if wanted != actual:
         raise Error(f"{subject} needs {wanted} texels, and {named(texture)} is {texture.format}.")
     if binding.kind == "texture" and is_filtered(binding):
@@ -265,9 +262,8 @@ def _check_vertex_layouts(subject: str, pipeline: RasterPipeline, entry: Entry) 
             raise Error(f"{subject} has {given[name]} vertex layouts for the input '{name}', and needs one.")
     for layout in layouts:
         at_most(subject, "bytes between vertices", layout.stride, LIMITS.vertex_stride)
-        if any(
-            n < 0 or n % 4 for n in (layout.stride, *(offset for _, offset in layout.attributes.values()))
-        ):
+        offsets = [offset for _, offset in layout.attributes.values()]
+        if any(n < 0 or n % 4 for n in (layout.stride, *offsets)):
             raise Error(f"{subject} has a vertex stride or offset that is not a multiple of 4.")
         if vertex_bytes(layout) > (layout.stride or LIMITS.vertex_stride):
             raise Error(f"{subject} has a vertex attribute that ends past the stride of {layout.stride}.")
