@@ -41,12 +41,10 @@ class Hulls(NamedTuple):
     @classmethod
     def of(cls, draws: DrawList, items: Items) -> "Hulls":
         """The hulls of all batches. Only those of glass, and of what is blended, have a radius."""
-        first = draws.items[np.array([batch.first_slot for batch in draws.batches], np.intp)]
+        first = draws.items[draws.first_slots]
         hulls = cls(first, np.zeros(len(first)), np.zeros(len(first), bool), np.ones(len(first), np.intp))
-        for index, (batch, place) in enumerate(zip(draws.batches, items.mesh[first].tolist(), strict=True)):
-            if not batch.material.is_sorted:
-                continue
-            mesh, material = items.meshes[place], batch.material.instance
+        for index in np.flatnonzero(draws.is_sorted).tolist():
+            mesh, material = items.meshes[items.mesh[first[index]]], draws.batches[index].material.instance
             shape = _shapes[mesh] = _shapes.get(mesh) or _measured(mesh)
             hulls.radii[index] = shape.radius
             hulls.sealed[index] = shape.closed and material.double_sided and material.alpha_mode == "opaque"
@@ -87,9 +85,8 @@ def _crossings(points: NDArray[Any], triangles: NDArray[Any]) -> int:
 
 def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:
     """Whether each edge is also run along the other way, and the faces are turned outward."""
-    corners = np.unique(np.rint(points / _WELD).astype(int), axis=0, return_inverse=True)[1].ravel()[
-        triangles
-    ]
+    _, welded = np.unique(np.rint(points / _WELD).astype(int), axis=0, return_inverse=True)
+    corners = welded.ravel()[triangles]
     starts, ends = corners.ravel(), np.roll(corners, 1, axis=1).ravel()
     forward, backward = np.sort(starts * len(points) + ends), np.sort(ends * len(points) + starts)
     return bool((forward == backward).all() and np.linalg.det(points[triangles]).sum() > 0)

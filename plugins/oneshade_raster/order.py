@@ -42,25 +42,20 @@ class DrawSorter:
         # Opaque order is only for speed, and each new one costs a recording, so the direction is coarse.
         opaque = self._front_to_back(batches, [round(2 * component) for component in back.tolist()])
         _, transparent, glass = self._kinds(batches.draws)
+        items = inputs.scene.instances.items if len(transparent) and glass.any() else None
         if len(transparent):
             transparent = transparent[seen[transparent]]
             centres, radii = batches.boxes.take(transparent)
             # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
             nearness = centres @ back + glass[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
-        items = inputs.scene.instances.items if self._has_glass(batches.draws) else None
         return self._order(batches.draws, opaque[seen[opaque]], transparent, items)
 
     @remembered
     def _kinds(self, draws: DrawList) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """The indices of the opaque batches and of the others, and whether each batch transmits."""
-        transparent = np.array([batch.material.is_sorted for batch in draws.batches], bool)
         glass = np.array([batch.material.instance.transmits for batch in draws.batches], bool)
-        return np.flatnonzero(~transparent), np.flatnonzero(transparent), glass
-
-    @remembered
-    def _has_glass(self, draws: DrawList) -> bool:
-        return bool(self._kinds(draws)[2].any())
+        return np.flatnonzero(~draws.is_sorted), np.flatnonzero(draws.is_sorted), glass
 
     @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:

@@ -15,9 +15,11 @@ def array_size(count: int) -> tuple[int, int]:
     return min(max(count, 1), width), max(-(-count // width), 1)
 
 
-def upload(gpu: Gpu, array: NDArray[Any], label: str, into: Texture | None = None) -> Texture:
-    """Write uint32 as `Integers`, or float32 as `Vectors`. `into` is reused if it has room."""
-    format = Format.R32U if array.dtype == np.uint32 else Format.RGBA32F
+def upload(
+    gpu: Gpu, array: NDArray[Any], label: str, into: Texture | None = None, format: Format | None = None
+) -> Texture:
+    """Without a `format`, uint32 become `Integers` and float32 `Vectors`. Reuses `into` if it has room."""
+    format = format or (Format.R32U if array.dtype == np.uint32 else Format.RGBA32F)
     count = array.size // format.channels
     if into is None or into.size[0] * into.size[1] < count:
         into = Texture(array_size(count), format, label=label)

@@ -29,7 +29,7 @@ class GradientSums(NamedTuple):
     """Where a backward pass adds up gradients. A pipeline's last step writes `buffer`, under the name "sums".
 
     `materials` has a `Tracking` for those of the scene's that have variables, by index. `lights` serves
-    the others, and is None if they need not be drawn. Commands stay right while `key` is equal.
+    the others, and is None if they need not be drawn. Commands stay right while it is equal.
     """
 
     materials: Mapping[int, Tracking]
@@ -38,10 +38,6 @@ class GradientSums(NamedTuple):
     d_radiance: Texture
     records: Texture
     buffer: Buffer
-
-    @property
-    def key(self) -> object:
-        return self
 
     def values(self, tracking: Tracking) -> dict[str, Any]:
         """The values of the library's `Sums`."""

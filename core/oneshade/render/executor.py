@@ -19,31 +19,27 @@ from oneshade.device import (
     Texture,
     Usage,
 )
-from oneshade.render.caching import remembered
-from oneshade.render.graph import (
-    BufferSpec,
-    ImageSpec,
-    Node,
-    Resources,
-    Schedule,
-    Scheduled,
-    Step,
-    Task,
-    declared,
-    schedule,
-)
-from oneshade.render.options import Options
+from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Step, Task
 
 
-class GraphResources:
+@dataclasses.dataclass
+class Plan:
+    """A schedule with its resources, and the latest recording of each of its parts with that one's key."""
+
+    schedule: Schedule
+    resources: list[Any]
+    recordings: dict[Sequence[int], tuple[object, Recording]] = dataclasses.field(default_factory=dict)
+
+
+class Pool:
     """A renderer's images and buffers. A new schedule takes over those of the last, if that still exists."""
 
     def __init__(self) -> None:
-        self._pool: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
+        self._alive: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
         # For each lasting resource, the version at which each step last wrote it.
         self._versions: weakref.WeakKeyDictionary[Any, dict[str, Hashable]] = weakref.WeakKeyDictionary()
 
-    def allocate(self, plan: Schedule, frame_size: tuple[int, int]) -> list[Any]:
+    def allocate(self, plan: Schedule, frame_size: tuple[int, int]) -> Plan:
         labels = {slot: name for each in (*plan.setup, *plan.steps) for name, slot in each.writes.items()}
         resources = []
         for slot, spec in enumerate(plan.slots):
@@ -51,8 +47,8 @@ class GraphResources:
             if isinstance(spec, Texture | Buffer):
                 resources.append(spec)
             else:
-                resources.append(self._pool.setdefault(key, _created(spec, frame_size, labels[slot])))
-        return resources
+                resources.append(self._alive.setdefault(key, _created(spec, frame_size, labels[slot])))
+        return Plan(plan, resources)
 
     def is_current(self, step: Step | Task) -> bool:
         """Whether all that a step writes holds its version already."""
@@ -79,45 +75,18 @@ def _reading(name: str, resource: Texture | Buffer) -> Command:
     return ReadTexture(name, resource.level())
 
 
-@dataclasses.dataclass
-class _Plan:
-    """A schedule with its resources, and the latest recording of each of its parts with that one's key."""
-
-    schedule: Schedule
-    resources: list[Any]
-    recordings: dict[Sequence[int], tuple[object, Recording]] = dataclasses.field(default_factory=dict)
-
-
-class Executor:
-    """Runs the frames of one scene."""
-
-    def __init__(self, gpu: Gpu, resources: GraphResources) -> None:
-        self.gpu, self.resources = gpu, resources
-
-    def begin(
-        self, steps: Sequence[Step | Task], options: Options, key: object, outputs: Sequence[str]
-    ) -> "Execution":
-        """Plan a frame. Every step is recorded again when `key` changes."""
-        plan = self._plan(declared(steps), outputs, options.size)
-        return Execution(self, plan, steps, key, options.timed)
-
-    @remembered
-    def _plan(self, nodes: Sequence[Node], outputs: Sequence[str], size: tuple[int, int]) -> _Plan:
-        plan = schedule(nodes, outputs)
-        return _Plan(plan, self.resources.allocate(plan, size))
-
-
 class Execution:
-    """One frame under way. `has_tasks` says whether `set_up` will wait for the device."""
+    """One frame under way. Every step is recorded again if `key` has changed.
+
+    `has_tasks` says whether `set_up` will wait for the device.
+    """
 
     def __init__(
-        self, executor: Executor, plan: _Plan, steps: Sequence[Step | Task], key: object, timed: bool
+        self, gpu: Gpu, pool: Pool, plan: Plan, steps: Sequence[Step | Task], key: object, timed: bool
     ) -> None:
-        self._gpu, self._resources = executor.gpu, executor.resources
+        self._gpu, self._pool = gpu, pool
         self._plan, self._steps, self._key, self._timed = plan, steps, key, timed
-        self._pending = deque(
-            s for s in plan.schedule.setup if not self._resources.is_current(steps[s.place])
-        )
+        self._pending = deque(each for each in plan.schedule.setup if not pool.is_current(steps[each.place]))
         self._submitted: list[Submission] = []
         self._timings: Counter[str] = Counter()
         self.has_tasks = any(isinstance(steps[each.place], Task) for each in self._pending)
@@ -127,12 +96,12 @@ class Execution:
         while self._pending:
             scheduled = self._pending.popleft()
             step = self._steps[scheduled.place]
-            self._resources.mark(step, None)
+            self._pool.mark(step, None)
             if isinstance(step, Task):
                 yield from step.work(*self._named(scheduled), self._run) or ()
             else:
                 self._submitted.append(self._gpu.submit(self._recording([scheduled])))
-            self._resources.mark(step, step.version)
+            self._pool.mark(step, step.version)
 
     def submit(self) -> Submission:
         """Start the rest of the frame. While a task is under way, that shows its work so far."""
@@ -143,9 +112,8 @@ class Execution:
         """The device's seconds for each pass, those of the setup included."""
         while self._submitted:
             self._timings.update(self._submitted.pop().read().timings)
-        return {
-            name: self._timings[name] + last.timings.get(name, 0) for name in (*self._timings, *last.timings)
-        }
+        names = *self._timings, *last.timings
+        return {name: self._timings[name] + last.timings.get(name, 0) for name in names}
 
     def _run(self, commands: Iterable[Command]) -> Results:
         submission = self._gpu.submit(Recording(tuple(commands), self._timed))
@@ -164,9 +132,9 @@ class Execution:
         steps: list[Any] = [self._steps[index] for index in indices]
         key, known = (self._key, [step.key for step in steps]), self._plan.recordings.get(indices)
         if known is None or known[0] != key:
-            commands = [
-                c for step, each in zip(steps, part, strict=True) for c in step.encode(*self._named(each))
-            ]
+            commands: list[Command] = []
+            for step, scheduled in zip(steps, part, strict=True):
+                commands += step.encode(*self._named(scheduled))
             commands += [_reading(name, self._plan.resources[slot]) for name, slot in outputs]
             known = self._plan.recordings[indices] = key, Recording(tuple(commands), self._timed)
         return known[1]

@@ -62,10 +62,6 @@ class Step:
     key: object = None
     version: Hashable = None
 
-    @property
-    def is_setup(self) -> bool:
-        return self.version is not None
-
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -82,8 +78,6 @@ class Task:
     writes: Mapping[str, Spec | Over | None] = field(default_factory=dict)
     final: bool = False
     version: Hashable = None
-
-    is_setup = True
 
 
 class Scheduled(NamedTuple):
@@ -114,7 +108,7 @@ class Node(NamedTuple):
     reads: tuple[str, ...]
     writes: Mapping[str, Spec | Over | None]
     final: bool
-    is_setup: bool
+    is_task: bool
     has_version: bool
 
     def __hash__(self) -> int:
@@ -126,8 +120,8 @@ Write = tuple[Node, str]
 
 def declared(steps: Iterable[Step | Task]) -> list[Node]:
     return [
-        Node(place, each.name, each.reads, each.writes, each.final, each.is_setup, each.version is not None)
-        for place, each in enumerate(steps)
+        Node(place, s.name, s.reads, s.writes, s.final, isinstance(s, Task), s.version is not None)
+        for place, s in enumerate(steps)
     ]
 
 
@@ -198,12 +192,10 @@ class _Chains:
         elif reader is not None and not reader.final:
             writers = writers[:1] + [w for w in writers[1:] if w.place < reader.place]
         if not writers:
-            who = "The output" if reader is None else f"Pass '{reader.name}' reads"
-            what = f"{who} '{name}' is asked for" if reader is None else f"{who} '{name}'"
-            others = self._writers.keys() - {name}
-            raise GraphError(
-                f"{what}, but no {'other ' * (name in self._writers)}pass writes it. {choices(name, others)}"
-            )
+            what = f"Pass '{reader.name}' reads '{name}'" if reader else f"The output '{name}' is asked for"
+            none = "no other" if name in self._writers else "no"
+            advice = choices(name, self._writers.keys() - {name})
+            raise GraphError(f"{what}, but {none} pass writes it. {advice}")
         return writers[-1], name
 
     def spec(self, step: Node, name: str) -> Spec:
@@ -241,7 +233,7 @@ def _ordered(
     except graphlib.CycleError as error:
         cycle = " -> ".join(f"'{step.name}'" for step in error.args[1])
         raise GraphError(f"Passes wait for each other in a cycle: {cycle}.") from None
-    setup = _with_ancestors([step for step in order if step.is_setup], before)
+    setup = _with_ancestors([step for step in order if step.is_task or step.has_version], before)
     return [step for step in order if step in setup], [step for step in order if step not in setup]
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oneshade.render.inputs import FrameInputs
 from oneshade.render.sky import SkyCells
@@ -33,15 +32,11 @@ def ground_height(inputs: FrameInputs) -> float:
 
 def sky_light(inputs: FrameInputs, image: Image | None) -> SkyLight:
     """The light on the ground from an equirectangular image, or with None, from an even sky."""
-    return inputs.cache.get(
-        "sky light",
-        lambda: _sky_light(image.pixels if image else np.ones((1, 1, 3), np.float32)),
-        source=image,
-    )
+    return inputs.cache.get("sky light", lambda: _sky_light(image), source=image)
 
 
-def _sky_light(pixels: NDArray[np.float32]) -> SkyLight:
-    cells = SkyCells(pixels, _CELLS_ACROSS)
+def _sky_light(image: Image | None) -> SkyLight:
+    cells = SkyCells(image.pixels if image else np.ones((1, 1, 3), np.float32), _CELLS_ACROSS)
     directions = cells.directions()
     irradiance = cells.radiance(_LUMINANCE) * cells.solid_angles * np.maximum(directions[:, 1], 0)
     return SkyLight(_median_cut(directions[cells.picked(irradiance, _DIRECTIONS)]), float(irradiance.sum()))

@@ -1,20 +1,17 @@
 """What a pipeline is, and what it is handed for each frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from oneshade.device import Gpu, Workarounds
-    from oneshade.render.backward import GradientSums
-    from oneshade.render.caching import Cache
-    from oneshade.render.device_scene import SceneData
-    from oneshade.render.graph import Step, Task
-    from oneshade.render.history import History
-    from oneshade.render.options import Options
-    from oneshade.render.shaders import Shaders
-    from oneshade.scene import Camera
+from oneshade.device import Gpu, Workarounds
+from oneshade.render.backward import GradientSums
+from oneshade.render.caching import Cache
+from oneshade.render.device_scene import SceneData
+from oneshade.render.graph import Step, Task
+from oneshade.render.history import History
+from oneshade.render.options import Options
+from oneshade.render.shaders import Shaders
+from oneshade.scene import Camera
 
 
 class FrameInputs(NamedTuple):

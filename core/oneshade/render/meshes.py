@@ -56,16 +56,8 @@ class MeshPass:
         (pipeline, streams), geometry = self._pipelines[kind], batch.geometry
         bindings = tuple([self._bound(group, batch) for group in pipeline.program.groups])
         buffers = tuple([geometry.buffers[name] for name in streams])
-        return Draw(
-            pipeline,
-            bindings,
-            geometry.count,
-            0,
-            batch.instances,
-            batch.first_slot,
-            buffers,
-            geometry.indices,
-        )
+        copies, first = batch.instances, batch.first_slot
+        return Draw(pipeline, bindings, geometry.count, 0, copies, first, buffers, geometry.indices)
 
     def _bound(self, group: Group, batch: Batch) -> Bindings:
         of_material = group.name == "material"
@@ -124,6 +116,7 @@ class MeshPass:
         streams = [name for name in STREAMS if name in geometry.buffers][: None if self.materials else 2]
         one_sided = geometry.topology == "triangles" and not material.double_sided
         cull = self.cull or ("back" if one_sided else "none")
+        label = f"{material.shader.material} shaded by {material.shader.brdf}"
         pipeline = self.inputs.shaders.raster_pipeline(
             unit,
             fragment="fragment" if "fragment" in unit.entries else None,
@@ -134,8 +127,6 @@ class MeshPass:
             cull=cull,
             front="cw" if batch.mirrored else "ccw",
             samples=self.samples,
-            label=f"{material.shader.material} shaded by {material.shader.brdf}"
-            if self.materials
-            else "meshes",
+            label=label if self.materials else "meshes",
         )
         return pipeline, streams

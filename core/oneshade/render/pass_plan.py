@@ -65,9 +65,8 @@ class PassPlan:
 
         private = {stage.target for stage in self._stages[:-1]} | {*self._previous.values()}
         reads = [name for stage in self._stages for name in stage.images.values() if name not in private]
-        self.reads = tuple(
-            dict.fromkeys(reads + [name for name in self._previous if name not in self._latest])
-        )
+        reads += [name for name in self._previous if name not in self._latest]
+        self.reads = tuple(dict.fromkeys(reads))
         for stage in self._stages:
             for field in stage.model.struct.fields:
                 if field.type_name.endswith("StructuredBuffer") and field.name not in self._buffers:
@@ -141,15 +140,13 @@ class PassPlan:
 
     def step(self, shaders: Shaders, keep: Keep, frame: Size, parameters: Mapping[str, Any]) -> Step:
         name, upkeep = self._name, (source(__file__, "upkeep.slang"),)
-        writes = dict(
-            [*self._images(shaders, frame), *self._kept(keep, frame), *self._storage(shaders, keep)]
-        )
+        writes = dict(self._images(shaders, frame))
+        writes.update(self._kept(keep, frame))
+        writes.update(self._storage(shaders, keep))
 
         def encode(read: Resources, written: Resources) -> Iterator[Command]:
-            buffers, before = (
-                {field: written[f"{name}.{field}"] for field in self._buffers},
-                {**written, **read},
-            )
+            buffers = {field: written[f"{name}.{field}"] for field in self._buffers}
+            before = {**written, **read}
             for buffer in (written[each] for each, spec in writes.items() if isinstance(spec, BufferSpec)):
                 count = buffer.size // 4
                 values = {"words": buffer, "count": count, "row_length": _ROW_LENGTH}

@@ -1,4 +1,4 @@
-"""Passes that users turn on, and the steps that they become."""
+"""Passes that users turn on."""
 
 from __future__ import annotations
 
@@ -7,12 +7,10 @@ from types import MappingProxyType
 from typing import Any
 
 from oneshade import registry
-from oneshade.errors import ShaderError
 from oneshade.hooks import PassType
 from oneshade.render.graph import Step, Task
 from oneshade.render.outputs import OUTPUTS, material_outputs
-from oneshade.render.pass_plan import Keep, plan_of
-from oneshade.render.shaders import Shaders
+from oneshade.render.pass_plan import plan_of
 from oneshade.scene.configurable import Configurable
 from oneshade.scene.models import Model, model_of
 
@@ -41,16 +39,6 @@ class Pass(Configurable):
     def values(self) -> dict[str, Any]:
         """Every parameter's value by the path of its field, defaults included."""
         return {p.path: self._options.get(p.name, p.default) for p in self.model.own_parameters}
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return plan_of(self.model).reads
-
-    def step(self, shaders: Shaders, keep: Keep, frame: tuple[int, int]) -> Step:
-        """The step that runs its structs, each once for each pixel."""
-        if self.model.has_maps:
-            raise ShaderError(f"The pass '{self.name}' has a map, which only materials and modes can have.")
-        return plan_of(self.model).step(shaders, keep, frame, self.values)
 
 
 def check_inputs(passes: Sequence[Pass], steps: Iterable[Step | Task]) -> None:

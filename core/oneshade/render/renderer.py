@@ -71,11 +71,9 @@ class Renderer:
     def configure(self, **options: Any) -> None:
         """Change several options, or none if one is wrong."""
         with self._turn():
-            merged = {
-                name: value for name, value in (self._set | checked(options)).items() if value is not None
-            }
+            merged = self._set | checked(options)
             Options.of(merged)
-            self._set = merged
+            self._set = {name: value for name, value in merged.items() if value is not None}
 
     def render(self, scene: Scene, camera: Camera | None = None) -> Frame:
         """Draw the scene as it is now, through `camera` or else its own."""

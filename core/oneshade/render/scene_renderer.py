@@ -2,24 +2,25 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 
 from oneshade import registry
 from oneshade.device import Gpu
-from oneshade.errors import GraphError
+from oneshade.errors import GraphError, ShaderError
 from oneshade.hooks import PipelineType
 from oneshade.render.backward import Differentiator, LayOut
 from oneshade.render.caching import remembered
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene import DeviceScene, Stores
-from oneshade.render.executor import Execution, Executor, GraphResources
-from oneshade.render.graph import Step
+from oneshade.render.executor import Execution, Plan, Pool
+from oneshade.render.graph import Node, Step, declared, schedule
 from oneshade.render.history import History, Moment
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.options import Options
+from oneshade.render.pass_plan import plan_of
 from oneshade.render.passes import Pass, check_inputs
 from oneshade.render.shaders import Shaders
 from oneshade.render.velocity import velocity_step
@@ -34,7 +35,7 @@ class Shared:
         self.gpu = gpu
         self.shaders = Shaders(gpu, check_finite)
         self.stores = Stores(gpu, self.shaders.tables)
-        self.resources, self.deformation = GraphResources(), Deformation(gpu)
+        self.pool, self.deformation = Pool(), Deformation(gpu)
 
     def framing(self, scene: Scene, size: tuple[int, int]) -> Camera:
         make = partial(Camera.framing, scene, size)
@@ -45,7 +46,7 @@ class _Runner:
     """A pipeline with its recordings."""
 
     def __init__(self, shared: Shared) -> None:
-        self._shared, self._executor = shared, Executor(shared.gpu, shared.resources)
+        self._gpu, self._pool = shared.gpu, shared.pool
 
     def begin(self, inputs: FrameInputs) -> Execution:
         options = inputs.options
@@ -53,15 +54,20 @@ class _Runner:
         steps = [*pipeline.steps(inputs), *inputs.passes]
         key = self._recorded(options), inputs.scene.structure, inputs.shaders.tables.values
         try:
-            return self._executor.begin(steps, options, key, ("sums",) if inputs.sums else options.outputs)
+            plan = self._plan(declared(steps), ("sums",) if inputs.sums else options.outputs, options.size)
         except GraphError:
             check_inputs(options.passes, steps)
             raise
+        return Execution(self._gpu, self._pool, plan, steps, key, options.timed)
+
+    @remembered
+    def _plan(self, nodes: Sequence[Node], outputs: Sequence[str], size: tuple[int, int]) -> Plan:
+        return self._pool.allocate(schedule(nodes, outputs), size)
 
     @remembered
     def _pipeline(self, offered: PipelineType, backward: bool) -> Pipeline:
         create = offered.backward if backward and offered.backward else offered.create
-        pipeline: Pipeline = create(self._shared.gpu)
+        pipeline: Pipeline = create(self._gpu)
         return pipeline
 
     @remembered
@@ -142,4 +148,6 @@ def _pass_step(inputs: FrameInputs, chosen: Pass) -> Step:
     if chosen.type.step:
         own: Step = chosen.type.step(inputs, chosen)
         return own
-    return chosen.step(inputs.shaders, inputs.history.keep, inputs.options.size)
+    if chosen.model.has_maps:
+        raise ShaderError(f"The pass '{chosen.name}' has a map, which only materials and modes can have.")
+    return plan_of(chosen.model).step(inputs.shaders, inputs.history.keep, inputs.options.size, chosen.values)

@@ -163,10 +163,8 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
         yield prefix + name, value
         if isinstance(value, Texture | TextureView):
             view = value.level() if isinstance(value, Texture) else value
-            yield from (
-                (f"{prefix}{name}.texels", value),
-                (f"{prefix}{name}.size", view.texture.mip_size(view.mip)),
-            )
+            yield f"{prefix}{name}.texels", value
+            yield f"{prefix}{name}.size", view.texture.mip_size(view.mip)
 
 
 def _placeholder(binding: Binding) -> Buffer | Texture | Sampler:

@@ -56,19 +56,17 @@ def velocity_step(inputs: FrameInputs) -> Step:
     reshaped, items = _upload_reshaped(inputs, now, history.last)
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        modules, values = (source(__file__, "velocity.slang"),), {**read, "last": last}
-        yield shaders.pixel_pass(
-            "velocity", "Velocity", modules, values | {"motions": motions}, written["velocity"]
-        )
+        modules, values = (source(__file__, "velocity.slang"),), {**read, "last": last, "motions": motions}
+        yield shaders.pixel_pass("velocity", "Velocity", modules, values, written["velocity"])
         if reshaped:
             values |= {"camera": shaders.camera, "items": items}
             draws = tuple([_draw(inputs, each, values) for each in reshaped])
             target = Attachment(written["velocity"].level(), clear=None)
             yield RenderPass("velocity of meshes", (target,), draws, Attachment(written["likeness"].level()))
 
-    writes = {"velocity": ImageSpec(Format.RG32F)} | (
-        {"likeness": ImageSpec(Format.DEPTH32F)} if reshaped else {}
-    )
+    writes = {"velocity": ImageSpec(Format.RG32F)}
+    if reshaped:
+        writes["likeness"] = ImageSpec(Format.DEPTH32F)
     return Step("velocity", encode, ("depth", "object_id"), writes, key=(motions, last, reshaped, items))
 
 

@@ -33,12 +33,8 @@ def clip_planes(camera: Camera, bounds: Floats) -> tuple[float, float]:
     if near is not None and far is not None:
         return near, far
     low, high = bounds.tolist()
-    depth = sum(
-        [
-            (eye - (a + b) / 2) * back
-            for (_, _, back, eye), a, b in zip(camera.pose.tolist(), low, high, strict=False)
-        ]
-    )
+    _, _, back, eye = camera.pose[:3].T.tolist()
+    depth = sum([(e - (a + b) / 2) * z for e, z, a, b in zip(eye, back, low, high, strict=True)])
     radius = 0.505 * math.dist(low, high) + 1e-4 * abs(depth) or 1.0
     if far is None:
         far = max(depth + radius, (near or 0.0) + radius)

@@ -112,4 +112,4 @@ def _backward_step(inputs: FrameInputs, sums: GradientSums, order: DrawOrder, li
         yield RenderPass("backward", (), tuple(draws), Attachment(written["tested"].level(), None))
 
     writes: dict[str, Buffer | Over] = {"sums": sums.buffer, "tested": Over("z")}
-    return Step("backward", encode, ("stamps", *lighting.reads), writes, key=(order, lighting.key, sums.key))
+    return Step("backward", encode, ("stamps", *lighting.reads), writes, key=(order, lighting.key, sums))

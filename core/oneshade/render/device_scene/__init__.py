@@ -130,10 +130,10 @@ class DeviceScene:
             views, drawn = self._stood_in, [stand_ins.get(each, each) for each in drawn]
         elif registry.pipelines.find(options.pipeline).lobe_tables:
             around = lights.layout.has_ambient or lights.layout.image is not None
-            lobes = LobeRequest(around, items.tinted) if around or lights.sized.any() else None
-        materials = views.materials.sync(
-            views.revisions.of(drawn), options.shading, options.specialize, lobes
-        )
+            if around or lights.sized.any():
+                lobes = LobeRequest(around, items.tinted, registry.revision())
+        revisions = views.revisions.of(drawn)
+        materials = views.materials.sync(revisions, options.shading, options.specialize, lobes)
 
         data = self._latest.get(views)
         if not data or (data.instances, data.materials, data.lights) != (instances, materials, lights):

@@ -33,10 +33,6 @@ class MaterialBlock:
     values: dict[str, Any]
     bindings: dict[Group, Bindings] = field(default_factory=dict)
 
-    @property
-    def is_sorted(self) -> bool:
-        return is_sorted(self.instance)
-
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -60,9 +56,11 @@ class DrawList:
     batches: list[Batch]
     primitives: int
     items: NDArray[np.intp]
-    first_slots: NDArray[np.intp]  # Of each batch.
     transforms: Texture
     ids: Texture
+    # These have an entry for each batch.
+    first_slots: NDArray[np.intp]
+    is_sorted: NDArray[np.bool_]  # What is behind it must be drawn first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +84,8 @@ class BatchSync:
         centres, radii = instances.boxes.take(draws.items)
         low, high = centres - radii, centres + radii
         if draws.batches:
-            low, high = (
-                np.minimum.reduceat(low, draws.first_slots),
-                np.maximum.reduceat(high, draws.first_slots),
-            )
+            low = np.minimum.reduceat(low, draws.first_slots)
+            high = np.maximum.reduceat(high, draws.first_slots)
         return Batches(draws, Boxes((high + low) / 2, (high - low) / 2))
 
     @remembered
@@ -123,5 +119,6 @@ class BatchSync:
         self._gpu.workarounds.expect_primitives(primitives)
         transforms = upload(self._gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
         ids = upload(self._gpu, layout.items.node_id[items].astype(np.uint32), "node ids")
-        first_slots = np.array([batch.first_slot for batch in batches])
-        return DrawList(batches, primitives, items, first_slots, transforms, ids)
+        first_slots = np.array([batch.first_slot for batch in batches], np.intp)
+        in_order = np.array([is_sorted(batch.material.instance) for batch in batches], bool)
+        return DrawList(batches, primitives, items, transforms, ids, first_slots, in_order)

@@ -136,14 +136,11 @@ class LightSync:
         }
         self._gpu.write(self._numbers, pack(_numbers_struct(), numbers))
         (ambient, _), (direct, kinds) = groups
-        layout = self._layout(
-            ambient, direct, count, rows, bool(environment and not image), image, self._table
-        )
+        is_uniform = bool(environment and not image)
+        layout = self._layout(ambient, direct, count, rows, is_uniform, image, self._table)
         casters, sized = int(records["shadows"].sum()), np.array([kind.sized for kind in direct], bool)[kinds]
-        origins = order, records["kind"], known
-        return Lights(
-            layout, table[count:], kinds, records["bound"][count:], casters, sized, rotation, *origins
-        )
+        bounds, origins = records["bound"][count:], (order, records["kind"], known)
+        return Lights(layout, table[count:], kinds, bounds, casters, sized, rotation, *origins)
 
     @remembered
     def _layout(
@@ -165,15 +162,12 @@ class LightSync:
         )
         for group, kinds in (("Ambient", ambient), ("Direct", direct)):
             for number, kind in enumerate(kinds):
-                types = {
-                    "Light": kind.model.slang_type,
-                    "Extent": "WithFace" if kind.sized else "WithoutFace",
-                }
+                extent = "WithFace" if kind.sized else "WithoutFace"
+                types = {"Light": kind.model.slang_type, "Extent": extent}
                 signature = "Light load<R : IRows>(R inputs)"
                 lines = ("Light light", *kind.assignments, "return light")
-                variant += Specialization(
-                    loader(f"{group}{number}", f"I{group}Loader", types, signature, lines), kind.model.modules
-                )
+                declaration = loader(f"{group}{number}", f"I{group}Loader", types, signature, lines)
+                variant += Specialization(declaration, kind.model.modules)
             variant += light_kinds(f"{group}Lights", range(len(kinds)), group)
         return LightLayout({"numbers": self._numbers, "table": table}, variant, image, uniform or count > 0)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import Format, Texture
-from oneshade.render.arrays import array_size
+from oneshade.render.arrays import upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import packed_radiance
 from oneshade.shading.binding import MaterialInstance, Shader
@@ -35,6 +35,7 @@ class LobeRequest(NamedTuple):
 
     around: bool  # It has light from all around. Without that, they serve only lights with a size.
     tinted: frozenset[int]  # The materials that meshes' vertices give a colour.
+    plugins: int  # The registry's revision, since tables are cached across changes to it.
 
 
 class _LobeTable(NamedTuple):
@@ -51,9 +52,10 @@ class LobeTables:
     def __init__(self, store: TableStore, cache: Cache) -> None:
         self._store, self._cache = store, cache
         self._known: dict[Hashable, _LobeTable] = {}
+        self._texture: Texture | None = None
 
     def added_to(
-        self, instances: Sequence[MaterialInstance], request: LobeRequest, plugins: int
+        self, instances: Sequence[MaterialInstance], request: LobeRequest
     ) -> tuple[list[MaterialInstance], Texture | None]:
         """The instances with their tables, and the texture that holds those, if any lobes are approximate."""
         unsure = {index: _generalized(each) for index, each in enumerate(instances) if not each.exact_lobes}
@@ -61,7 +63,7 @@ class LobeTables:
         known, self._known = self._known, {}
 
         def table_of(subject: Subject) -> _LobeTable:
-            key = _identity(subject.instance), subject.tinted, subject.shared, request.around, plugins
+            key = _identity(subject.instance), subject.tinted, subject.shared, request.around, request.plugins
             if key not in self._known:
                 self._known[key] = known.get(key) or self._table(key, subject, request.around)
             return self._known[key]
@@ -83,7 +85,7 @@ class LobeTables:
             any_approximate = True
         if not (any_approximate and request.around):
             return changed, None
-        return changed, self._uploaded(tuple(starts), self._texture(array_size(end)))
+        return changed, self._uploaded(tuple(starts))
 
     def _table(self, key: Hashable, subject: Subject, around: bool) -> _LobeTable:
         runner = functools.cache(lambda: TrialRunner(subject, self._store))
@@ -95,15 +97,10 @@ class LobeTables:
         return _LobeTable(needs, fit.shape.specialization, _packed(fit))
 
     @remembered
-    def _texture(self, size: tuple[int, int]) -> Texture:
-        return Texture(size, Format.RGBA32U, label="lobe tables")
-
-    @remembered
-    def _uploaded(self, tables: tuple[bytes, ...], texture: Texture) -> Texture:
-        width, height = texture.size
-        words = np.frombuffer(b"".join(tables).ljust(16 * width * height, b"\0"), np.uint32)
-        self._store.gpu.write_texture(texture, words.reshape(height, width, 4))
-        return texture
+    def _uploaded(self, tables: tuple[bytes, ...]) -> Texture:
+        words = np.frombuffer(b"".join(tables), np.uint32)
+        self._texture = upload(self._store.gpu, words, "lobe tables", self._texture, Format.RGBA32U)
+        return self._texture
 
 
 def _identity(instance: MaterialInstance) -> Hashable:
@@ -113,13 +110,9 @@ def _identity(instance: MaterialInstance) -> Hashable:
 
 def _generalized(instance: MaterialInstance) -> MaterialInstance:
     """With the numbers that set only colour, roughness, metallic and the like at their defaults."""
-    numbers = instance.numbers.copy()
+    numbers, is_own_brdf = instance.numbers.copy(), instance.shader.material == instance.shader.brdf
     for parameter, place in instance.places:
-        if (
-            parameter.kind != "map"
-            and "GBuffer" in parameter.marks
-            and instance.shader.material != instance.shader.brdf
-        ):
+        if parameter.kind != "map" and "GBuffer" in parameter.marks and not is_own_brdf:
             numbers.flat[place : place + parameter.size] = parameter.stored(parameter.default)
     return dataclasses.replace(instance, numbers=numbers)
 
@@ -143,10 +136,8 @@ def _with_table(instance: MaterialInstance, definitions: Specialization, start: 
     line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
 
     def reading(shader: Shader) -> Shader:
-        assignments = *shader.assignments, line
-        return dataclasses.replace(
-            shader, assignments=assignments, definitions=shader.definitions + definitions
-        )
+        assignments, defined = (*shader.assignments, line), shader.definitions + definitions
+        return dataclasses.replace(shader, assignments=assignments, definitions=defined)
 
     numbers = np.concatenate([instance.numbers, [[start, 0, 0, 0]]], dtype=np.float32)
     return dataclasses.replace(

@@ -1,5 +1,6 @@
 """Materials' images on the device."""
 
+import functools
 import math
 import weakref
 from collections.abc import Sequence
@@ -48,7 +49,7 @@ class Textures:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._textures: weakref.WeakValueDictionary[object, Texture] = weakref.WeakValueDictionary()
-        self._samplers: dict[object, Sampler] = {}
+        self._shared_sampler = functools.cache(Sampler)
 
     def maps(self, instance: MaterialInstance, mips: bool = True) -> tuple[str, dict[str, Any]]:
         """The declaration of an instance's `MaterialMaps`, and the values of its fields.
@@ -95,15 +96,8 @@ class Textures:
         return found
 
     def sampler(self, texture: scene.Texture) -> Sampler:
-        key = (
-            texture.magnify,
-            texture.minify,
-            texture.mip,
-            (_WRAPS[texture.wrap[0]], _WRAPS[texture.wrap[1]]),
-        )
-        if key not in self._samplers:
-            self._samplers[key] = Sampler(*key)
-        return self._samplers[key]
+        across, down = (_WRAPS[each] for each in texture.wrap)
+        return self._shared_sampler(texture.magnify, texture.minify, texture.mip, (across, down))
 
     def _upload(self, pixels: NDArray[Any], format: Format, label: str, layers: Sequence[Content]) -> Texture:
         mips = int(math.log2(max(pixels.shape[-3:-1]))) + 1
@@ -156,11 +150,10 @@ def _widened(pixels: NDArray[np.uint8]) -> NDArray[np.uint32]:
 
 def is_resized(instance: MaterialInstance, slot: int) -> bool:
     """Whether the device holds a map at another size than its own."""
-    sharing = (
-        instance.textures[_OWN_TEXTURES:] if slot >= _OWN_TEXTURES else instance.textures[slot : slot + 1]
-    )
+    own = instance.textures[slot]
+    sharing = instance.textures[_OWN_TEXTURES:] if slot >= _OWN_TEXTURES else [own]
     held = np.max([fitted_size(texture.image) for texture in sharing], axis=0)
-    return tuple(held) != instance.textures[slot].image.size
+    return tuple(held) != own.image.size
 
 
 def fitted_size(image: scene.Image) -> tuple[int, int]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneshade import registry
 from oneshade.device import LIMITS, Buffer, BufferRange, Format, Gpu, Texture, Usage
 from oneshade.render.arrays import array_size, upload
 from oneshade.render.caching import Cache, remembered
@@ -66,7 +65,6 @@ class MaterialSync:
         self._lobes = LobeTables(tables, cache)
         self._known: dict[object, MaterialInstance] = {}
         self._layout: MaterialLayout | None = None
-        self._plugins = registry.revision()
 
     @remembered
     def sync(
@@ -83,7 +81,7 @@ class MaterialSync:
         }
         instances, cells = list(self._known.values()), None
         if lobes:
-            instances, cells = self._lobes.added_to(instances, lobes, self._plugins)
+            instances, cells = self._lobes.added_to(instances, lobes)
         if not (self._layout and self._layout.fits(instances, cells)):
             self._layout = MaterialLayout.of(instances, cells)
         numbers = np.zeros((len(instances), self._layout.rows, 4), np.float32)
