@@ -241,10 +241,8 @@ def _nodes(children: NDArray[np.float32], firsts: Indices, counts: Indices) -> R
     highest = np.ceil((high - (origin - slack)[:, None]) / step).clip(0, 255)
 
     records = np.zeros((len(counts), 3, 4), np.uint32)
-    records[:, 0, :3], records[:, 1, :3], records[:, 2, :3] = (
-        origin.view(np.uint32).T,
-        *map(_bytes, (lowest, highest)),
-    )
+    records[:, 0, :3] = origin.view(np.uint32).T
+    records[:, 1, :3], records[:, 2, :3] = _bytes(lowest), _bytes(highest)
     records[:, 0, 3] = firsts << 3 | counts
     records[:, 1, 3] = steps[0] | steps[1] << 10 | steps[2] << 20
     return records

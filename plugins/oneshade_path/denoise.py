@@ -17,10 +17,8 @@ def step(inputs: FrameInputs, denoise: Pass) -> Step:
         images = {name.removeprefix("path."): image for name, image in read.items()}
 
         def run(struct: str, target: str, **values: object) -> Command:
-            fields = {**denoise.values, **images, **values}
-            return inputs.shaders.pixel_pass(
-                "denoise", struct, denoise.model.modules, fields, written[target]
-            )
+            modules, fields = denoise.model.modules, {**denoise.values, **images, **values}
+            return inputs.shaders.pixel_pass("denoise", struct, modules, fields, written[target])
 
         light, spare = scratch
         yield run("DenoiseSplit", light)

@@ -48,12 +48,8 @@ class Film:
 
     def _sums(self, first: int) -> dict[str, Buffer]:
         pixels = self._tiles_from(first) * _TILE**2
-        return {
-            "tallies": Buffer(pixels * _bytes_of("Tally"), Usage.STORAGE, label="film"),
-            "guides": Buffer(
-                (pixels if self.guided else 1) * _bytes_of("Guides"), Usage.STORAGE, label="guides"
-            ),
-        }
+        guides = Buffer((pixels if self.guided else 1) * _bytes_of("Guides"), Usage.STORAGE, label="guides")
+        return {"tallies": Buffer(pixels * _bytes_of("Tally"), Usage.STORAGE, label="film"), "guides": guides}
 
     def expose(
         self, inputs: FrameInputs, run: Run, variant: Specialization, **blocks: Mapping[str, Any]
@@ -115,17 +111,11 @@ class Film:
         def encode(read: Resources, written: Resources) -> Iterator[Command]:
             unit = constants(GUIDED=self.guided).unit(source(__file__, "develop.slang"), "compute")
             values = {name.removeprefix("path."): image for name, image in written.items()}
-            values |= {
-                "background": inputs.options.backdrop,
-                "camera": inputs.shaders.camera,
-                "job": self._job,
-            }
-            dispatches = (
-                inputs.shaders.dispatch(
-                    unit, (self._tiles_from(first) * _TILE**2, 1), film=values | sums | {"first_tile": first}
-                )
-                for first, sums in self._buffers.items()
-            )
+            shaders, dispatches = inputs.shaders, []
+            values |= {"background": inputs.options.backdrop, "camera": shaders.camera, "job": self._job}
+            for first, sums in self._buffers.items():
+                threads = self._tiles_from(first) * _TILE**2, 1
+                dispatches.append(shaders.dispatch(unit, threads, film=values | sums | {"first_tile": first}))
             yield ComputePass("develop", tuple(dispatches))
 
         guide = ImageSpec(Format.RGBA32F, None if self.guided else (1, 1), storage=True)

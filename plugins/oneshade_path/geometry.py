@@ -50,8 +50,7 @@ def shareable(instances: Instances) -> NDArray[np.bool_]:
 class Geometry:
     """A scene's triangles, for as long as its items only move or deform.
 
-    `place` gives it `values` and a `specialization`. `versions` counts changes to each tree
-    or its instances.
+    `place` gives it `values` and a `specialization`. `versions` counts changes to each tree or its instances.
     """
 
     def __init__(
@@ -97,7 +96,7 @@ class Geometry:
         corners = np.zeros((len(self.hierarchy.records), 4), np.uint32)
         owners = np.concatenate([items.node_id[self._copied], 1 + uses.cumsum() - uses])
         corners[self.hierarchy.places] = np.column_stack([self._indices, owners[tree]])
-        self._corners = _filled(gpu, corners, "corners")
+        self._corners = upload(gpu, corners, "corners", format=Format.RGBA32U)
 
         self.versions, self._stale = np.zeros(len(part_of), np.intp), np.ones(len(part_of), bool)
         self._tree_of = np.zeros(len(items), np.intp)
@@ -123,16 +122,17 @@ class Geometry:
             positions = self._bake(inputs, np.concatenate([transforms[self._copied], still]), run)
             hierarchy.refit(stale, positions[self._indices[stale[hierarchy.trees]]])
             stale[:] = False
-        top = hierarchy.join(transforms[self._instanced])
+        top_variant, top_values = hierarchy.join(transforms[self._instanced])
         rows = _instance_rows(transforms[self._instanced], items.node_id[self._instanced])
         gpu.write_texture(self._records, hierarchy.records.reshape(self._records.size[1], -1, 4))
-        self.specialization = top.specialization + constants(
-            **{f"{name.upper()}_ROW": self._row(name) for name in _NAMED_ROWS},
+        places = {name: place for place, name in enumerate(self._rows)}
+        self.specialization = top_variant + constants(
+            **{f"{name.upper()}_ROW": places.get(name, -1) for name in _NAMED_ROWS},
             VERTEX_ROWS=len(self._rows),
             HAS_CUT_OUTS=self._has_cut_outs,
             HAS_CURVES=self._has_curves,
         )
-        self.values: dict[str, Any] = top.values | {
+        self.values: dict[str, Any] = top_values | {
             "centre": centre,
             "world_centre": centre + instances.origin,
             "records": self._records,
@@ -140,9 +140,6 @@ class Geometry:
             "vertices": self.vertices,
             "instances": upload(gpu, rows, "instances"),
         }
-
-    def _row(self, name: str) -> int:
-        return self._rows.index(name) if name in self._rows else -1
 
     def _bake(self, inputs: FrameInputs, transforms: NDArray[np.float32], run: Run) -> NDArray[np.float32]:
         """Fill in the stale trees' `vertices`, each by its tree's transform. Returns their positions."""
@@ -161,7 +158,7 @@ class Geometry:
         copies = np.column_stack([first_of[item] + place - self._firsts[tree], place, tree, tree])
         positions = _writable(len(copies), "positions")
         shared = {"rows": len(self._rows), "vertices": self.vertices, "positions": positions}
-        shared["copies"] = _filled(self._gpu, copies, "copies")
+        shared["copies"] = upload(self._gpu, copies, "copies", format=Format.RGBA32U)
         shared["transforms"] = upload(self._gpu, transforms, "transforms")
 
         unit, dispatches = constants().unit(source(__file__, "bake.slang"), "compute"), []
@@ -256,11 +253,3 @@ def _copies(sizes: NDArray[Any], part_of: NDArray[Any]) -> tuple[NDArray[Any], N
 
 def _writable(count: int, label: str) -> Texture:
     return Texture(array_size(count), Format.RGBA32F, Usage.SAMPLED | Usage.STORAGE, label=label)
-
-
-def _filled(gpu: Gpu, rows: NDArray[np.integer], label: str) -> Texture:
-    """An array of `uint4`."""
-    width, height = array_size(len(rows))
-    texels = np.zeros((width * height, 4), np.uint32)
-    texels[: len(rows)] = rows
-    return gpu.texture(texels.reshape(height, width, 4), Format.RGBA32U, label=label)

@@ -1,6 +1,6 @@
 """The hierarchy's two levels: a tree for each mesh, which is only ever refitted, and one over them all."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,6 @@ from oneshade_path.bvh import (
 )
 
 _MOST_OPENED = 1024  # Leaves that the top may have beyond one for each tree and instance.
-
-
-class Top(NamedTuple):
-    """What world.slang must know of the top level."""
-
-    specialization: Specialization
-    values: dict[str, Any]
 
 
 class Hierarchy:
@@ -61,8 +54,8 @@ class Hierarchy:
         self.records[places, :, :3], self._boxes[:, places] = corners.view(np.uint32), boxes_around(corners)
         self._forest.fit(self.records, self._boxes, chosen)
 
-    def join(self, transforms: NDArray[np.float32]) -> Top:
-        """Build the top level, given the instances' transforms. Its leaves are copies of records."""
+    def join(self, transforms: NDArray[np.float32]) -> tuple[Specialization, dict[str, Any]]:
+        """Build the top level, whose leaves are copies of records. Returns what world.slang needs of it."""
         opened, (instances, around) = self._opened(), self._instances(transforms)
         records = np.concatenate([self.records[opened], instances])
         boxes = np.concatenate([self._boxes[:, opened], around], 1)
@@ -77,7 +70,7 @@ class Hierarchy:
             HAS_INSTANCES=len(instances) > 0,
             STACK_SIZE=-(-(top.depth + self._forest.depth) // 32) * 32,
         )
-        return Top(specialization, large.values | {"first_shared": self._starts[self._in_world]})
+        return specialization, large.values | {"first_shared": self._starts[self._in_world]}
 
     def _opened(self) -> Indices:
         """Records that cover the trees in the world.

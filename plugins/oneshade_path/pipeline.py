@@ -124,9 +124,8 @@ class PathTracer:
         slots |= {"object_id": "object_id"} if "object_id" in group.formats else {}
 
         def work(read: Resources, written: Resources, run: Run) -> None:
-            outputs = {slot: written[name] for slot, name in slots.items()} | {
-                "camera": inputs.shaders.camera
-            }
+            outputs = {slot: written[name] for slot, name in slots.items()}
+            outputs["camera"] = inputs.shaders.camera
             jobs, tiles = self._first_hit_jobs(inputs.gpu), tile_count(inputs.options.size)
             world.run(run, jobs, "first_hit.slang", tiles, group.specialization, outputs=outputs)
 
@@ -134,9 +133,8 @@ class PathTracer:
             format = Format.R32U if slot == "object_id" else Format.RGBA32F
             return ImageSpec(format, None if name in group.formats else (1, 1), storage=True)
 
-        return Task(
-            "first hit", work, ("path.vertices",), {name: spec(slot, name) for slot, name in slots.items()}
-        )
+        writes = {name: spec(slot, name) for slot, name in slots.items()}
+        return Task("first hit", work, ("path.vertices",), writes)
 
     @remembered
     def _materials(self, gpu: Gpu, layout: MaterialLayout, maps: PooledMaps) -> MergedMaterials:

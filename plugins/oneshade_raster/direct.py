@@ -68,9 +68,8 @@ class DirectSync:
             variant += constants(FIXED_SIZED_LIGHTS=int(lights.sized[:fixed].sum()))
             modules = ("oneshade_raster.direct", "oneshade_raster.sized")
             variant += alias("SizedLighting : ISizedLighting", "FaceLighting", imports=modules)
-        return DirectLighting(
-            variant, {"fixed": buffer, "grid": dict(self._grid_values) if instances else None}, fixed
-        )
+        grid = dict(self._grid_values) if instances else None
+        return DirectLighting(variant, {"fixed": buffer, "grid": grid}, fixed)
 
     @remembered
     def _buffer(self, rows: int) -> Buffer:
@@ -78,27 +77,19 @@ class DirectSync:
 
     def _list(self, gpu: Gpu, lights: NDArray[np.void], bounds: NDArray[np.floating]) -> None:
         """Make the grid list these lights: by mending it if only a few have moved, or else anew."""
-        grid, values, in_motion = self._grid, self._grid_values, False
-        if (
-            grid
-            and len(grid.lights) == len(lights)
-            and (grid.box[0] <= bounds[0]).all()
-            and (bounds[1] <= grid.box[1]).all()
-        ):
+        grid, values, in_motion, is_mended = self._grid, self._grid_values, False, False
+        if grid and len(grid.lights) == len(lights) and (bounds.clip(*grid.box) == bounds).all():
             if not (moved := grid.lights != lights).any():
                 return
             in_motion = moved.mean() > _MOST_MOVED
-            grid = grid if not in_motion and grid.move(lights, moved) else None
-        else:
-            grid = None
-        if grid is None:
+            is_mended = not in_motion and grid.move(lights, moved)
+        if not (grid and is_mended):
             slack = 0.05 * np.ptp(bounds, axis=0) + 1e-4 * np.ptp(bounds, axis=0).max()
             grid = self._grid = LightGrid(lights, np.array([bounds[0] - slack, bounds[1] + slack]), in_motion)
             fields = {"origin": grid.origin, "cells_per_metre": 1 / grid.cell, "last_cell": grid.shape - 1}
             shape = pack(reflect("GridShape", (source(__file__, "direct.slang"),)), fields)
-            gpu.write(
-                values.setdefault("shape", Buffer(len(shape), Usage.UNIFORM, label="light grid")), shape
-            )
+            values.setdefault("shape", Buffer(len(shape), Usage.UNIFORM, label="light grid"))
+            gpu.write(values["shape"], shape)
         values["lists"] = upload(gpu, grid.lists(), "light lists", values.get("lists"))
 
 

@@ -45,20 +45,15 @@ class LightGrid:
     def move(self, lights: NDArray[np.void], moved: NDArray[np.bool_]) -> bool:
         """List anew just the lights that have `moved`, if they fit the grid, and say whether they did."""
         first, last = self._cells_at(self._corners(lights[moved]))
-        if (
-            (first < 1).any()
-            or (last > self.shape - 2).any()
-            or (last - first + 1).prod(1).sum() > _MOST_PAIRS
-        ):
+        leaves_grid = (first < 1).any() or (last > self.shape - 2).any()
+        if leaves_grid or (last - first + 1).prod(1).sum() > _MOST_PAIRS:
             return False
         cells, members = self._pairs(lights[moved], first, last)
         members, kept = np.flatnonzero(moved)[members], ~moved[self._members]
         others = self._cells[kept], self._members[kept]
         places = np.searchsorted(others[0] * len(lights) + others[1], cells * len(lights) + members)
-        self._cells, self._members = (
-            np.insert(others[0], places, cells),
-            np.insert(others[1], places, members),
-        )
+        self._cells = np.insert(others[0], places, cells)
+        self._members = np.insert(others[1], places, members)
         self.lights = lights
         return True
 
@@ -87,10 +82,8 @@ class LightGrid:
         members = light[run]
 
         if (lights["cone"] > -1).any():
-            middles = (
-                self.origin + (np.stack(np.unravel_index(cells, tuple(shape)), axis=1) + 0.5) * self.cell
-            )
-            lit = _in_cone(lights[members], middles, self.cell * np.sqrt(0.75))
+            xyz = np.stack(np.unravel_index(cells, tuple(shape)), axis=1)
+            lit = _in_cone(lights[members], self.origin + (xyz + 0.5) * self.cell, self.cell * np.sqrt(0.75))
             cells, members = cells[lit], members[lit]
         return np.divmod(np.sort(cells * len(lights) + members), len(lights))
 

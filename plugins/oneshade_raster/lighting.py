@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from oneshade.device import DepthState, Draw, Gpu, Texture
+from oneshade.device import Draw, Gpu, Texture
 from oneshade.pipeline import (
     Cache,
     EnvironmentImage,
@@ -43,29 +43,18 @@ class Lighting(NamedTuple):
         return self.specialization, self.values, self.sky
 
     def sky_draws(self, targets: Targets) -> tuple[Draw, ...]:
-        """The environment, if it is the background. It fills what opaque surfaces have left."""
+        """The environment, if it is the background."""
         inputs = targets.inputs
         if inputs.options.background != "environment":
             return ()
         variant = inputs.scene.lights.layout.specialization + targets.specialization
-        pipeline = inputs.shaders.raster_pipeline(
-            variant.unit(source(__file__, "ambient/sky.slang"), "vertex", "fragment"),
-            targets=targets.color_targets(),
-            depth=DepthState(write=False),
-            samples=targets.samples,
-            label="sky",
-        )
-        return (Draw(pipeline, inputs.shaders.bind(pipeline.program, sky=self.sky_values(inputs)), 3),)
+        unit = variant.unit(source(__file__, "ambient/sky.slang"), "vertex", "fragment")
+        return (targets.backdrop("sky", unit, sky=self.sky_values(inputs)),)
 
     def sky_values(self, inputs: FrameInputs) -> dict[str, Any]:
         """Those of sky.slang's block."""
-        size = self.sky.size if self.sky else (1, 1)
-        return {
-            "camera": inputs.shaders.camera,
-            "lights": self.values["lights"],
-            "image": self.sky,
-            "size": size,
-        }
+        sky = {"image": self.sky, "size": self.sky.size if self.sky else (1, 1)}
+        return {"camera": inputs.shaders.camera, "lights": self.values["lights"], **sky}
 
 
 class LightingSync:

@@ -38,29 +38,22 @@ class DrawSorter:
 
     def sort(self, inputs: FrameInputs) -> DrawOrder:
         batches, back = inputs.scene.batches, inputs.camera.pose[:3, 2]
-        seen = in_view(batches.boxes, inputs.camera, inputs.options.size)
+        draws, seen = batches.draws, in_view(batches.boxes, inputs.camera, inputs.options.size)
         # Opaque order is only for speed, and each new one costs a recording, so the direction is coarse.
         opaque = self._front_to_back(batches, [round(2 * component) for component in back.tolist()])
-        _, transparent, glass = self._kinds(batches.draws)
-        items = inputs.scene.instances.items if len(transparent) and glass.any() else None
+        transparent, items = (draws.is_sorted & seen).nonzero()[0], None
         if len(transparent):
-            transparent = transparent[seen[transparent]]
             centres, radii = batches.boxes.take(transparent)
             # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
-            nearness = centres @ back + glass[transparent] * (radii @ abs(back))
+            nearness = centres @ back + draws.transmits[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
-        return self._order(batches.draws, opaque[seen[opaque]], transparent, items)
-
-    @remembered
-    def _kinds(self, draws: DrawList) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        """The indices of the opaque batches and of the others, and whether each batch transmits."""
-        glass = np.array([batch.material.instance.transmits for batch in draws.batches], bool)
-        return np.flatnonzero(~draws.is_sorted), np.flatnonzero(draws.is_sorted), glass
+            items = inputs.scene.instances.items if draws.transmits.any() else None
+        return self._order(draws, opaque[seen[opaque]], transparent, items)
 
     @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
         """The opaque batches by their far corners, so that floors and walls follow what is before them."""
-        opaque, (centres, radii) = self._kinds(batches.draws)[0], batches.boxes
+        opaque, (centres, radii) = np.flatnonzero(~batches.draws.is_sorted), batches.boxes
         return opaque[np.argsort((radii @ np.abs(back) - centres @ back)[opaque], kind="stable")]
 
     @remembered
@@ -75,6 +68,6 @@ class DrawSorter:
         solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (opaque, transparent))
         hulls = None if items is None else self._hulls(draws, items).take(transparent)
         partly_opaque = [batch for batch in reversed(clear) if has_opaque_part(batch)]
-        glass = self._kinds(draws)[2][transparent]
         blended = np.array([batch.material.instance.alpha_mode == "blend" for batch in clear], bool)
+        glass = draws.transmits[transparent]
         return DrawOrder(solid, clear, partly_opaque, transparent, glass, blended, hulls)

@@ -1,10 +1,10 @@
 """The attachments of a raster pass, as targets.slang writes them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from oneshade.color import to_srgb
-from oneshade.device import Attachment, ColorTarget, Command, Draw, Format, RenderPass
+from oneshade.device import Attachment, ColorTarget, Command, DepthState, Draw, Format, RenderPass
 from oneshade.pipeline import (
     Encoding,
     FrameInputs,
@@ -14,6 +14,7 @@ from oneshade.pipeline import (
     Resources,
     Specialization,
     Step,
+    Unit,
     alias,
     constants,
     tonemap_of,
@@ -42,13 +43,10 @@ class Targets(NamedTuple):
 
     @property
     def formats(self) -> dict[str, Format]:
-        geometry = self.geometry.formats
         if self.encoding is None:
-            return geometry
-        return (
-            dict.fromkeys(self.encoding.value, Format.R32U if self._packs else _FORMATS[self.encoding])
-            | geometry
-        )
+            return self.geometry.formats
+        light = Format.R32U if self._packs else _FORMATS[self.encoding]
+        return dict.fromkeys(self.encoding.value, light) | self.geometry.formats
 
     @property
     def specs(self) -> dict[str, ImageSpec]:
@@ -57,10 +55,9 @@ class Targets(NamedTuple):
     @property
     def specialization(self) -> Specialization:
         light = {f"WRITES_{self.encoding.name}": True} if self.encoding else {}
-        variant = self.geometry.specialization + constants(PACKED_COLOR=self._packs, **light)
-        variant += constants(
-            WRITES_FLOATS=self.encoding not in (None, Encoding.DISPLAYED) and not self._packs
-        )
+        floats = self.encoding not in (None, Encoding.DISPLAYED) and not self._packs
+        variant = self.geometry.specialization
+        variant += constants(PACKED_COLOR=self._packs, **light, WRITES_FLOATS=floats)
         if self.encoding in (Encoding.COLOR, Encoding.DISPLAYED):
             tonemap = tonemap_of(self.inputs)
             variant += alias("Tonemap : ITonemap", tonemap.struct_name, tonemap.modules())
@@ -78,6 +75,14 @@ class Targets(NamedTuple):
             Attachment(written[name].level(), clears.get(name, (0, 0, 0, 0))) for name in self.formats
         )
 
+    def backdrop(self, label: str, unit: Unit, blend: Literal["over"] | None = None, **blocks: Any) -> Draw:
+        """A draw that fills all that opaque surfaces have left."""
+        shaders, depth = self.inputs.shaders, DepthState(write=False)
+        pipeline = shaders.raster_pipeline(
+            unit, targets=self.color_targets(blend), depth=depth, samples=self.samples, label=label
+        )
+        return Draw(pipeline, shaders.bind(pipeline.program, **blocks), 3)
+
     def step_over(self, name: str, draws: Draws, reads: tuple[str, ...], key: object, z: str = "z") -> Step:
         """A step that goes on drawing over these images, against the depth image `z`."""
 
@@ -90,12 +95,8 @@ class Targets(NamedTuple):
     @property
     def _packs(self) -> bool:
         """A packed colour can only be cleared to zero on every API."""
-        inputs = self.inputs
-        return (
-            self.encoding is Encoding.COLOR
-            and isinstance(inputs.options.background, str)
-            and packs_color(inputs)
-        )
+        starts_clear = isinstance(self.inputs.options.background, str)
+        return self.encoding is Encoding.COLOR and starts_clear and packs_color(self.inputs)
 
 
 def packs_color(inputs: FrameInputs) -> bool:

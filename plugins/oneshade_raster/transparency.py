@@ -114,11 +114,8 @@ class TransparentFrame:
     def _culls(self, batch: Batch) -> tuple[_Cull, ...]:
         """The faces to leave out of each of its draws. The far side of a blended mesh goes first."""
         material = batch.material.instance
-        if (
-            material.alpha_mode == "blend"
-            and material.double_sided
-            and batch.geometry.topology == "triangles"
-        ):
+        has_two_sides = material.double_sided and batch.geometry.topology == "triangles"
+        if material.alpha_mode == "blend" and has_two_sides:
             return "front", "back"
         return ("back",) if batch in self._sealed else (None,)
 

@@ -99,11 +99,8 @@ def _backward_step(inputs: FrameInputs, sums: GradientSums, order: DrawOrder, li
             unit = own.unit(source(__file__, "sky.slang"), *entries.values())
             pipeline = inputs.shaders.raster_pipeline(unit, depth=_TESTED, samples=samples, **entries)
             reverse = values | {"sums": sums.values(tracking)}
-            return Draw(
-                pipeline,
-                inputs.shaders.bind(pipeline.program, sky=lighting.sky_values(inputs), reverse=reverse),
-                3,
-            )
+            bindings = inputs.shaders.bind(pipeline.program, sky=lighting.sky_values(inputs), reverse=reverse)
+            return Draw(pipeline, bindings, 3)
 
         tracked = ((batch, sums.materials.get(batch.material.index, sums.lights)) for batch in order.opaque)
         draws = [surfaces(tracking).draw(batch) for batch, tracking in tracked if tracking]

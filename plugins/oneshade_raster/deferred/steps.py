@@ -67,25 +67,18 @@ class DeferredFrame:
         reads = (*self._lighting.reads, *layout.images)
         if self._tiled:
             tiles = ImageSpec(Format.RGBA32F, (-(-width // self._tile), -(-height // self._tile)))
-            yield Step(
-                "tiles",
-                self._find_tiles,
-                layout.images,
-                {"surfaces": ImageSpec(Format.RGBA32F), "tiles": tiles},
-            )
+            found = {"surfaces": ImageSpec(Format.RGBA32F), "tiles": tiles}
+            yield Step("tiles", self._find_tiles, layout.images, found)
             reads += ("surfaces", "tiles")
         if self._resolves:
-            format = Format.RGBA16F if self._variants.several else Format.RGBA32F
-            yield Step(
-                "lighting", self._light_and_resolve, reads, {"resolved": ImageSpec(format)}, key=self._key
-            )
+            resolved = ImageSpec(Format.RGBA16F if self._variants.several else Format.RGBA32F)
+            yield Step("lighting", self._light_and_resolve, reads, {"resolved": resolved}, key=self._key)
         else:
             yield Step("lighting", self._light, reads, {**targets.specs, "z": Over("z")}, key=self._key)
 
     def _holds_ids(self) -> bool:
-        return (
-            not self._layout.detailed and self._inputs.scene.instances.items.node_id.max(initial=0) < 1 << 16
-        )
+        ids = self._inputs.scene.instances.items.node_id
+        return not self._layout.detailed and ids.max(initial=0) < 1 << 16
 
     def _flags(self) -> dict[str, bool]:
         return {"DETAILED": self._layout.detailed, "TANGENTS": self._viewed or self._variants.directional}
@@ -125,9 +118,8 @@ class DeferredFrame:
             "depth": DepthState("less", write=False),
             "samples": targets.samples,
         }
-        draws = self._lighting_draws(
-            read, targets, "plain" if targets.samples == 1 else "multisampled", state
-        )
+        entry = "plain" if targets.samples == 1 else "multisampled"
+        draws = self._lighting_draws(read, targets, entry, state)
         rest = [batch for batch in self._order.opaque if batch not in self._variants.batches]
         draws += opaque_draws(rest, self._lighting, targets)
         yield RenderPass("lighting", targets.cleared(written), draws, Attachment(written["z"].level(), None))
@@ -159,7 +151,7 @@ class DeferredFrame:
         }
         values |= self._layout.values(read)
         seen, draws = {batch.material.index for batch in self._order.opaque if batch in variants.batches}, []
-        for number, (shader, members) in enumerate(variants.all):
+        for number, (shader, members) in enumerate(variants.members.items()):
             if not seen.isdisjoint(members):
                 unit = (shared + shader.specialization).unit(source(__file__, "light.slang"), "vertex", entry)
                 label = f"{shader.material} lit deferred by {shader.brdf}"

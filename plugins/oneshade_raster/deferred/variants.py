@@ -1,7 +1,6 @@
 """Which materials are shaded deferred, grouped by the shader that lights them, and whether that repays."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,18 +46,11 @@ def _why_forward(instance: MaterialInstance) -> str | None:
     return None
 
 
-class Variant(NamedTuple):
-    """A lighting shader, and the indices of the materials that it serves."""
-
-    shader: Shader
-    materials: list[int]
-
-
 @dataclass(frozen=True, eq=False)
 class Variants:
     """The deferred part of a scene. It does not depend on the camera, so moving that compiles nothing."""
 
-    all: list[Variant]
+    members: dict[Shader, list[int]]  # For each lighting shader, the materials that it serves.
     bits: int
     # Each material's index plus 1, above `bits` for its variant; 0 if it is forward.
     indices: NDArray[np.uint32]
@@ -101,7 +93,7 @@ class VariantSorter:
             b for b in draws.batches if indices[b.material.index] and b.geometry.topology == "triangles"
         ]
         return Variants(
-            [Variant(*each) for each in members.items()],
+            members,
             bits,
             indices,
             several=len(members) > 1 or len(modes) > 1,

@@ -2,21 +2,20 @@
 
 import functools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.device import LIMITS, Buffer, BufferRange, Command, Format, Gpu, Texture, Usage, dtype_of
+from oneshade.device import LIMITS, Buffer, Command, Format, Gpu, Texture, Usage, dtype_of
 from oneshade.pipeline import (
     Batch,
     Batches,
     Boxes,
-    DrawList,
     FrameInputs,
     Resources,
     Step,
-    camera_dtype,
     constant,
     ground_height,
     pack_camera,
@@ -25,9 +24,8 @@ from oneshade.pipeline import (
     sky_light,
     source,
 )
-from oneshade.scene import Camera, Floats, Lens
-from oneshade_raster.ground.patches import Patches, sky_patches
-from oneshade_raster.shadows.maps import casters_among, depth_pass
+from oneshade.scene import Camera, Floats, Lens, transform
+from oneshade_raster.shadows.maps import DepthLayers
 
 _MODULE = source(__file__, "sky_shadow.slang")
 _FEWEST_DIRECTIONS = 32
@@ -37,6 +35,8 @@ _SMALLEST, _LARGEST, _LARGEST_MAP = 96, 384, 256
 _PIXELS_PER_TEXEL = 5
 _SHARPER = 3  # A sun's shadow has so many times the texels across.
 _REACH = 10  # How far the shadow is followed, in the scene's height.
+_SHARP = 0.015  # A patch that spreads over fewer radians is part of a sun or a lamp.
+_MOST_SHARP = 12
 
 
 class SkyShadow(NamedTuple):
@@ -47,14 +47,22 @@ class SkyShadow(NamedTuple):
     step: Step
 
 
+@dataclass(frozen=True, eq=False)
+class _Patches:
+    """Patches of sky that each get a silhouette. The first `broad` cast shadows to blur, the rest sharp."""
+
+    middles: Floats
+    spreads: Floats  # In radians.
+    shares: Floats  # Of the irradiance from the environment's image, and of that from the rest.
+    broad: int
+
+
 class _Resources(NamedTuple):
-    broad: int  # As in `Patches`.
-    maps: Texture
-    tints: Texture | None
+    broad: int  # As in `_Patches`.
+    depths: DepthLayers
     scratch: Texture
     blurred: Texture
     sharp: Texture | None
-    cameras: Buffer
     numbers: Buffer
 
 
@@ -72,37 +80,51 @@ class SkyShadowSync:
 
     def update(self, inputs: FrameInputs) -> SkyShadow | None:
         scene, layout = inputs.scene, inputs.scene.lights.layout
-        indices, solid = self._casters(scene.batches.draws)
-        if not (len(indices) and (layout.image or layout.has_ambient)):
+        draws = scene.batches.draws
+        if not (len(draws.casters) and (layout.image or layout.has_ambient)):
             return None
         patches = self._patches(
             sky_light(inputs, layout.image.image).directions if layout.image else None,
             scene.lights.rotation,
             sky_light(inputs, None).directions if layout.has_ambient else None,
-            _most_directions(scene.batches.draws.primitives, len(indices)),
+            _most_directions(draws.primitives, len(draws.casters)),
         )
         origin, size = scene.instances.origin, inputs.options.size
         aim = self._aimed(inputs.gpu, scene.batches, origin, patches, ground_height(inputs), size)
         image = aim.own.sharp or aim.own.blurred
         encode = functools.partial(_draw, inputs, aim.casters, aim.own)
         # Only cut-outs and glass depend on a material's numbers.
-        version = aim.version, None if solid else scene.materials
+        version = aim.version, None if draws.casters_stop_light else scene.materials
         step = Step("sky shadow", encode, (), {"sky shadow": image}, key=aim.own, version=version)
         return SkyShadow(image, aim.grid, step)
 
     @remembered
-    def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
-        return casters_among(draws)
+    def _patches(self, image: Floats | None, rotation: float, ambient: Floats | None, most: int) -> _Patches:
+        """An image's and an even `SkyLight`'s `directions`, as up to `most` patches, a power of two."""
+        skies: dict[tuple[int, int], Floats] = {}
+        if image is not None:
+            skies[1, 0] = image @ transform(rotation=(0, rotation, 0))[:3, :3].T
+        if ambient is not None:
+            skies[0, 1] = ambient
+        each = most // len(skies)
+        directions = np.concatenate([sky.reshape(each, -1, 3) for sky in skies.values()])
+        middles, spreads = directions.mean(1), np.sqrt(directions.var(1).sum(1))
+        middles /= np.linalg.norm(middles, axis=1, keepdims=True)
+        shares = np.repeat(list(skies), each, 0) / each
 
-    @remembered
-    def _patches(self, image: Floats | None, rotation: float, ambient: Floats | None, most: int) -> Patches:
-        return sky_patches(image, rotation, ambient, most)
+        # A sun gives most of the light, and a few of its patches can stand for all.
+        broad, sharp = np.flatnonzero(spreads >= _SHARP), np.flatnonzero(spreads < _SHARP)
+        kept = min(len(sharp), _MOST_SHARP)
+        shares[sharp] *= len(sharp) / max(kept, 1)
+        evenly = ((np.arange(kept) + 0.5) * len(sharp) / max(kept, 1)).astype(int)
+        order = np.concatenate([broad, sharp[evenly]])
+        return _Patches(middles[order], spreads[order], shares[order], len(broad))
 
     @remembered
     def _aimed(
-        self, gpu: Gpu, batches: Batches, origin: Any, patches: Patches, height: float, size: tuple[int, int]
+        self, gpu: Gpu, batches: Batches, origin: Any, patches: _Patches, height: float, size: tuple[int, int]
     ) -> _Aim:
-        indices = self._casters(batches.draws)[0]
+        indices = batches.draws.casters
         casters, boxes = [batches.draws.batches[i] for i in indices.tolist()], batches.boxes.take(indices)
         count, side = len(patches.middles), min(max(max(size) // _PIXELS_PER_TEXEL, _SMALLEST), _LARGEST)
         tinted = any(batch.material.instance.transmits for batch in casters)
@@ -111,26 +133,20 @@ class SkyShadowSync:
         numbers, grid = np.zeros((), _numbers_dtype()), _grid(boxes, height)
         for name, value in grid.items():
             numbers["grid"][name] = value
-        cameras = _aim(numbers["silhouettes"][:count], patches, boxes, height, own.maps.size[0], origin)
-        gpu.write(own.cameras, cameras)
+        silhouettes, depths = numbers["silhouettes"][:count], own.depths
+        gpu.write(depths.cameras, _aim(silhouettes, patches, boxes, height, depths.maps.size[0], origin))
         gpu.write(own.numbers, numbers)
         return _Aim(casters, own, grid, object())
 
     @remembered
     def _resources(self, count: int, broad: int, side: int, tinted: bool) -> _Resources:
-        def image(side: int, format: Format = Format.RGBA32F, layers: int = 1) -> Texture:
-            return Texture((side, side), format, Usage.SAMPLED | Usage.ATTACHMENT, layers, label="sky shadow")
+        def image(side: int) -> Texture:
+            return Texture((side, side), Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT, label="sky shadow")
 
-        return _Resources(
-            broad,
-            image(min(side, _LARGEST_MAP), Format.DEPTH32F, count),
-            image(min(side, _LARGEST_MAP), Format.RGBA16F, count) if tinted else None,
-            image(side),
-            image(side),
-            image(_SHARPER * side) if broad < count else None,
-            Buffer(count * LIMITS.binding_alignment, Usage.UNIFORM, label="silhouette cameras"),
-            Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="silhouettes"),
-        )
+        depths = DepthLayers(min(side, _LARGEST_MAP), count, tinted, "silhouette")
+        sharp = image(_SHARPER * side) if broad < count else None
+        numbers = Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="silhouettes")
+        return _Resources(broad, depths, image(side), image(side), sharp, numbers)
 
 
 def _most_directions(triangles: int, draws: int) -> int:
@@ -144,20 +160,19 @@ def _draw(
     inputs: FrameInputs, casters: list[Batch], own: _Resources, read: Resources, written: Resources
 ) -> Iterator[Command]:
     def run(struct: str, target: Texture, **values: Any) -> Command:
-        return inputs.shaders.pixel_pass(
-            "sky shadow", struct, (_MODULE,), {"numbers": own.numbers, **values}, target
-        )
+        values["numbers"] = own.numbers
+        return inputs.shaders.pixel_pass("sky shadow", struct, (_MODULE,), values, target)
 
-    for layer in range(own.maps.layers):
-        camera = BufferRange(own.cameras, layer * LIMITS.binding_alignment, camera_dtype().itemsize)
-        yield from depth_pass(inputs, casters, camera, layer, own.maps, own.tints)
-    summed = "SumSilhouettes<true>" if own.tints else "SumSilhouettes<false>"
-    maps = {"side": own.maps.size[0], "maps": own.maps, "tints": own.tints}
+    depths, count = own.depths, own.depths.maps.layers
+    for layer in range(count):
+        yield from depths.draw(inputs, casters, layer)
+    summed = "SumSilhouettes<true>" if depths.tints else "SumSilhouettes<false>"
+    maps = {"side": depths.maps.size[0], "maps": depths.maps, "tints": depths.tints}
     yield run(summed, own.blurred, first=0, end=own.broad, given=Texture((1, 1), Format.RGBA32F), **maps)
     yield run("BlurSilhouettes", own.scratch, sums=own.blurred)
     yield run("BlurSilhouettes", own.blurred, sums=own.scratch)
     if own.sharp:
-        yield run(summed, own.sharp, first=own.broad, end=own.maps.layers, given=own.blurred, **maps)
+        yield run(summed, own.sharp, first=own.broad, end=count, given=own.blurred, **maps)
 
 
 def _grid(boxes: Boxes, height: float) -> dict[str, Floats]:
@@ -170,7 +185,7 @@ def _grid(boxes: Boxes, height: float) -> dict[str, Floats]:
 
 
 def _aim(
-    silhouettes: NDArray[np.void], patches: Patches, boxes: Boxes, height: float, side: int, origin: Any
+    silhouettes: NDArray[np.void], patches: _Patches, boxes: Boxes, height: float, side: int, origin: Any
 ) -> NDArray[np.uint8]:
     """Fill in the `silhouettes`, and return their cameras, which look up from the ground."""
     toward = patches.middles

@@ -1,14 +1,12 @@
 """The steps that lay the ground's shadow over the background."""
 
-import functools
 from collections.abc import Iterator
 
-from oneshade.device import Buffer, DepthState, Draw, Format, Texture, Usage, pack
+from oneshade.device import Buffer, Draw, Format, Texture, Usage, pack
 from oneshade.pipeline import (
     FrameInputs,
     Resources,
     Step,
-    Struct,
     constants,
     ground_height,
     reflect,
@@ -19,15 +17,14 @@ from oneshade_raster.ground.sky_shadow import SkyShadowSync
 from oneshade_raster.lighting import Lighting
 from oneshade_raster.targets import Targets
 
-_SHADER = source(__file__, "ground.slang")
-
 
 class Ground:
     """Draws the ground's shadow. Everything is above it, so it goes just where no opaque surface is."""
 
     def __init__(self) -> None:
         self._sky = SkyShadowSync()
-        self._numbers = Buffer(_numbers_struct().size, Usage.UNIFORM, label="ground")
+        self._struct = reflect("GroundNumbers", (source(__file__, "sky_shadow.slang"),))
+        self._numbers = Buffer(self._struct.size, Usage.UNIFORM, label="ground")
 
     def steps(self, inputs: FrameInputs, lighting: Lighting, targets: Targets) -> Iterator[Step]:
         """The steps that draw over `z` and the images of `targets`, which must be ones that blend."""
@@ -37,29 +34,17 @@ class Ground:
             "grid": sky.grid if sky else {"centre": (0, ground_height(inputs), 0), "core": 0, "stretch": 0},
             "sky_irradiance": sky_light(inputs, image.image).irradiance / image.unit if image else 0,
         }
-        inputs.gpu.write(self._numbers, pack(_numbers_struct(), numbers))
+        inputs.gpu.write(self._numbers, pack(self._struct, numbers))
 
         def draws(read: Resources) -> list[Draw]:
             variant = lighting.specialization + targets.specialization + inputs.workarounds.specialization
             variant += constants(TRANSMITS=False, FIXED_CAST=True, HAS_SKY_SHADOW=bool(sky))
-            pipeline = inputs.shaders.raster_pipeline(
-                variant.unit(_SHADER, "vertex", "fragment"),
-                targets=targets.color_targets("over"),
-                depth=DepthState(write=False),
-                samples=targets.samples,
-                label="ground",
-            )
+            unit = variant.unit(source(__file__, "ground.slang"), "vertex", "fragment")
             shadow = sky.image if sky else Texture((1, 1), Format.RGBA32F)
             own = {"camera": inputs.shaders.camera, "numbers": self._numbers, "sky_shadow": shadow}
-            bindings = inputs.shaders.bind(pipeline.program, ground=own, lighting=lighting.values)
-            return [Draw(pipeline, bindings, 3)]
+            return [targets.backdrop("ground", unit, "over", ground=own, lighting=lighting.values)]
 
         if sky:
             yield sky.step
         reads = (*lighting.reads, *(sky.step.writes if sky else ()))
         yield targets.step_over("ground", draws, reads, key=(lighting.key, sky and sky.image))
-
-
-@functools.cache
-def _numbers_struct() -> Struct:
-    return reflect("GroundNumbers", (source(__file__, "sky_shadow.slang"),))

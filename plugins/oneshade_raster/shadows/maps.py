@@ -1,6 +1,5 @@
 """Shadow maps on the device. Each is drawn again only when what it shows has changed."""
 
-import functools
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -27,7 +26,6 @@ from oneshade.errors import Error
 from oneshade.pipeline import (
     Batch,
     Batches,
-    DrawList,
     FrameInputs,
     MeshPass,
     Resources,
@@ -50,12 +48,39 @@ _TEXELS_PER_PIXEL = 1.6
 _FULL_SIZE_MAPS = 4  # More than these share the memory that these would take.
 
 
+class DepthLayers:
+    """Square `maps` of depth, each drawn through one of the `cameras`, and the `tints` of any glass."""
+
+    def __init__(self, side: int, count: int, tinted: bool, label: str) -> None:
+        size, usage = (side, side), Usage.SAMPLED | Usage.ATTACHMENT
+        self.maps = Texture(size, Format.DEPTH32F, usage, count, label=f"{label} maps")
+        self.tints = Texture(size, Format.RGBA16F, usage, count, label=f"{label} tints") if tinted else None
+        self.cameras = Buffer(count * LIMITS.binding_alignment, Usage.UNIFORM, label=f"{label} cameras")
+
+    def draw(self, inputs: FrameInputs, batches: Sequence[Batch], layer: int) -> Iterator[Command]:
+        """Both sides of a triangle cast a shadow, as they do in the path tracer."""
+        camera = BufferRange(self.cameras, layer * LIMITS.binding_alignment, camera_dtype().itemsize)
+
+        def meshes(shader: str, **state: Any) -> MeshPass:
+            blocks = {"objects": {"camera": camera}}
+            return MeshPass(inputs, source(__file__, shader), blocks=blocks, cull="none", **state)
+
+        solid, depth = meshes("solid.slang", materials=False), self.maps.level(0, layer)
+        cut = [meshes("cut_out.slang", specialization=constants(TRANSMITS=on)) for on in (False, True)]
+        draws = [(solid if b.stops_light else cut[b.material.instance.transmits]).draw(b) for b in batches]
+        yield RenderPass("shadow", (), tuple(draws), Attachment(depth))
+        if self.tints:
+            sums, target = (ColorTarget(self.tints.format, "add"),), Attachment(self.tints.level(0, layer))
+            tint = meshes("tint.slang", targets=sums, depth=DepthState(write=False))
+            glass = tint.draws([batch for batch in batches if batch.material.instance.transmits])
+            yield RenderPass("shadow", (target,), glass, Attachment(depth, None))
+
+
 class _Layer(NamedTuple):
-    """One layer of the maps: what is drawn into it, and through which of the `cameras`."""
+    """One layer of the maps, and what is drawn into it."""
 
     number: int
     casters: list[Batch]
-    camera: BufferRange
     version: Hashable
 
 
@@ -63,33 +88,27 @@ class ShadowMaps:
     """A scene's shadow maps. Shadow N is that of direct light N."""
 
     def __init__(self) -> None:
+        self._dtype = dtype_of(reflect("ShadowNumbers", (source(__file__, "shadows.slang"),)))
+        self._numbers = Buffer(self._dtype.itemsize, Usage.UNIFORM, label="shadows")
         self._views: dict[object, View] = {}
         self._windows: dict[object, tuple[list[_Layer], Any]] = {}
-        self._values: dict[str, Any] = {}
+        self._depths: DepthLayers | None = None
 
     def update(self, inputs: FrameInputs, count: int) -> tuple[dict[str, Any], list[Step]]:
         """The values of a `ShadowMaps` in Slang for the first `count` lights, and the steps that draw it."""
         ground = ground_height(inputs) if inputs.options.ground else math.inf
-        layers = self._layers(inputs.gpu, inputs.scene, inputs.camera, inputs.options.size, count, ground)
-        return self._values, [self._step(inputs, layer) for layer in layers]
-
-    def _step(self, inputs: FrameInputs, layer: _Layer) -> Step:
-        maps, tints = self._values["maps"], self._values["tints"]
-
-        def encode(read: Resources, written: Resources) -> Iterator[Command]:
-            return depth_pass(inputs, layer.casters, layer.camera, layer.number, maps, tints)
-
-        name = f"shadow map {layer.number}"
-        writes = {name: maps} | ({f"shadow tint {layer.number}": tints} if tints else {})
-        return Step(name, encode, (), writes, key=layer.casters, version=layer.version)
+        size = inputs.options.size
+        depths, layers = self._layers(inputs.gpu, inputs.scene, inputs.camera, size, count, ground)
+        values = {"numbers": self._numbers, "maps": depths.maps, "tints": depths.tints}
+        return values, [_step(inputs, depths, layer) for layer in layers]
 
     @remembered
     def _layers(
         self, gpu: Gpu, scene: SceneData, camera: Camera, size: tuple[int, int], count: int, ground: float
-    ) -> list[_Layer]:
+    ) -> tuple[DepthLayers, list[_Layer]]:
         """Aim the maps, and write the numbers that shaders find them by."""
         lights, batches, instances = scene.lights, scene.batches, scene.instances
-        numbers = np.zeros((), _numbers_dtype())
+        numbers = np.zeros((), self._dtype)
         if lights.casters > (most := len(numbers["shadows"])):
             raise Error(f"{lights.casters} lights have shadows=True, and at most {most} can.")
         windows = numbers["windows"].reshape(most, -1)
@@ -106,15 +125,15 @@ class ShadowMaps:
                 for window in finer_windows(view, sight, side, windows.shape[1] - 1)
             ]
         tinted = any(each.transmits for each in scene.materials.instances)
-        self._allocate(side, sum(views[index].faces for index, _ in maps), tinted)
+        depths = self._allocate(side, sum(views[index].faces for index, _ in maps), tinted)
 
         # Only cut-outs depend on a material's numbers.
-        materials = None if self._casters(batches.draws)[1] else scene.materials
+        materials = None if batches.draws.casters_stop_light else scene.materials
         known, self._windows, layers = self._windows, {}, list[_Layer]()
         for index, window in maps:
             view, scale = views[index], side / 2 / window.half
-            key = view, window, materials, len(layers)
-            own, depth_map = self._windows[key] = known.get(key) or self._aim(gpu, scene, *key)
+            key = depths, view, window, materials, len(layers)
+            own, depth_map = self._windows[key] = known.get(key) or _aim(gpu, scene, *key)
             corner = side / 2 - window.x * scale, side / 2 - window.y * scale
             unused = np.count_nonzero(windows["scale"][index])
             _fill(windows[index, unused], corner=corner, scale=scale, layer=len(layers))
@@ -122,98 +141,47 @@ class ShadowMaps:
             _fill(numbers["shadows"][index], cube=view.cube, nearest=view.nearest, depth_map=depth_map)
             layers += own
         _fill(numbers, side=side, slack=_slack(camera, size, instances.bounds))
-        gpu.write(self._values["numbers"], numbers)
-        return layers
-
-    @remembered
-    def _casters(self, draws: DrawList) -> tuple[NDArray[np.intp], bool]:
-        return casters_among(draws)
+        gpu.write(self._numbers, numbers)
+        return depths, layers
 
     def _fitted(self, lights: NDArray[np.void], batches: Batches, ground: float) -> list[View]:
         known, keys = self._views, [(light.tobytes(), batches, ground) for light in lights]
-        boxes = batches.boxes.take(self._casters(batches.draws)[0])
+        boxes = batches.boxes.take(batches.draws.casters)
         self._views = {
             key: known.get(key) or view_of(light, boxes, ground)
             for key, light in zip(keys, lights, strict=True)
         }
         return [self._views[key] for key in keys]
 
-    def _allocate(self, side: int, layers: int, tinted: bool) -> None:
-        maps = self._values.get("maps")
-        if not (
-            maps and maps.size[0] == side and layers <= maps.layers and tinted == bool(self._values["tints"])
-        ):
-            usage = Usage.SAMPLED | Usage.ATTACHMENT
-            self._windows = {}
-            self._values = {
-                "numbers": Buffer(_numbers_dtype().itemsize, Usage.UNIFORM, label="shadows"),
-                "maps": Texture((side, side), Format.DEPTH32F, usage, layers, label="shadow maps"),
-                "tints": Texture((side, side), Format.RGBA16F, usage, layers, label="shadow tints")
-                if tinted
-                else None,
-                "cameras": Buffer(layers * LIMITS.binding_alignment, Usage.UNIFORM, label="shadow cameras"),
-            }
-
-    def _aim(
-        self, gpu: Gpu, scene: SceneData, view: View, window: Window, materials: object, first: int
-    ) -> tuple[list[_Layer], Any]:
-        """A window's layers, and the `depth_map` of their cameras."""
-        size, cameras, layers = self._values["maps"].size, self._values["cameras"], []
-        for number, camera in enumerate(view.cameras(window), first):
-            packed = pack_camera(camera, size, view.planes, origin=scene.instances.origin)
-            place = BufferRange(cameras, number * LIMITS.binding_alignment, camera_dtype().itemsize)
-            gpu.write(cameras, packed, place.offset)
-            casters = self._seen(scene.batches, view, camera, size)
-            # An empty layer stays as it is, wherever it looks.
-            layers.append(_Layer(number, casters, place, (view, window, materials) if casters else "empty"))
-        return layers, packed["depth_map"][0]
-
-    def _seen(self, batches: Batches, view: View, camera: Camera, size: tuple[int, int]) -> list[Batch]:
-        casters = self._casters(batches.draws)[0]
-        chosen = casters[view.drawn & in_view(batches.boxes, camera, size)[casters]]
-        return [batches.draws.batches[index] for index in chosen.tolist()]
+    def _allocate(self, side: int, count: int, tinted: bool) -> DepthLayers:
+        held = self._depths
+        if not held or (held.maps.size[0], bool(held.tints)) != (side, tinted) or held.maps.layers < count:
+            held = self._depths = DepthLayers(side, count, tinted, "shadow")
+        return held
 
 
-def casters_among(draws: DrawList) -> tuple[NDArray[np.intp], bool]:
-    """The batches that can cast a shadow, and whether all of those are solid."""
-    indices = np.flatnonzero([batch.geometry.topology == "triangles" for batch in draws.batches])
-    return indices, all(_is_solid(draws.batches[index]) for index in indices.tolist())
+def _aim(
+    gpu: Gpu, scene: SceneData, depths: DepthLayers, view: View, window: Window, materials: object, first: int
+) -> tuple[list[_Layer], Any]:
+    """A window's layers, and the `depth_map` of their cameras."""
+    size, draws, layers = depths.maps.size, scene.batches.draws, []
+    for number, camera in enumerate(view.cameras(window), first):
+        packed = pack_camera(camera, size, view.planes, origin=scene.instances.origin)
+        gpu.write(depths.cameras, packed, number * LIMITS.binding_alignment)
+        seen = view.drawn & in_view(scene.batches.boxes, camera, size)[draws.casters]
+        casters = [draws.batches[index] for index in draws.casters[seen].tolist()]
+        # An empty layer stays as it is, wherever it looks.
+        layers.append(_Layer(number, casters, (view, window, materials) if casters else "empty"))
+    return layers, packed["depth_map"][0]
 
 
-def _is_solid(batch: Batch) -> bool:
-    """Whether its material stops light everywhere."""
-    return batch.material.instance.alpha_mode == "opaque" and not batch.material.instance.transmits
+def _step(inputs: FrameInputs, depths: DepthLayers, layer: _Layer) -> Step:
+    def encode(read: Resources, written: Resources) -> Iterator[Command]:
+        return depths.draw(inputs, layer.casters, layer.number)
 
-
-def depth_pass(
-    inputs: FrameInputs,
-    batches: Sequence[Batch],
-    camera: BufferRange,
-    layer: int,
-    maps: Texture,
-    tints: Texture | None = None,
-) -> Iterator[Command]:
-    """Draw one layer. Both sides of a triangle cast a shadow, as they do in the path tracer."""
-    blocks = {"objects": {"camera": camera}}
-    solid = MeshPass(inputs, source(__file__, "solid.slang"), blocks=blocks, materials=False, cull="none")
-    cut_out = {
-        transmits: MeshPass(
-            inputs, source(__file__, "cut_out.slang"), (), constants(TRANSMITS=transmits), blocks, cull="none"
-        )
-        for transmits in (False, True)
-    }
-    draws = [
-        (solid if _is_solid(each) else cut_out[each.material.instance.transmits]).draw(each)
-        for each in batches
-    ]
-    yield RenderPass("shadow", (), tuple(draws), Attachment(maps.level(0, layer)))
-    if tints:
-        sums, depth = (ColorTarget(tints.format, "add"),), DepthState(write=False)
-        tint = MeshPass(inputs, source(__file__, "tint.slang"), sums, blocks=blocks, depth=depth, cull="none")
-        glass = tint.draws([batch for batch in batches if batch.material.instance.transmits])
-        yield RenderPass(
-            "shadow", (Attachment(tints.level(0, layer)),), glass, Attachment(maps.level(0, layer), None)
-        )
+    name = f"shadow map {layer.number}"
+    writes = {name: depths.maps} | ({f"shadow tint {layer.number}": depths.tints} if depths.tints else {})
+    return Step(name, encode, (), writes, key=layer.casters, version=layer.version)
 
 
 def _slack(camera: Camera, size: tuple[int, int], bounds: Floats) -> tuple[float, ...]:
@@ -235,8 +203,3 @@ def _side(frame: tuple[int, int], views: Sequence[View]) -> int:
 def _fill(record: Any, **fields: Any) -> None:
     for name, value in fields.items():
         record[name] = value
-
-
-@functools.cache
-def _numbers_dtype() -> np.dtype[np.void]:
-    return dtype_of(reflect("ShadowNumbers", (source(__file__, "shadows.slang"),)))

@@ -120,9 +120,8 @@ def _perspective(light: np.void, boxes: Boxes, drawn: NDArray[np.bool_], fitted:
         return View(origin, np.eye(3), (1, 2), Window(0, 0, 1), False, False, fitted)
     far = 2 * float(np.linalg.norm((abs(boxes.centres - origin) + boxes.radii)[drawn].max(0))) or 1.0
     planes = 1e-7 * far, far
-    corners = ((boxes.centres[fitted] - origin)[:, None] + boxes.radii[fitted, None] * _CORNERS).reshape(
-        -1, 3
-    )
+    centres, radii = boxes.take(fitted)
+    corners = ((centres - origin)[:, None] + radii[:, None] * _CORNERS).reshape(-1, 3)
 
     cone = math.tan(math.acos(light["cone"])) if light["cone"] > 0 else math.inf
     aim = light["direction"] if light["cone"] > -1 else np.array([0.0, 0, -1])

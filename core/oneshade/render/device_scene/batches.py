@@ -48,6 +48,11 @@ class Batch:
     def primitives(self) -> int:
         return self.instances * self.geometry.count // CORNERS[self.geometry.topology]
 
+    @property
+    def stops_light(self) -> bool:
+        """Whether its material does so everywhere."""
+        return self.material.instance.alpha_mode == "opaque" and not self.material.instance.transmits
+
 
 @dataclass(frozen=True, eq=False)
 class DrawList:
@@ -58,9 +63,11 @@ class DrawList:
     items: NDArray[np.intp]
     transforms: Texture
     ids: Texture
-    # These have an entry for each batch.
-    first_slots: NDArray[np.intp]
-    is_sorted: NDArray[np.bool_]  # What is behind it must be drawn first.
+    first_slots: NDArray[np.intp]  # Of each batch.
+    is_sorted: NDArray[np.bool_]  # Whether what is behind each batch must be drawn first.
+    transmits: NDArray[np.bool_]
+    casters: NDArray[np.intp]  # The batches that can cast a shadow,
+    casters_stop_light: bool  # and whether all of those do so wholly.
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +124,16 @@ class BatchSync:
                 slot += len(group.items)
         items, primitives = np.concatenate(slots), sum(batch.primitives for batch in batches)
         self._gpu.workarounds.expect_primitives(primitives)
-        transforms = upload(self._gpu, np.zeros((slot, 3, 4), np.float32), "transforms")
-        ids = upload(self._gpu, layout.items.node_id[items].astype(np.uint32), "node ids")
-        first_slots = np.array([batch.first_slot for batch in batches], np.intp)
-        in_order = np.array([is_sorted(batch.material.instance) for batch in batches], bool)
-        return DrawList(batches, primitives, items, transforms, ids, first_slots, in_order)
+        casters = np.flatnonzero([batch.geometry.topology == "triangles" for batch in batches])
+        return DrawList(
+            batches,
+            primitives,
+            items,
+            transforms=upload(self._gpu, np.zeros((slot, 3, 4), np.float32), "transforms"),
+            ids=upload(self._gpu, layout.items.node_id[items].astype(np.uint32), "node ids"),
+            first_slots=np.array([batch.first_slot for batch in batches], np.intp),
+            is_sorted=np.array([is_sorted(batch.material.instance) for batch in batches], bool),
+            transmits=np.array([batch.material.instance.transmits for batch in batches], bool),
+            casters=casters,
+            casters_stop_light=all(batches[index].stops_light for index in casters.tolist()),
+        )
