@@ -19,11 +19,13 @@ SHADER = Source("""
 import oneshade.workarounds;
 StructuredBuffer<float4> places, colors;
 struct Varyings { float4 clip : SV_Position; nointerpolation Conditional<float, true> flat; float4 tint; }
+struct Kept { nointerpolation float flat; float4 tint; }
 struct Band { float2 edges; float gain; }
 static const Band BANDS[2] = { { { 0, 1 }, 2 }, { { 3, 4 }, 5 } };
 
 float4 doubled(float4 value) { return 2 * value; }
 float4 placed(uint index) { precise float4 place = doubled(places[index]) + 1; return place; }
+float4 summed(Kept kept) { return kept.flat + kept.tint; }
 float4 awkward(float4 x)
 {
     var sum = select(x.x > 0, x, -(x + x * x)) + rsqrt(x) + float4(select(x > 1, int4(x), int4(2)));
@@ -42,7 +44,7 @@ float4 awkward(float4 x)
 }
 [shader("fragment")] float4 fragment(Varyings input) : SV_Target
 {
-    return awkward(doubled(colors[0]) + input.tint + input.flat.get().value);
+    return awkward(doubled(colors[0]) + summed(Kept(input.flat.get().value, input.tint)));
 }
 """)
 
@@ -86,6 +88,7 @@ FAULTS = {
         lambda c: "Position Invariant" not in tool("spirv-dis", code=c),
     ),
     "drop_unused_structs": ("wgsl", has(r"struct \w+\s*\{\s*\}")),
+    "drop_lone_interpolation": ("wgsl", has(r"(?m)^ *@interpolate\(flat\) +\w")),
     "unroll_vector_loops": ("wgsl", lambda code: code.count(b"for(") != 1),  # One is the author's.
     "bracket_negations": ("wgsl", has(r"\(0\) - \w+ \+")),
     "mark_positions_invariant": ("wgsl", has(r"(?<!@invariant )@builtin\(position\)")),

@@ -20,6 +20,7 @@ _SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
 }
 _WGSL: dict[Callable[[str], str], Collection[Version]] = {
     wgsl.drop_unused_structs: TESTED,
+    wgsl.drop_lone_interpolation: [(2026, 12)],
     wgsl.unroll_vector_loops: TESTED,
     wgsl.bracket_negations: TESTED,
     wgsl.mark_positions_invariant: TESTED,

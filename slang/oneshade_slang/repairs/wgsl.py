@@ -4,6 +4,8 @@ import re
 
 _UNUSED_STRUCT = re.compile(r"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
 
+_LONE_INTERPOLATION = re.compile(r"^( *)@interpolate\([^)]*\) +(?=\w)", re.MULTILINE)
+
 # The whole body of a function, after the result's declaration. So the counter has no other use.
 _VECTOR_LOOP = re.compile(
     r"""var\ (?P<i>\w+)\ :\ i32\ =\ i32\(0\);\s*
@@ -26,6 +28,11 @@ def drop_unused_structs(wgsl: str) -> str:
     Slang writes an exported type even if nothing uses it, and WGSL allows no empty struct.
     """
     return _UNUSED_STRUCT.sub("", wgsl)
+
+
+def drop_lone_interpolation(wgsl: str) -> str:
+    """Drop `@interpolate` from a field with no location, as in a struct of varyings that no stage passes."""
+    return _LONE_INTERPOLATION.sub(r"\1", wgsl)
 
 
 def unroll_vector_loops(wgsl: str) -> str:
