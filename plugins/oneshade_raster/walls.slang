@@ -27,8 +27,8 @@ Peeled fragment(Varyings varyings, bool front : SV_IsFrontFace)
 {
     let xy = int2(varyings.clip.xy);
     let z = varyings.clip.z;
-    // This is the depth at the pixel's centre, and samples lie up to 3/8 of a pixel aside.
-    let slack = (Depths.COUNT > 1 ? 0.4 : 0.05) * fwidth(z) + 1e-6 * z;
+    // A driver may give the depth at the pixel's centre or at one sample, and the others lie up to 3/4 of a pixel from that.
+    let slack = (Depths.COUNT > 1 ? 0.8 : 0.05) * fwidth(z) + 1e-6 * z;
     var kept = 0u;
     [ForceUnroll]
     for (int i = 0; i < Depths.COUNT; i++)
