@@ -18,6 +18,7 @@ TIMEOUT = 300.0
 
 _LOG_LINES = 5  # How much of a lost process's output its error quotes.
 _MOST_LOSSES = 3
+_RENDERS_PER_PROCESS = 8  # Drivers keep what they have compiled, which over a suite comes to gigabytes.
 # What a target needs in order to draw a scene that it is sent.
 _RENDERED_WITH: tuple[registry.Catalog[Any], ...] = (
     registry.materials,
@@ -38,7 +39,7 @@ class TargetLostError(DeviceError):
 class TargetProcess:
     """The child process of one target, with the plugins that this process has.
 
-    It starts at the first call, and again after it is lost.
+    It starts at the first call, and again after it is lost or has rendered several cases.
     """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
@@ -46,7 +47,7 @@ class TargetProcess:
         self._child: Child | None = None
         self._log: IO[bytes]
         self._plugins: list[Any] = []
-        self._losses = 0
+        self._losses = self._renders = 0
         self._lock = threading.Lock()
 
     def call(self, method: str, *arguments: Any, timeout: float = TIMEOUT) -> Any:
@@ -54,7 +55,10 @@ class TargetProcess:
         with self._lock:
             if self._losses >= _MOST_LOSSES:
                 raise TargetLostError(f"Not tried, after {_MOST_LOSSES} crashes or hangs in a row.")
+            if method == "render" and self._renders >= _RENDERS_PER_PROCESS:
+                self.close()
             child = self._child if self._child and self._child.alive else self._start()
+            self._renders += method == "render"
             try:
                 if (plugins := _added_plugins()) != self._plugins:
                     child.call("use_plugins", plugins, timeout=TIMEOUT)
@@ -89,6 +93,7 @@ class TargetProcess:
 
     def _start(self) -> Child:
         self.close()
+        self._renders = 0
         self._log, self._plugins = tempfile.TemporaryFile(), []  # noqa: SIM115  Closed with the child.
         self._child = Child(
             "oneshade.conformance.worker:TargetService",
