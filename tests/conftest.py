@@ -15,17 +15,10 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     """Leave out the slow tests, unless they are asked for by name or with --all."""
-    if config.getoption("all") or config.getoption("keyword") or any("::" in each for each in config.args):
+    if config.getoption("all") or config.getoption("keyword") or any(".py" in each for each in config.args):
         return
-    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
-    items[:] = [item for item in items if not is_slow(item)]
-
-
-def is_slow(item):
-    """`slow` marks a whole test. `slow(but=[...])` spares the cases whose ids hold one of those texts."""
-    mark = item.get_closest_marker("slow")
-    case = item.name.partition("[")[2]
-    return mark is not None and not any(text in case for text in mark.kwargs.get("but", ()))
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+    items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 def named_folder(variable):

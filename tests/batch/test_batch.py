@@ -15,6 +15,8 @@ import oneshade as osh
 from oneshade.batch import pool
 from stills import flat, wall
 
+pytestmark = pytest.mark.slow
+
 SIZE = (32, 32)
 FAULTS = Path(__file__).with_name("faults.py")
 

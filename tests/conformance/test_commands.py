@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TWO = ("--backend", "vulkan:lavapipe", "--backend", "webgpu:lavapipe")
 HOSTILE = "<img src=x onerror=alert(1)>[bold]"

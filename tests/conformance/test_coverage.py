@@ -24,6 +24,8 @@ from oneshade.conformance.bench import Baseline, Benchmark, workloads
 from oneshade.conformance.page import save_html
 from oneshade.conformance.targets import swiftshader
 
+pytestmark = pytest.mark.slow
+
 VERSION_1 = Path(__file__).with_name("version_1")
 
 

@@ -14,6 +14,8 @@ from conformance import faults
 from oneshade.conformance import Harness, Targets, maps, scene_case, select
 from oneshade.conformance.page import save_html
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def plant(tmp_path_factory):

@@ -6,6 +6,8 @@ import pytest
 import oneshade as osh
 from oneshade.conformance import Harness, Targets, scene_case
 
+pytestmark = pytest.mark.slow
+
 # With `fault` at 0 each is sound. At 1 it gives NaN, and at -1 infinity, where a frame would hide that.
 FAULT = "[Param(0, -1, 1)] float fault; float spoilt(float x) { return x * sqrt(0.5 - fault) / (1 + fault); }"
 SOURCES = {
@@ -74,7 +76,6 @@ def failures(targets, scene):
     return Harness(targets).run([scene_case("wall", scene)]).failures
 
 
-@pytest.mark.slow(but=["forward"])
 @pytest.mark.parametrize(
     "options",
     [{"pipeline": "forward"}, {"pipeline": "deferred", "antialias": 4}, {"pipeline": "path", "samples": 1}],

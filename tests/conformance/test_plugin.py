@@ -9,6 +9,8 @@ import pytest
 import oneshade as osh
 from oneshade.conformance import material_sweep
 
+pytestmark = pytest.mark.slow
+
 TESTS = '''
 import oneshade as osh
 from oneshade.testing import assert_conforms, assert_physical

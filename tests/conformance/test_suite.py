@@ -11,6 +11,8 @@ from oneshade.conformance import all_cases, chart
 from oneshade.render import OUTPUTS
 from oneshade.testing import assert_conforms
 
+pytestmark = pytest.mark.slow
+
 CASES = all_cases()
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MODES, PASSES = ("toon", "gooch", "matcap"), ("auto_exposure", "accumulate")

@@ -11,6 +11,8 @@ from oneshade import device
 from oneshade.errors import LoopLimitError
 from oneshade.pipeline import Source, Unit
 
+pytestmark = pytest.mark.slow
+
 TOO_MANY = 90_000
 # `one()` is 1 after all of its turns, and less if they are cut short.
 ONE = """[Param(4, 1, 1e6)] float turns;
@@ -104,7 +106,6 @@ def test_a_loop_that_is_cut_names_its_plugin_and_the_next_frame_is_right(draw, c
     assert radiance(100) == pytest.approx(1 / np.pi, rel=2e-3)  # As a half float holds it.
 
 
-@pytest.mark.slow
 def test_paths_too_long_for_one_thread_give_the_same_picture(render):
     """Each surface takes some 6,000 turns, and there are more tiles than may pause at once."""
     scene = osh.load("cornell_box")
@@ -114,7 +115,6 @@ def test_paths_too_long_for_one_thread_give_the_same_picture(render):
     assert quick.mean() > 0.05 and slow == pytest.approx(quick, rel=1e-5, abs=1e-7)
 
 
-@pytest.mark.slow
 def test_a_loop_too_long_to_differentiate_names_its_plugin(backend):
     paint = osh.Material()
     with osh.Renderer(backend, size=(4, 4), antialias=1, shading=mode(TOO_MANY)) as renderer:

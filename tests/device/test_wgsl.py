@@ -29,6 +29,8 @@ from oneshade_browser.host import connect
 from oneshade_slang import Source, Unit
 from oneshade_webgpu import native
 
+pytestmark = pytest.mark.slow
+
 BRANCHING = """
 import oneshade;
 [Filtered] Texture2D<float4> grain;

@@ -31,6 +31,8 @@ from oneshade.export import LANGUAGES, export_function
 from oneshade.physics import directions
 from oneshade.pipeline import Source, Unit
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 THREE = EXAMPLES / "threejs"
 PLUGINS = ("minnaert.py", "checker.py", "spherical_gaussian.py", "toon.py", "gooch.py")

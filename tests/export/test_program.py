@@ -15,6 +15,8 @@ from oneshade.cli import main
 from oneshade.export import export
 from stills import wall
 
+pytestmark = pytest.mark.slow
+
 SIZE = 32
 TEXELS = np.array(
     [[[255, 40, 40, 255], [40, 255, 40, 255]], [[40, 40, 255, 255], [200] * 3 + [255]]], np.uint8

@@ -6,6 +6,8 @@ import pytest
 import oneshade as osh
 from stills import UPRIGHT, flat, wall
 
+pytestmark = pytest.mark.slow
+
 TINT = np.array([0.9, 0.8, 0.7])
 BALL, BOX, PANE = osh.Mesh.sphere(0.5, 16), osh.Mesh.box(), osh.Mesh.plane()
 

@@ -13,6 +13,8 @@ from gradients.scenes import ball, noise, painted
 from oneshade.gradients import sums
 from oneshade.testing import assert_conforms
 
+pytestmark = pytest.mark.slow
+
 # It has no attributes of autodiff. Its loop is longer than a derivative first makes room for.
 SERIES = """
 struct Series : IBrdf {
@@ -163,7 +165,6 @@ def test_a_number_that_an_albedo_table_is_made_from(errors):
     within(0.03, errors(scene, [(mode, "anisotropy")], step=0.03))
 
 
-@pytest.mark.slow
 def test_more_lights_than_are_unrolled(errors):
     paint = osh.Material(shading="lambert", base_color=0.5)
     scene = ball(paint)
@@ -173,7 +174,6 @@ def test_more_lights_than_are_unrolled(errors):
     within(0.03, errors(scene, wrt))
 
 
-@pytest.mark.slow
 def test_a_light_with_a_size(errors):
     paint = osh.Material(base_color=0.5, roughness=0.4)
     scene = ball(paint)

@@ -15,6 +15,8 @@ from oneshade.physics.sweep import Sweep
 from oneshade.shading.binding import bind
 from shading import twins
 
+pytestmark = pytest.mark.slow
+
 MODELS = {f"{item.kind}/{item.name}": item for item in all_items() if item.build}
 WITHOUT_NUMBERS = {"material/measured"}  # Gradients only pass through these, on their way to a light.
 _random = np.random.default_rng(0)
@@ -50,7 +52,6 @@ def blinn_phong(terms, red, metallic, roughness, sigma):
     return (body + highlight * twins.blinn(V, L, 2 / roughness**4 - 2)) * L[..., 2]
 
 
-@pytest.mark.slow(but=["beckmann", "blinn_phong"])
 @pytest.mark.parametrize(
     "model",
     [
@@ -86,7 +87,6 @@ def test_derivatives_match_float64_differences_of_the_formula(model):
         np.testing.assert_allclose(found[..., column], expected, rtol=1e-3, atol=1e-5, err_msg=name)
 
 
-@pytest.mark.slow(but=["mode/cook_torrance"])
 @pytest.mark.parametrize("name", [name for name in MODELS if name not in WITHOUT_NUMBERS])
 def test_every_model_keeps_the_law(name):
     tested = MODELS[name].build()
@@ -96,7 +96,6 @@ def test_every_model_keeps_the_law(name):
     assert found.holds, found.detail
 
 
-@pytest.mark.slow(but=["mode/cook_torrance"])
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_matches_differences_of_pictures(name, errors):
     point = Sweep(MODELS[name].build()).inside()

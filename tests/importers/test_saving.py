@@ -12,6 +12,8 @@ import oneshade as osh
 from importers.models import EXAMPLES, encoded, showcase
 from oneshade_importers.scene_files import save
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"size": (32, 24)}
 
 

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import oneshade as osh
 from importers.models import PAINTED, QUAD, SQUARE, encoded
 
+pytestmark = pytest.mark.slow
+
 DEEP = np.uint16([[(300, 20_000, 65_535, 40_000)] * 3, [(1, 2, 3, 4)] * 3])
 
 DAE = """<?xml version="1.0"?>

@@ -7,6 +7,8 @@ import oneshade as osh
 from lighting.integrals import as_lights, ball, directions, integral, mean_error
 from stills import matte, wall
 
+pytestmark = pytest.mark.slow
+
 WITH_NORMALS = {"outputs": ("radiance", "normal")}
 TAN = (0.8, 0.6, 0.4)
 SUN = 222_208

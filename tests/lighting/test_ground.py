@@ -12,6 +12,8 @@ from oneshade.color import from_srgb
 from oneshade_importers.scene_files import save
 from stills import matte, pixel_centres
 
+pytestmark = pytest.mark.slow
+
 SIZE = (48, 48)
 PIPELINES = {"forward": {}, "deferred": {}, "path": {"samples": 128, "bounces": 0}}
 X, Z = np.multiply(pixel_centres(SIZE, 8), [[[1]], [[-1]]])

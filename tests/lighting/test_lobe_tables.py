@@ -8,6 +8,8 @@ from lighting import brdfs
 from lighting.integrals import as_lights, ball, mean_error
 from stills import wall
 
+pytestmark = pytest.mark.slow
+
 TAN = (0.8, 0.6, 0.4)
 
 

@@ -11,6 +11,8 @@ from oneshade.physics import Probe, check, directions
 from oneshade.physics.jacobian import jacobian
 from oneshade.pipeline import bind
 
+pytestmark = pytest.mark.slow
+
 TAN = (0.8, 0.6, 0.4)
 WIDTH = 32
 
@@ -148,7 +150,6 @@ def test_the_compiler_still_loses_the_result_of_a_loop():
     assert osh.Function(source, "by_red")((1, 1, 1)) != 4
 
 
-@pytest.mark.slow
 def test_the_laws_hold(backend):
     (result,) = check(network(gloss=0.1), backends=[backend])
     assert result.passed, result.failures

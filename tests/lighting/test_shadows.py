@@ -7,6 +7,8 @@ import oneshade as osh
 from oneshade.device import Gpu
 from stills import matte, pixel_centres, wall
 
+pytestmark = pytest.mark.slow
+
 SIZE = (96, 72)
 BALLS = np.array([(-1.5, 0.6, 0), (1.4, 0.6, 0.3), (0.1, 1.2, -1.3), (0, 0.6, 1.5)])
 RADIUS = 0.6

@@ -11,6 +11,8 @@ from lighting.integrals import ball
 from oneshade_importers.scene_files import save
 from stills import matte, pixel_centres, wall
 
+pytestmark = pytest.mark.slow
+
 SIZE = (32, 32)
 PIPELINES = {"forward": {}, "deferred": {}, "path": {"samples": 1024, "bounces": 0}}
 PANEL = """struct Panel : ILight {

@@ -12,6 +12,8 @@ import oneshade as osh
 from oneshade.testing import assert_conforms
 from stills import matte
 
+pytestmark = pytest.mark.slow
+
 SINE_WAVE = Path(__file__).parents[2] / "examples/sine_wave.py"
 
 

@@ -10,6 +10,8 @@ from oneshade.physics import Probe
 from oneshade.pipeline import bind
 from openpbr import twin
 
+pytestmark = pytest.mark.slow
+
 COSINES = np.array([1, 0.6, 0.25])
 VIEWS = np.stack([np.sqrt(1 - COSINES**2), 0 * COSINES, COSINES], -1)
 

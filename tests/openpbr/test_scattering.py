@@ -5,6 +5,8 @@ import pytest
 
 import oneshade as osh
 
+pytestmark = pytest.mark.slow
+
 ALIKE = {
     "specular_ior": 1.4,
     "subsurface_weight": 0.5,

@@ -5,6 +5,8 @@ import pytest
 
 import oneshade as osh
 
+pytestmark = pytest.mark.slow
+
 TINT = np.array([0.8, 0.5, 0.2])
 THIN = {"geometry_thin_walled": 1, "specular_weight": 0}
 

@@ -12,6 +12,8 @@ from oneshade.cli import main
 from oneshade_path.gap import measure_gap
 from stills import UPRIGHT, flat, wall
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OUTPUTS = ("radiance", "depth", "normal", "albedo", "object_id")
 

@@ -10,6 +10,8 @@ from oneshade.conformance import Targets
 from oneshade_path import jobs
 from path import fused
 
+pytestmark = pytest.mark.slow
+
 
 def grid(cells):
     """A square of 2 m that faces +z, in two triangles for each cell."""

@@ -7,6 +7,8 @@ import oneshade as osh
 from oneshade_path import bvh, geometry, hierarchy
 from stills import flat, pixel_centres, wall
 
+pytestmark = pytest.mark.slow
+
 
 def soup(corners):
     scene = osh.Scene(camera=osh.Camera.orthographic((0, 0, 5), height=2))

@@ -12,6 +12,8 @@ from oneshade.cli import main
 from oneshade.physics import check, checking
 from oneshade.physics.checklist import items_named
 
+pytestmark = pytest.mark.slow
+
 # Only a browser holds a derivative to uniform control flow.
 UNPORTABLE = """
 struct BranchedSlope : IPixelPass {

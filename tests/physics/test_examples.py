@@ -10,6 +10,8 @@ import oneshade as osh
 from oneshade.physics import assert_physical, directions
 from stills import flat, pixel_centres, wall
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 THIN_FILM = EXAMPLES / "thin_film/src/oneshade_thin_film/__init__.py"
 UP = (0, 0, 1)

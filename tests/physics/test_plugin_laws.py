@@ -6,6 +6,8 @@ import pytest
 import oneshade as osh
 from oneshade.physics import check, directions
 
+pytestmark = pytest.mark.slow
+
 BUMP = """struct Bump : IMaterial {
     [Param(0.3, 0, 0.5)] float tilt;
     void describe(inout Surface s) { s.normal = normalize(float3(tilt, 0, 1)); }

@@ -7,6 +7,8 @@ import pytest
 import oneshade as osh
 from oneshade.physics import assert_physical, check
 
+pytestmark = pytest.mark.slow
+
 TERMS = """
 float ggx_denominator(float3 h, float alpha) { return PI * square(dot(h.xy, h.xy) + square(alpha * h.z)); }
 

@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 
 import oneshade as osh
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_map_and_every_kind_of_light_fit_webgpus_limits(render):

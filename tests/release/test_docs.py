@@ -11,6 +11,8 @@ import trimesh
 
 from oneshade.cli import main
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = pytest.mark.parametrize("page", MANUAL, ids=lambda path: path.name)

@@ -5,6 +5,8 @@ import pytest
 
 import oneshade as osh
 
+pytestmark = pytest.mark.slow
+
 ABOVE = osh.Camera.orthographic((0, 3, 0), (0, 0, 0), (0, 0, -1), height=2)
 SQUARE = {"size": (32, 32)}
 

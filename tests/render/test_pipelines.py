@@ -25,6 +25,8 @@ from oneshade.testing import assert_conforms
 from oneshade_importers.scene_files import save
 from stills import difference, matte, pixel_centres, wall
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 FILL = Source(

@@ -6,6 +6,8 @@ import pytest
 import oneshade as osh
 from stills import flat, matte, wall
 
+pytestmark = pytest.mark.slow
+
 UTM = np.array([450_000.3, 120.0, 5_400_000.7])
 OUTPUTS = ("radiance", "depth", "normal")
 

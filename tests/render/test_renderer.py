@@ -10,6 +10,8 @@ import pytest
 import oneshade as osh
 from stills import flat, matte, wall
 
+pytestmark = pytest.mark.slow
+
 OUTPUTS = ("color", "radiance", "depth", "normal", "albedo", "object_id")
 
 

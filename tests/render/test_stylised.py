@@ -10,6 +10,8 @@ import oneshade as osh
 from oneshade.physics import check
 from stills import UPRIGHT, wall
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 # Red is the height of the light, green its visibility, and blue the square of the light from around.

@@ -6,6 +6,8 @@ import pytest
 import oneshade as osh
 from shading import twins, walk
 
+pytestmark = pytest.mark.slow
+
 VIEWS = twins.direction(np.array([0.1, 0.15, 0.25, 0.4, 0.6, 0.8, 1]), np.arange(7))
 ROUGHNESS = (0.045, 0.08, 0.13, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85, 1)
 

@@ -32,6 +32,8 @@ from shading.survey import (
     assert_close,
 )
 
+pytestmark = pytest.mark.slow
+
 RHO = np.array(COLOR)
 # With an axis for the colour channels.
 EYE, LIGHT, HALF, COSINE = V[:, None], L[:, None], H[:, None], C[:, None]

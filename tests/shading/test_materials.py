@@ -9,6 +9,8 @@ from oneshade_shading.conversion import to_blinn_phong, to_pbr
 from shading import twins
 from shading.survey import GLTF, L, V, assert_close
 
+pytestmark = pytest.mark.slow
+
 UP = (0, 0, 1)
 EYE, LIGHT = V[:, None], L[:, None]
 

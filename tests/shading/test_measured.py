@@ -10,6 +10,8 @@ from oneshade.cli import main
 from oneshade.physics import check, directions
 from oneshade_importers.scene_files import save
 
+pytestmark = pytest.mark.slow
+
 RANDOM = np.random.default_rng(0)
 V, L = directions(RANDOM.uniform(0.2, 1, (2, 300)), RANDOM.uniform(0, 360, (2, 300)))
 TINT = np.array([0.5, 0.3, 0.1])

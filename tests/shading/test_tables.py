@@ -14,6 +14,8 @@ from oneshade.pipeline import bind
 from oneshade_importers.scene_files import save
 from oneshade_slang import Source, Unit
 
+pytestmark = pytest.mark.slow
+
 READER = """
 struct Reader : IBrdf
 {

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from lab_driver import apart, decoded, saved
 
+pytestmark = pytest.mark.slow
+
 
 def on_screen(lab):
     lab.page.locator(".tag, #wipe").evaluate_all("all => all.forEach(each => each.style.opacity = 0)")

@@ -9,6 +9,8 @@ import pytest
 import oneshade as osh
 from lab_driver import apart, rendered, saved
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_mode_its_terms_and_a_drag_change_the_picture_and_the_lobe(lab, expected):
     matte = lab.picture()

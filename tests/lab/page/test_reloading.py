@@ -4,7 +4,11 @@ import re
 import tomllib
 from contextlib import contextmanager
 
+import pytest
+
 from lab_driver import apart, saved
+
+pytestmark = pytest.mark.slow
 
 
 def hue(lab):

@@ -9,6 +9,8 @@ import oneshade as osh
 from lab_driver import PATIENCE, apart
 from oneshade.color import to_srgb
 
+pytestmark = pytest.mark.slow
+
 BACKGROUND = {"x": 4, "y": 4}
 
 

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 from lab_driver import apart, decoded, rendered, saved
+
+pytestmark = pytest.mark.slow
 
 
 def test_what_is_shown_is_what_is_saved_and_one_number_is_one_state(lab, expected):

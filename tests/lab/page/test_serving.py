@@ -10,6 +10,8 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_page_asks_nothing_of_any_other_host(lab, process):
     assert len(lab.requests) > 5

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from lab_driver import Lab, apart, decoded, saved
 
+pytestmark = pytest.mark.slow
+
 LEFT, RIGHT, BACKGROUND = ({"x": x, "y": y} for x, y in ((32, 32), (64, 32), (4, 4)))
 
 
