@@ -14,7 +14,7 @@ import oneshade as osh
 import soak
 from oneshade.cli import main
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="sends signals")]
 
 
 def test_views_with_arrays_and_then_nothing_left_to_do(models, tmp_path):

@@ -16,7 +16,7 @@ import pytest
 import oneshade as osh
 from oneshade.batch.ledger import Ledger
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs links")]
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1 4/1\n"
 RED, BLUE = (255, 0, 0), (0, 0, 255)

@@ -18,21 +18,15 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 MODES, PASSES = ("toon", "gooch", "matcap"), ("auto_exposure", "accumulate")
 
 
-@pytest.fixture
-def targets(pytestconfig):
-    """SwiftShader is slow to compile, and the browser runs WGSL on it too, so wgpu needs --all."""
-    return [each for each in FIVE if each != "webgpu:swiftshader" or pytestconfig.getoption("all")]
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_five_targets_agree(case, targets):
-    report = assert_conforms(case, backends=targets)
+def test_five_targets_agree(case):
+    report = assert_conforms(case, backends=FIVE)
     kinds = [check.kind for check in report.cases[0].checks if check.kind != "answer"]
-    assert sorted(kinds) == ["across drivers", *["one driver"] * (len(targets) - 2)]
+    assert sorted(kinds) == ["across drivers", *["one driver"] * (len(FIVE) - 2)]
 
 
-def test_a_model_with_8_bit_normal_maps_agrees(assets, targets):
-    assert_conforms(assets / "gltf/ClearcoatWicker.glb", backends=targets)
+def test_a_model_with_8_bit_normal_maps_agrees(assets):
+    assert_conforms(assets / "gltf/ClearcoatWicker.glb", backends=FIVE)
 
 
 def test_everything_registered_is_covered():
@@ -48,11 +42,11 @@ def test_everything_registered_is_covered():
     assert wanted <= {name for case in CASES for name in (case.name, *case.covers)}
 
 
-def test_the_stylised_and_temporal_examples_are_short_and_agree(plugin, targets):
+def test_the_stylised_and_temporal_examples_are_short_and_agree(plugin):
     for name in (*MODES, *PASSES, "worn_paint"):
         assert len((EXAMPLES / f"{name}.py").read_text().splitlines()) < 60
         plugin(EXAMPLES / f"{name}.py")
     materials = [osh.Material(base_color=(0.6, 0.2, 0.1), roughness=0.4, shading=mode) for mode in MODES]
     scene = chart([*materials, osh.Material("worn_paint", spacing=4, shading="lambert")], passes=PASSES)
     scene.environment = None  # Its shaders would take most of the time.
-    assert_conforms(scene, backends=targets)
+    assert_conforms(scene, backends=FIVE)

@@ -8,7 +8,7 @@ from oneshade.color import from_srgb
 from oneshade_cases.glass import IOR, TINT, glass
 from stills import pixel_centres, wall
 
-pytestmark = pytest.mark.parametrize("pipeline", ["forward", "deferred", "path"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("pipeline", ["forward", "deferred", "path"])]
 SIZE = 32, 32
 
 

@@ -9,7 +9,7 @@ from oneshade_cases.glass import TINT, glass
 from stills import UPRIGHT, flat, wall
 
 # Conformance holds the other backends to this one.
-pytestmark = pytest.mark.parametrize("osh_backend", ["vulkan"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("osh_backend", ["vulkan"], indirect=True)]
 PIPELINES = pytest.mark.parametrize("pipeline", ["forward", "path"])
 BLACK = osh.Environment.uniform(0)
 

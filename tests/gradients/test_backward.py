@@ -132,7 +132,7 @@ def test_sums_repeat_exactly_and_in_any_number_of_passes(renderer, monkeypatch):
     np.testing.assert_array_equal(renderer.render(scene).radiance, picture)
 
 
-def test_targets_agree(pytestconfig):
+def test_targets_agree():
     def gradients(backend):
         with osh.Renderer(backend, size=(48, 48), outputs="radiance") as renderer:
             scene, wrt = painted()
@@ -140,9 +140,7 @@ def test_targets_agree(pytestconfig):
         return texels / texels.max(), texels.sum(), roughness
 
     # SwiftShader's coarser grid of sub-pixels moves a few samples from one triangle to the next.
-    assert_conforms(
-        gradients, backends=FIVE if pytestconfig.getoption("all") else FIVE[:2], rtol=0.01, atol=0.01
-    )
+    assert_conforms(gradients, backends=FIVE, rtol=0.01, atol=0.01)
 
 
 def test_a_plugin_needs_no_attributes(errors, plugin, renderer):

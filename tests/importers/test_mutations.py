@@ -15,7 +15,10 @@ import tomli_w
 import oneshade as osh
 from importers.models import glb, showcase
 
-pytestmark = pytest.mark.filterwarnings("ignore::oneshade.OneshadeWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::oneshade.OneshadeWarning", "error::RuntimeWarning"),
+]
 
 SEEDS = range(int(os.environ.get("ONESHADE_MUTATIONS", 150)))
 CPU_SECONDS, MEMORY = 30, 512 << 20  # A new shader variant costs the driver seconds.

@@ -14,7 +14,7 @@ NOISE = np.random.default_rng(0).uniform(0.1, 0.9, (8, 8, 3))
 BUMPS = NOISE * (0.4, 0.4, 0) + (0.3, 0.3, 1)
 
 # test_backends.py holds the others to this one.
-pytestmark = pytest.mark.parametrize("osh_backend", ["vulkan"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("osh_backend", ["vulkan"], indirect=True)]
 
 
 def row_of(*materials):
