@@ -7,9 +7,9 @@ effect: a name offered twice is an error that names both plugins.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pluggy
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from oneshade_slang import Source
+    from oneshade_slang.source import Defines, Folders
 
 # These classes are built on this module, so it knows them only by name.
 Adapter: TypeAlias = Any
@@ -41,8 +42,9 @@ hookimpl = pluggy.HookimplMarker("oneshade")
 class SlangType:
     """A name for a Slang struct.
 
-    `source` is Slang text or the path of a file; it is None for a struct of the library. The struct
-    is the name in PascalCase unless `struct` says otherwise. `presets` gives names to sets of
+    `source` is Slang text or the path of a file; it is None for a struct of the library. It is compiled with
+    the `include` folders and the macros of `defines`. Paths are relative to the plugin's Python file.
+    The struct is the name in PascalCase unless `struct` says otherwise. `presets` gives names to sets of
     parameter values: `{"metal": {"gold": {"eta": ..., "k": ...}}}` allows `metal="gold"`.
     `tables` gives table fields their default values, as arrays or paths; without one a table is white.
     `breaks` maps each physical law that the model is known to break to the reason. `lossless`
@@ -56,6 +58,8 @@ class SlangType:
     _: KW_ONLY
     struct: str = ""
     summary: str = ""
+    include: Folders = ()
+    defines: Defines = field(default_factory=dict)
     presets: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     tables: Mapping[str, Any] = field(default_factory=dict)
     breaks: Mapping[str, str] = field(default_factory=dict)
@@ -72,9 +76,16 @@ class SlangType:
         """The source as it is now, for the compiler."""
         if self.source is None:
             return ()
-        module = locate(self.source, self.origin)
+        module = locate(self.source, self.origin, self.include, self.defines)
         plugins_in(module)[self.name] = self.struct_name
         return (module,)
+
+    def configured(self, include: Folders = (), defines: Defines | None = None) -> Self:
+        """A copy with more include folders, which come after its own, and more macros, which win."""
+        from oneshade_slang.source import listed
+
+        folders, macros = (*listed(self.include), *listed(include)), {**self.defines, **(defines or {})}
+        return replace(self, include=folders, defines=macros)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,16 +12,20 @@ import threading
 import traceback
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
 from oneshade import hooks
 from oneshade.errors import Error, OneshadeWarning, choices, unknown
 from oneshade.options import spelling
+from oneshade.plumbing.sources import is_path, source_options
+
+if TYPE_CHECKING:
+    from oneshade_slang.source import Defines, Folders
 
 T = TypeVar("T")
 
@@ -35,6 +39,7 @@ class _Plugins:
         self.lock = threading.RLock()
         self.failures: dict[str, str] = {}
         self.added: dict[str, object] = {}
+        self.options: dict[str, dict[str, Any]] = {}  # The `include` and `defines` of each added one.
         self.revision = 0
         self._manager: pluggy.PluginManager | None = None
 
@@ -91,6 +96,7 @@ class Catalog(Mapping[str, T]):
 
     def __init__(self, kind: str, hook: str, offered: type[T]) -> None:
         self.kind, self.hook, self._offered = kind, hook, offered
+        self.has_sources = issubclass(offered, hooks.SlangType)
         self._revision = -1
         self._offers: dict[str, list[tuple[str, T]]] = {}
         self._answers: dict[pluggy.HookImpl, list[Any]] = {}
@@ -161,7 +167,8 @@ class Catalog(Mapping[str, T]):
                     raise Error(
                         f"{item.name!r:.60} cannot name a {self.kind}. It must be a line with no ':'."
                     )
-            return items
+            options = _plugins.options.get(implementation.plugin_name)
+            return [item.configured(**options) for item in items] if options and self.has_sources else items
         return []
 
 
@@ -218,10 +225,25 @@ def failures() -> dict[str, str]:
     return dict(_plugins.failures)
 
 
-def plugin_files() -> list[str]:
-    """The files of the plugins added with `register`, so that another process can add them too."""
-    files = (getattr(plugin, "__file__", None) for plugin in _plugins.added.values())
-    return [file for file in files if file]
+def plugin_files() -> dict[str, dict[str, Any]]:
+    """The files of the plugins added with `register`, each with its options, for another process to add."""
+    files = {name: getattr(plugin, "__file__", None) for name, plugin in _plugins.added.items()}
+    return {file: _plugins.options[name] for name, file in files.items() if file}
+
+
+def source_paths() -> set[str]:
+    """The source of everything that is offered, and each place where that looks for a file, found or not."""
+    from oneshade_slang import CompileError
+    from oneshade_slang.tree import paths_of
+
+    paths: set[str] = set()
+    for catalog in (each for each in _catalogs if each.has_sources):
+        for offer in (each for name in catalog for each in catalog.offers(name)):
+            if is_path(offer.source):
+                paths.add(str(Path(offer.origin[0]).parent.joinpath(offer.source).absolute()))
+            with suppress(Error, CompileError):  # Whatever uses it reports that.
+                paths.update(*map(paths_of, offer.modules()))
+    return paths
 
 
 def added() -> list[str]:
@@ -229,25 +251,29 @@ def added() -> list[str]:
     return list(_plugins.added)
 
 
-def register(plugin: object) -> object:
+def register(plugin: object, include: Folders = (), defines: Defines | None = None) -> object:
     """Add a plugin: a module, any object with hooks, or the path of a Python file. Returns the plugin.
 
+    All its Slang is compiled with the `include` folders and the macros of `defines`.
     One whose hooks fail, or offer a name that is taken, raises an `Error` and is not added.
     """
+    options = source_options(include, defines) if include or defines else {}
     with _plugins.lock:
         manager = _plugins.manager
         if isinstance(plugin, str | os.PathLike):
             path = Path(plugin).expanduser().resolve()
-            for _, known in manager.list_name_plugin():
+            for name, known in manager.list_name_plugin():
                 if (file := getattr(known, "__file__", None)) and Path(file).resolve() == path:
-                    return known
+                    if not options or options == _plugins.options.get(name):
+                        return known
+                    unregister(known)
             plugin, name = _import_file(path), str(path)
         else:
             name = getattr(plugin, "__name__", type(plugin).__name__)
         if not manager.is_registered(plugin):
             name = f"{name} ({id(plugin):x})" if manager.has_plugin(name) else name
             _plugins.add(plugin, name)
-            _plugins.added[name] = plugin
+            _plugins.added[name], _plugins.options[name] = plugin, options
             try:
                 _vet(plugin, name)
             except Error:
@@ -274,6 +300,7 @@ def unregister(plugin: object) -> None:
         if name is not None:
             _plugins.manager.unregister(plugin)
             _plugins.added.pop(name, None)
+            _plugins.options.pop(name, None)
             _plugins.failures.pop(name, None)
             _plugins.revision += 1
 

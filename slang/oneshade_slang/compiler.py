@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from oneshade_slang import cache, files, pool
 from oneshade_slang.messages import REFLECTED, Request
 from oneshade_slang.program import CompileError, CompileTarget, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
+from oneshade_slang.tree import Trees
 
 Compiled = TypeVar("Compiled", Program, Signature, Struct)
 
@@ -62,11 +64,8 @@ def signature(function: str, source: Source) -> Signature:
 
 def sources_of(unit: Unit, target: CompileTarget) -> list[Source]:
     """All the Slang that went into a unit that has just been compiled, with the files that it imports."""
-    job = _job(unit, target)
-    if job.latest[1] is None:
-        job.cached(Program)
-    imported = (files.find_import(name, job.request.folders) for name in job.latest[0])
-    return [*unit.modules, *unit.parts, *unit.exports, *(file.source for file in imported if file)]
+    trees = _job(unit, target).trees
+    return list(dict.fromkeys(file.source for tree in trees.values() for file in tree.reached()))
 
 
 def warm_up_if_cold() -> None:
@@ -77,49 +76,36 @@ def warm_up_if_cold() -> None:
 
 
 class _Job:
-    """One request, and its latest result.
+    """One request, and its latest result."""
 
-    What a unit imports is known only once it has been compiled, so the disk holds two entries: under
-    the key of the unit's own text, the names it imports; under that and their digests, the result.
-    """
-
-    def __init__(
-        self, unit: Unit, target: CompileTarget | None, folders: tuple[str, ...], function: str | None
-    ) -> None:
-        self.request = Request(unit, target, folders, function)
-        texts = [[source.text for source in sources] for sources in (unit.parts, unit.modules, unit.exports)]
-        asked = target, function, unit.entries, unit.derivative, unit.skipped_repairs
-        self.key = files.digest(msgspec.msgpack.encode((_toolchain(), asked, texts)))
-        self.latest: tuple[dict[str, str], object] = ({}, None)
+    def __init__(self, unit: Unit, target: CompileTarget | None, function: str | None) -> None:
+        self.request = Request(unit, target, function)
+        # Reading the files here also shows them to whatever watches this process's inputs, as a batch does.
+        self.trees = Trees(unit)
+        self.latest: tuple[str, object] = ("", None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
-        imports, result = self.latest
-        if isinstance(result, kind) and files.unchanged(imports, self.request.folders):
+        if not self.trees.unchanged():
+            self.trees = Trees(self.request.unit)
+        sources = self.trees.digest
+        known, result = self.latest
+        if isinstance(result, kind) and known == sources:
             return result
-        if (names := cache.load(f"slang imports {self.key}")) is None:
-            return None
-        imports = self._digests(msgspec.msgpack.decode(names))
-        encoded = cache.load(self._result_key(imports))
-        return None if encoded is None else self._remember(imports, encoded, kind)
+        encoded = cache.load(self._key(sources))
+        return None if encoded is None else self._remember(sources, encoded, kind)
 
     def run(self, kind: type[Compiled]) -> Compiled:
         reply = pool.run(self.request)
-        # Reading the imports here also shows them to whatever watches this process's inputs, as a batch does.
-        if self._digests(reply.imports) != reply.imports:  # One was edited meanwhile.
-            reply = pool.run(self.request)
-        cache.store(self._result_key(reply.imports), reply.result)
-        cache.store(f"slang imports {self.key}", msgspec.msgpack.encode(list(reply.imports)))
-        return self._remember(reply.imports, reply.result, kind)
+        cache.store(self._key(reply.sources), reply.result)
+        return self._remember(reply.sources, reply.result, kind)
 
-    def _digests(self, imports: Iterable[str]) -> dict[str, str]:
-        return {name: files.import_digest(name, self.request.folders) for name in imports}
+    def _key(self, sources: str) -> str:
+        bare = replace(self.request, unit=replace(self.request.unit, parts=(), modules=(), exports=()))
+        return f"slang result {sources} {files.digest(msgspec.msgpack.encode((_toolchain(), bare)))}"
 
-    def _result_key(self, imports: dict[str, str]) -> str:
-        return f"slang result {self.key} {sorted(imports.items())}"
-
-    def _remember(self, imports: dict[str, str], encoded: bytes, kind: type[Compiled]) -> Compiled:
+    def _remember(self, sources: str, encoded: bytes, kind: type[Compiled]) -> Compiled:
         result = msgspec.msgpack.decode(encoded, type=kind)
-        self.latest = (imports, result)
+        self.latest = (sources, result)
         return result
 
 
@@ -127,9 +113,7 @@ _recent_job = functools.lru_cache(maxsize=512)(_Job)
 
 
 def _job(unit: Unit, target: CompileTarget | None, function: str | None = None) -> _Job:
-    names = [source.file for source in unit.parts + unit.modules if source.file.endswith(".slang")]
-    folders = [folder for name in names for folder in files.import_folders(Path(name).absolute().parent)]
-    return _recent_job(unit, target, tuple(dict.fromkeys(folders)), function)
+    return _recent_job(unit, target, function)
 
 
 @functools.cache

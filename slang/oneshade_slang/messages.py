@@ -12,19 +12,15 @@ REFLECTED = "oneshade_reflected"
 
 
 class Request(msgspec.Struct, frozen=True):
-    """Compile `unit` to a `Program`. With no target, reflect a `Struct`, or the `Signature` of `function`.
-
-    Imports are in `folders`.
-    """
+    """Compile `unit` to a `Program`. With no target, reflect a `Struct`, or the `Signature` of `function`."""
 
     unit: Unit
     target: CompileTarget | None
-    folders: tuple[str, ...]
     function: str | None = None
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """An encoded result, and the digest of each imported file by name."""
+    """An encoded result, and the digest of the `Trees` that it was made from."""
 
     result: bytes
-    imports: dict[str, str]
+    sources: str

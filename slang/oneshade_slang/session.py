@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import binding, com, files, reflection, signatures, stages
+from oneshade_slang import binding, com, files, names, reflection, signatures, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
 from oneshade_slang.repairs import table
 from oneshade_slang.source import Derivative, Source, Unit
+from oneshade_slang.staging import Stage
+from oneshade_slang.tree import HEADER, Tree, Trees
 
-_LIBRARY = "import oneshade;"
 _MAX_MODULES = 128  # A session never forgets a module.
-
-
-class _Stale(Exception):
-    """The session holds a file that the request would not find, or would find changed."""
 
 
 class CompilerService:
@@ -44,11 +42,7 @@ class CompilerService:
             return self._differentiate(request, request.unit.derivative)
         if not self.session.usable():
             self._renew()
-        try:
-            return self.session.answer(request)
-        except _Stale:
-            self._renew()
-            return self.session.answer(request)
+        return self.session.answer(request)
 
     def _differentiate(self, request: Request, derivative: Derivative) -> Reply:
         from oneshade_slang import autodiff
@@ -57,11 +51,12 @@ class CompilerService:
             unit = replace(request.unit, parts=request.unit.parts + parts, derivative=None)
             return replace(request, unit=unit)
 
+        sources = Trees(request.unit).digest
         first = self.answer(replace(joined(autodiff.undifferentiated(derivative)), target="hlsl"))
         flat = msgspec.msgpack.decode(first.result, type=Program)
         backward = autodiff.differentiated(derivative, flat.code.decode(), flat.groups)
         try:
-            return self.answer(joined(backward))
+            return replace(self.answer(joined(backward)), sources=sources)
         except CompileError as error:
             raise autodiff.refusal(error, backward) from None
 
@@ -76,10 +71,8 @@ class _Session:
     def __init__(self, compiler: binding.Compiler) -> None:
         self.slang = binding.Session(compiler, self._read)
         self.modules: dict[str, binding.Module] = {}
-        self.imports: dict[str, str] = {}  # Digests. Empty where a file was sought, but not found.
-        self.parts: dict[str, tuple[Source, ...]] = {}  # What each path is made of, for diagnostics.
-        self.folders: tuple[str, ...] = ()
-        self.read_error: CompileError | None = None
+        self.refusals: dict[str, str] = {}  # The compiler gives its reasons for each module only once.
+        self.stage = Stage()
         self.failed = False
         self.repairs = table.needed_by(compiler.version)
 
@@ -89,64 +82,83 @@ class _Session:
     def load_library(self) -> None:
         """Check what every request needs, so that a child which is started early has that done."""
         try:
-            self._load((), [_LIBRARY])
+            self._load([Tree(HEADER, {})], {})
         except com.Refused:
             self.failed = True  # The first request will meet the fault again, and report it.
 
     def answer(self, request: Request) -> Reply:
-        self.folders = request.folders
-        inherited = dict(self.imports)
+        trees = Trees(request.unit)
+        self.stage.begin()
         try:
-            root, *others = self._load_unit(request.unit)
+            root, *others = self._load_unambiguous(request.unit, trees)
         except com.Refused as refusal:
             self.failed = True  # The compiler remembers the failure, and would repeat it.
-            self._check_current(inherited)
-            raise self.read_error or CompileError(explain(str(refusal), self.parts)) from None
-        used = root.file_names().union(*(module.file_names() for module in others))
-        names = [name for name in self.imports if posixpath.basename(name).casefold() in used]
-        self._check_current(name for name in names if name in inherited)
+            raise CompileError(self._explained(refusal) + self.stage.renames.advice()) from None
+        if request.function is not None:
+            renames = self.stage.renames.within(trees[request.unit.parts[0]])
+            request = replace(request, function=names.renamed(request.function, renames))
         try:
             result = self._build(root, others, request)
         except com.Refused as refusal:
             self.failed = True
-            reason = explain(str(refusal), self.parts)
+            reason = self._explained(refusal)
             raise CompileError(f"{reason}\nThis arose in making code from {request.unit.files}.") from None
-        return Reply(msgspec.msgpack.encode(result), {name: self.imports[name] for name in names})
+        return Reply(
+            msgspec.msgpack.encode(names.restored(result) if self.stage.renames else result), trees.digest
+        )
 
-    def _check_current(self, names: Iterable[str]) -> None:
-        if not files.unchanged({name: self.imports[name] for name in names}, self.folders):
-            raise _Stale
+    def _explained(self, refusal: com.Refused) -> str:
+        return names.restored_text(explain(str(refusal), self.stage.parts))
 
-    def _load_unit(self, unit: Unit) -> list[binding.Module]:
+    def _load_unambiguous(self, unit: Unit, trees: Trees) -> list[binding.Module]:
         """The root module, and that of the exports if there are any."""
-        headers = [_LIBRARY, *map(self._load_module, unit.modules)]
-        if not unit.exports:
-            return [self.modules[self._load(unit.parts, headers)]]
-        return [
-            self.modules[self._load(unit.parts, [_LIBRARY])],
-            self.modules[self._load(unit.exports, headers)],
-        ]
+        naming = "".join(source.text for source in unit.exports or unit.parts)
+        plugins = [module for module in unit.modules if names.suffix(module) in naming]
+        while True:
+            try:
+                if not unit.exports:
+                    return [self._load_over(unit.parts, unit.modules, plugins, trees)]
+                root = self._load_over(unit.parts, (), (), trees)
+                return [root, self._load_over(unit.exports, unit.modules, plugins, trees)]
+            except com.Refused as refusal:
+                self.failed |= "import of module 'module" in str(refusal)  # Its reasons are not kept.
+                if not self.stage.renames.learn(str(refusal), self.stage.parts, plugins):
+                    raise
 
-    def _load_module(self, source: Source) -> str:
-        """Load one of a unit's `modules`, and return the statement that brings its names into view."""
-        try:
-            return f"import {self._load((source,), [_LIBRARY])};"
-        except com.Refused as refusal:
-            if "ambiguous reference" not in str(refusal):
-                raise
-        # It declares a name that the library has too, perhaps a newer one. In a namespace, its own wins.
-        space = f"own{files.digest(source.text.encode())[:8]}"
-        name = self._load((source, Source("}", source.file)), [_LIBRARY, f"namespace {space} {{"])
-        return f"import {name}; using namespace {space};"
+    def _load_over(
+        self, parts: Sequence[Source], modules: Sequence[Source], plugins: Sequence[Source], trees: Trees
+    ) -> binding.Module:
+        """Load parts that see the library and `modules`. They tell the names of `plugins` by a suffix."""
+        renames: dict[str, str] = {}
+        imports = []
+        for module in dict.fromkeys(modules):
+            own = self.stage.renames.within(trees[module])
+            imports.append(f"import {self._load([trees[HEADER], trees[module]], own, public=True).name()};")
+            if module in plugins:
+                marked = {
+                    name
+                    for part in parts
+                    for name in re.findall(rf"\b(\w+){names.suffix(module)}", part.text)
+                }
+                own = {name + names.suffix(module): own.get(name, name) for name in marked}
+            renames |= own
+        for part in parts:
+            renames |= self.stage.renames.within(trees[part])
+        header = Tree(Source(" ".join(imports), "<imports>"), {})
+        return self._load([trees[HEADER], header, *(trees[part] for part in parts)], renames)
 
-    def _load(self, parts: tuple[Source, ...], headers: list[str]) -> str:
-        header = Source(" ".join(dict.fromkeys(headers)), "<imports>")
-        text = "\n".join(part.text for part in (header, *parts))
-        name = f"source{files.digest(text.encode())}"
-        self.parts[f"{name}.slang"] = (header, *parts)
-        if name not in self.modules:
-            self.modules[name] = self.slang.load(name, text)
-        return name
+    def _load(
+        self, trees: Sequence[Tree], renames: Mapping[str, str], public: bool = False
+    ) -> binding.Module:
+        name = self.stage.module(trees, renames, public)
+        if name not in self.modules and name not in self.refusals:
+            try:
+                self.modules[name] = self.slang.load(name, self.stage.texts[f"{name}.slang"])
+            except com.Refused as refusal:
+                self.refusals[name] = str(refusal)
+        if name in self.refusals:
+            raise com.Refused(self.refusals[name])
+        return self.modules[name]
 
     def _build(
         self, root: binding.Module, others: list[binding.Module], request: Request
@@ -175,16 +187,5 @@ class _Session:
         return Program(code, files.digest(code + msgspec.msgpack.encode(groups)), entries, groups)
 
     def _read(self, path: str) -> bytes | None:
-        name = posixpath.normpath(path)
-        if name.endswith(".slang-module"):  # Precompiled modules would escape the cache's keys.
-            return None
-        try:
-            file = files.find_import(name, self.folders)
-        except CompileError as error:
-            self.read_error = error
-            return None
-        self.imports.setdefault(name, file.digest if file else "")
-        if file is None:
-            return None
-        self.parts[name] = (file.source,)
-        return f"{file.source.text}\n".encode()  # A blob cannot be empty.
+        text = self.stage.texts.get(posixpath.normpath(path))
+        return None if text is None else text.encode()

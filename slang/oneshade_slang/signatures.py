@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import Literal
 
 from oneshade_slang.layouts import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
+from oneshade_slang.names import LIBRARY_PREFIX
 from oneshade_slang.program import CompileError, Scalar, Signature, Value
 
 
 def find(layout: ProgramLayout, name: str, module: str, files: str) -> Signature:
-    """The signature of the one function called `name`: in `module`, or else in what that imports."""
+    """The signature of the one function called `name`: in `module`, or its imports, or the library."""
     overloads = layout.functions(name)
     overloads = [each for each in overloads if each.module_name() == module] or overloads
+    overloads = [each for each in overloads if not each.module_name().startswith(LIBRARY_PREFIX)] or overloads
     if not overloads:
         raise CompileError(f"There is no function '{name}' in {files}, or in what that imports.")
     if len(overloads) > 1:

@@ -2,24 +2,69 @@
 
 from __future__ import annotations
 
+import codecs
 import os
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
 
+from oneshade_slang.program import CompileError
+
+Folders = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+Defines = Mapping[str, object]
+
 
 class Source(msgspec.Struct, frozen=True, cache_hash=True):
-    """Slang text, and where it stands: in a .slang file, or in a string within a Python file."""
+    """Slang or HLSL text, and where it stands: in a file of its own, or in a string within a Python file.
+
+    What it includes or imports, at any depth, is looked for beside the file that asks, then in the `include`
+    folders, its own folder, the library and its Python package. All but the library get its `defines`.
+    """
 
     text: str
     file: str = "<inline>"
     line: int = 1
+    include: tuple[str, ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Source:
-        """Read a file. What it imports is looked for in the library, the file's folder and its package."""
+    def read(
+        cls, path: str | os.PathLike[str], include: Folders = (), defines: Defines | None = None
+    ) -> Source:
+        """Read a file, to be compiled with these include folders and macros."""
         file = Path(path).absolute()
-        return cls(file.read_text(encoding="utf-8-sig"), str(file))
+        return cls(_decoded(file.read_bytes()), str(file)).configured(include, defines)
+
+    def configured(self, include: Folders = (), defines: Defines | None = None) -> Source:
+        """The same text with more include folders and macros. None is an empty macro, and True is 1."""
+        folders = (str(Path(folder).expanduser().absolute()) for folder in listed(include))
+        macros = dict(self.defines) | dict(_macro(name, value) for name, value in (defines or {}).items())
+        return Source(
+            self.text, self.file, self.line, (*self.include, *folders), tuple(sorted(macros.items()))
+        )
+
+
+def listed(include: Folders) -> list[str | os.PathLike[str]]:
+    return [include] if isinstance(include, str | os.PathLike) else list(include)
+
+
+def _macro(name: str, value: object) -> tuple[str, str]:
+    text = "" if value is None else str(int(value) if isinstance(value, bool) else value)
+    if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?", str(name)) or re.search(r"[\r\n]|\\$", text):
+        raise CompileError(f"Cannot define {name!r} as {text!r}. A macro is a name, and one line of text.")
+    return name, text
+
+
+def _decoded(data: bytes) -> str:
+    """Text as any editor may have saved it."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Derivative(msgspec.Struct, frozen=True):

@@ -77,8 +77,6 @@ def test_an_error_in_an_import_names_that_file_and_goes_when_mended(kernel, tmp_
     helper = tmp_path / "helper.slang"
     unit = kernel("help()", "import helper;", tmp_path / "main.slang")
     assert error(unit).startswith(f"{tmp_path / 'main.slang'}:1: error: cannot open file 'helper.slang'")
-    helper.write_bytes("// café\nuint help() { return 1; }".encode("latin-1"))
-    assert f"{helper} is not UTF-8" in error(unit)
     helper.write_text("\n\nuint help() { return misspelt; }", encoding="utf-8-sig")
     assert error(unit).startswith(f"{helper}:3: error:")
     helper.write_text("uint help() { return 555; }", encoding="utf-8-sig")
@@ -91,9 +89,6 @@ def test_each_folder_has_its_own_imports(kernel, tmp_path):
         (tmp_path / name / "helper.slang").write_text(f"uint help() {{ return {name}; }}")
         assert name in wgsl(kernel("help()", "import helper;", tmp_path / name / "main.slang"))
     assert "cannot open" in error(kernel("help()", "import helper;"))
-    other = Source("", str(tmp_path / "111" / "other.slang"))
-    unit = kernel("help()", "import helper;", tmp_path / "222" / "main.slang", (other,))
-    assert "could mean" in error(unit)
 
 
 def test_missing_entry_point_and_unknown_target(kernel):

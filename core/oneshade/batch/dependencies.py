@@ -58,11 +58,11 @@ class PluginFiles(dict[str, InputState]):
         # Innermost first, as a plugin's folder may hold a virtual environment.
         self._folders = sorted(counts.items(), reverse=True)
 
-    def watch(self, path: str) -> None:
+    def watch(self, path: str, is_code: bool = False) -> None:
         if path.endswith(".pyc"):
             with suppress(ValueError):
                 path = importlib.util.source_from_cache(path)
-        is_code = path.endswith(_CODE)
+        is_code |= path.endswith(_CODE)
         if path in self or path.endswith(_CACHES) or (path.startswith(self._outputs) and not is_code):
             return
         if next((counts for folder, counts in self._folders if path.startswith(folder)), is_code):

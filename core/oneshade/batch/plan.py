@@ -30,6 +30,8 @@ def recipe_of(job: Job, settings: Settings) -> str:
     versions = sorted(f"{each.name} {each.version}" for each in {entry.dist for entry in entries} if each)
     environment = [str(settings.environment)] if isinstance(settings.environment, Path) else []
     recipe = _digest(job.settings, versions, [(file, stamp(file)) for file in (*job.plugins, *environment)])
+    if any(job.plugins.values()):
+        recipe = _digest(recipe, repr(job.plugins))
     return _digest(recipe, job.material) if job.material else recipe
 
 

@@ -84,7 +84,7 @@ def render_batch(
     settings = _settings(backend, options, environment, load)
     timeout = timeout if timeout is None else values.positive("timeout", timeout)
     folder, found = Path(folder).expanduser().resolve(), gather(models)
-    plugins = tuple(str(Path(file).resolve()) for file in registry.plugin_files())
+    plugins = {str(Path(file).resolve()): given for file, given in registry.plugin_files().items()}
     pickles = pickle.dumps(settings, 5), _pickled_material(material)
     job = Job(uuid.uuid4().hex, folder / ledger.FILE_NAME, plugins, *pickles, timeout)
     seen_from = camera if views is None else listed(views)

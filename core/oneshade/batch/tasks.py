@@ -35,7 +35,7 @@ class Job:
 
     id: str
     ledger: Path
-    plugins: tuple[str, ...]
+    plugins: dict[str, dict[str, Any]]  # The options of `register` for each file.
     settings: bytes
     material: bytes | None
     timeout: float | None

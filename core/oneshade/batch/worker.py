@@ -19,7 +19,7 @@ from oneshade.batch.views import CameraPlacer
 from oneshade.errors import DeviceError, Error, OneshadeWarning
 from oneshade.files import atomic, protected
 from oneshade.plumbing.receipts import Receipts
-from oneshade.registry import register
+from oneshade.registry import register, source_paths
 from oneshade.render import Renderer
 from oneshade.render.frame import camera_arrays
 from oneshade.render.options import Options, checked
@@ -43,8 +43,10 @@ class BatchService:
         self._environment_files = ModelFiles()
         self._lifetime.enter_context(inputs.watched(self._plugin_files.watch))
         with warnings.catch_warnings(action="ignore"):  # The parent has warned of broken plugins.
-            for plugin in job.plugins:
-                register(plugin)
+            for plugin, options in job.plugins.items():
+                register(plugin, **options)
+            for path in source_paths():
+                self._plugin_files.watch(path, is_code=True)
             self._settings: Settings = pickle.loads(job.settings)
             self._material: Material | None = pickle.loads(job.material) if job.material else None
             light = self._settings.environment

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ import click
 import oneshade
 from oneshade import files, inputs, registry
 from oneshade.cli.arguments import (
+    SOURCE_OPTIONS,
     backend_option,
     material_option,
     open_scene,
     render_options,
     scene_options,
+    source_options,
     take_render_options,
 )
 from oneshade.errors import Error, OneshadeWarning, choices, printable
@@ -32,6 +35,7 @@ __all__ = [
     "progress_bar",
     "render_options",
     "scene_options",
+    "source_options",
     "take_render_options",
 ]
 
@@ -74,7 +78,7 @@ class _Commands(click.Group):
         else:
             raise click.UsageError(f"Unknown command '{cmd_name}'. {choices(cmd_name, _summaries())}", ctx)
         if _PLUGIN not in command.params:
-            command.params.append(_PLUGIN)
+            command.params += [_PLUGIN, *SOURCE_OPTIONS]
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -110,10 +114,15 @@ def _summaries() -> dict[str, str]:
     return own | {name: command.summary for name, command in registry.commands.items()}
 
 
-def _register(_context: click.Context, _option: click.Parameter, plugins: tuple[str, ...]) -> None:
-    for file in plugins:
-        inputs.note(file)  # Python may open only its cached bytecode.
-        registry.register(file)
+class _PluginOption(click.Option):
+    def handle_parse_result(self, ctx: click.Context, opts: Mapping[str, Any], args: list[str]) -> Any:
+        """Register the files so far, with the -I and -D that stand before or after them."""
+        for name in ("plugin", "include", "defines"):
+            ctx.meta.setdefault(f"oneshade.{name}", []).extend(opts.get(name, ()))
+        for file in ctx.meta["oneshade.plugin"]:
+            inputs.note(file)  # Python may open only its cached bytecode.
+            registry.register(file, **source_options())
+        return super().handle_parse_result(ctx, opts, args)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
@@ -121,18 +130,19 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
     click.echo(f"{click.style(label, fg='yellow', bold=True)} {printable(message)}", err=True)
 
 
-_PLUGIN = click.Option(
+_PLUGIN = _PluginOption(
     ["--plugin"],
     metavar="FILE",
     multiple=True,
     is_eager=True,
     expose_value=False,
-    callback=_register,
     help="Load a plugin from a Python file. Repeatable.",
 )
 
 
-@click.group(cls=_Commands, params=[_PLUGIN], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, params=[_PLUGIN, *SOURCE_OPTIONS], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(oneshade.__version__, prog_name="oneshade")
 def main() -> None:
     """A headless physically based renderer: one Slang source, on Vulkan and WebGPU."""

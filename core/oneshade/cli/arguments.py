@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -20,6 +21,27 @@ material_option = click.option(
     metavar="TYPE[:KEY=VALUE,...]",
     help="One material or file, in place of all the scene's.",
 )
+
+_source_option = functools.partial(click.Option, multiple=True, expose_value=False)
+SOURCE_OPTIONS = (
+    _source_option(
+        ["-I", "include"],
+        metavar="FOLDER",
+        type=click.Path(exists=True, file_okay=False),
+        help="Where sources and plugins find what they include or import. Repeatable.",
+    ),
+    _source_option(["-D", "defines"], metavar="NAME[=VALUE]", help="A macro for them. Repeatable."),
+)
+"""Every command has these. The option `--plugin` keeps their values, and `source_options` returns them."""
+
+
+def source_options() -> dict[str, Any]:
+    """The `include` and `defines` that the running command was given. A macro with no value is 1."""
+    given = click.get_current_context().meta
+    macros = (each.partition("=") for each in given.get("oneshade.defines", ()))
+    defines = {name: value if equals else "1" for name, equals, value in macros}
+    return {"include": tuple(given.get("oneshade.include", ())), "defines": defines}
+
 
 _RENDER_OPTIONS = (
     click.option("--size", metavar="WxH", help="[default: 1280x720]"),

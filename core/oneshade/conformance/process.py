@@ -4,7 +4,6 @@ import pickle
 import tempfile
 import threading
 from collections.abc import Mapping
-from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
@@ -117,7 +116,8 @@ def _added_plugins() -> list[Any]:
 
     A file goes by its path. Any other goes as what it offers, since importing a script again would run it.
     """
-    return [plugin if Path(plugin).is_absolute() else _offers(plugin) for plugin in registry.added()]
+    files = registry.plugin_files()
+    return [(each, files[each]) if each in files else _offers(each) for each in registry.added()]
 
 
 def _offers(plugin: str) -> dict[str, list[Any]]:

@@ -27,13 +27,14 @@ class TargetService:
         self._renderers: dict[str, Renderer] = {}
         self._prepared: dict[str, tuple[Renderer, Scene]] = {}
 
-    def use_plugins(self, plugins: Sequence[str | dict[str, list[Any]]]) -> None:
-        """Replace the added plugins. Each is a file, or what it offers through each hook."""
+    def use_plugins(self, plugins: Sequence[tuple[str, dict[str, Any]] | dict[str, list[Any]]]) -> None:
+        """Replace the added plugins. Each is a file with its options, or what it offers through each hook."""
         self.close()
         while self._plugins:
             registry.unregister(self._plugins.pop())
         for plugin in plugins:
-            self._plugins.append(registry.register(plugin if isinstance(plugin, str) else _offering(plugin)))
+            added, options = plugin if isinstance(plugin, tuple) else (_offering(plugin), {})
+            self._plugins.append(registry.register(added, **options))
 
     def adapters(self, backend: str) -> list[Adapter]:
         return list(adapters(backend))

@@ -19,6 +19,7 @@ from oneshade.function.slots import MOST_NUMBERS, Arguments, Slot
 from oneshade.plumbing.sources import locate
 from oneshade.shading.calls import ENTRY, call_shader
 from oneshade.shading.specialization import Specialization, constant
+from oneshade_slang.source import Defines, Folders
 
 _NAME = re.compile(r"[A-Za-z_][\w<>, .:]*", re.ASCII)
 _CALLS = slang.Source("__exported import oneshade.call;")
@@ -31,14 +32,19 @@ class Function:
     sees, such as "schlick", "Frame.around" or "lobe<Ggx>". Nothing is compiled before the first call.
     """
 
-    def __init__(self, source: str | os.PathLike[str], name: str) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str], name: str, include: Folders = (), defines: Defines | None = None
+    ) -> None:
         if not isinstance(source, str | os.PathLike):
             raise Error(f"source must be Slang text or the path of a file, not a {type(source).__name__}.")
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise Error(f"{name!r} cannot name a Slang function. Give the source first, then the name.")
         caller = sys._getframe(1)
         origin = caller.f_code.co_filename, caller.f_lineno
-        self.source, self.name = locate(source if isinstance(source, str) else Path(source), origin), name
+        self.source, self.name = (
+            locate(source if isinstance(source, str) else Path(source), origin, include, defines),
+            name,
+        )
         self._specialization = Specialization()
         self._programs: dict[object, slang.Program] = {}
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 import linecache
+import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from oneshade.errors import Error
 
 if TYPE_CHECKING:
     from oneshade_slang import Source
+    from oneshade_slang.source import Defines, Folders
 
-
+_PATH = re.compile(r".*\.slang|(?!//)[^\n;{}]*\.[A-Za-z]\w*")
 _plugins: dict[Source, dict[str, str]] = {}
 
 
@@ -36,17 +38,43 @@ def source(beside: str, name: str) -> Source:
     return Source.read(Path(beside).parent / name)
 
 
-def locate(source: str | Path, origin: tuple[str, int]) -> Source:
-    """Read a file, named relative to the Python file `origin`, or find a string literal in that file."""
+def is_path(source: object) -> TypeGuard[str | Path]:
+    """Whether a source names a file, and is not the text itself."""
+    return isinstance(source, Path) or (isinstance(source, str) and bool(_PATH.fullmatch(source)))
+
+
+def source_options(include: Folders, defines: Defines | None, base: Path = Path()) -> dict[str, Any]:
+    """`include` and `defines`, checked, and with full paths. Those that are empty are left out."""
+    from oneshade_slang import CompileError, Source
+    from oneshade_slang.source import listed
+
+    try:
+        checked = Source("").configured([base / Path(each).expanduser() for each in listed(include)], defines)
+    except (TypeError, AttributeError):
+        raise Error("include must be a list of folders, and defines a dict such as {'FAST': 1}.") from None
+    except CompileError as error:
+        raise Error(str(error)) from None
+    for folder in checked.include:
+        if not Path(folder).is_dir():
+            raise Error(f"There is no include folder {folder}.")
+    options = {"include": checked.include, "defines": dict(checked.defines)}
+    return {name: value for name, value in options.items() if value}
+
+
+def locate(
+    source: str | Path, origin: tuple[str, int], include: Folders = (), defines: Defines | None = None
+) -> Source:
+    """Read a file, or find a string literal in the Python file `origin`, to which all paths are relative."""
     from oneshade_slang import Source
 
     file, line = origin
-    if isinstance(source, Path) or (source.endswith(".slang") and "\n" not in source):
-        path = Path(file).parent / source
+    options = source_options(include, defines, Path(file).parent)
+    if is_path(source):
+        path = Path(file).parent / Path(source).expanduser()
         try:
-            return Source.read(path)
-        except (OSError, UnicodeError) as error:
+            return Source.read(path, **options)
+        except (OSError, ValueError) as error:
             raise Error(f"Cannot read the Slang file {path}: {error}") from error
-    python = "".join(linecache.getlines(file))
-    start = python.find(source)
-    return Source(source, file, line if start < 0 else python.count("\n", 0, start) + 1)
+    python, text = "".join(linecache.getlines(file)), str(source)
+    start = python.find(text)
+    return Source(text, file, line if start < 0 else python.count("\n", 0, start) + 1).configured(**options)

@@ -1,0 +1,96 @@
+"""Let an author's names win over the library's, and keep two plugins' names apart.
+
+Slang has no way to prefer one import to another. So where it finds a name ambiguous, the author's is given a
+suffix, in the file that declares it and in all that reach that file. Results and errors have it taken off.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+import msgspec
+
+from oneshade_slang import files
+from oneshade_slang.files import File
+from oneshade_slang.source import Source
+from oneshade_slang.tree import Tree
+
+T = TypeVar("T")
+
+LIBRARY_PREFIX = "library"
+"""How the compiler's name for each of the library's modules starts."""
+
+_LIBRARYS = "oneshade::"  # Before a name, it means the library's.
+_SHARED_SUFFIX = "_own00000000"
+_SUFFIX = re.compile(r"_own[0-9a-f]{8}")
+_AMBIGUITY = re.compile(
+    r"\terror\t.*\tambiguous (reference|call) to '(\w+)'.*\n((?:\w*\t(?:note|span)\t.*\n)*)"
+)
+
+
+def suffix(source: Source) -> str:
+    """Generated text adds this to a name, to mean the one that `source` declares and no other."""
+    return (
+        "_own" + files.digest(repr((source.file, source.line, source.include, source.defines)).encode())[:8]
+    )
+
+
+class Renames:
+    """The names that have been found ambiguous in one request. That of a function ends in "("."""
+
+    def __init__(self) -> None:
+        # Each with the file that declares it, and the source whose copy of that is meant, or None for all.
+        self._found: set[tuple[str, Source, Source | None]] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def learn(
+        self, diagnostics: str, parts: Mapping[str, Iterable[Source]], plugins: Iterable[Source]
+    ) -> bool:
+        """Note the ambiguities that involve the library or one of `plugins`. Returns whether any is new."""
+        known = len(self._found)
+        for kind, name, notes in _AMBIGUITY.findall(diagnostics):
+            paths = re.findall(r"\tnote\t(\w+\.slang)\t", notes)
+            own = [path for path in paths if not path.startswith(LIBRARY_PREFIX)]
+            key = restored_text(name) + ("(" if kind == "call" else "")
+            for owner in [None] if len(own) < len(paths) else plugins:
+                self._found |= {(key, file, owner) for path in own for file in parts.get(path, ())}
+        return len(self._found) > known
+
+    def advice(self) -> str:
+        """What to add to an error."""
+        hidden = sorted({name.removesuffix("(") for name, _, owner in self._found if owner is None})
+        return "".join(
+            f"\nnote: your {name} hides the library's, which is {_LIBRARYS}{name}" for name in hidden
+        )
+
+    def within(self, tree: Tree, start: File | None = None) -> dict[str, str]:
+        """The new names in a file of a tree, or in its root."""
+        reached = {file.source for file in tree.reached(start)} if self._found else set()
+        endings = {None: _SHARED_SUFFIX, tree.source: suffix(tree.source)}
+        return {
+            name: name.removesuffix("(") + ending
+            for whose, ending in endings.items()
+            for name, file, owner in self._found
+            if owner == whose and file in reached
+        }
+
+
+def renamed(text: str, renames: Mapping[str, str]) -> str:
+    """Text with the new names. A function's is changed only in calls, which spares a field of that name."""
+    for old, new in renames.items():
+        follows = r"(?=\s*[(<]|\Z)" if old.endswith("(") else r"\b"
+        text = re.sub(rf"\b(?<!{_LIBRARYS}){old.removesuffix('(')}{follows}", new, text)
+    return text.replace(_LIBRARYS, " " * len(_LIBRARYS))
+
+
+def restored_text(text: str) -> str:
+    return _SUFFIX.sub("", text)
+
+
+def restored(result: T) -> T:
+    """A result with its authors' names. Code is bytes, and stays as it is."""
+    return msgspec.json.decode(restored_text(msgspec.json.encode(result).decode()), type=type(result))
