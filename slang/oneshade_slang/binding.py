@@ -17,7 +17,8 @@ from oneshade_slang.program import CompileTarget
 _TARGETS: dict[CompileTarget, int] = {"spirv": 6, "wgsl": 28, "glsl": 2, "hlsl": 5, "metal": 24}
 _PROFILES: dict[CompileTarget, bytes] = {"spirv": b"spirv_1_3", "glsl": b"glsl_450", "hlsl": b"sm_6_0"}
 _ROW_MAJOR = 1
-_NO_LINE_DIRECTIVES = 1  # They would put paths into the code.
+_NO_LINE_DIRECTIVES, _LINE_DIRECTIVES = 1, 2
+_DEBUG_INFORMATION = 44  # At level 1, SPIR-V has an OpLine for each statement.
 _DIRECT_SPIRV = 1 << 10
 _OPTIONS = {
     40: 1,  # DefaultImageFormatUnknown. A guessed format would have to be that of the image that is bound.
@@ -108,18 +109,22 @@ class Compiler:
 
 
 class Session:
-    """ISession: checked modules, ready for any target. `read` supplies imports by relative path."""
+    """ISession: checked modules, ready for any target. `read` supplies imports by relative path.
 
-    def __init__(self, compiler: Compiler, read: Callable[[str], bytes | None]) -> None:
+    With `lines`, code says which line it came from. That puts paths into it, so ordinary code does not.
+    """
+
+    def __init__(self, compiler: Compiler, read: Callable[[str], bytes | None], lines: bool) -> None:
         self._files = _FileSystem(read)
-        options = [_Option(name, integers=(value, 0)) for name, value in _OPTIONS.items()]
+        values = {**_OPTIONS, _DEBUG_INFORMATION: 1} if lines else _OPTIONS
+        options = [_Option(name, integers=(value, 0)) for name, value in values.items()]
         targets = [
             _TargetDesc(
                 size=c.sizeof(_TargetDesc),
                 format=number,
                 profile=com.method(compiler.this, 4, c.c_uint, _PROFILES.get(target, b"")),  # findProfile
                 flags=_DIRECT_SPIRV,
-                line_directives=_NO_LINE_DIRECTIVES,
+                line_directives=_LINE_DIRECTIVES if lines else _NO_LINE_DIRECTIVES,
             )
             for target, number in _TARGETS.items()
         ]
@@ -177,12 +182,6 @@ class Module(NamedTuple):
 
     def name(self) -> str:
         return str(com.method(self.this, 22, c.c_char_p).decode())  # getName
-
-    def file_names(self) -> set[str]:
-        """The files that went into the module, at any depth: in lower case, without their folders."""
-        count = com.method(self.this, 26, c.c_int32)  # getDependencyFileCount, then getDependencyFilePath
-        identities = (com.method(self.this, 27, c.c_char_p, index) for index in range(count))
-        return {name.rsplit(b":", 1)[0].decode().casefold() for name in identities}  # Each is "name:hash".
 
 
 class Linked(NamedTuple):

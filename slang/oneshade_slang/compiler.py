@@ -101,7 +101,9 @@ class _Job:
 
     def _key(self, sources: str) -> str:
         bare = replace(self.request, unit=replace(self.request.unit, parts=(), modules=(), exports=()))
-        return f"slang result {sources} {files.digest(msgspec.msgpack.encode((_toolchain(), bare)))}"
+        named = self.trees.values() if bare.unit.lines else ()  # Only such a result says where files are.
+        places = [(file.source.file, file.source.line) for tree in named for file in tree.reached()]
+        return f"slang result {sources} {files.digest(msgspec.msgpack.encode((_toolchain(), bare, places)))}"
 
     def _remember(self, sources: str, encoded: bytes, kind: type[Compiled]) -> Compiled:
         result = msgspec.msgpack.decode(encoded, type=kind)

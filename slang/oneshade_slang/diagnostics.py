@@ -6,12 +6,12 @@ import itertools
 import re
 from collections.abc import Mapping
 
+from oneshade_slang.origins import LINE_BREAK, part_at
 from oneshade_slang.source import Source
 
 # Code, severity, path, line, column, the line and column of the end, and the message.
 _RECORD = re.compile(r"^\w*\t([\w ]+)\t(.*)\t(\d+)\t(\d+)\t\d+\t\d+\t(.*)$", re.MULTILINE)
 _AFTERMATH = ("import failed", "import of module", "compilation ceased")
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _MAX_ERRORS = 10
 _MAX_NOTES = 5
 
@@ -46,14 +46,10 @@ def _merge_spans(records: list[tuple[str, ...]]) -> list[list[str]]:
 
 
 def _describe(parts: tuple[Source, ...], line: int, column: int, message: str) -> str:
-    for index, part in enumerate(parts):
-        lines = _LINE_BREAK.split(part.text)
-        if line > len(lines) and index < len(parts) - 1:
-            line -= len(lines)
-            continue
-        line = max(1, min(line, len(lines)))
-        text = lines[line - 1].rstrip()
-        pointer = re.sub(r"\S", " ", text[: max(0, column - 1)].lstrip()) + "^"
-        excerpt = f"\n    {text.lstrip()}\n    {pointer}" if text else ""
-        return f"{part.file}:{part.line + line - 1}: {message}{excerpt}"
-    return message
+    if not parts:
+        return message
+    part, index = part_at(parts, line)
+    text = LINE_BREAK.split(part.text)[index].rstrip()
+    pointer = re.sub(r"\S", " ", text[: max(0, column - 1)].lstrip()) + "^"
+    excerpt = f"\n    {text.lstrip()}\n    {pointer}" if text else ""
+    return f"{part.file}:{part.line + index}: {message}{excerpt}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,13 @@ TABLE_WORDS = "table_words"
 
 class CompileError(Exception):
     """Slang source did not compile. The message is plain text that names the file and line."""
+
+
+class Origin(NamedTuple):
+    """A line that an author wrote."""
+
+    file: str
+    line: int
 
 
 class Field(msgspec.Struct, frozen=True):
@@ -128,13 +135,15 @@ class Entry(msgspec.Struct, frozen=True):
 class Program(msgspec.Struct, frozen=True):
     """The code of all of a unit's entry points for one target. `key` is a digest of code and layout.
 
-    GLSL holds one entry point to a program. Metal has no `groups`.
+    GLSL holds one entry point to a program. Metal has no `groups`. For a unit that asks for `lines`,
+    `origins` has an item for each line of text, and SPIR-V's OpLines name the authors' files and lines.
     """
 
     code: bytes
     key: str
     entries: dict[str, Entry]
     groups: tuple[Group, ...]
+    origins: tuple[Origin | None, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.key)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import binding, com, files, names, reflection, signatures, stages
+from oneshade_slang import binding, com, files, names, origins, reflection, signatures, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
@@ -34,15 +34,18 @@ class CompilerService:
             self.compiler = binding.Compiler(library)
         except OSError as error:
             raise CompileError(f"Cannot load the Slang compiler: {error}. Reinstall slangpy.") from error
-        self.session = _Session(self.compiler)
-        self.session.load_library()
+        self.sessions = {False: _Session(self.compiler, lines=False)}  # By whether their code has lines.
+        self.sessions[False].load_library()
 
     def answer(self, request: Request) -> Reply:
         if request.unit.derivative:
             return self._differentiate(request, request.unit.derivative)
-        if not self.session.usable():
-            self._renew()
-        return self.session.answer(request)
+        lines = request.unit.lines
+        if lines in self.sessions and not self.sessions[lines].usable():
+            self.sessions.pop(lines).slang.close()
+        if lines not in self.sessions:
+            self.sessions[lines] = _Session(self.compiler, lines)
+        return self.sessions[lines].answer(request)
 
     def _differentiate(self, request: Request, derivative: Derivative) -> Reply:
         from oneshade_slang import autodiff
@@ -60,16 +63,12 @@ class CompilerService:
         except CompileError as error:
             raise autodiff.refusal(error, backward) from None
 
-    def _renew(self) -> None:
-        self.session.slang.close()
-        self.session = _Session(self.compiler)
-
 
 class _Session:
     """The compiler sees only relative paths, so neither code nor keys depend on where files are."""
 
-    def __init__(self, compiler: binding.Compiler) -> None:
-        self.slang = binding.Session(compiler, self._read)
+    def __init__(self, compiler: binding.Compiler, lines: bool) -> None:
+        self.slang = binding.Session(compiler, self._read, lines)
         self.modules: dict[str, binding.Module] = {}
         self.refusals: dict[str, str] = {}  # The compiler gives its reasons for each module only once.
         self.stage = Stage()
@@ -178,13 +177,17 @@ class _Session:
         stages.check(layout, request.target)
         groups = reflection.groups(layout, request.target)  # First, as it may refuse what would crash.
         repairs = [repair for repair in self.repairs if repair.__name__ not in request.unit.skipped_repairs]
-        code = table.generate(linked, request.target, repairs)
-        code = table.apply(code, request.target, repairs)
+        raw = table.generate(linked, request.target, repairs)
+        raw, places = (
+            origins.separate(raw, request.target, self.stage.parts) if request.unit.lines else (raw, [])
+        )
+        code = table.apply(raw, request.target, repairs)
         if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
             groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
         entries = stages.entries(layout, request.target, code)
         # Equal code can have unequal layouts, in fields that it does not read.
-        return Program(code, files.digest(code + msgspec.msgpack.encode(groups)), entries, groups)
+        key = files.digest(code + msgspec.msgpack.encode(groups))
+        return Program(code, key, entries, groups, origins.carry(places, raw, code))
 
     def _read(self, path: str) -> bytes | None:
         text = self.stage.texts.get(posixpath.normpath(path))

@@ -6,7 +6,7 @@ from array import array
 Instruction = list[int]
 """An opcode, then its operands."""
 
-NAME, EXT_INST, ENTRY_POINT, EXECUTION_MODE = 5, 12, 15, 16
+NAME, STRING, LINE, EXT_INST, ENTRY_POINT, EXECUTION_MODE = 5, 7, 8, 12, 15, 16
 TYPE_BOOL, TYPE_FLOAT, TYPE_VECTOR, TYPE_POINTER, TYPES = 20, 22, 23, 32, range(19, 34)
 CONSTANT, FUNCTION, FUNCTION_CALL, VARIABLE, STORE, DECORATE = 43, 54, 57, 59, 62, 71
 VECTOR_SHUFFLE, COMPOSITE_CONSTRUCT, COMPOSITE_EXTRACT, COMPOSITE_INSERT = 79, 80, 81, 82
@@ -43,7 +43,7 @@ class Module:
 
     def entry_points(self) -> dict[str, Instruction]:
         """Each OpEntryPoint by name. Its operands are a stage, a function, the name, and its variables."""
-        return {_text(instruction[3:]): instruction for instruction in self.find(ENTRY_POINT)}
+        return {text(instruction[3:]): instruction for instruction in self.find(ENTRY_POINT)}
 
     def new_id(self) -> int:
         self._header[_ID_BOUND] += 1
@@ -58,13 +58,14 @@ class Module:
         return b"".join((self._header, _written(self.head), body))
 
 
-def string(text: str) -> list[int]:
+def string(value: str) -> list[int]:
     """Text as operands: ended by a zero byte, and padded to whole words."""
-    data = text.encode()
+    data = value.encode()
     return list(array("I", data + bytes(4 - len(data) % 4)))
 
 
-def _text(operands: list[int]) -> str:
+def text(operands: list[int]) -> str:
+    """The text that operands begin with."""
     return array("I", operands).tobytes().partition(b"\0")[0].decode()
 
 
