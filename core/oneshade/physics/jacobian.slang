@@ -7,7 +7,7 @@ static float4x4 d_rows;
 static bool was_cut;
 
 // It reads the row itself, or Slang would take seconds to make a derivative of the whole buffer's type.
-float4 tracked_number(int first_row, int row) { return Specimen(first_row).numbers(row); }
+__extern_cpp float4 tracked_number(int first_row, int row) { return Specimen(first_row).numbers(row); }
 
 void deposit_number(int first_row, int row, float4 gradient)
 {
@@ -16,7 +16,7 @@ void deposit_number(int first_row, int row, float4 gradient)
         d_rows[i] += select(bool4(row == wanted_rows[i]), gradient, float4(0));
 }
 
-float4 untracked_texel(int slot, float2 uv) { return specimens.maps.sample_level(slot, uv, 0); }
+__extern_cpp float4 untracked_texel(int slot, float2 uv) { return specimens.maps.sample_level(slot, uv, 0); }
 
 void overran() { was_cut = true; }
 

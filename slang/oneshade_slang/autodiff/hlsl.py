@@ -70,6 +70,7 @@ class Program:
         code = re.sub(r"vector<(\w+),(\d)>(?: (?=\W))?", r"\1\2", code)  # vector<float,3> to float3.
         code = re.sub(r"\bint\((-?\d+)\)", r"\1", code)  # int(2) to 2.
         code = re.sub(r"(\.[A-Za-z_]\w*?)_\d+\b", r"\1", code)  # .color_0 to .color.
+        code = re.sub(r"\b((?:un)?tracked_\w*[a-z]|fine_width)\(", r"\1_000(", code)  # If `__extern_cpp`.
         self.uniform_types = _UNIFORM.findall(code)
         spellings = dict(_spellings(code, groups))
         code = re.sub(r"\bTexture\w+<[^>]*>|\b\w+", lambda word: spellings.get(word[0], word[0]), code)

@@ -50,7 +50,7 @@ uint packed_color(float4 color)
 }
 
 // fwidth from each pixel's own neighbours, where a driver may choose one pair for four pixels. Slang has no WGSL for it.
-float3 fine_width(float3 value)
+__extern_cpp float3 fine_width(float3 value)
 {
     __target_switch
     {
