@@ -1,11 +1,11 @@
 """All that a pipeline, or a pass of several steps, is built from. Commands are in `oneshade.device`."""
 
 from oneshade.render.arrays import array_size, upload
-from oneshade.render.backward import GradientSums, Tracking
+from oneshade.render.backward import EnvironmentPart, GradientSums, Tracking
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.batches import Batch, Batches, DrawList
-from oneshade.render.device_scene.environment import EnvironmentImage, packed_radiance, resized
+from oneshade.render.device_scene.environment import EnvironmentImage, packed_radiance, resized, unresized
 from oneshade.render.device_scene.instances import DrawLayout, Instances
 from oneshade.render.device_scene.lights import Lights, light_kinds
 from oneshade.render.device_scene.maps import fitted_size, linear_pixels
@@ -30,12 +30,12 @@ from oneshade_slang import cache as disk_cache
 
 __all__ = [
     "Batch", "Batches", "Boxes", "BufferSpec", "Cache", "Derivative", "DrawLayout", "DrawList", "Encoding",
-    "EnvironmentImage", "FrameInputs", "GradientSums", "ImageSpec", "Instances", "Lights", "MaterialInstance",
-    "MaterialLayout", "Materials", "MeshGroup", "MeshPass", "OutputGroup", "Over", "Pass", "Pipeline",
-    "PooledMaps", "Resources", "Run", "SceneData", "Shader", "Shaders", "SkyCells", "SkyLight", "Source",
-    "Specialization", "Step", "Struct", "Task", "Tracking", "Unit", "VertexNeeds", "alias", "array_size",
-    "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps", "fitted_size",
-    "ground_height", "halving_passes", "in_view", "light_kinds", "linear_pixels", "mean_pass",
+    "EnvironmentImage", "EnvironmentPart", "FrameInputs", "GradientSums", "ImageSpec", "Instances", "Lights",
+    "MaterialInstance", "MaterialLayout", "Materials", "MeshGroup", "MeshPass", "OutputGroup", "Over", "Pass",
+    "Pipeline", "PooledMaps", "Resources", "Run", "SceneData", "Shader", "Shaders", "SkyCells", "SkyLight",
+    "Source", "Specialization", "Step", "Struct", "Task", "Tracking", "Unit", "VertexNeeds", "alias",
+    "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps",
+    "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds", "linear_pixels", "mean_pass",
     "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered", "resized", "sky_light",
-    "source", "tonemap_of", "upload",
+    "source", "tonemap_of", "unresized", "upload",
 ]  # fmt: skip

@@ -58,8 +58,11 @@ class _Render(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         finally:
             for variable, held in latest.items():
                 variable.hold(held)
-        pairs = zip(context.saved_tensors, gradients, strict=True)
-        tensors = [tensor.new_tensor(each).reshape(tensor.shape) for tensor, each in pairs]
+        triples = zip(drawn, context.saved_tensors, gradients, strict=True)
+        tensors = [
+            tensor.new_tensor(each / variable.stretch(_array(tensor))).reshape(tensor.shape)
+            for variable, tensor, each in triples
+        ]
         return None, None, None, None, *tensors
 
 

@@ -1,5 +1,6 @@
 // Direct light. The first FIXED_LIGHTS are unrolled, each with its own kind. Any others are found in a grid.
 import oneshade;
+import oneshade.tracking;
 __exported import oneshade.scene.lights;
 import oneshade_raster.shadows.shadows;
 
@@ -70,6 +71,9 @@ struct LightGrid
     Integers lists;  // Where in this same array each cell's list of lights starts, and then the lists.
 };
 
+// A light's face as its shadow takes it. Gradients hold shadows fixed.
+LightFace casting(LightFace face) { return { held_fixed(face.middle), held_fixed(face.across), held_fixed(face.up), face.is_round, 0 }; }
+
 struct DirectLighting
 {
     ConstantBuffer<FixedNumbers> fixed;
@@ -138,7 +142,7 @@ struct DirectLighting
         var visibility = float3(1);
         let behind = TRANSMITS && dot(incident.direction, point.frame.normal) < 0;
         if ((FIXED_CAST || SHADOWS > 0) && shadowed)
-            visibility = SizedLighting.unshadowed_share(shadows, light, distant, position, behind ? -normal : normal, incident.face, pixel);
+            visibility = SizedLighting.unshadowed_share(shadows, light, distant, position, behind ? -normal : normal, casting(incident.face), pixel);
         if (behind)
             visibility *= far_side;
         let scattered = SizedLighting.scattered(incident.face, point, lobes);

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from oneshade.device import Draw, Gpu, Texture
 from oneshade.pipeline import (
     Cache,
-    EnvironmentImage,
     FrameInputs,
     Shaders,
     Specialization,
@@ -69,10 +68,8 @@ class LightingSync:
         casters = max(inputs.scene.lights.casters, direct.fixed * inputs.options.ground)
         maps = self._shadow_maps(casters > 0)
         shadows, shadow_steps = maps.update(inputs, casters) if maps else (None, [])
-        backdrop = layout.image if inputs.options.background == "environment" else None
-        sky_size = backdrop and _sky_size(inputs, backdrop)
         lighting = self._lighting(
-            inputs.gpu, inputs.shaders, inputs.cache, layout, direct, shadows, sky_size, lobe_tables
+            inputs.gpu, inputs.shaders, inputs.cache, layout, direct, shadows, sky_size(inputs), lobe_tables
         )
         return lighting._replace(steps=(*lighting.steps, *shadow_steps)) if shadow_steps else lighting
 
@@ -89,7 +86,7 @@ class LightingSync:
         layout: Any,
         direct: DirectLighting,
         shadows: Any,
-        sky_size: Any,
+        backdrop: tuple[int, int] | None,
         lobe_tables: Texture | None,
     ) -> Lighting:
         atlas = layout.image and Atlas.of(gpu, cache, layout.image)
@@ -105,13 +102,15 @@ class LightingSync:
         if atlas and lobe_tables:
             own += constants(KEY_LIGHTS=atlas.find_key_lights(gpu, cache, layout.image))
         own += constants(HAS_TINTS=bool(shadows and shadows["tints"]))
-        sky = layout.image.texture(gpu, cache, sky_size) if sky_size else None
+        sky = layout.image.texture(gpu, cache, backdrop) if backdrop else None
         steps = (atlas.task(gpu, shaders, layout.image),) if atlas else ()
         return Lighting(layout.specialization + direct.specialization + own, values, direct.fixed, sky, steps)
 
 
-def _sky_size(inputs: FrameInputs, image: EnvironmentImage) -> tuple[int, int]:
-    """The image's size, halved for as long as its texels stay smaller than pixels."""
+def sky_size(inputs: FrameInputs) -> tuple[int, int] | None:
+    """That of the background's image, if any, halved for as long as its texels stay smaller than pixels."""
+    if not (image := inputs.scene.lights.layout.image) or inputs.options.background != "environment":
+        return None
     lens = inputs.camera.lens
     per_radian = max(lens.scale_x, lens.scale_y) * inputs.options.size[1] / 2
     wanted = math.inf if lens.orthographic else 2 * math.pi * per_radian

@@ -4,6 +4,7 @@
 // is known. `eval` then corrects the likeness, at the middle of what each lobe sees of the face. So a small light
 // is as exact as a point, and a large one gives the lobes' albedos. A BSDF that has no such lobes is summed instead.
 import oneshade;
+import oneshade.tracking;
 import oneshade_raster.direct;
 import oneshade_raster.shadows.shadows;
 import oneshade_raster.shadows.soft;
@@ -35,7 +36,7 @@ struct CosineLobe
         let alpha = square(roughness);
         let width = 2 * alpha * rsqrt(1 + 2 * square(alpha));
         let height = max(direction.z, width / 2);
-        let along = unit(float3(direction.xy + float2(1e-9, 0), 0)).xy;
+        let along = unit(steadied(float3(direction.xy + float2(1e-9, 0), 0))).xy;
         return { albedo, direction.xy / height, along, width / float2(square(height), 1) };
     }
 
@@ -68,7 +69,7 @@ LightFace squared(LightFace face, float3 toward)
 {
     if (!face.is_round)
         return face;
-    let turn = unit(float3(dot(toward, unit(face.across)) + 1e-9, dot(toward, unit(face.up)), 0));
+    let turn = unit(steadied(float3(dot(toward, unit(face.across)) + 1e-9, dot(toward, unit(face.up)), 0)));
     var rectangle = LightFace(face.middle, turn.x * face.across + turn.y * face.up, PI / 4 * (turn.x * face.up - turn.y * face.across), false, 0);
     rectangle.span = length(rectangle.vector_irradiance());
     return rectangle;

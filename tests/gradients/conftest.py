@@ -5,8 +5,7 @@ from oneshade.gradients.variables import variables_of
 from oneshade.render import option_names
 
 SIDE = 48
-# An albedo table is made anew for each value of some numbers. They have no kinks, but the table's 16 bits
-# would drown a smaller step than this.
+# An albedo table is made anew for each value of some numbers. Its 16 bits would drown a smaller step.
 TABLE_STEP = 0.03
 
 
@@ -20,25 +19,18 @@ def renderer(shared_renderer, backend):
 
 @pytest.fixture
 def errors(renderer):
-    """How far each gradient is from differences of pictures, along a seeded direction.
+    """How far each gradient is from one central difference of pictures, along a seeded direction."""
 
-    A central difference that spans a kink is no derivative. So with `kinks`, the distance is from the range
-    between the two one-sided differences, one of which misses the kink. They are of second order, so that
-    where there is none they agree, and leave no more room than a central one.
-    """
-
-    def measure(scene, wrt, step=0.01, kinks=False, **options):
+    def measure(scene, wrt, step=0.01, **options):
         renderer.configure(**options)
         random, found, sizes = np.random.default_rng(0), {}, []
         weights = random.uniform(0, 1, (*renderer.size[::-1], 3))
         gradients = renderer.backward(scene, weights, wrt)
 
-        def weighted(variable=None, value=None):
-            if variable:
-                variable.set(value)
+        def weighted(variable, value):
+            variable.set(value)
             return renderer.render(scene).radiance.astype(float) * weights
 
-        middle = weighted().sum()
         for variable, gradient in zip(variables_of(wrt, scene), gradients, strict=True):
             value, held, parameter = variable.get(), variable.held(), variable.parameter
             assert gradient.shape == value.shape
@@ -48,19 +40,12 @@ def errors(renderer):
                 low, high = ((value + sign * change).clip(parameter.low, parameter.high) for sign in (-1, 1))
             else:  # Uneven, so that a gradient in the wrong texel shows, and large for float16.
                 change = 4 * step * np.sign(gradient) * (random.random(value.shape) < 0.3)
-                low, high = value - change, value + change
+                low, high = (value - change).clip(0), (value + change).clip(0)
             behind, ahead = weighted(variable, low), weighted(variable, high)
             terms, predicted = ahead - behind, (gradient * (high - low)).sum()
-            bounds = [terms.sum()]
-            has_two_sides = np.allclose(high - value, value - low)
-            if kinks and has_two_sides and not variable.is_numerical:
-                halfway = [weighted(variable, (value + end) / 2).sum() for end in (low, high)]
-                left = 3 * middle - 4 * halfway[0] + behind.sum()
-                right = 4 * halfway[1] - 3 * middle - ahead.sum()
-                bounds = [2 * left, 2 * right]
             variable.hold(held)
 
-            gap = abs(predicted - np.clip(predicted, min(bounds), max(bounds)))
+            gap = abs(predicted - terms.sum())
             # Where gains and losses cancel, the error is taken against a tenth of their sizes.
             sizes.append(max(abs(terms.sum()), 0.1 * abs(terms).sum()))
             found[f"{len(found)} {variable.name}"] = gap / sizes[-1] if sizes[-1] else gap and np.inf

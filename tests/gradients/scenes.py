@@ -9,6 +9,10 @@ def noise(*shape, low=0.2, high=0.8):
     return np.random.default_rng(sum(shape)).uniform(low, high, shape)
 
 
+def within(limit, errors):
+    assert max(errors.values()) < limit, str(errors)
+
+
 def ball(material):
     scene = osh.Scene()
     scene.add(osh.Mesh.sphere(segments=24), material)

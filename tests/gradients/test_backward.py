@@ -9,7 +9,7 @@ import pytest
 
 import oneshade as osh
 from drivers import FIVE
-from gradients.scenes import ball, noise, painted
+from gradients.scenes import ball, noise, painted, within
 from oneshade.gradients import sums
 from oneshade.testing import assert_conforms
 
@@ -34,15 +34,16 @@ struct Odd : IBrdf {
     float3 turned(float3 color, float3 v, float3 l) { return faceforward(color, -v, l); }
 };
 """
+STEEP = """
+struct Steep : IBrdf {
+    float3 eval(Surface s, float3 v, float3 l) { return sin(1e30 * s.base_color); }
+};
+"""
 
 
 def modes(**sources):
     offered = [osh.ShadingType(name, source) for name, source in sources.items()]
     return SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: offered))
-
-
-def within(limit, found):
-    assert max(found.values()) < limit, str(found)
 
 
 @pytest.mark.parametrize("lux", [1e-12, 3, 1e12])
@@ -89,6 +90,7 @@ def test_every_kind_of_parameter_of_a_lit_scene(errors):
         (sun, "intensity"),
         (sky, "ground"),
         (scene.environment, "intensity"),
+        (scene.environment, "image"),
     ]
     within(0.03, errors(scene, wrt, step=0.004, background="environment"))
 
@@ -109,8 +111,10 @@ def test_each_sample_of_a_surface_or_the_sky_counts_once(backend):
     scene = ball(osh.Material(shading="lambert"))
     scene.lights, scene.environment = [], osh.Environment.uniform(1)
     with osh.Renderer(backend, size=(32, 32), background="environment") as renderer:
-        (gradient,) = renderer.backward(scene, np.ones((32, 32, 3)), [(scene.environment, "intensity")])
-    assert gradient == pytest.approx(32 * 32 * 3, rel=1e-5)
+        wrt = [(scene.environment, "intensity"), (scene.environment, "image")]
+        d_intensity, d_image = renderer.backward(scene, np.ones((32, 32, 3)), wrt)
+    assert d_intensity == pytest.approx(32 * 32 * 3, rel=1e-5)
+    np.testing.assert_allclose(d_image, np.full((1, 1, 3), 32 * 32), rtol=1e-5)
 
 
 def test_a_hidden_surface_gets_nothing(renderer):
@@ -157,6 +161,13 @@ def test_what_slang_cannot_differentiate_is_named(plugin, renderer):
         renderer.backward(ball(paint), noise(48, 48, 3), [(paint, "base_color")])
 
 
+def test_a_gradient_that_is_not_finite_is_an_error(plugin, renderer):
+    plugin(modes(steep=STEEP))
+    paint = osh.Material(shading="steep")
+    with pytest.raises(osh.Error, match="gradient of base_color is not finite"):
+        renderer.backward(ball(paint), np.full((48, 48, 3), 1e20), [(paint, "base_color")])
+
+
 def test_a_number_that_an_albedo_table_is_made_from(errors):
     mode = osh.Shading("cook_torrance", distribution="ggx_anisotropic", anisotropy=0.5)
     scene = ball(osh.Material(shading=mode, metallic=1))
@@ -169,6 +180,7 @@ def test_more_lights_than_are_unrolled(errors):
     scene.lights += [osh.PointLight(position=(x, 1, 2), range=5) for x in np.linspace(-2, 2, 20)]
     scene.lights.append(osh.SpotLight(position=(0, 0, 3), outer_angle=15, intensity=5))
     wrt = [(paint, "base_color"), (scene.lights[12], "color"), (scene.lights[-1], "outer_angle")]
+    wrt += [(scene.lights[5], "position"), (scene.lights[-1], "direction"), (scene.lights[0], "direction")]
     within(0.03, errors(scene, wrt))
 
 
@@ -178,14 +190,16 @@ def test_a_light_with_a_size(errors):
     scene.lights[:] = [
         osh.RectLight(position=(0, 2, 2), direction=(0, -1, -1), size=(1, 0.5), intensity=10, shadows=True)
     ]
-    within(0.03, errors(scene, [(paint, "roughness"), (scene.lights[0], "intensity")]))
+    wrt = [(scene.lights[0], name) for name in ("intensity", "position", "direction")]
+    within(0.03, errors(scene, [(paint, "roughness"), *wrt]))
 
 
 def test_what_is_out_of_scope_is_refused(renderer):
     scene, wrt = painted()
     paint, sun, weights = wrt[0][0], scene.lights[0], noise(48, 48, 3)
     for pair, message in (
-        ((sun, "direction"), "geometry and shadows are out of scope"),
+        ((sun, "angle"), "its size and its reach are out of scope"),
+        ((scene.environment, "image"), "The default studio is"),
         ((osh.Mesh.sphere(), "positions"), "geometry is out of scope"),
         ((paint, "opacity"), "visibility is out of scope"),
         ((paint, "transmission"), "comes through is out of scope"),

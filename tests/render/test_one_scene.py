@@ -111,5 +111,7 @@ def test_a_refused_backward_leaves_frames_their_past(renderer, name, opacity):
     paint.opacity = opacity
     with pytest.raises(osh.Error):
         renderer.backward(scene, WEIGHTS, [(paint, name)])
+    with pytest.raises(osh.Error, match="shades nothing"):
+        renderer.backward(painted()[0], WEIGHTS, [(paint, name)])
     paint.opacity, scene.nodes[0].transform = 1, osh.transform((0.2, 0, 0))
     assert abs(renderer.render(scene).velocity[24, 24]) == pytest.approx((2, 0), abs=1e-3)

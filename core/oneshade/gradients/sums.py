@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from oneshade.device import LIMITS, Buffer, Format, Gpu, Submission, Texture, Usage
-from oneshade.errors import Error, warn
-from oneshade.gradients.texels import mip_sizes, table_gradient, texel_gradient
+from oneshade.errors import Error
+from oneshade.gradients.texels import environment_gradient, mip_sizes, table_gradient, texel_gradient
 from oneshade.gradients.variables import Array, Variable
 from oneshade.render.arrays import upload
-from oneshade.render.backward import GradientSums, Tracking
+from oneshade.render.backward import EnvironmentParts, GradientSums, Tracking
 from oneshade.render.caching import remembered
 from oneshade.render.device_scene import SceneData
 from oneshade.render.device_scene.maps import is_resized
@@ -53,14 +53,21 @@ class SumLayout:
         self._integers: Texture | None = None
 
     def lay_out(
-        self, variables: Sequence[Variable], scene: SceneData, lights: list[Light], d_radiance: Array
+        self,
+        variables: Sequence[Variable],
+        scene: SceneData,
+        lights: list[Light],
+        d_radiance: Array,
+        parts: EnvironmentParts | None,
     ) -> GradientSums:
         self._records: list[_Record] = []
         self._readers: dict[Variable, list[Callable[[Array], Array]]] = {each: [] for each in variables}
         self._numbers = 4
         self._modules = [module for each in scene.materials.instances for module in each.shader.modules]
         self._modules += scene.lights.layout.specialization.modules
-        of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
+        of_lights = self._track_lights(
+            [each for each in variables if not each.materials], scene, lights, parts
+        )
         materials, indices = {}, {each: index for index, each in enumerate(scene.instances.items.materials)}
         for material in dict.fromkeys(material for each in variables for material in each.materials):
             own = [each for each in variables if material in each.materials]
@@ -84,8 +91,10 @@ class SumLayout:
         others = Tracking(of_lights) if of_lights.text else None
         return GradientSums(materials, others, self._most_turns, weights, self._integers, self._words)
 
-    def collect(self, submit: Callable[[], Submission]) -> list[Array] | None:
+    def collect(self, submit: Callable[[], Submission]) -> dict[Variable, Array] | None:
         """Each variable's gradient, or None if the pass must be planned again, for longer loops."""
+        if not self._readers:
+            return {}
         while True:
             parts = [self._run(submit, first) for first in range(0, self._count, _MOST_SUMS)]
             overran, broken = parts[0][:2]
@@ -97,10 +106,14 @@ class SumLayout:
             if not self._rescaled(parts[0][_constant("FAULT_WORDS") :].view(np.float32)):
                 break
         if broken:
-            warn(f"{broken:,} of the terms of these gradients were not finite, and are left out.")
+            names = " or ".join(dict.fromkeys(each.name for each in self._readers))
+            raise Error(
+                f"The gradient of {names} is not finite, in {broken:,} of its terms. Look for a division by "
+                "zero, or a root or a logarithm of it, even on the side of a select that is not taken."
+            )
         kept = [part[_constant("FIRST_SUM_WORD") :].reshape(-1, 2) for part in parts]
         sums = np.concatenate(kept) if len(kept) > 1 else kept[0]
-        return [np.asarray(sum(read(sums) for read in readers)) for readers in self._readers.values()]
+        return {each: np.asarray(sum(read(sums) for read in reads)) for each, reads in self._readers.items()}
 
     def _run(self, submit: Callable[[], Submission], first: int) -> Array:
         upload(self._gpu, self._table(first), "gradient records", self._integers)
@@ -130,26 +143,46 @@ class SumLayout:
         return changed
 
     def _track_lights(
-        self, variables: Sequence[Variable], scene: SceneData, lights: list[Light]
+        self,
+        variables: Sequence[Variable],
+        scene: SceneData,
+        lights: list[Light],
+        parts: EnvironmentParts | None,
     ) -> Specialization:
         """Give sums to the variables of the lights and the environment."""
         wanted: list[int] = []
-        variant, image = Specialization(), scene.lights.layout.image
-        rows = scene.lights.numbers.shape[1]
+        switches, rows = set(), scene.lights.numbers.shape[1]
         for variable in variables:
             owner = variable.owners[0]
             if isinstance(owner, Environment):
-                variant += constants(TRACKS_ENVIRONMENT=True)
-                units = [0, 0, 0, image.unit] if image else [*owner.image.pixels[0, 0, :3].clip(0), 0]
-                self._readers[variable].append(lambda sums, units=units: _numbers(sums, 0, 4) @ units)  # type: ignore[misc]
+                switches.add(self._track_environment(variable, scene, parts))
             for index in (index for index, light in enumerate(lights) if light is owner):
                 row, place = scene.lights.place(index, variable.name)
                 self._read_numbers(variable, 4 * (1 + row * rows) + place)
                 wanted += range(place, place + variable.parameter.size)
+        variant = constants(**dict.fromkeys(sorted(switches), True)) if switches else Specialization()
         if wanted:
             self._numbers += 4 * rows * len(lights)
             variant += _masks("LIGHT", wanted) + constants(TRACKED_LIGHT_ROWS=_bits(p // 4 for p in wanted))
         return variant
+
+    def _track_environment(self, variable: Variable, scene: SceneData, parts: EnvironmentParts | None) -> str:
+        """Give sums to its intensity or its image, and return the name of the constant that tracks those."""
+        (environment,), image, readers = variable.owners, scene.lights.layout.image, self._readers[variable]
+        finish = functools.partial(environment_gradient, environment.image)
+        if variable.name == "intensity":
+            units = [0, 0, 0, image.unit] if image else [*environment.image.pixels[0, 0, :3].clip(0), 0]
+            readers.append(lambda sums: _numbers(sums, 0, 4) @ units)
+        elif not image:  # One colour.
+            readers.append(lambda sums: finish(environment.intensity * _numbers(sums, 0, 3)))
+        elif parts:
+            for sizes, to_pixels in parts():
+                self._records.append(_Record(sizes))
+                self._read_record(variable, self._records[-1], lambda each, to: finish(to(each)), to_pixels)
+            return "TRACKS_IMAGE"
+        else:
+            raise Error("This pipeline has no gradient for an environment's image.")
+        return "TRACKS_ENVIRONMENT"
 
     def _track(
         self,
@@ -205,8 +238,8 @@ class SumLayout:
         return Tracking(variant, first_number, first_map, first_table)
 
     def _read_numbers(self, variable: Variable, first: int) -> None:
-        size, slope = variable.parameter.size, variable.slope()
-        self._readers[variable].append(lambda sums: (_numbers(sums, first, size) * slope).squeeze())
+        size, chained = variable.parameter.size, variable.chained
+        self._readers[variable].append(lambda sums: chained(_numbers(sums, first, size)).squeeze())
 
     def _read_record(
         self, variable: Variable, record: _Record, finish: Callable[..., Array], *given: Any

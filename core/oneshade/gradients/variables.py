@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -23,9 +23,14 @@ from oneshade.shading.derivatives import SEE_THROUGH
 
 Array = NDArray[Any]
 
-_INTENSITY = Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29)
+_OF_ENVIRONMENT = {
+    "intensity": Parameter("intensity", "intensity", "number", 1.0, 0.0, 1e29),
+    "image": Parameter("image", "image", "map", None, marks=frozenset({"Unbounded"})),
+}
 _NUDGE = 1e-6  # Small, but not lost in float32.
-_STEP = 0.01  # Of a central difference, as a share of a range. An albedo table's rounding allows no less.
+# Of a central difference, as shares of a value's scale. The tables that the device integrates are too
+# rough for less: the quadrature of a lobe table moves with the numbers, and its error with it.
+_LEAST_STEP, _STEP = 0.01, 0.03
 _MOST_TABLES = 6  # Each read of each gets code for its gradient, and a driver takes minutes over that.
 _COVERED = "Gradients cover the direct and environment lighting of opaque and masked surfaces."
 
@@ -53,8 +58,19 @@ class Variable:
         """Whether an albedo table is integrated from it, so that its gradient takes differences."""
         return shapes_albedo(self.parameter) and self.parameter.kind != "map"
 
+    @property
+    def switches_lobes(self) -> bool:
+        """Whether any change to it has its material lit in another way, so that it takes differences too."""
+        parameter = self.parameter
+        return parameter.numeric and "Reshapes" in parameter.marks and self.held() == parameter.default
+
+    @property
+    def is_direction(self) -> bool:
+        """Whether it is a light's, which is made a unit vector as it is set."""
+        return self.name == "direction" and isinstance(self.owners[0], Light)
+
     def held(self, owner: Any = None) -> Any:
-        """Its value as an owner holds it: a float, a tuple, a `Texture` or a `Table`."""
+        """Its value as an owner holds it: a float, a tuple, a `Texture`, an `Image` or a `Table`."""
         owner = owner or self.owners[0]
         if not self.in_mode:
             return getattr(owner, self.name)
@@ -65,6 +81,7 @@ class Variable:
     def get(self) -> NDArray[np.float64]:
         """Its value as an array. A map's texels are linear, and shaped as they were given."""
         held = self.held()
+        held = Texture(held) if isinstance(held, Image) else held
         if isinstance(held, Texture):
             srgb = "Srgb" in self.parameter.marks if held.srgb is None else held.srgb
             channels = {1: [0], 2: [0, 3], 3: [0, 1, 2], 4: [0, 1, 2, 3]}[held.image.channels]
@@ -90,7 +107,8 @@ class Variable:
     def wrapped(self, value: ArrayLike) -> Any:
         """An array as an owner takes it."""
         if self.parameter.kind == "map":
-            return dataclasses.replace(self.held(), image=Image(np.asarray(value, np.float32)))
+            image = Image(np.asarray(value, np.float32))
+            return dataclasses.replace(self.held(), image=image) if self.materials else image
         return np.asarray(value, float).tolist() if self.parameter.numeric else value
 
     def _changes(self, owner: Any, held: Any) -> dict[str, Any]:
@@ -103,12 +121,23 @@ class Variable:
     def copy_with(self, material: Material, held: Any) -> Material:
         return material.copy(**self._changes(material, held))
 
+    def ends(self, index: int) -> Iterator[tuple[Array, Array]]:
+        """The values, within its range, for a central difference along one component.
+
+        A small number in a wide range, as an angle of 0 is, gives no hint of its scale. Wider pairs follow.
+        """
+        value, parameter = self.get(), self.parameter
+        low, high = (parameter.low, parameter.high) if parameter.numeric else (-np.inf, np.inf)
+        step, size = np.zeros_like(value), abs(value.flat[index])
+        scales = (1, 10, 100) if size < 1 else (size,)
+        for scale in sorted({min(high - low, each) for each in scales}):
+            step.flat[index] = np.clip(size / 10, _LEAST_STEP * scale, _STEP * scale)
+            behind, ahead = (value - step).clip(low, high), (value + step).clip(low, high)
+            yield _nudged(parameter, behind) if "Feature" in parameter.marks else behind, ahead
+
     def difference(self, index: int, measure: Callable[[Any], Any]) -> Any:
-        """The central difference, along one component and within its range, of a function of what is held."""
-        value, low, high = self.get(), self.parameter.low, self.parameter.high
-        step = np.zeros_like(value)
-        step.flat[index] = _STEP * min(high - low, max(abs(value.flat[index]), 1))
-        behind, ahead = (value - step).clip(low, high), (value + step).clip(low, high)
+        """The central difference, along one component, of a function of what is held."""
+        behind, ahead = next(self.ends(index))
         return (measure(self.wrapped(ahead)) - measure(self.wrapped(behind))) / (ahead - behind).sum()
 
     def places(self, material: Material, instance: MaterialInstance) -> list[int]:
@@ -123,6 +152,17 @@ class Variable:
             return 1.0
         ahead, behind = (np.array(self.parameter.stored(self.get() + step)) for step in (1e-4, -1e-4))
         return (ahead - behind) / 2e-4
+
+    def chained(self, gradient: Array) -> Array:
+        """Its gradient, from that of the numbers that a shader reads."""
+        value = self.get()
+        return np.asarray(
+            gradient - value * (gradient @ value) if self.is_direction else gradient * self.slope()
+        )
+
+    def stretch(self, given: ArrayLike) -> float:
+        """How many times longer a value is than what it is held as. Its gradient is as many times less."""
+        return float(np.linalg.norm(np.asarray(given))) if self.is_direction else 1.0
 
 
 def as_wrt(variables: Iterable[Variable]) -> Wrt:
@@ -143,6 +183,10 @@ def variables_of(wrt: Wrt, scene: Scene, shading: Shading | None = None) -> list
     for owner, name in pairs:
         if isinstance(owner, Material | Shading):
             variables.append(material_variable(owner, name, materials, shading))
+        elif owner is None:
+            raise Error(
+                f"The owner of {name} in wrt is None. The default studio is osh.Environment.studio()."
+            )
         elif not isinstance(owner, Light | Environment):
             raise Error(
                 f"{type(owner).__name__}.{name} has no gradient: geometry is out of scope. {_COVERED}"
@@ -180,8 +224,6 @@ def material_variable(
         raise Error(f"{name} has no gradient: light that comes through is out of scope. {_COVERED}")
     if variable.held() is None:
         raise Error(f"{name} has no texels to take a gradient of. Give it an image first.")
-    if variable.is_numerical and variable.parameter.kind == "table":
-        raise Error(f"{name} has no gradient, because the albedo of its term is integrated from it.")
     if variable.parameter.kind == "table" and sum(p.kind == "table" for p in known.values()) > _MOST_TABLES:
         raise Error(f"{name} has no gradient: its material and mode have more than {_MOST_TABLES} tables.")
     return variable
@@ -190,14 +232,14 @@ def material_variable(
 def stand_ins(variables: Iterable[Variable]) -> dict[Material, Material]:
     """Copies of materials that look the same, but in which each variable is data with a place of its own."""
     changed: dict[Material, Material] = {}
-    for variable in variables:
+    for place, variable in enumerate(variables):
         for original in variable.materials:
             material = changed.get(original) or original.copy(shading=variable.override or original.shading)
-            changed[original] = variable.copy_with(material, _set_apart(variable, material))
+            changed[original] = variable.copy_with(material, _set_apart(variable, material, place))
     return changed
 
 
-def _set_apart(variable: Variable, material: Material) -> Any:
+def _set_apart(variable: Variable, material: Material, place: int) -> Any:
     held, parameter = variable.held(), variable.parameter
     if isinstance(held, Table):  # Equal tables would share their cells.
         table = copy.copy(held)
@@ -209,13 +251,16 @@ def _set_apart(variable: Variable, material: Material) -> Any:
         if sum(isinstance(each, Texture) and each.image is held.image for each in maps) < 2:
             return held
         return dataclasses.replace(held, image=ImageAlias(held.image, (variable.name, variable.in_mode)))
-    # Numbers move a hair off the ends of their range, and off a default at which a feature is left out.
-    # The gradient there is then that of the side on which they can move.
-    numbers = np.array(held, float)
-    off = "Feature" in parameter.marks and held == parameter.default
-    moved = (numbers == parameter.low) | (numbers == parameter.high) | off
-    step = _NUDGE * np.maximum(abs(numbers), 1) * np.where(numbers == parameter.high, -1, 1)
-    return (numbers + moved * step).clip(parameter.low, parameter.high).tolist()
+    return _nudged(parameter, np.array(held, float), 1 + place % 8).tolist()
+
+
+def _nudged(parameter: Parameter, numbers: Array, hairs: int = 1) -> Array:
+    """Numbers moved a few hairs, so that their gradient is that of a side on which they can move.
+
+    That takes them off its ends, off a default at which a feature is left out, and off a tie with another.
+    """
+    step = hairs * _NUDGE * np.where(numbers == 0, 1, abs(numbers))
+    return np.asarray(numbers + np.where(numbers + step > parameter.high, -step, step))
 
 
 def _mode_of(material: Material, override: Shading | None) -> Any:
@@ -225,14 +270,14 @@ def _mode_of(material: Material, override: Shading | None) -> Any:
 
 def _light_parameter(owner: Light | Environment, name: str) -> Parameter:
     if isinstance(owner, Environment):
-        if name != "intensity":
-            raise Error(f"Of an environment, only the intensity has a gradient, not '{name}'.")
-        return _INTENSITY
+        if name not in _OF_ENVIRONMENT:
+            raise Error(f"Of an environment, only the intensity and the image have a gradient, not '{name}'.")
+        return _OF_ENVIRONMENT[name]
     if name not in owner.names:
         raise unknown(f"attribute of light '{owner.type}':", name, owner.names)
     parameter = owner.model.parameters.get(name)
-    if not parameter or name in ("position", "direction", "range") or parameter.marks & {"Extent", "Feature"}:
-        raise Error(f"A light's {name} has no gradient: geometry and shadows are out of scope. {_COVERED}")
+    if not parameter or name == "range" or parameter.marks & {"Extent", "Feature"}:
+        raise Error(f"A light's {name} has no gradient: its size and its reach are out of scope. {_COVERED}")
     if not parameter.numeric:
         raise Error(f"A light's {name} has no gradient. Of a light, only numbers and colours have one.")
     return parameter

@@ -1,12 +1,13 @@
 """What the renderer and a pipeline know of a backward pass. A hook supplies the `Differentiator`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import ArrayLike, NDArray
 
 from oneshade.device import Buffer, Texture
 from oneshade.render.device_scene import SceneData
+from oneshade.render.device_scene.materials import StandIn
 from oneshade.render.executor import Execution
 from oneshade.render.options import Options
 from oneshade.scene import Environment, Light, Material, Scene, Shading
@@ -45,8 +46,19 @@ class GradientSums(NamedTuple):
         return {"places": places, "records": self.records, "words": self.buffer}
 
 
-LayOut = Callable[[SceneData], GradientSums]
-Planner = Callable[[Options, Mapping[Material, Material], LayOut | None], Execution]
+class EnvironmentPart(NamedTuple):
+    """Texels that a pipeline makes from an environment's image, at some `sizes`. The nth part has record n.
+
+    `to_pixels` takes their gradients, each (height, width, 4), to that of the image's red, green and blue.
+    """
+
+    sizes: Sequence[tuple[int, int]]
+    to_pixels: Callable[[Sequence[NDArray[Any]]], NDArray[Any]]
+
+
+EnvironmentParts = Callable[[], Sequence[EnvironmentPart]]
+LayOut = Callable[[SceneData, EnvironmentParts | None], GradientSums]
+Planner = Callable[[Options, Mapping[Material, StandIn], LayOut | None], Execution]
 """Plans a frame with stand-ins for some materials or, given a `LayOut`, that frame's backward pass."""
 
 

@@ -182,16 +182,14 @@ class Renderer:
             self._frames_begun += 1
             options = self._options(snapshot(checked(scene.options) | self._set))
             resident = self._resident.get(scene) or SceneRenderer(self._shared)
-            # Held until the frame is planned, so that what both scenes use is not uploaded again.
-            previous = list(self._resident.values())
-            if previous != [resident]:
-                self._resident = weakref.WeakKeyDictionary({scene: resident})
             self._shared.deformation.run(scene.items().deformed.values())
             camera = camera or scene.camera or self._shared.framing(scene, options.size)
             if not isinstance(camera, Camera):
                 raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
             yield resident, options, camera.for_size(options.size)
-            del previous
+            # Only now, so what both scenes use is not uploaded again, and a refusal wipes no history.
+            if scene not in self._resident:
+                self._resident = weakref.WeakKeyDictionary({scene: resident})
 
     @remembered
     def _options(self, given: dict[str, Any]) -> Options:

@@ -15,6 +15,7 @@ from oneshade.render.backward import Differentiator, LayOut
 from oneshade.render.caching import remembered
 from oneshade.render.deformation import Deformation
 from oneshade.render.device_scene import DeviceScene, Stores
+from oneshade.render.device_scene.materials import StandIn
 from oneshade.render.executor import Execution, Plan, Pool
 from oneshade.render.graph import Node, Step, declared, schedule
 from oneshade.render.history import History, Moment
@@ -110,7 +111,7 @@ class SceneRenderer:
         scene: Scene,
         camera: Camera,
         options: Options,
-        stand_ins: Mapping[Material, Material] | None = None,
+        stand_ins: Mapping[Material, StandIn] | None = None,
         lay_out: LayOut | None = None,
     ) -> Execution:
         """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
@@ -138,7 +139,8 @@ class SceneRenderer:
         if "velocity" in inputs.wanted:
             inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
         if lay_out:
-            inputs = inputs._replace(sums=lay_out(data))
+            parts = registry.pipelines.find(options.pipeline).environment_parts
+            inputs = inputs._replace(sums=lay_out(data, parts and partial(parts, inputs)))
         execution = state.runners[kind].begin(inputs)
         self._state, self._histories[kind] = state, history
         return execution

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade.render.device_scene.environment import resized
+from oneshade.render.device_scene.environment import resized, unresized
 from oneshade.scene import Floats
 
 _MOST_TEXELS_IN_A_CELL = 4  # Across. A larger image is scaled down first.
@@ -20,7 +20,7 @@ class SkyCells:
     def __init__(self, pixels: NDArray[np.float32], side: int) -> None:
         width = _MOST_TEXELS_IN_A_CELL * side
         self._pixels = resized(pixels, (width, width // 2)) if pixels.shape[1] > width else pixels
-        self.side = side
+        self.side, self._size = side, (pixels.shape[1], pixels.shape[0])
         self.columns, self.rows = _hilbert_curve(side)
         heights = np.cos(np.linspace(0, np.pi, side + 1))
         self.solid_angles: Floats = (-np.diff(heights) * 2 * np.pi / side)[self.rows]
@@ -30,6 +30,16 @@ class SkyCells:
         texels = np.maximum(self._pixels[..., :3], 0) @ np.asarray(channels, float)
         means = _span_means(_span_means(texels, self.side, "wrap").T, self.side, "edge")
         return np.asarray(means[self.columns, self.rows])
+
+    def to_pixels(self, gradient: Floats) -> NDArray[np.float32]:
+        """The gradient of the image, from that of each cell's red, green and blue."""
+        grid, (height, width) = np.zeros((3, self.side, self.side)), self._pixels.shape[:2]
+        grid[:, self.rows, self.columns] = gradient.T
+        down, across = (
+            _span_means(np.eye(height), self.side, "edge"),
+            _span_means(np.eye(width), self.side, "wrap"),
+        )
+        return unresized(np.moveaxis(down @ grid @ across.T, 0, 2), self._size)
 
     def directions(self) -> Floats:
         """Toward each cell's middle."""

@@ -114,6 +114,7 @@ class MaterialInstance:
     scatters: bool  # That medium scatters it.
     translucent: bool  # No texel of it is wholly opaque.
     exact_lobes: bool  # Its BRDF is known to need no lobe table.
+    has_lobe_table: bool = False  # A scene has given it one.
 
     def numbers_in(self, store: TableStore) -> NDArray[np.float32]:
         """Its numbers, with the starts of its tables in `store` filled in. They hold while it lives."""

@@ -3,6 +3,7 @@ import oneshade;
 import oneshade.checks;
 import oneshade.scene.lights;
 import oneshade.scene.lobe_table;
+import oneshade.tracking;
 import oneshade_raster.ambient.key_lights;
 import oneshade_raster.ambient.octahedral;
 import oneshade_raster.ambient.taps;
@@ -10,12 +11,14 @@ import oneshade_raster.ambient.taps;
 extern static const bool HAS_AMBIENT = false;  // There is such light beside any image.
 extern static const int ATLAS_WIDTH = 1;
 static const int ROUGHNESS_STEPS = 15;
+static const int FIRST_MAP = 3;  // No surface is smoother than this step, so those below it share its map.
+static const int ATLAS_PART = 1, KEYS_PART = 2;  // As backward/environment.py lists them.
 
 struct AtlasLevels
 {
     // At even steps of the square root of roughness: the first texel and the width of a map, then of the next.
     float4 each[ROUGHNESS_STEPS + 1];
-    KeyLights keys;
+    float4 keys[7];  // The rows of a `KeyLights`.
 };
 
 // An environment at every roughness, as octahedral maps laid end to end. A texel has a cell's four corners.
@@ -24,20 +27,30 @@ struct Atlas
     ConstantBuffer<AtlasLevels> levels;
     Texture2D<uint4> cells;
 
-    float3 map(float2 level, float2 uv)
+    float3 map(int step, float2 level, float2 uv)
     {
         let place = uv * level.y;
         let cell = min(floor(place), level.y - 1);
         let index = uint(int(level.x + cell.y * level.y + cell.x));
-        return blend_packed(cells.Load(int3(index % ATLAS_WIDTH, index / ATLAS_WIDTH, 0)), place - cell);
+        let radiance = blend_packed(cells.Load(int3(index % ATLAS_WIDTH, index / ATLAS_WIDTH, 0)), place - cell);
+        if (!TRACKS_IMAGE)
+            return radiance;
+        let across = int(level.y) + 1;
+        let corners = int(cell.y) * across + int(cell.x) + int4(0, 1, across, across + 1);
+        let own = clamp(step, FIRST_MAP, ROUGHNESS_STEPS) - FIRST_MAP;
+        return radiance + tracked_blend(ATLAS_PART, own, corners, bilinear_shares(place - cell)).rgb;
     }
 
     float3 sample(float2 uv, float roughness)
     {
         let place = sqrt(saturate(roughness)) * ROUGHNESS_STEPS;
         let level = levels.each[int(place)];
-        return lerp(map(level.xy, uv), map(level.zw, uv), frac(place));
+        return lerp(map(int(place), level.xy, uv), map(int(place) + 1, level.zw, uv), frac(place));
     }
+
+    float4 key_row(int row) { return TRACKS_IMAGE ? levels.keys[row] + tracked_blend(KEYS_PART, 0, row, float4(1, 0, 0, 0)) : levels.keys[row]; }
+
+    KeyLights keys() { return { key_row(0), key_row(1), key_row(2), key_row(3), key_row(4), key_row(5), key_row(6) }; }
 };
 
 struct AmbientLighting
@@ -54,7 +67,7 @@ struct AmbientLighting
         if (HAS_ENVIRONMENT_IMAGE)
         {
             let uv = octahedral_uv(unturned(direction, lights.numbers.turn));
-            let share = diffuse ? atlas.map(atlas.levels.each[ROUGHNESS_STEPS].xy, uv) : atlas.sample(uv, roughness);
+            let share = diffuse ? atlas.map(ROUGHNESS_STEPS, atlas.levels.each[ROUGHNESS_STEPS].xy, uv) : atlas.sample(uv, roughness);
             sum += lights.strength().a * share;
         }
         return sum;
@@ -64,7 +77,7 @@ struct AmbientLighting
     {
         var found = Gathered.of(radiance(direction, roughness, diffuse));
         if (CORRECTS_KEYS)
-            found.count_keys(atlas.levels.keys, unit(unturned(direction, lights.numbers.turn)), roughness);
+            found.count_keys(atlas.keys(), unit(unturned(direction, lights.numbers.turn)), roughness);
         return found;
     }
 
@@ -132,6 +145,6 @@ struct AmbientLighting
         let sum = LOBE_TAPS > 0
             ? by_table(LobeMixture(point.lobe_table, point.surface, point.v), point.frame)
             : by_lobes(checked(lobes), point.frame, point.v);
-        return point.surface.occlusion * (CORRECTS_KEYS ? sum.corrected(atlas.levels.keys, lights, point) : sum.radiance);
+        return point.surface.occlusion * (CORRECTS_KEYS ? sum.corrected(atlas.keys(), lights, point) : sum.radiance);
     }
 };

@@ -71,6 +71,7 @@ struct Gathered
             let trust = (1 - streak) * (1 - sharp[i] / (dot(taken, 1) + 1e-9));
             change += trust * (exact - taken) * float3(keys.red[i], keys.green[i], keys.blue[i]);
         }
-        return max(radiance + lights.strength().a * change, 0);
+        let sum = radiance + lights.strength().a * change;
+        return select(sum < 0, float3(0), sum);  // Not `max`, which would halve the gradient of black.
     }
 };

@@ -26,13 +26,12 @@ from oneshade.pipeline import (
     resized,
     source,
 )
-from oneshade_raster.ambient.key_lights import KEY_ROWS, MOST_KEY_LIGHTS, key_lights
+from oneshade_raster.ambient.key_lights import KEY_ROWS, MOST_KEY_LIGHTS, KeyLights
 
 ATLAS_WIDTH = 512
 
 _COARSEST, _FINEST = 32, 1024  # Widths of the images that bands are gathered from.
 _DIFFUSE_WIDTH = 64
-_SMOOTHEST = 0.03  # No surface is as smooth, so levels below it share a map.
 _MOST_CELLS = 512
 _BAND_TEXELS = 4  # The radius of a band.
 _CORE_TEXELS = 1.8
@@ -54,11 +53,12 @@ class Atlas(NamedTuple):
     @classmethod
     def of(cls, gpu: Gpu, cache: Cache, environment: EnvironmentImage) -> "Atlas":
         """The atlas of an environment. Unless it is in the cache, it is empty until its `task` has run."""
-        image, levels = environment.image, constant("ROUGHNESS_STEPS", source(__file__, "ambient.slang")) + 1
+        image, module = environment.image, source(__file__, "ambient.slang")
+        levels = constant("ROUGHNESS_STEPS", module) + 1
         finest = min(max(1 << (max(image.size[0], 2 * image.size[1]) - 1).bit_length(), 256), _FINEST)
-        roughnesses = [each for each in (np.linspace(0, 1, levels) ** 2).tolist() if each > _SMOOTHEST]
+        roughnesses = (np.linspace(0, 1, levels) ** 2).tolist()[constant("FIRST_MAP", module) :]
         chains = {roughness: _widths(roughness, finest) for roughness in roughnesses}
-        sides = _sides(chains)
+        sides = map_sides(chains)
         *starts, end = np.cumsum([0, *(side**2 for side in sides)]).tolist()
 
         def allocate() -> Atlas:
@@ -77,7 +77,7 @@ class Atlas(NamedTuple):
         """Put the image's key lights after the levels, once, and say how many there are."""
 
         def find() -> int:
-            found, levels = key_lights(environment), self.values["levels"]
+            found, levels = KeyLights(environment).columns, self.values["levels"]
             rows = np.pad(found, ((0, 0), (0, MOST_KEY_LIGHTS - found.shape[1])))
             gpu.write(levels, np.ascontiguousarray(rows), levels.size - rows.nbytes)
             return int(found.shape[1])
@@ -93,17 +93,38 @@ class Atlas(NamedTuple):
             recipe = f"{__version__} {self.chains} {shader.key} {Path(__file__).read_text('utf-8')}"
             key = f"environment {content} {image.size} {gpu.adapter} {recipe}"
             if (data := disk_cache.load(key)) is None:
-                data = _convolved(gpu, shaders, run, _flux(environment, self.finest), self.chains)
+                sums = self.convolved(gpu, shaders, run, environment)
+                data = b"".join(packed_radiance(each[..., :3] / each[..., 3:], 1).tobytes() for each in sums)
                 disk_cache.store(key, data)
             atlas = written["atlas"]
-            cells = _corners(np.frombuffer(data, np.uint32), _sides(self.chains))
+            cells = _corners(np.frombuffer(data, np.uint32), map_sides(self.chains))
             padded = np.pad(cells, ((0, math.prod(atlas.size) - len(cells)), (0, 0)))
             gpu.write_texture(atlas, padded.reshape(-1, ATLAS_WIDTH, 4))
 
         return Task("prefilter", work, (), {"atlas": self.values["cells"]}, version="filled")
 
+    def convolved(self, gpu: Gpu, shaders: Shaders, run: Run, environment: EnvironmentImage) -> list[Pixels]:
+        """Each map's samples, as sums of radiance with that of their weights in alpha."""
+        flux, pyramid = _flux(environment, self.finest), {}
+        for width in sorted({width for chain in self.chains.values() for width in chain}, reverse=True):
+            if width < flux.shape[1]:
+                flux = 4 * resized(flux, (width, width // 2))
+            pyramid[width] = gpu.texture(flux, Format.RGBA32F, label="environment")
+        passes: list[Command] = []
+        reads: list[Command] = []
+        for level, (roughness, chain) in enumerate(self.chains.items()):
+            wider = Texture((1, 1), Format.RGBA32F)
+            for width, shape in band_shapes(roughness, chain):
+                target = Texture((shape["cells"] + 1,) * 2, Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT)
+                values = {"shape": shape, "flux": pyramid[width], "wider": wider}
+                passes.append(shaders.pixel_pass("prefilter", "Band", _MODULES, values, target))
+                wider = target
+            reads.append(ReadTexture(str(level), wider.level()))
+        sums = run([*passes, *reads]).arrays
+        return [sums[str(level)] for level in range(len(reads))]
 
-def _sides(chains: dict[float, list[int]]) -> list[int]:
+
+def map_sides(chains: dict[float, list[int]]) -> list[int]:
     """The cells across each roughness's map."""
     return [min(chain[-1], _MOST_CELLS) for chain in chains.values()]
 
@@ -123,32 +144,21 @@ def _widths(roughness: float, finest: int) -> list[int]:
     return widths
 
 
-def _convolved(gpu: Gpu, shaders: Shaders, run: Run, flux: Pixels, chains: dict[float, list[int]]) -> bytes:
-    """Every map's packed samples."""
-    pyramid = {}
-    for width in sorted({width for chain in chains.values() for width in chain}, reverse=True):
-        if width < flux.shape[1]:
-            flux = 4 * resized(flux, (width, width // 2))
-        pyramid[width] = gpu.texture(flux, Format.RGBA32F, label="environment")
-    passes: list[Command] = []
-    reads: list[Command] = []
-    for level, (roughness, chain) in enumerate(chains.items()):
-        bands = list(_bands(shaders, roughness**2, [pyramid[width] for width in chain]))
-        passes += [command for command, _ in bands]
-        reads.append(ReadTexture(str(level), bands[-1][1].level()))
-    sums = run([*passes, *reads]).arrays
-    maps = (sums[str(level)] for level in range(len(chains)))
-    return b"".join(packed_radiance(each[..., :3] / each[..., 3:], 1).tobytes() for each in maps)
+def enlarged_size(environment: EnvironmentImage, width: int) -> tuple[int, int]:
+    """The size that an image has before it is weighted and scaled down to `width`."""
+    return max(width, environment.image.size[0]), max(width // 2, environment.image.size[1])
+
+
+def row_sines(rows: int) -> NDArray[np.float64]:
+    return np.sin((np.arange(rows) + 0.5) * (np.pi / rows))
 
 
 def _flux(environment: EnvironmentImage, width: int) -> Pixels:
     """Radiance in the environment's unit times solid angle, with the solid angle in alpha."""
-    pixels = environment.image.pixels
-    size = width, width // 2
-    enlarged = max(size[0], pixels.shape[1]), max(size[1], pixels.shape[0])
-    if enlarged != pixels.shape[1::-1]:
+    pixels, size = environment.image.pixels, (width, width // 2)
+    if (enlarged := enlarged_size(environment, width)) != pixels.shape[1::-1]:
         pixels = resized(pixels, enlarged)
-    sines = np.sin((np.arange(len(pixels)) + 0.5) * (np.pi / len(pixels)))
+    sines = row_sines(len(pixels))
     flux = resized(pixels, size, sines)
     flux[..., 3:] = resized(np.ones((len(pixels), 1, 1), np.float32), (1, size[1]), sines)
     solid_angle = (2 * np.pi / width) ** 2
@@ -156,19 +166,14 @@ def _flux(environment: EnvironmentImage, width: int) -> Pixels:
     return flux
 
 
-def _bands(shaders: Shaders, alpha: float, images: list[Texture]) -> Iterator[tuple[Command, Texture]]:
-    wider, outer = Texture((1, 1), Format.RGBA32F), 1.0
-    for flux in images:
-        texel, cells, last = 2 * math.pi / flux.size[0], min(flux.size[0], _MOST_CELLS), flux is images[-1]
+def band_shapes(roughness: float, widths: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each band of a lobe, from the widest: the width of its image, and the fields of its `BandShape`."""
+    alpha, outer = roughness**2, 1.0
+    for width in widths:
+        texel, last = 2 * math.pi / width, width == widths[-1]
         resolved = last and texel <= 1.05 * alpha
         inner = 0 if resolved else 1 - math.cos(_BAND_TEXELS / 2 * texel)
         core = 1 - math.cos(_CORE_TEXELS * texel) if last and not resolved else 0
-        values = {"alpha": alpha, "outer": outer, "inner": inner, "core": core, "cells": cells}
-        target = Texture((cells + 1, cells + 1), Format.RGBA32F, Usage.SAMPLED | Usage.ATTACHMENT)
-        yield (
-            shaders.pixel_pass(
-                "prefilter", "Band", _MODULES, {"flux": flux, "wider": wider, **values}, target
-            ),
-            target,
-        )
-        wider, outer = target, inner
+        sizes = {"extent": (width, width // 2), "cells": min(width, _MOST_CELLS)}
+        yield width, {"alpha": alpha, "outer": outer, "inner": inner, "core": core, **sizes}
+        outer = inner

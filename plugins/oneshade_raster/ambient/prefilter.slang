@@ -3,13 +3,20 @@
 // The lobe is cut into bands that sum to it exactly. Each is smooth, half as wide as the last, and
 // gathered from an image of twice the detail, so that every band takes few taps and none misses a sun.
 // Angles are given as versines, 1 - cos, which keep their digits when small.
+import oneshade;
 import oneshade.environment;
 import oneshade_raster.ambient.octahedral;
 
-struct Band : IPixelPass
+// What is done with each texel that a band reaches.
+interface ITexelSum
 {
-    Image flux;  // Equirectangular radiance times solid angle, and in alpha the solid angle.
-    Image wider;  // The sum of the wider bands.
+    [mutating]
+    void add(int2 texel, float weight);
+};
+
+struct BandShape
+{
+    int2 extent;  // Of the image that it is gathered from.
     float alpha;
     float outer;  // Where the band ends; 1 for the widest.
     float inner;  // Where the next band ends; 0 for the last.
@@ -29,15 +36,10 @@ struct Band : IPixelPass
         return float2(lobe(knee) - slope * knee, slope);
     }
 
-    float4 shade(Pixel p)
+    // The texels about one sample of the map.
+    void visit<S : ITexelSum>(int2 sample, inout S sum)
     {
-        let uv = float2(p.xy) / cells;
-        let sum = gathered(octahedral_direction(uv));
-        return sum + wider.sample((uv * float2(wider.size - 1) + 0.5) / float2(wider.size));
-    }
-
-    float4 gathered(float3 direction)
-    {
+        let direction = octahedral_direction(float2(sample) / cells);
         let floor_line = select(bool2(outer < 1), tangent(outer), float2(0));
         let roof_line = tangent(inner);
         // The lobe holds 4 (x / (1 + x))^3 above its roof, and the disc's kernel 2 PI core / 3.
@@ -45,11 +47,10 @@ struct Band : IPixelPass
         let core_height = select(core > 0, 6 * x / (1 + x) * square(x / (1 + x)) / (PI * core), 0);
         let per_core = 1 / max(core, 1e-20);
 
-        let size = float2(flux.size);
+        let size = float2(extent);
         let centre = equirect_uv(direction);
         let rows = 2 * atan2_turns(sqrt(outer * (2 - outer)), 1 - outer) * size.y;
-        let last_row = min(int(centre.y * size.y + rows + 0.5), flux.size.y);
-        var sum = float4(0);
+        let last_row = min(int(centre.y * size.y + rows + 0.5), extent.y);
         for (int row = max(int(centre.y * size.y - rows + 0.5), 0); row < last_row; row++)
         {
             // The haversine formula: versine = nearest + spread sin^2(half the difference in azimuth).
@@ -59,7 +60,7 @@ struct Band : IPixelPass
             let share = saturate((outer - nearest) / max(spread, 1e-20));
             let columns = 2 * atan2_turns(sqrt(share), sqrt(1 - share)) * size.x;
             let first = int(floor(centre.x * size.x - columns + 0.5));
-            let count = min(int(floor(centre.x * size.x + columns + 0.5)) - first, flux.size.x);
+            let count = min(int(floor(centre.x * size.x + columns + 0.5)) - first, extent.x);
 
             let half_angle = 0.5 * ((first + 0.5) / size.x - centre.x);
             let step = float2(sin_turns(0.5 / size.x + 0.25), sin_turns(0.5 / size.x));
@@ -70,10 +71,33 @@ struct Band : IPixelPass
                 let roof = versine < inner ? roof_line.x + roof_line.y * versine : lobe(versine);
                 let band = max(roof - floor_line.x - floor_line.y * versine, 0);
                 let weight = band + core_height * square(max(1 - versine * per_core, 0));
-                sum += weight * flux.texels.Load(int3((first + i) & (flux.size.x - 1), row, 0));
+                sum.add(int2((first + i) & (extent.x - 1), row), weight);
                 half_turn = step.x * half_turn + step.y * float2(-half_turn.y, half_turn.x);
             }
         }
-        return sum;
+    }
+};
+
+struct Gathering : ITexelSum
+{
+    Image flux;
+    float4 total;
+
+    [mutating]
+    void add(int2 texel, float weight) { total += weight * flux.texels.Load(int3(texel, 0)); }
+};
+
+struct Band : IPixelPass
+{
+    BandShape shape;
+    Image flux;  // Equirectangular radiance times solid angle, and in alpha the solid angle.
+    Image wider;  // The sum of the wider bands.
+
+    float4 shade(Pixel p)
+    {
+        var sum = Gathering(flux, float4(0));
+        shape.visit(p.xy, sum);
+        let uv = float2(p.xy) / shape.cells;
+        return sum.total + wider.sample((uv * float2(wider.size - 1) + 0.5) / float2(wider.size));
     }
 };

@@ -37,6 +37,8 @@ void deposit_environment(float4 value, float4 gradient) { reverse.sums.add_envir
 
 void deposit_cell(float4 value, int index, float4 gradient) { reverse.sums.add_cell(index, if_seen(gradient)); }
 
+void deposit_blend(int part, int level, int4 texels, float4 shares, float4 gradient) { reverse.sums.add_blend(part, level, texels, shares, if_seen(gradient)); }
+
 void overran()
 {
     if (is_seen)

@@ -77,7 +77,7 @@ def _stamp_step(inputs: FrameInputs, order: DrawOrder) -> Step:
 
 def _backward_step(inputs: FrameInputs, sums: GradientSums, order: DrawOrder, lighting: Lighting) -> Step:
     samples = inputs.options.antialias
-    shared = lighting.specialization + constants(TRANSMITS=False, HAS_IDS=True)
+    shared = lighting.specialization + constants(TRANSMITS=False, HAS_IDS=True, RUNS_BACKWARD=True)
     shared += alias("Stamps : ISamples", SAMPLES[samples], imports=["oneshade.scene.samples"])
 
     def variant(tracking: Tracking, function: str, argument: str) -> Specialization:

@@ -10,18 +10,18 @@ import oneshade_raster.backward.deposits;
 import oneshade_raster.ambient.key_lights;
 import oneshade_raster.shadows.shadows;
 
-float4 tracked_number(float4 value, int row) { return value; }
+__extern_cpp float4 tracked_number(float4 value, int row) { return value; }
 
 // A row is read once for each parameter in it, so its gradient is gathered here first.
 static float4 d_numbers[NUMBER_ROWS];
 
 void deposit_number(float4 value, int row, float4 gradient) { d_numbers[row] += gradient; }
 
-float2 untracked_size(int slot) { return material.maps.size(slot); }
+__extern_cpp float2 untracked_size(int slot) { return material.maps.size(slot); }
 
-float4 untracked_tap(int slot, float2 uv, float level) { return material.maps.sample_level(slot, uv, level); }
+__extern_cpp float4 untracked_tap(int slot, float2 uv, float level) { return material.maps.sample_level(slot, uv, level); }
 
-float4 tracked_tap(int slot, float2 uv, float level) { return untracked_tap(slot, uv, level); }
+__extern_cpp float4 tracked_tap(int slot, float2 uv, float level) { return untracked_tap(slot, uv, level); }
 
 void deposit_tap(int slot, float2 uv, float level, float4 gradient)
 {
@@ -30,23 +30,26 @@ void deposit_tap(int slot, float2 uv, float level, float4 gradient)
 }
 
 // Here the sampler finds the level itself, as `TrackedMaps` foresees it.
-float4 untracked_texel(int slot, float2 uv) { return material.maps.sample(slot, uv); }
+__extern_cpp float4 untracked_texel(int slot, float2 uv) { return material.maps.sample(slot, uv); }
 
-float4 tracked_texel(int slot, float2 uv, float level) { return untracked_texel(slot, uv); }
+__extern_cpp float4 tracked_texel(int slot, float2 uv, float level) { return untracked_texel(slot, uv); }
 
 void deposit_texel(int slot, float2 uv, float level, float4 gradient) { deposit_tap(slot, uv, level, gradient); }
+
+// A hair off 0, 0.5, 1 and other maps' texels. A black or a flat map would otherwise switch code off.
+float4 nudged(int slot, float4 texel) { return lerp(texel, 0.25, 2e-6 * (1 + slot)); }
 
 struct TrackedMaps : IMaps
 {
     float4 sample(int slot, float2 uv)
     {
         let width = max(length(ddx(uv) * size(slot)), length(ddy(uv) * size(slot)));
-        return has_bit(TRACKED_SLOTS, slot) ? tracked_texel(slot, uv, log2(max(width, 1e-9))) : untracked_texel(slot, uv);
+        return has_bit(TRACKED_SLOTS, slot) ? nudged(slot, tracked_texel(slot, uv, log2(max(width, 1e-9)))) : untracked_texel(slot, uv);
     }
 
     float4 sample_level(int slot, float2 uv, float level)
     {
-        return has_bit(TRACKED_SLOTS, slot) ? tracked_tap(slot, uv, level) : untracked_tap(slot, uv, level);
+        return has_bit(TRACKED_SLOTS, slot) ? nudged(slot, tracked_tap(slot, uv, level)) : untracked_tap(slot, uv, level);
     }
 
     float2 size(int slot) { return untracked_size(slot); }

@@ -81,6 +81,11 @@ class Search:
         self._placed = vector
         return vector
 
+    def chained(self, gradients: Sequence[Array]) -> Array:
+        """The gradient of the vector that was placed last, from those of the variables."""
+        triples = zip(self.variables, self.split(self._placed), gradients, strict=True)
+        return self.joined([gradient / variable.stretch(value) for variable, value, gradient in triples])
+
     def record(self, loss: float) -> None:
         """Count a step, at the values that were placed last."""
         if not self.losses and not math.isfinite(loss):
@@ -95,7 +100,10 @@ class Search:
 
     def result(self) -> FitResult:
         converged, interrupted = self._ending is None, self._ending is KeyboardInterrupt
-        return FitResult(self.losses, self.split(self.best), converged, interrupted)
+        pairs = zip(self.variables, self.split(self.best), strict=True)
+        return FitResult(
+            self.losses, [value / each.stretch(value) for each, value in pairs], converged, interrupted
+        )
 
     def __enter__(self) -> Self:
         if self._progress is True:

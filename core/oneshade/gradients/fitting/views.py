@@ -18,6 +18,7 @@ _ROUND = 25  # Iterations, after which the scales of the variables are measured 
 _PATIENCE = 4  # A round ends when so many steps have gained less than the tolerance.
 _PROBE = 0.25  # The change that curvature is measured over, as a share of a value's scale.
 _DAMPING = 0.03  # Of the mean curvature, which is added to each texel's, so that those barely seen stay calm.
+_MARGIN = 0.1  # How far a plateau may reach from an end of a range, as a share of a value's scale.
 _EXACT = 1e-7  # A loss that is within the rounding of float16.
 
 
@@ -44,7 +45,7 @@ def fit(
     search = Search(variables_of(wrt, scene, shading), steps, progress)
     with Renderer(backend, **options | {"outputs": "radiance"}) as renderer, search:
         objective = _Objective(renderer, scene, targets, search)
-        while objective.descend(tolerance):
+        while objective.descend(search.best, tolerance) or objective.escape(tolerance):
             pass
     return search.result()
 
@@ -60,12 +61,32 @@ class _Objective:
         self._renderer, self._scene, self._views, self._search = renderer, scene, views, search
         self._energy = _squares(target for _, target in views) or 1.0
 
-    def descend(self, tolerance: float) -> bool:
-        """One round of L-BFGS-B from the best values so far. Returns whether it was worth another."""
+    def escape(self, tolerance: float) -> bool:
+        """One more round, if a value lies on a plateau at an end of its range, as a roughness of 0 does."""
+        search, best = self._search, self._search.best
+        scales = np.minimum(search.high - search.low, np.maximum(abs(best), 1))
+        inward = np.sign(best.clip(search.low + _MARGIN * scales, search.high - _MARGIN * scales) - best)
+        inside = best + inward * _PROBE * scales
+        if search.losses[-1] <= _EXACT or not inward.any():
+            return False
+        slopes = []
+        for each in best, inside:
+            search.place(each)
+            slopes.append(abs(self._evaluate(self._pictures())[1]))
+        freed = (inward != 0) & (slopes[0] < slopes[1] / 5)
+        # All numbers move, since one at 0 may switch off another. Texels that no view shows must stay.
+        moves = (
+            search.joined([np.full(each.get().shape, each.parameter.numeric) for each in search.variables])
+            > 0
+        )
+        return bool(freed.any()) and self.descend(np.where(freed | moves, inside, best), tolerance)
+
+    def descend(self, start: Array, tolerance: float) -> bool:
+        """One round of L-BFGS-B. Returns whether it was worth another."""
         from scipy.optimize import Bounds, minimize
 
         search = self._search
-        start = search.place(search.best)
+        start, before = search.place(start), search.losses[-1:]
         pictures = self._pictures()
         first_loss, first_gradient = self._evaluate(pictures)
         if first_loss <= _EXACT:
@@ -88,7 +109,7 @@ class _Objective:
         limits = {"maxiter": _ROUND, "maxcor": 6, "ftol": 0, "gtol": 0}
         with contextlib.suppress(_Stalled):
             minimize(scaled, np.zeros_like(start), jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
-        return _EXACT < search.losses[-1] < (1 - tolerance) * first_loss
+        return _EXACT < search.losses[-1] < (1 - tolerance) * min([first_loss, *before])
 
     def _evaluate(self, pictures: Sequence[Array]) -> tuple[float, Array]:
         residuals = [picture - target for picture, (_, target) in zip(pictures, self._views, strict=True)]
@@ -122,7 +143,7 @@ class _Objective:
     def _backward(self, residuals: Sequence[Array]) -> Array:
         total, wrt = np.zeros_like(self._search.best), as_wrt(self._search.variables)
         for camera, residual in zip(self._cameras(), residuals, strict=True):
-            total += Search.joined(self._renderer.backward(self._scene, residual, wrt, camera))
+            total += self._search.chained(self._renderer.backward(self._scene, residual, wrt, camera))
         return total * (2 / self._energy)
 
     def _cameras(self) -> Iterator[Camera | None]:

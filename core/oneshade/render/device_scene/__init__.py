@@ -18,10 +18,10 @@ from oneshade.render.device_scene.instances import DrawLayout, Instances
 from oneshade.render.device_scene.lights import Lights, LightSync
 from oneshade.render.device_scene.lobe_tables import LobeRequest
 from oneshade.render.device_scene.maps import Textures
-from oneshade.render.device_scene.materials import Materials, MaterialSync
+from oneshade.render.device_scene.materials import Materials, MaterialSync, StandIn
 from oneshade.render.device_scene.meshes import MeshGroup, MeshSync, Uploads
 from oneshade.render.device_scene.pooled_maps import PooledMaps, PoolSync
-from oneshade.render.device_scene.revisions import Revision, RevisionList
+from oneshade.render.device_scene.revisions import Revision, RevisionList, revisions
 from oneshade.render.options import Options
 from oneshade.scene import DeformedMesh, Environment, Items, Light, Material, Scene
 from oneshade.scene.items import Poses
@@ -107,11 +107,11 @@ class DeviceScene:
         scene: Scene,
         options: Options,
         eye: NDArray[np.floating],
-        stand_ins: Mapping[Material, Material] | None = None,
+        stand_ins: Mapping[Material, StandIn] | None = None,
     ) -> SceneData:
         """Upload what has changed. Positions are given from an origin near `eye`, to keep their digits.
 
-        Gradients give `stand_ins` for some materials, and get no lobe tables, which have no derivative.
+        Gradients give `stand_ins` for some materials.
         """
         items = scene.items()
         poses = items.poses()
@@ -125,15 +125,18 @@ class DeviceScene:
         sky = Revision(environment, environment.revision) if environment else None
         lights = self._lights.sync(self._light_revisions.of(list(scene.lights)), sky, instances.origin)
 
-        views, drawn, lobes = self._own, items.materials, None
+        views, drawn, likes, lobes = self._own, items.materials, [], None
         if stand_ins is not None:
-            views, drawn = self._stood_in, [stand_ins.get(each, each) for each in drawn]
-        elif registry.pipelines.find(options.pipeline).lobe_tables:
+            pairs = [stand_ins.get(each) or StandIn(each, each) for each in drawn]
+            views, drawn = self._stood_in, [each.material for each in pairs]
+            likes = revisions([each.like for each in pairs])
+        if registry.pipelines.find(options.pipeline).lobe_tables:
             around = lights.layout.has_ambient or lights.layout.image is not None
             if around or lights.sized.any():
                 lobes = LobeRequest(around, items.tinted, registry.revision())
-        revisions = views.revisions.of(drawn)
-        materials = views.materials.sync(revisions, options.shading, options.specialize, lobes)
+        materials = views.materials.sync(
+            views.revisions.of(drawn), options.shading, options.specialize, lobes, likes
+        )
 
         data = self._latest.get(views)
         if not data or (data.instances, data.materials, data.lights) != (instances, materials, lights):

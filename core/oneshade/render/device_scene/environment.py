@@ -1,6 +1,7 @@
 """An environment's image on the device, in 32 bits a texel."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,21 +65,36 @@ def resized(pixels: Pixels, size: tuple[int, int], row_weights: Any = 1.0) -> Pi
     return _resampled(_resampled(pixels, size[1], 0, row_weights), size[0], 1, 1.0)
 
 
+def unresized(gradient: NDArray[Any], size: tuple[int, int], row_weights: Any = 1.0) -> NDArray[Any]:
+    """The gradient of an image of `size`, from that of what `resized` made of it."""
+    from scipy.sparse import csr_array
+
+    for given, axis, weights in (size[0], 1, 1.0), (size[1], 0, row_weights):
+        rows = gradient.swapaxes(0, axis)
+        indices, shares = map(np.concatenate, zip(*_taps(given, len(rows), axis, weights), strict=True))
+        matrix = csr_array((shares, (indices, np.arange(len(shares)) % len(rows))), (given, len(rows)))
+        gradient = (matrix @ rows.reshape(len(rows), -1)).reshape(given, *rows.shape[1:]).swapaxes(0, axis)
+    return gradient
+
+
 def _resampled(pixels: Pixels, count: int, axis: int, weights: Any) -> Pixels:
-    given = pixels.shape[axis]
+    total = np.zeros((*pixels.shape[:axis], count, *pixels.shape[axis + 1 :]), np.float32)
+    for index, share in _taps(pixels.shape[axis], count, axis, weights):
+        taken = pixels.take(index, axis)
+        np.maximum(taken, 0, out=taken)
+        taken *= share.reshape(-1, *(1,) * (2 - axis))
+        total += taken
+    return total
+
+
+def _taps(given: int, count: int, axis: int, weights: Any) -> Iterator[tuple[NDArray[np.intp], Pixels]]:
+    """For each tap of a tent filter, which `given` texel each of `count` reads, and with what share."""
     radius, centres = max(given / count, 1), (np.arange(count) + 0.5) * (given / count) - 0.5
     first = np.floor(centres - radius).astype(np.intp) + 1
-    total = np.zeros((*pixels.shape[:axis], count, *pixels.shape[axis + 1 :]), np.float32)
     for tap in range(1 if given == count else math.ceil(2 * radius)):
         place = first + tap
         # Columns wrap around, and rows are mirrored at the poles.
         index = place % given if axis else given - 0.5 - abs(place % (2 * given) - given + 0.5)
         index = index.astype(np.intp)
-        share = (
-            np.maximum(1 - abs(place - centres) / radius, 0) / radius * np.broadcast_to(weights, given)[index]
-        )
-        taken = pixels.take(index, axis)
-        np.maximum(taken, 0, out=taken)
-        taken *= share.astype(np.float32).reshape(-1, *(1,) * (2 - axis))
-        total += taken
-    return total
+        tent = np.maximum(1 - abs(place - centres) / radius, 0) / radius
+        yield index, (tent * np.broadcast_to(weights, given)[index]).astype(np.float32)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from oneshade.render.arrays import upload
 from oneshade.render.caching import Cache, remembered
 from oneshade.render.device_scene.environment import packed_radiance
 from oneshade.shading.binding import MaterialInstance, Shader
-from oneshade.shading.lobes import LobeFit, LobeNeeds, fit_lobes, lobe_needs
+from oneshade.shading.lobes import LobeFit, LobeNeeds, LobeShape, fit_lobes, lobe_needs
 from oneshade.shading.specialization import Specialization, constant, constants
 from oneshade.shading.tables import TableStore
 from oneshade.shading.trials import UNLIMITED_EVALS, Subject, TrialRunner
@@ -44,6 +44,7 @@ class _LobeTable(NamedTuple):
     needs: LobeNeeds
     shape: Specialization = Specialization()
     words: bytes = b""
+    shared: bool = False  # As in its `Subject`.
 
 
 class LobeTables:
@@ -55,52 +56,78 @@ class LobeTables:
         self._texture: Texture | None = None
 
     def added_to(
-        self, instances: Sequence[MaterialInstance], request: LobeRequest
+        self, instances: Sequence[MaterialInstance], request: LobeRequest, likes: Sequence[MaterialInstance]
     ) -> tuple[list[MaterialInstance], Texture | None]:
-        """The instances with their tables, and the texture that holds those, if any lobes are approximate."""
+        """The instances with their tables, and the texture that holds those, if any lobes are approximate.
+
+        With `likes`, each gets the shape of table that its like would, in floats that are not rounded.
+        """
+        tables = self._tables(likes or instances, request)
+        starts: dict[bytes, int] = {}
+        changed, end = list(instances), 0
+        for index, table in tables.items():
+            if likes and table.words:
+                own = Subject(instances[index], index in request.tinted)
+                subject = Subject(_generalized(own.instance), shared=True) if table.shared else own
+                table = self._in_floats(subject, table.needs, request)
+            if table.words not in starts:
+                starts[table.words], end = end, end + len(table.words) // 16
+            changed[index] = _with_table(instances[index], table, request.around, starts[table.words])
+        return changed, self._uploaded(tuple(starts)) if tables and request.around else None
+
+    def _tables(self, instances: Sequence[MaterialInstance], request: LobeRequest) -> dict[int, _LobeTable]:
+        """For each of the instances whose lobes are approximate, by its index."""
         unsure = {index: _generalized(each) for index, each in enumerate(instances) if not each.exact_lobes}
         alike = Counter(map(_identity, unsure.values()))
         known, self._known = self._known, {}
 
         def table_of(subject: Subject) -> _LobeTable:
-            key = _identity(subject.instance), subject.tinted, subject.shared, request.around, request.plugins
-            if key not in self._known:
+            if (key := _key(subject, request)) not in self._known:
                 self._known[key] = known.get(key) or self._table(key, subject, request.around)
             return self._known[key]
 
-        starts: dict[bytes, int] = {}
-        changed, end, any_approximate = list(instances), 0, False
+        tables, kept, texels = {}, set[bytes](), 0
         for index, general in unsure.items():
             count, own = alike[_identity(general)], Subject(instances[index], index in request.tinted)
             table = table_of(Subject(general, shared=True) if count > _MANY else own)
             if request.around and not table.words and table.needs.approximate and count <= _MOST_ALIKE:
                 table = table_of(own)
-            if not table.needs.approximate:
-                continue
-            if table.words not in starts and end + len(table.words) // 16 <= _MOST_TEXELS:
-                starts[table.words], end = end, end + len(table.words) // 16
-            table = table if table.words in starts else _LobeTable(table.needs)
-            definitions = _definitions(table, request.around)
-            changed[index] = _with_table(instances[index], definitions, starts.get(table.words, 0))
-            any_approximate = True
-        if not (any_approximate and request.around):
-            return changed, None
-        return changed, self._uploaded(tuple(starts))
+            if table.words not in kept and texels + len(table.words) // 16 <= _MOST_TEXELS:
+                kept.add(table.words)
+                texels += len(table.words) // 16
+            if table.needs.approximate:
+                tables[index] = table if table.words in kept else _LobeTable(table.needs)
+        return tables
 
     def _table(self, key: Hashable, subject: Subject, around: bool) -> _LobeTable:
         runner = functools.cache(lambda: TrialRunner(subject, self._store))
         needs = self._cache.get(("lobe needs", key), lambda: lobe_needs(runner(), around))
         if (shape := needs.shape) is None:
             return _LobeTable(needs)
-        fit = self._cache.get(("lobe fit", key), lambda: fit_lobes(runner(), shape))
+        fit = self._cache.get(("lobe fit", shape, key), lambda: fit_lobes(runner(), shape))
         fit = fit if shape.azimuths > 1 else _refined(fit)
-        return _LobeTable(needs, fit.shape.specialization, _packed(fit))
+        return _LobeTable(needs, fit.shape.specialization, _packed(fit), subject.shared)
+
+    def _in_floats(self, subject: Subject, needs: LobeNeeds, request: LobeRequest) -> _LobeTable:
+        shape = cast(LobeShape, needs.shape)
+        key = "lobe fit", shape, _key(subject, request)
+        fit = self._cache.get(key, lambda: fit_lobes(TrialRunner(subject, self._store), shape))
+        widest = constant("LOBE_WIDEST_OFFSET", _FORMAT)
+        words = np.concatenate(
+            [fit.taps.clip(-widest, widest), fit.albedos.reshape(*fit.taps.shape[:3], -1, 3)], 3
+        )
+        texels = words[..., [0, 1, 2, 2]].astype(np.float32)
+        return _LobeTable(needs, shape.specialization + constants(LOBE_FLOATS=True), texels.tobytes())
 
     @remembered
     def _uploaded(self, tables: tuple[bytes, ...]) -> Texture:
         words = np.frombuffer(b"".join(tables), np.uint32)
         self._texture = upload(self._store.gpu, words, "lobe tables", self._texture, Format.RGBA32U)
         return self._texture
+
+
+def _key(subject: Subject, request: LobeRequest) -> Hashable:
+    return _identity(subject.instance), subject.tinted, subject.shared, request.around, request.plugins
 
 
 def _identity(instance: MaterialInstance) -> Hashable:
@@ -131,17 +158,19 @@ def _definitions(table: _LobeTable, around: bool) -> Specialization:
     return definitions
 
 
-def _with_table(instance: MaterialInstance, definitions: Specialization, start: int) -> MaterialInstance:
+def _with_table(instance: MaterialInstance, table: _LobeTable, around: bool, start: int) -> MaterialInstance:
     """An instance whose shaders read a table. Where that starts is a new last row of its numbers."""
     line = f"coverage.lobe_table = inputs.numbers({len(instance.numbers)}).x"
+    definitions = _definitions(table, around)
 
     def reading(shader: Shader) -> Shader:
         assignments, defined = (*shader.assignments, line), shader.definitions + definitions
         return dataclasses.replace(shader, assignments=assignments, definitions=defined)
 
     numbers = np.concatenate([instance.numbers, [[start, 0, 0, 0]]], dtype=np.float32)
+    shader, unmapped = reading(instance.shader), reading(instance.unmapped)
     return dataclasses.replace(
-        instance, shader=reading(instance.shader), unmapped=reading(instance.unmapped), numbers=numbers
+        instance, shader=shader, unmapped=unmapped, numbers=numbers, has_lobe_table=bool(table.words)
     )
 
 

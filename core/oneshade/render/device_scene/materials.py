@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from oneshade.shading.tables import TableStore
 
 _ROW_BYTES = 16
 _ALIGNED_ROWS = LIMITS.binding_alignment // _ROW_BYTES
+
+
+class StandIn(NamedTuple):
+    """A `material` that gradients draw in place of another. It has a lobe table just if `like` would."""
+
+    material: Material
+    like: Material
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +81,17 @@ class MaterialSync:
         shading: Shading | None,
         specialize: bool,
         lobes: LobeRequest | None,
+        likes: list[Revision[Material]],  # Of each material, if they are stand-ins.
     ) -> Materials:
-        keys = {(each, shading, specialize): each.owner for each in materials}
+        keys = {(each, shading, specialize): each.owner for each in (*materials, *likes)}
         self._known = {
             key: self._known.get(key) or bind(material, shading, specialize=specialize)
             for key, material in keys.items()
         }
-        instances, cells = list(self._known.values()), None
+        instances, cells = list(self._known.values())[: len(materials)], None
         if lobes:
-            instances, cells = self._lobes.added_to(instances, lobes)
+            deciding = [self._known[each, shading, specialize] for each in likes]
+            instances, cells = self._lobes.added_to(instances, lobes, deciding)
         if not (self._layout and self._layout.fits(instances, cells)):
             self._layout = MaterialLayout.of(instances, cells)
         numbers = np.zeros((len(instances), self._layout.rows, 4), np.float32)

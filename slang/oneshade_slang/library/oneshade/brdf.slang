@@ -2,6 +2,7 @@ import oneshade.math;
 import oneshade.surface;
 import oneshade.ggx;
 import oneshade.stylised;
+import oneshade.tracking;
 
 // A BRDF seen from one direction, as a few lobes that a prefiltered environment can light: the split sum.
 // Each colour is its lobe's directional albedo; directions are in the local frame.
@@ -83,7 +84,7 @@ extern static const int SPARE_EVALS = 1 << 16;     // The calls that are left fo
 Lobes integrated_lobes<B : IBrdf>(B brdf, Surface s, float3 v)
 {
     // Highlights are faintest to the side of the view, where half vectors tilt furthest.
-    let side = unit(float3(0.4 * v.x - v.y + 1e-6, 0.4 * v.y + v.x, 0)) * 0.8 + float3(0, 0, 0.6);
+    let side = unit(steadied(float3(0.4 * v.x - v.y + 1e-6, 0.4 * v.y + v.x, 0))) * 0.8 + float3(0, 0, 0.6);
     let level = brdf.eval(s, v, side) / side.z;
 
     // Half vectors spiral out to the horizon, crowded toward the normal so as to catch a lobe of any width.

@@ -42,6 +42,9 @@ float3 turned(float3 d, float2 turn) { return float3(turn.x * d.x + turn.y * d.z
 
 float3 unturned(float3 d, float2 turn) { return turned(d, float2(turn.x, -turn.y)); }
 
+// Of four texels, row by row, from the weight of the second column and row.
+float4 bilinear_shares(float2 t) { return float4(1 - t.x, t.x, 1 - t.x, t.x) * float4(1 - t.y, 1 - t.y, t.y, t.y); }
+
 // The four texels to blend for a bilinear look-up. Columns wrap around, and rows stop at the poles.
 struct EquirectTexels
 {

@@ -123,7 +123,7 @@ struct SceneLights
     // `image` is the first of those in the image's unit, before its intensity.
     float2 on_ground(float image) { return float2(numbers.intensity * image, PI * luminance(ambient(float3(0, 1, 0), 1))); }
 
-    // The radiance at `uv` of the environment's image, which is given at any `size`.
+    // The radiance at `uv` of the environment's image, which is given at any `size`. It is the first `EnvironmentPart`.
     float3 environment(Texture2D<uint> image, int2 size, float2 uv)
     {
         let at = EquirectTexels(uv, size);
@@ -132,7 +132,13 @@ struct SceneLights
             image.Load(int3(at.second.x, at.first.y, 0)),
             image.Load(int3(at.first.x, at.second.y, 0)),
             image.Load(int3(at.second, 0)));
-        return strength().a * blend_packed(corners, at.blend);
+        var radiance = blend_packed(corners, at.blend);
+        if (TRACKS_IMAGE)
+        {
+            let texels = size.x * int4(at.first.yy, at.second.yy) + int2(at.first.x, at.second.x).xyxy;
+            radiance += tracked_blend(0, 0, texels, bilinear_shares(at.blend)).rgb;
+        }
+        return strength().a * radiance;
     }
 };
 
@@ -140,8 +146,7 @@ struct SceneLights
 // float16 texture, they hold any sun, and get the same weights on every driver.
 float3 blend_packed(uint4 corners, float2 t)
 {
-    let weights = float4(1 - t.x, t.x, 1 - t.x, t.x) * float4(1 - t.y, 1 - t.y, t.y, t.y);
-    let scales = weights * asfloat((118 - (corners >> 27)) << 23);
+    let scales = bilinear_shares(t) * asfloat((118 - (corners >> 27)) << 23);
     let bits = int4(corners);
     return float3(
         dot(float4(bits & 511), scales),

@@ -38,14 +38,10 @@ struct SumPlaces
     int first_table;  // and one for each table that is wanted.
 };
 
-struct Sums
+// A `window` is the first sum that a pass keeps, and how many.
+struct SumWords
 {
-    SumPlaces places;
-    Integers records;  // They follow the `window`.
     RWStructuredBuffer<Atomic<int>> words;
-
-    // The first sum that this pass keeps, and how many.
-    int2 window() { return int2(records[0], records[1]); }
 
     static int first_where(bool4 flags, int4 values)
     {
@@ -78,7 +74,23 @@ struct Sums
         }
     }
 
-    // Zero where it is not finite, which is counted. Bits are tested, as a driver may assume that floats are.
+    void add_texel(int2 window, int first, bool4 wanted, float4 value)
+    {
+        let high = round(value * exp2(-32.0));
+        let low = min(round(value - high * 4294967296.0), 2147483520.0);
+        add(window, first, int4(0, 1, 2, 3), int4(high), int4(low), wanted);
+    }
+};
+
+struct Sums
+{
+    SumPlaces places;
+    Integers records;  // They follow the `window`.
+    RWStructuredBuffer<Atomic<int>> words;
+
+    int2 window() { return int2(records[0], records[1]); }
+
+    // Zero where it is not finite, which is counted, and an error. Bits are tested, as a driver may assume that floats are.
     float4 finite(float4 gradient)
     {
         let broken = (asint(gradient) & 0x7f800000) == 0x7f800000;
@@ -97,7 +109,7 @@ struct Sums
         let each = 256 / EXPONENTS_PER_SUM;
         let offsets = each * int4(0, 1, 2, 3) + exponents / EXPONENTS_PER_SUM;
         if (any(wanted))
-            add(window(), first * each, offsets, int4(0), select(bits < 0, -sizes, sizes), wanted);
+            SumWords(words).add(window(), first * each, offsets, int4(0), select(bits < 0, -sizes, sizes), wanted);
     }
 
     void add_material(int row, float4 gradient) { add_numbers(places.first_number + 4 * row, gradient, wanted_numbers(row)); }
@@ -121,13 +133,6 @@ struct Sums
         return kept * asfloat(field(record, RECORD_EXPONENT) + 127 << 23);
     }
 
-    void add_texel(int2 window, int first, bool4 wanted, float4 value)
-    {
-        let high = round(value * exp2(-32.0));
-        let low = min(round(value - high * 4294967296.0), 2147483520.0);
-        add(window, first, int4(0, 1, 2, 3), int4(high), int4(low), wanted);
-    }
-
     void add_cell(int index, float4 gradient)
     {
         [ForceUnroll]
@@ -136,8 +141,16 @@ struct Sums
             let record = places.first_table + i;
             let cell = index - field(record, RECORD_FIRST_CELL);
             if (uint(cell) < uint(field(record, RECORD_CELLS)))
-                add_texel(window(), field(record, RECORD_STARTS) + 4 * cell, bool4(true), scaled(record, gradient));
+                SumWords(words).add_texel(window(), field(record, RECORD_STARTS) + 4 * cell, bool4(true), scaled(record, gradient));
         }
+    }
+
+    // The transpose of a blend of four texels at one level of a record.
+    void add_blend(int record, int level, int4 texels, float4 shares, float4 gradient)
+    {
+        let value = scaled(record, gradient);
+        for (int i = 0; i < 4; i++)
+            SumWords(words).add_texel(window(), field(record, RECORD_STARTS + level) + 4 * texels[i], bool4(true), shares[i] * value);
     }
 
     // The transpose of a sampler's read of an image of `size`: each texel gets the share that it gave.
@@ -165,7 +178,7 @@ struct Sums
                 let further = (int2(corner) & int2(1, 2)) != 0;
                 let at = select(further, high, low);
                 let shares = select(further, frac(place), 1 - frac(place));
-                add_texel(kept, start + (at.y * extent.x + at.x) * channels, wanted, value * (share * shares.x * shares.y));
+                SumWords(words).add_texel(kept, start + (at.y * extent.x + at.x) * channels, wanted, value * (share * shares.x * shares.y));
             }
             share = select(mip++ > depth, 0.0, frac(depth));
             if (share <= 0)
