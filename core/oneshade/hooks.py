@@ -6,14 +6,16 @@ effect: a name offered twice is an error that names both plugins.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import pluggy
 
-from oneshade.plumbing.sources import caller, locate, plugins_in
+from oneshade.plumbing.sources import caller, is_built_in, locate, plugins_in
 
 if TYPE_CHECKING:
     import click
@@ -71,6 +73,14 @@ class SlangType:
     @property
     def struct_name(self) -> str:
         return self.struct or self.name.title().replace("_", "").replace("-", "")
+
+    @cached_property
+    def slang_name(self) -> str:
+        """How generated code names the struct. A suffix tells a user's from any other of that name."""
+        from oneshade_slang.names import suffix
+
+        users = [module for module in self.modules() if not is_built_in(module)]
+        return re.sub(r"^\w+", rf"\g<0>{suffix(users[0])}", self.struct_name) if users else self.struct_name
 
     def modules(self) -> tuple[Source, ...]:
         """The source as it is now, for the compiler."""

@@ -60,7 +60,7 @@ class Targets(NamedTuple):
         variant += constants(PACKED_COLOR=self._packs, **light, WRITES_FLOATS=floats)
         if self.encoding in (Encoding.COLOR, Encoding.DISPLAYED):
             tonemap = tonemap_of(self.inputs)
-            variant += alias("Tonemap : ITonemap", tonemap.struct_name, tonemap.modules())
+            variant += alias("Tonemap : ITonemap", tonemap.slang_name, tonemap.modules())
         return variant
 
     def color_targets(self, blend: Literal["over"] | None = None) -> tuple[ColorTarget, ...]:

@@ -186,7 +186,7 @@ def _interface(spelling: Language, arguments: Sequence[Argument], prefix: str, c
 
 def _heading(bound: MaterialInstance, prefix: str, maps: Sequence[Argument], table_rows: int) -> str:
     lines = [
-        f"{bound.shader.material}, shaded by {bound.shader.brdf}. Written by `oneshade compile --function`.",
+        f"{', shaded by '.join(bound.shader.names)}. Written by `oneshade compile --function`.",
         "",
         f"{prefix}brdf(p, v, l), at the end of this file, gives the BRDF times l.z, as linear RGB.",
         "v and l are unit vectors to the eye and the light, in a frame whose normal is +z and tangent +x.",

@@ -71,8 +71,8 @@ def export(
     locations = layout.entries[_ENTRIES["vertex"]].inputs
     reflection = {
         "target": target,
-        "material": bound.shader.material,
-        "brdf": bound.shader.brdf,
+        "material": bound.shader.names[0],
+        "brdf": bound.shader.names[1],
         "alpha_mode": bound.alpha_mode,
         "double_sided": bound.double_sided,
         "stages": stages,

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import functools
+import importlib.metadata
+import importlib.util
 import linecache
+import os
 import re
 import sys
 from pathlib import Path
@@ -22,6 +25,19 @@ _plugins: dict[Source, dict[str, str]] = {}
 def plugins_in(source: Source) -> dict[str, str]:
     """The plugins that have read a source, for errors to name: each one's struct, by its name."""
     return _plugins.setdefault(source, {})
+
+
+def is_built_in(source: Source) -> bool:
+    return source.file.startswith(_own_folders())
+
+
+@functools.cache
+def _own_folders() -> tuple[str, ...]:
+    """Those of core, the compiler's package and the built-in plugins, each with a separator at its end."""
+    entry_points = importlib.metadata.distribution("oneshade").entry_points
+    packages = {"oneshade", "oneshade_slang", *(each.module.partition(".")[0] for each in entry_points)}
+    specs = filter(None, map(importlib.util.find_spec, packages))
+    return tuple(folder + os.sep for spec in specs for folder in spec.submodule_search_locations or ())
 
 
 def caller() -> tuple[str, int]:

@@ -48,7 +48,7 @@ def display_steps(
     """
     if encoding is Encoding.COLOR:
         return
-    tonemap, samples = tonemap_of(inputs).struct_name, _SAMPLES[inputs.options.antialias]
+    tonemap, samples = tonemap_of(inputs).slang_name, _SAMPLES[inputs.options.antialias]
     struct, reads = f"DisplayRadiance<{tonemap}>", encoding.value
     if encoding is Encoding.DISPLAYED:
         struct = "ResolveDisplayed"

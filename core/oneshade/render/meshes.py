@@ -116,7 +116,7 @@ class MeshPass:
         streams = [name for name in STREAMS if name in geometry.buffers][: None if self.materials else 2]
         one_sided = geometry.topology == "triangles" and not material.double_sided
         cull = self.cull or ("back" if one_sided else "none")
-        label = f"{material.shader.material} shaded by {material.shader.brdf}"
+        label = " shaded by ".join(material.shader.names)
         pipeline = self.inputs.shaders.raster_pipeline(
             unit,
             fragment="fragment" if "fragment" in unit.entries else None,

@@ -89,7 +89,7 @@ def _group(names: list[str]) -> OutputGroup:
         if output is _OWN:
             materials = material_outputs()[name]
             modules = [module for material in materials for module in material.modules()]
-            variant += own_method("Methods", name, [material.struct_name for material in materials])
+            variant += own_method("Methods", name, [material.slang_name for material in materials])
             variant += alias("OwnMethod : IOwnMethod", "Methods", modules) + constants(WRITES_OWN=True)
     formats = {name: output.format for name, output in outputs.items() if output.format}
     return OutputGroup(formats, variant, _OWN in outputs.values())

@@ -61,7 +61,7 @@ class PassPlan:
         for index, step in enumerate(model.type.before):
             own = Model(model.kind, dataclasses.replace(model.type, struct=step.struct))
             self._add(own, step, step.writes and f"{self._name}.{index}.{step.writes}")
-        self._add(model, PassStep(model.slang_type, self._writes), self._writes)
+        self._add(model, PassStep(model.type.struct_name, self._writes), self._writes)
 
         private = {stage.target for stage in self._stages[:-1]} | {*self._previous.values()}
         reads = [name for stage in self._stages for name in stage.images.values() if name not in private]
@@ -100,22 +100,22 @@ class PassPlan:
             self._latest[declared.writes] = target
 
     def _mistake(self, model: Model, field: Field, what: str) -> ShaderError:
-        return mistake(model, f"{model.slang_type}.{field.name} {what}.", field.name)
+        return mistake(model, f"{model.type.struct_name}.{field.name} {what}.", field.name)
 
     def _check(self, stage: _Stage, parameters: Collection[str]) -> None:
         """Refuse a struct that is the wrong kind of pass, or has a field that nothing would fill."""
-        model = stage.model
+        model, struct = stage.model, stage.declared.struct
         if stage.is_compute:
             require(model, "IComputePass", why="With a WTexture2D field, " if stage.storage else "")
         elif not implements(model, "IPixelPass") and implements(model, "IComputePass"):
             field_text = '[format("rgba32f")] WTexture2D<float4> result;'
-            raise mistake(model, f"{model.slang_type} has no image to store in. Add a field `{field_text}`.")
+            raise mistake(model, f"{struct} has no image to store in. Add a field `{field_text}`.")
         else:
             require(model, "IPixelPass")
         for field in model.struct.fields:
             if field.scalar and field.name not in parameters:
                 if stage is not self._stages[-1]:
-                    advice = f"A step gets those that {self._stages[-1].model.slang_type} declares"
+                    advice = f"A step gets those that {self._stages[-1].declared.struct} declares"
                     text = f"is not a parameter of the pass. {advice}. {choices(field.name, parameters)}"
                     raise self._mistake(model, field, text.removesuffix("."))
                 advice = "Give it [Param(default, low, high)], or make it `static const`"

@@ -40,8 +40,8 @@ class Model:
                 raise Error(
                     f"'{part.struct_name}' cannot name a Slang struct. Give struct= to '{part.name}'."
                 )
-        arguments = ", ".join(term.struct_name for term in self.terms.values())
-        return f"{self.type.struct_name}<{arguments}>" if arguments else self.type.struct_name
+        arguments = ", ".join(term.slang_name for term in self.terms.values())
+        return f"{self.type.slang_name}<{arguments}>" if arguments else self.type.slang_name
 
     @property
     def parts(self) -> tuple[SlangType, ...]:

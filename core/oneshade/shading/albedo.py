@@ -69,7 +69,7 @@ def request_albedo(
         prefix = path.removesuffix(field.name)
         terms = [model.terms.get(role) for role in _ROLES]
         structs = [
-            term.struct_name if term else beside[role] for term, role in zip(terms, _ROLES, strict=True)
+            term.slang_name if term else beside[role] for term, role in zip(terms, _ROLES, strict=True)
         ]
         anisotropic = "Tangent" in load.active
         fitted = field.attributes.get("Fitted") == (", ".join(structs),) and not anisotropic

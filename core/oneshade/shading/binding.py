@@ -19,6 +19,7 @@ from oneshade.shading.loading import Content, Loader
 from oneshade.shading.specialization import Specialization, alias, constants, loader
 from oneshade.shading.tables import TablePlaces, TableStore
 from oneshade_slang import Source
+from oneshade_slang.names import restored_text
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Shader:
     assignments: tuple[str, ...]
     modules: tuple[Source, ...]
     definitions: Specialization = field(default_factory=Specialization)  # Of the library's constants.
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """The types of the material and the BRDF, as their authors call them."""
+        return restored_text(self.material), restored_text(self.brdf)
 
     def declaration(self, name: str = "Shader") -> str:
         signature = (

@@ -8,8 +8,9 @@ _ROLES = {"D": "distribution", "G": "masking"}
 
 def facet_terms(mode: Model) -> Specialization | None:
     """Define `extern struct FacetTerms : IFacetTerms` for a shader of `mode`. None if it lacks them."""
-    types = {name: mode.terms[role].struct_name for name, role in _ROLES.items() if role in mode.terms}
-    paths = [path for struct in types.values() for path in mode.paths_of(struct.partition("<")[0])[:1]]
+    used = {name: mode.terms[role] for name, role in _ROLES.items() if role in mode.terms}
+    types = {name: term.slang_name for name, term in used.items()}
+    paths = [path for term in used.values() for path in mode.paths_of(term.struct_name.partition("<")[0])[:1]]
     if len(paths) < len(_ROLES):
         return None
     signature = "void load(Specimen specimen, float3 v, out Surface s, out D distribution, out G masking)"

@@ -154,7 +154,7 @@ class DeferredFrame:
         for number, (shader, members) in enumerate(variants.members.items()):
             if not seen.isdisjoint(members):
                 unit = (shared + shader.specialization).unit(source(__file__, "light.slang"), "vertex", entry)
-                label = f"{shader.material} lit deferred by {shader.brdf}"
+                label = " lit deferred by ".join(shader.names)
                 pipeline = inputs.shaders.raster_pipeline(unit, fragment=entry, label=label, **state)
                 own = values | {"number": number, "first": members[0]}
                 bindings = inputs.shaders.bind(pipeline.program, variant=own, lighting=self._lighting.values)

@@ -2,8 +2,6 @@
 
 import dataclasses
 import functools
-import importlib.metadata
-import importlib.util
 import os
 import re
 from pathlib import Path
@@ -22,8 +20,9 @@ from oneshade.device.resources import (
 )
 from oneshade.device.workarounds.loop_check import with_loop_check
 from oneshade.errors import LoopLimitError
-from oneshade.plumbing.sources import plugins_in
+from oneshade.plumbing.sources import is_built_in, plugins_in
 from oneshade_slang import Program, Source, Unit, sources_of
+from oneshade_slang.names import restored_text
 
 Work = TypeVar("Work", Draw, Dispatch)
 
@@ -170,16 +169,7 @@ def _loop_lines(source: Source) -> tuple[int, ...]:
 
 
 def _is_own(source: Source) -> bool:
-    return source.file.startswith((_CALL, *_own_folders()))
-
-
-@functools.cache
-def _own_folders() -> tuple[str, ...]:
-    """Those of core, the compiler's package and the built-in plugins, each with a separator at its end."""
-    entry_points = importlib.metadata.distribution("oneshade").entry_points
-    packages = {"oneshade_slang", *(each.module.partition(".")[0] for each in entry_points)}
-    specs = filter(None, map(importlib.util.find_spec, packages))
-    return tuple(folder + os.sep for spec in specs for folder in spec.submodule_search_locations or ())
+    return source.file.startswith(_CALL) or is_built_in(source)
 
 
 def _culprit(unit: Unit, looping: list[Source]) -> str:
@@ -189,7 +179,9 @@ def _culprit(unit: Unit, looping: list[Source]) -> str:
         sources = [source for source in unit.modules if not _is_own(source)]
     plugins = [pair for source in sources for pair in plugins_in(source).items()]
     # Of several in one source, those whose structs the shader names.
-    words = set(re.findall(r"\w+", " ".join(source.text for source in unit.parts + unit.exports)))
+    words = set(
+        re.findall(r"\w+", " ".join(restored_text(source.text) for source in unit.parts + unit.exports))
+    )
     names = [name for name, struct in plugins if struct in words] or [name for name, _ in plugins]
     owners = f" of the plugin {' or '.join(map(repr, dict.fromkeys(names)))}" if names else ""
     places = (f"{source.file}:{line}" for source in looping for line in _loop_lines(source))
