@@ -75,7 +75,7 @@ class Executor {
     const get = (id) => this.objects.get(id);
     for (const [method, ...values] of calls) {
       if (method === "setPipeline") encoder.setPipeline(get(values[0]));
-      else if (method === "setIndexBuffer") encoder.setIndexBuffer(get(values[0]), "uint32");
+      else if (method === "setIndexBuffer") encoder.setIndexBuffer(get(values[0]), values[1]);
       else if (method.startsWith("set")) encoder[method](values[0], get(values[1]));
       else encoder[method](...values);
     }

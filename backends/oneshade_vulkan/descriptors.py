@@ -22,7 +22,7 @@ class DescriptorSet:
         self._layout = layouts.set_layout(bindings.group)
         self.handles = ffi.new("VkDescriptorSet[]", [self._layout.take()])
         writes = []
-        for binding, value in zip(bindings.group.bindings, bindings.values, strict=True):
+        for binding, value in zip(bindings.group.used, bindings.values, strict=True):
             image_info = buffer_info = NULL
             if isinstance(value, BufferRange):
                 buffer = objects[value.buffer.id]

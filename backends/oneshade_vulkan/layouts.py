@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from typing import Any, NamedTuple
 
-from oneshade.device import Format, stages
+from oneshade.device import Format
 from oneshade_slang import Group
 from oneshade_vulkan.api import NULL, Handle, check, create, ffi, struct, vk
 from oneshade_vulkan.barriers import PASS_DEPENDENCIES
@@ -90,8 +90,8 @@ class Layouts:
 
     def set_layout(self, group: Group | None) -> SetLayout:
         slots = tuple(
-            Slot(binding.index, DESCRIPTOR_TYPES[binding.kind], 1, sum(STAGES[s] for s in stages(binding)))
-            for binding in (group.bindings if group else ())
+            Slot(binding.index, DESCRIPTOR_TYPES[binding.kind], 1, sum(STAGES[s] for s in binding.stages))
+            for binding in (group.used if group else ())
         )
         with self._lock:
             if slots not in self._sets:

@@ -35,11 +35,11 @@ def _demands(resource: Resource) -> Iterator[tuple[str, int]]:
     if isinstance(resource, Texture) and Usage.ATTACHMENT in resource.usage:
         yield from zip(("maxFramebufferWidth", "maxFramebufferHeight"), resource.size, strict=True)
     if isinstance(resource, Bindings):
-        for binding, value in zip(resource.group.bindings, resource.values, strict=True):
+        for binding, value in zip(resource.group.used, resource.values, strict=True):
             if binding.kind == "uniform" and isinstance(value, BufferRange):
                 yield "maxUniformBufferRange", value.size
     if isinstance(resource, RasterPipeline | ComputePipeline):
-        kinds = Counter(binding.kind for group in resource.program.groups for binding in group.bindings)
+        kinds = Counter(binding.kind for group in resource.program.groups for binding in group.used)
         yield "maxPerStageDescriptorStorageBuffers", kinds["storage"] + kinds["rw_storage"]
     if isinstance(resource, RasterPipeline):
         yield "maxColorAttachments", len(resource.targets)

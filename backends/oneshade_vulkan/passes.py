@@ -91,7 +91,7 @@ class PassEncoder:
 
     def _draw(self, draws: tuple[Draw, ...]) -> None:
         commands = self._commands
-        pipeline = layout = indices = None
+        pipeline = layout = indices = index_format = None
         bound: tuple[Bindings, ...] = ()
         vertex_buffers: tuple[Buffer, ...] = ()
         for draw in draws:
@@ -113,10 +113,12 @@ class PassEncoder:
             if draw.indices is None:
                 vk.vkCmdDraw(commands, draw.count, draw.instances, draw.first, draw.first_instance)
                 continue
-            if draw.indices is not indices:
-                indices = draw.indices
+            if draw.indices is not indices or draw.index_format != index_format:
+                indices, index_format = draw.indices, draw.index_format
                 handle = self.use_buffer(self._objects[indices.id])
-                vk.vkCmdBindIndexBuffer(commands, handle, 0, vk.VK_INDEX_TYPE_UINT32)
+                vk.vkCmdBindIndexBuffer(
+                    commands, handle, 0, getattr(vk, f"VK_INDEX_TYPE_{index_format.upper()}")
+                )
             vk.vkCmdDrawIndexed(commands, draw.count, draw.instances, draw.first, 0, draw.first_instance)
 
     def _bind(self, point: int, layout: Handle, bindings: Bindings) -> None:

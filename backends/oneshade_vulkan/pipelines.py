@@ -109,7 +109,11 @@ def _raster_state(
         },
         "pMultisampleState": {"rasterizationSamples": pipeline.samples},
         "pDepthStencilState": depth,
-        "pColorBlendState": {"pAttachments": [_blend(target) for target in pipeline.targets]},
+        "pColorBlendState": {
+            "pAttachments": [
+                _blend(each) if pipeline.writes(index) else {} for index, each in enumerate(pipeline.targets)
+            ]
+        },
         "pDynamicState": {"pDynamicStates": [vk.VK_DYNAMIC_STATE_VIEWPORT, vk.VK_DYNAMIC_STATE_SCISSOR]},
         "renderPass": layouts.render_pass(
             tuple(AttachmentDescription(format, pipeline.samples) for format in formats)

@@ -22,16 +22,18 @@ BUFFER_USAGES = {
 VIEW_TYPES = {
     "2d": vk.VK_IMAGE_VIEW_TYPE_2D,
     "2d-array": vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY,
+    "3d": vk.VK_IMAGE_VIEW_TYPE_3D,
     "cube": vk.VK_IMAGE_VIEW_TYPE_CUBE,
     "cube-array": vk.VK_IMAGE_VIEW_TYPE_CUBE_ARRAY,
 }
 
-# A mip and a layer.
+# A mip and a layer. To Vulkan, all the slices of a volume are one layer.
 Level = tuple[int, int]
 
 
 def levels_of(view: TextureView) -> set[Level]:
-    return set(product(range(view.mip, view.mip + view.mips), range(view.layer, view.layer + view.layers)))
+    layers = [0] if view.texture.volume else range(view.layer, view.layer + view.layers)
+    return set(product(range(view.mip, view.mip + view.mips), layers))
 
 
 class DeviceBuffer(BoundBuffer):
@@ -72,11 +74,12 @@ class Image:
     def region(self, level: TextureView, offset: int, top: int, rows: int) -> Handle:
         """A `VkBufferImageCopy` for whole rows of one level."""
         width = level.texture.mip_size(level.mip)[0]
-        where = (self.aspect, level.mip, level.layer, 1)
-        return ffi.new("VkBufferImageCopy *", (offset, 0, 0, where, (0, top, 0), (width, rows, 1)))
+        layer, depth = (0, level.layer) if level.texture.volume else (level.layer, 0)
+        where = (self.aspect, level.mip, layer, 1)
+        return ffi.new("VkBufferImageCopy *", (offset, 0, 0, where, (0, top, depth), (width, rows, 1)))
 
     def view(self, view: TextureView, dimension: str = "2d") -> Handle:
-        levels = self.range(view.mip, view.layer, view.mips, view.layers)
+        levels = self.range(view.mip, view.layer, view.mips, 1 if view.texture.volume else view.layers)
         key = (VIEW_TYPES[dimension], *levels)
         if key not in self._views:
             self._views[key] = create(
@@ -121,9 +124,11 @@ def _create_image(device: Handle, physical: PhysicalDevice, texture: Texture) ->
     usage = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
     usage |= sum(bit for flag, bit in usages.items() if flag in texture.usage)
     width, height = texture.size
-    cubes = width == height and texture.layers % 6 == 0
+    depth, layers = (texture.layers, 1) if texture.volume else (1, texture.layers)
+    cubes = width == height and layers % 6 == 0
     flags = vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT if cubes else 0
-    format, kind, tiling = FORMATS[texture.format], vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_TILING_OPTIMAL
+    kind = vk.VK_IMAGE_TYPE_3D if texture.volume else vk.VK_IMAGE_TYPE_2D
+    format, tiling = FORMATS[texture.format], vk.VK_IMAGE_TILING_OPTIMAL
 
     limits = ffi.new("VkImageFormatProperties *")
     if (
@@ -132,7 +137,8 @@ def _create_image(device: Handle, physical: PhysicalDevice, texture: Texture) ->
         )
         or width > limits.maxExtent.width
         or height > limits.maxExtent.height
-        or texture.layers > limits.maxArrayLayers
+        or depth > limits.maxExtent.depth
+        or layers > limits.maxArrayLayers
         or not texture.samples & limits.sampleCounts
         or _bytes(texture) > limits.maxResourceSize
     ):
@@ -147,9 +153,9 @@ def _create_image(device: Handle, physical: PhysicalDevice, texture: Texture) ->
         flags=flags,
         imageType=kind,
         format=format,
-        extent=(width, height, 1),
+        extent=(width, height, depth),
         mipLevels=texture.mips,
-        arrayLayers=texture.layers,
+        arrayLayers=layers,
         samples=texture.samples,
         tiling=tiling,
         usage=usage,

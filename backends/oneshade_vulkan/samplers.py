@@ -25,7 +25,7 @@ class SharedSampler:
             mipmapMode=MIP_FILTERS[sampler.mip or "nearest"],
             addressModeU=WRAPS[sampler.wrap[0]],
             addressModeV=WRAPS[sampler.wrap[1]],
-            addressModeW=WRAPS["clamp-to-edge"],
+            addressModeW=WRAPS[sampler.wrap[-1]],
             compareEnable=sampler.compare is not None,
             compareOp=COMPARES[sampler.compare or "always"],
             # 0.25 rounds to the top level, yet still tells minifying from magnifying.

@@ -7,7 +7,7 @@ from oneshade_vulkan.api import Handle, ffi, vk
 from oneshade_vulkan.barriers import barrier, transition
 from oneshade_vulkan.memory import Allocator, BoundBuffer, Purpose
 from oneshade_vulkan.queue import Queue
-from oneshade_vulkan.resources import DeviceBuffer, Image, Level
+from oneshade_vulkan.resources import DeviceBuffer, Image, Level, levels_of
 
 # The most that vkCmdUpdateBuffer carries.
 INLINE_BYTES = 65536
@@ -58,10 +58,14 @@ class Transfers:
         height = level.texture.mip_size(level.mip)[1]
         row_bytes = len(data) // height
         step = max(1, self._piece // row_bytes)
-        levels = image.range(level.mip, level.layer)
+        (whole,) = levels_of(level)
+        levels, before = image.range(*whole), UNDEFINED
+        if level.texture.volume:  # Its other slices are in the same level, and must be kept.
+            self.define_image(image, [whole])
+            before = image.resting
         # Until the last piece is in, the level is not at rest: a failure leaves it to be zeroed.
-        image.undefined.add((level.mip, level.layer))
-        transition(self.queue.transfers(), image.handle, levels, UNDEFINED, DESTINATION)
+        image.undefined.add(whole)
+        transition(self.queue.transfers(), image.handle, levels, before, DESTINATION)
         for top in range(0, height, step):
             rows = min(step, height - top)
             staging = self._stage(data[top * row_bytes : (top + rows) * row_bytes])
@@ -70,7 +74,7 @@ class Transfers:
                 barrier(commands)  # Tiled rows may share memory with the last piece's.
             vk.vkCmdCopyBufferToImage(commands, staging, image.handle, DESTINATION, 1, region)
         transition(self.queue.transfers(), image.handle, levels, DESTINATION, image.resting)
-        image.undefined.remove((level.mip, level.layer))
+        image.undefined.remove(whole)
 
     def define_image(self, image: Image, levels: Iterable[Level]) -> None:
         """Zero those of `levels` that have no value yet."""

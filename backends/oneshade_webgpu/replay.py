@@ -107,7 +107,7 @@ class Replay:
             elif method == "setVertexBuffer":
                 arguments = (call[1], objects[call[2]], *whole)
             elif method == "setIndexBuffer":
-                arguments = (objects[call[1]], lib.WGPUIndexFormat_Uint32, *whole)
+                arguments = (objects[call[1]], getattr(lib, f"WGPUIndexFormat_{call[2].title()}"), *whole)
             elif method == "setPipeline":
                 arguments = (objects[call[1]],)
             prepared.append((functions[method], arguments))

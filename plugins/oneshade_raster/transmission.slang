@@ -31,7 +31,7 @@ struct Transmitted
 // What was drawn before, with mips. Layer 0 is behind.slang's, and the others are its light's images.
 struct Behind
 {
-    [Filtered] Texture2DArray layers;
+    Texture2DArray layers;
     SamplerState filter;
 
     // A mip is as blurred as 0.65 of its texels once it is filtered; four taps make that 0.82, and rounder.

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import ctypes as c
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from oneshade_slang import com
-from oneshade_slang.layouts import ProgramLayout
+from oneshade_slang.layouts import STAGES, ProgramLayout, Scope
 from oneshade_slang.program import CompileTarget
 
 _TARGETS: dict[CompileTarget, int] = {"spirv": 6, "wgsl": 28, "glsl": 2, "hlsl": 5, "metal": 24}
@@ -143,6 +143,7 @@ class Session:
         com.method(compiler.this, 3, c.c_int32, c.byref(description), c.byref(made))  # createSession
         self._this = made.value or 0
         self._owned: list[int] = []
+        self._entry_points: list[int] = []
 
     def load(self, name: str, text: str) -> Module:
         """Check a module, as though read from `name`.slang."""
@@ -151,15 +152,26 @@ class Session:
             com.get(self._this, 20, name.encode(), path, text.encode())
         )  # loadModuleFromSourceString
 
-    def link(self, module: Module, entries: Sequence[str], others: Sequence[Module] = ()) -> Linked:
-        """Join a module, some of its entry points, and others. The result lasts until the next call."""
-        self._release_owned()
-        for name in entries:
-            made = c.c_void_p()
+    def entry_point(self, module: Module, name: str, stage: str | None = None) -> Linked | None:
+        """A function that is marked as an entry point, or one that can be that of `stage`."""
+        made = c.c_void_p()
+        if stage:
+            number = next(number for number, each in STAGES.items() if each == stage)
+            com.method(
+                module.this, 25, c.c_int32, name.encode(), number, c.byref(made), None
+            )  # findAndCheckEntryPoint
+        else:
             com.method(module.this, 17, c.c_int32, name.encode(), c.byref(made))  # findEntryPointByName
-            if not made.value:
-                raise KeyError(name)
-            self._owned.append(made.value)
+        self._entry_points += filter(None, [made.value])
+        return Linked(made.value) if made.value else None
+
+    def link(self, module: Module, entries: Mapping[str, Linked], others: Sequence[Module] = ()) -> Linked:
+        """Join a module, entry points under these names, and other modules. It lasts until the next call."""
+        self._release_owned()
+        for name, entry in entries.items():
+            made = c.c_void_p()
+            com.method(entry.this, 12, c.c_int32, name.encode(), c.byref(made))  # renameEntryPoint
+            self._owned.append(made.value or 0)
         members = [each.this for each in (module, *others)] + self._owned
         parts = (c.c_void_p * len(members))(*members)
         self._owned.append(com.create(self._this, 6, parts, len(parts)))  # createCompositeComponentType
@@ -167,6 +179,7 @@ class Session:
         return Linked(self._owned[-1])
 
     def close(self) -> None:
+        self._owned += self._entry_points
         self._release_owned()
         com.release(self._this)
 
@@ -183,9 +196,12 @@ class Module(NamedTuple):
     def name(self) -> str:
         return str(com.method(self.this, 22, c.c_char_p).decode())  # getName
 
+    def function_names(self) -> list[str]:
+        return Scope(com.method(self.this, 28, c.c_void_p)).function_names()  # getModuleReflection
+
 
 class Linked(NamedTuple):
-    """A linked IComponentType."""
+    """An IComponentType: a linked program, or one entry point."""
 
     this: int
 

@@ -46,14 +46,22 @@ class Category(enum.IntEnum):
 
 
 _SCALARS = {2: "bool", 3: "int", 4: "uint", 8: "float"}
-_STAGES = {1: "vertex", 5: "fragment", 6: "compute"}
-_SHAPES = {0x02: "2d", 0x42: "2d-array", 0x04: "cube", 0x44: "cube-array", 0x06: "structured", 0x07: "bytes"}
+STAGES = {1: "vertex", 5: "fragment", 6: "compute"}
+_SHAPES = {
+    0x02: "2d",
+    0x03: "3d",
+    0x42: "2d-array",
+    0x04: "cube",
+    0x44: "cube-array",
+    0x06: "structured",
+    0x07: "bytes",
+}
 _SHADOW, _MULTISAMPLE = 0x20, 0x80
 _ACCESS = {1: "read", 2: "read_write", 6: "write"}
 # The formats that core WebGPU allows in a storage texture, by SlangImageFormat.
 _FORMATS = {
-    1: "rgba32float", 2: "rgba16float", 3: "rg32float", 6: "r32float", 10: "rgba8unorm", 16: "rgba8snorm",
-    21: "rgba32sint", 22: "rgba16sint", 23: "rgba8sint", 24: "rg32sint", 27: "r32sint",
+    0: "", 1: "rgba32float", 2: "rgba16float", 3: "rg32float", 6: "r32float", 10: "rgba8unorm",
+    16: "rgba8snorm", 21: "rgba32sint", 22: "rgba16sint", 23: "rgba8sint", 24: "rg32sint", 27: "r32sint",
     30: "rgba32uint", 31: "rgba16uint", 33: "rgba8uint", 34: "rg32uint", 37: "r32uint",
 }  # fmt: skip
 
@@ -84,6 +92,10 @@ class ProgramLayout(_Handle):
     def globals(self) -> Variable:
         return Variable(self._pointer("_getGlobalParamsVarLayout"))
 
+    def global_fields(self) -> list[Variable]:
+        scope = self.globals().type()
+        return (scope if scope.kind() == Kind.STRUCT else scope.element()).fields()
+
     def entry_points(self) -> list[EntryPoint]:
         return self._list(EntryPoint, "_getEntryPointCount", "_getEntryPointByIndex")
 
@@ -93,6 +105,14 @@ class ProgramLayout(_Handle):
         if found.this and found._call("Function_isOverloaded", c.c_bool):
             return found._list(Function, "Function_getOverloadCount", "Function_getOverload")
         return [found] if found.this else []
+
+
+class Scope(_Handle):
+    """The declaration of a module."""
+
+    def function_names(self) -> list[str]:
+        children = self._list(Scope, "Decl_getChildrenCount", "Decl_getChild")
+        return [each._text("Decl_getName") for each in children if each._pointer("Decl_castToFunction")]
 
 
 class Function(_Handle):
@@ -155,10 +175,10 @@ class PlainType(_Handle):
 
 class EntryPoint(_Handle):
     def name(self) -> str:
-        return self._text("EntryPoint_getName")
+        return self._text("EntryPoint_getNameOverride")
 
     def stage(self) -> Any:
-        return _STAGES.get(self._int("EntryPoint_getStage"))
+        return STAGES.get(self._int("EntryPoint_getStage"))
 
     def threads(self) -> tuple[int, int, int]:
         size = (c.c_uint64 * 3)(1, 1, 1)
@@ -184,6 +204,14 @@ class Variable(_Handle):
         storage = declared.fields() if declared.name() == "Conditional" else ()
         return WrappedType(storage[0].type()) if storage and storage[0].type().element().this else declared
 
+    def is_conditional(self) -> bool:
+        return self._declaration().this != 0 and self._declaration().type().full_name().startswith(
+            "Conditional<"
+        )
+
+    def has(self, modifier: Modifier) -> bool:
+        return self._declaration().has(modifier)
+
     def offset(self, category: Category) -> int:
         return self._int("VariableLayout_GetOffset", category)
 
@@ -195,6 +223,7 @@ class Variable(_Handle):
         return name.upper(), self._int("VariableLayout_GetSemanticIndex")
 
     def image_format(self) -> str | None:
+        """That of a `[format]` attribute: "" if there is none, and None if WebGPU lacks it."""
         return _FORMATS.get(self._int("VariableLayout_GetImageFormat"))
 
     def attributes(self) -> list[Attribute]:
@@ -269,11 +298,11 @@ class Type(_Handle):
         return self._plain().rows_and_columns()
 
     def scalar(self) -> Any:
-        """The scalar type of a number, vector or matrix, or of a texture's texels. None unless 32-bit."""
-        plain = self._plain()
-        if self.kind() == Kind.RESOURCE:
-            plain = PlainType(plain._pointer("Type_GetResourceResultType"))
-        return plain.scalar()
+        """The scalar type of a number, vector or matrix. None unless 32-bit."""
+        return self._plain().scalar()
+
+    def texel(self) -> PlainType:
+        return PlainType(self._plain()._pointer("Type_GetResourceResultType"))
 
     def resource(self) -> tuple[Any, str | None, bool, bool]:
         """Shape, access, whether it holds depth, and whether it is multisampled."""

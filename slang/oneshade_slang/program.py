@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 CompileTarget = Literal["spirv", "wgsl", "glsl", "hlsl", "metal"]
 Stage = Literal["vertex", "fragment", "compute"]
 Scalar = Literal["float", "int", "uint", "bool"]
-Dimension = Literal["2d", "2d-array", "cube", "cube-array"]
+Dimension = Literal["2d", "2d-array", "3d", "cube", "cube-array"]
 BindingKind = Literal[
     "uniform",
     "storage",
@@ -97,8 +98,11 @@ class Binding(msgspec.Struct, frozen=True, cache_hash=True):
     """One slot of a bind group.
 
     `name` is the dotted path of the field within its block; the block's own ordinary fields are one
-    uniform buffer named "". `attributes` names the user attributes on that field and those around it.
-    `layout` describes a uniform buffer, or one element of a structured buffer.
+    uniform buffer named "". `layout` describes a uniform buffer, or one element of a structured buffer.
+
+    The code says the rest: which `stages` use it, which fields of a uniform buffer are `unread`, and
+    whether it is `filtered`, as a float texture that meets a sampler is, and a sampler that meets only those.
+    A storage texture has an `access`, and may take `any_format` if its author named none.
     """
 
     name: str
@@ -109,24 +113,42 @@ class Binding(msgspec.Struct, frozen=True, cache_hash=True):
     format: str | None = None
     multisampled: bool = False
     layout: Struct | None = None
-    attributes: tuple[str, ...] = ()
+    stages: tuple[Stage, ...] = ("compute", "fragment", "vertex")
+    unread: tuple[str, ...] = ()
+    filtered: bool = False
+    access: Literal["write", "read", "read_write"] = "write"
+    any_format: bool = False
+
+    @property
+    def writable(self) -> bool:
+        return self.kind == "rw_storage" or (self.kind == "storage_texture" and self.access != "read")
 
 
-class Group(msgspec.Struct, frozen=True, cache_hash=True):
+class Group(msgspec.Struct, frozen=True, cache_hash=True, dict=True):
     """A `ParameterBlock`, named after its variable. Loose globals form the group "globals"."""
 
     name: str
     index: int
     bindings: tuple[Binding, ...]
 
+    @functools.cached_property
+    def used(self) -> tuple[Binding, ...]:
+        """The bindings that the code uses, which are all that a device is given."""
+        return tuple(binding for binding in self.bindings if binding.stages)
+
 
 class Entry(msgspec.Struct, frozen=True):
-    """An entry point. `inputs` maps each vertex input's name to its location on this target."""
+    """An entry point. `inputs` maps each vertex input's name to its location.
+
+    The types, such as "float3", are by location: of vertex inputs, of varyings, or of colour targets.
+    """
 
     name: str
     stage: Stage
     threads: tuple[int, int, int]
     inputs: dict[str, int]
+    input_types: dict[int, str]
+    output_types: dict[int, str]
 
     def __hash__(self) -> int:
         return hash((self.name, self.stage, self.threads))

@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from msgspec.structs import replace
+
+from oneshade_slang.binding import Linked
 from oneshade_slang.layouts import Category, Kind, ProgramLayout, Type, Variable, WrappedType
 from oneshade_slang.messages import REFLECTED
-from oneshade_slang.program import Binding, BindingKind, CompileError, CompileTarget, Field, Group, Struct
+from oneshade_slang.program import (
+    TABLE_WORDS,
+    Binding,
+    BindingKind,
+    CompileError,
+    CompileTarget,
+    Entry,
+    Field,
+    Group,
+    Struct,
+)
+from oneshade_slang.uses import WHOLE, Slot, Uses
 
 # The variables that lead from a block to something within it, outermost first.
 _Path = tuple[Variable, ...]
@@ -21,6 +35,19 @@ _SLOTS = (
     Category.UNORDERED_ACCESS,
     Category.SAMPLER,
 )
+# Lavapipe 22 crashes on a branch on a stage's fourth uniform buffer. The renderer's shaders are written so
+# that theirs has none, which holds for every variant only if each stage is given all that are declared.
+_FRAGILE_UNIFORM = 4
+_CBUFFER = "SLANG_ParameterGroup_"  # How the name of a `cbuffer`'s struct begins.
+# What to write, by a word in the name of a type that cannot be bound.
+_INSTEAD = {
+    "[": "a variable for each element, or a Texture2DArray",
+    "Sampler": "a texture and a SamplerState",
+    "1D": "a Texture2D that is one texel high",
+    "Append": "an RWStructuredBuffer, with an Atomic<uint> to count its elements",
+    "Consume": "a StructuredBuffer, with an Atomic<uint> to count its elements",
+    "Buffer": "a StructuredBuffer or an RWStructuredBuffer",
+}
 _DEPTH_TEXTURES = {
     "2d": "DepthTexture2D",
     "2d-array": "DepthTexture2DArray",
@@ -29,44 +56,140 @@ _DEPTH_TEXTURES = {
 }
 
 
-def groups(layout: ProgramLayout, target: CompileTarget) -> tuple[Group, ...]:
+def groups(linked: Linked, target: CompileTarget) -> tuple[Group, ...]:
+    """All that is declared. What no device can bind is refused if the code uses it, and else left out."""
     if target == "metal":  # It has argument buffers, and no bind groups.
         return ()
-    found = sorted(_groups("globals", layout.globals().type(), None), key=lambda group: group.index)
+    found, refusals = _declared(linked.layout("spirv"))
+    used = Uses(linked.code("spirv"), "spirv").members if refusals else {}  # Other targets may fail on them.
+    for slot in sorted(refusals.keys() & used.keys()):
+        raise refusals[slot]
+    if target != "spirv":
+        found, _ = _declared(linked.layout(target))
     for group in found if target == "wgsl" else ():
         for binding in group.bindings:
             _refuse_bools(binding.layout)
-    return tuple(found)
+    return found
+
+
+def with_uses(
+    groups: tuple[Group, ...],
+    entries: Mapping[str, Entry],
+    code: bytes,
+    target: CompileTarget,
+    specialized: bool,
+) -> tuple[Group, ...]:
+    """The groups, with what the code does with each binding. That of the library's tables goes if unused."""
+    if TABLE_WORDS.encode() not in code:
+        groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
+    if target not in ("spirv", "wgsl"):
+        return groups
+    uses = Uses(code, target)
+    declared = {(group.index, binding.index): binding for group in groups for binding in group.bindings}
+    for texture, sampler in uses.pairs:
+        if declared[sampler].kind == "comparison_sampler":
+            declared[texture] = replace(declared[texture], kind="depth_texture")
+    reached = [(entry.stage, uses.reached_by(entry.name)) for entry in entries.values()]
+
+    uniforms = {slot for slot, binding in declared.items() if binding.kind == "uniform"}
+    if specialized and len(uniforms) >= _FRAGILE_UNIFORM:
+        reached += [(stage, uniforms) for stage, _ in reached]
+
+    def used(slot: Slot) -> Binding:
+        binding = replace(
+            declared[slot], stages=tuple(sorted({stage for stage, slots in reached if slot in slots}))
+        )
+        partners = [declared[other] for pair in uses.pairs if slot in pair for other in pair if other != slot]
+        return _as_used(binding, uses, slot, partners)
+
+    return tuple(replace(g, bindings=tuple(used((g.index, b.index)) for b in g.bindings)) for g in groups)
+
+
+def _as_used(binding: Binding, uses: Uses, slot: Slot, partners: list[Binding]) -> Binding:
+    """`partners` are the samplers that a texture meets, or the textures that a sampler does."""
+    if binding.kind in ("rw_storage", "storage_texture") and "vertex" in binding.stages:
+        raise CompileError(
+            f"A vertex shader uses '{binding.name}', which can be written, and WebGPU does not allow that. "
+            "Make it a StructuredBuffer or a Texture2D."
+        )
+    if binding.kind == "uniform" and binding.layout:
+        return replace(binding, unread=_unread(binding.layout, uses.members[slot]))
+    if binding.kind == "sampler":
+        return replace(
+            binding, filtered=all(each.kind == "texture" and each.scalar == "float" for each in partners)
+        )
+    if binding.kind == "texture":
+        return replace(binding, filtered=bool(partners) and binding.scalar == "float")
+    if binding.kind != "storage_texture" or slot not in uses.loaded:
+        return binding
+    if slot not in uses.stored:
+        return replace(binding, access="read")
+    if not str(binding.format).startswith("r32"):
+        raise CompileError(
+            f"The texture '{binding.name}' is both read and written, which WebGPU allows only for one "
+            "channel of 32 bits. Read from a Texture2D that holds a copy, or use an RWStructuredBuffer."
+        )
+    return replace(binding, access="read_write")
+
+
+def _unread(layout: Struct, members: set[str]) -> tuple[str, ...]:
+    """The fields that are not among `members`, whose underscores WGSL may have changed."""
+    read = {member.replace("_", "") for member in members}
+    fields = {field.name: field.name.replace("_", "") for field in layout.fields}
+    if WHOLE in members or not read <= set(fields.values()):
+        return ()
+    return tuple(name for name, bare in fields.items() if bare not in read)
 
 
 def reflected_struct(layout: ProgramLayout) -> Struct:
-    scope = layout.globals().type()
-    fields = (scope if scope.kind() == Kind.STRUCT else scope.element()).fields()
+    fields = layout.global_fields()
     struct = _layout(next(field for field in fields if field.name() == REFLECTED).type().element())
     own = [f.name() for f in fields if f.name() != REFLECTED and "TableStore" not in f.type().full_name()]
     return Struct(struct.name, struct.size, struct.fields, tuple(own))
 
 
-def _groups(name: str, block: Type, index: int | None) -> Iterator[Group]:
-    """The group of a block, then those of the blocks within it. The global scope has no `index`."""
-    bindings = []
-    base: _Path = ()
-    contents = block
-    if block.kind() != Kind.STRUCT:
-        contents, base = block.contents().type(), (block.contents(),)
-        if contents.size(Category.BYTES):
-            slot = block.container().offset(Category.DESCRIPTOR)
-            bindings.append(Binding("", slot, "uniform", layout=_layout(contents)))
-    for field in contents.fields():
-        for path, type_ in leaves(field):
-            if type_.kind() == Kind.PARAMETER_BLOCK:
-                inner = (index or 0) + sum(step.offset(Category.GROUP) for step in base + path)
-                inner_name = _dotted(path) if index is None else f"{name}.{_dotted(path)}"
-                yield from _groups(inner_name, type_, inner)
-            elif binding := _binding(base, path, type_):
-                bindings.append(binding)
-    if bindings:  # An empty block is given no index.
-        yield Group(name, index or 0, tuple(bindings))
+def _declared(layout: ProgramLayout) -> tuple[tuple[Group, ...], dict[Slot, CompileError]]:
+    """The groups, and why each parameter that they lack cannot be bound."""
+    groups, refusals = [], {}
+    blocks = [("globals", layout.globals().type(), 0)]
+    for group, block, index in blocks:
+        bindings: dict[tuple[Category, int], Binding] = {}
+        for name, path, type_ in _parameters("", (), block):
+            if type_.kind() == Kind.PARAMETER_BLOCK and type_ is not block:
+                inner = index + sum(step.offset(Category.GROUP) for step in path)
+                blocks.append((name if block is blocks[0][1] else f"{group}.{name}", type_, inner))
+                continue
+            category = next((category for category in _SLOTS if type_.size(category)), Category.DESCRIPTOR)
+            place = sum(step.offset(category) for step in path)
+            if (category, place) in bindings or any(step.space(category) for step in path):
+                raise CompileError(
+                    f"The shader parameter '{name}' names its own binding or set. Remove that."
+                )
+            try:
+                bindings[category, place] = _binding(name, place, path[-1], type_)
+            except CompileError as refusal:
+                refusals[index, place] = refusal
+        if bindings:  # An empty block is given no index.
+            groups.append(Group(group, index, tuple(bindings.values())))
+    return tuple(sorted(groups, key=lambda group: group.index)), refusals
+
+
+def _parameters(name: str, path: _Path, type_: Type) -> Iterator[tuple[str, _Path, Type]]:
+    """All within a type that takes a binding or a group, by its dotted name."""
+    kind = type_.kind()
+    if kind == Kind.STRUCT:
+        if isinstance(type_, WrappedType) and any(type_.unwrapped.size(category) for category in _SLOTS):
+            raise _misplaced(path[-1])
+        for field in type_.fields():
+            yield from _parameters(f"{name}.{field.name()}".lstrip("."), (*path, field), field.type())
+    elif kind == Kind.CONSTANT_BUFFER or (kind == Kind.PARAMETER_BLOCK and not path):
+        contents = type_.contents()
+        if contents.type().size(Category.BYTES):
+            yield name, (*path, type_.container()), type_
+        is_cbuffer = contents.type().name().startswith(_CBUFFER)  # Its fields are globals to their author.
+        yield from _parameters("" if is_cbuffer else name, (*path, contents), contents.type())
+    elif kind == Kind.PARAMETER_BLOCK or any(type_.size(category) for category in _SLOTS):
+        yield name, path, type_
 
 
 def _present(variable: Variable) -> bool:
@@ -86,59 +209,47 @@ def _misplaced(variable: Variable) -> CompileError:
     )
 
 
-def leaves(variable: Variable) -> Iterator[tuple[_Path, Type]]:
-    """Everything in a variable that is not a struct."""
-    type_ = variable.type()
-    if type_.kind() != Kind.STRUCT:
-        yield (variable,), type_
-        return
-    if isinstance(type_, WrappedType) and any(type_.unwrapped.size(category) for category in _SLOTS):
-        raise _misplaced(variable)
-    for field in type_.fields():
-        for path, leaf in leaves(field):
-            yield (variable, *path), leaf
-
-
-def _dotted(path: _Path) -> str:
-    return ".".join(step.name() for step in path)
-
-
-def _binding(base: _Path, path: _Path, type_: Type) -> Binding | None:
-    category = next((category for category in _SLOTS if type_.size(category)), None)
-    if category is None:
-        return None
-    name = _dotted(path)
-    if any(step.space(category) for step in path):
-        raise CompileError(f"The shader parameter '{name}' names its own set. Put it in a ParameterBlock.")
-    index = sum(step.offset(category) for step in base + path)
-    attributes = tuple(dict.fromkeys(attribute.name() for step in path for attribute in step.attributes()))
-    if type_.kind() == Kind.CONSTANT_BUFFER:
-        return Binding(name, index, "uniform", layout=_layout(type_.element()), attributes=attributes)
+def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
+    if type_.kind() in (Kind.CONSTANT_BUFFER, Kind.PARAMETER_BLOCK):
+        return Binding(name, index, "uniform", layout=_layout(type_.contents().type()))
     kind: BindingKind
     if type_.kind() == Kind.SAMPLER:
-        kind = "comparison_sampler" if "Comparison" in type_.name() else "sampler"
-        return Binding(name, index, kind, attributes=attributes)
+        return Binding(name, index, "comparison_sampler" if "Comparison" in type_.name() else "sampler")
     shape, access, depth, multisampled = type_.resource()
     if type_.kind() != Kind.RESOURCE:
         shape = None
     if shape in ("structured", "bytes") and access in ("read", "read_write"):
         kind = "storage" if access == "read" else "rw_storage"
-        layout = _layout(type_.element()) if shape == "structured" else None
-        return Binding(name, index, kind, layout=layout, attributes=attributes)
-    if shape is None or access not in ("read", "write"):
-        raise CompileError(
-            f"The shader parameter '{name}' is a {type_.full_name()}, which is not portable. Use buffers, "
-            "samplers, 2D or cube textures, or WTexture2D, each in a field of its own."
+        return Binding(name, index, kind, layout=_layout(type_.element()) if shape == "structured" else None)
+    if shape in (None, "structured", "bytes") or access is None or (multisampled and shape != "2d"):
+        type_name = type_.full_name()
+        advice = next(
+            (advice for word, advice in _INSTEAD.items() if word in type_name), "a buffer or a texture"
         )
-    kind = "storage_texture" if access == "write" else "depth_texture" if depth else "texture"
-    image_format = path[-1].image_format() if access == "write" else None
-    if access == "write" and image_format is None:
         raise CompileError(
-            f"The storage texture '{name}' needs a format that WebGPU can write, "
-            'such as [format("rgba16f")], "rgba32f", "r32f", "rgba8" or "r32ui".'
+            f"The shader parameter '{name}' is a {type_name}, which WebGPU lacks. Use {advice}."
         )
-    scalar: Literal["float", "uint", "int"] = type_.scalar() or "float"
-    return Binding(name, index, kind, shape, scalar, image_format, multisampled, attributes=attributes)
+    scalar: Any = type_.texel().scalar() or "float"
+    if access == "read":
+        return Binding(
+            name, index, "depth_texture" if depth else "texture", shape, scalar, multisampled=multisampled
+        )
+    if (given := variable.image_format()) is None:
+        raise CompileError(
+            f"The texture '{name}' has a format that WebGPU cannot write. "
+            'Use [format("rgba16f")], "rgba32f", "rg32f", "r32f", "rgba8" or "r32ui", or give none.'
+        )
+    channels = {1: "r", 2: "rg"}.get(type_.texel().rows_and_columns()[1], "rgba")
+    usual = f"{channels}32{'sint' if scalar == 'int' else scalar}"
+    return Binding(
+        name,
+        index,
+        "storage_texture",
+        shape,
+        scalar,
+        given or usual,
+        any_format=not given and channels == "rgba",
+    )
 
 
 def _layout(type_: Type) -> Struct:
@@ -150,7 +261,7 @@ def _layout(type_: Type) -> Struct:
         for field in type_.fields()
         if _present(field) and field.type().kind() != Kind.PARAMETER_BLOCK
     ]
-    return Struct(type_.full_name() or "globals", type_.stride(), tuple(fields))
+    return Struct(type_.full_name().removeprefix(_CBUFFER) or "globals", type_.stride(), tuple(fields))
 
 
 def _field(

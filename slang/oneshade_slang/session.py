@@ -10,14 +10,17 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import binding, com, files, names, origins, reflection, signatures, stages
+from oneshade_slang import binding, com, entry_points, files, names, origins, reflection, signatures, stages
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import TABLE_WORDS, CompileError, Program, Signature, Struct
+from oneshade_slang.program import CompileError, Program, Signature, Struct
 from oneshade_slang.repairs import table
+from oneshade_slang.repairs.adapters import adapt_entry_points
+from oneshade_slang.repairs.textures import declare_textures
 from oneshade_slang.source import Derivative, Source, Unit
 from oneshade_slang.staging import Stage
 from oneshade_slang.tree import HEADER, Tree, Trees
+from oneshade_slang.uses import without_idle_groups
 
 _MAX_MODULES = 128  # A session never forgets a module.
 
@@ -162,29 +165,29 @@ class _Session:
     def _build(
         self, root: binding.Module, others: list[binding.Module], request: Request
     ) -> Program | Struct | Signature:
-        try:
-            linked = self.slang.link(root, request.unit.entries, others)
-        except KeyError as missing:
-            raise CompileError(
-                f"There is no entry point {missing} in {request.unit.files}. Mark a function of that name "
-                'with [shader("vertex")], [shader("fragment")] or [shader("compute")].'
-            ) from None
+        named = entry_points.find(self.slang, root, request.unit) if request.target else {}
+        linked = self.slang.link(root, named, others)
         if request.function is not None:
             return signatures.find(linked.layout("spirv"), request.function, root.name(), request.unit.files)
         if request.target is None:
             return reflection.reflected_struct(linked.layout("spirv"))
-        layout = linked.layout(request.target)
-        stages.check(layout, request.target)
-        groups = reflection.groups(layout, request.target)  # First, as it may refuse what would crash.
+        stages.check(linked.layout("spirv"))
         repairs = [repair for repair in self.repairs if repair.__name__ not in request.unit.skipped_repairs]
+        adapts = request.target in ("spirv", "wgsl") and adapt_entry_points in repairs
+        if adapts and (parts := adapt_entry_points(linked, request.unit.parts)):
+            unit = replace(request.unit, parts=parts)
+            root, *others = self._load_unambiguous(unit, Trees(unit))
+            linked = self.slang.link(root, entry_points.callers(self.slang, root, named), others)
+        groups = reflection.groups(linked, request.target)  # First, as it may refuse what would crash.
         raw = table.generate(linked, request.target, repairs)
         raw, places = (
             origins.separate(raw, request.target, self.stage.parts) if request.unit.lines else (raw, [])
         )
         code = table.apply(raw, request.target, repairs)
-        if TABLE_WORDS.encode() not in code:  # Reflection keeps what the code has dropped.
-            groups = tuple(group for group in groups if group.bindings[0].name != TABLE_WORDS)
-        entries = stages.entries(layout, request.target, code)
+        entries = stages.entries(linked.layout(request.target))
+        groups = reflection.with_uses(groups, entries, code, request.target, bool(request.unit.exports))
+        code = declare_textures(code, request.target, groups) if declare_textures in repairs else code
+        code, groups = without_idle_groups(code, request.target, groups)
         # Equal code can have unequal layouts, in fields that it does not read.
         key = files.digest(code + msgspec.msgpack.encode(groups))
         return Program(code, key, entries, groups, origins.carry(places, raw, code))

@@ -84,8 +84,8 @@ class Derivative(msgspec.Struct, frozen=True):
 class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     """The sources of one program.
 
-    `parts` are joined into the root module, which holds the entry points named by `entries`. Each of
-    `modules` is checked once and then reused between units. All of them see the `oneshade` library.
+    `parts` are joined into the root module, whose entry points `entries` names, unless all are meant.
+    Each of `modules` is checked once and then reused between units. All of them see the `oneshade` library.
 
     `exports` defines the constants and types that the root, or what it imports, declares `extern`. It then
     sees `modules` in the root's place, so the root too is checked once, however it is specialised.
@@ -95,7 +95,7 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     """
 
     parts: tuple[Source, ...]
-    entries: tuple[str, ...]
+    entries: tuple[str, ...] = ()
     modules: tuple[Source, ...] = ()
     exports: tuple[Source, ...] = ()
     derivative: Derivative | None = None

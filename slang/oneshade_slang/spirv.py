@@ -49,6 +49,14 @@ class Module:
         self._header[_ID_BOUND] += 1
         return self._header[_ID_BOUND] - 1
 
+    def type(self, opcode: int, *operands: int) -> int:
+        """The id of a type, which a module may declare only once."""
+        for _, name, *declared in self.find(opcode):
+            if declared == list(operands):
+                return name
+        self.head.append([opcode, self.new_id(), *operands])
+        return self.head[-1][1]
+
     def decorate(self, target: int, *decoration: int) -> None:
         first_type = next(index for index, instruction in enumerate(self.head) if instruction[0] in TYPES)
         self.head.insert(first_type, [DECORATE, target, *decoration])

@@ -108,16 +108,14 @@ def test_conditional_structs_and_numbers_are_laid_out_or_else_refused(field, bin
 
 def test_bindings_are_described():
     _, first, second = blocks("spirv").groups
-    assert [
-        (b.name, b.kind, b.dimension, b.scalar, b.multisampled, b.attributes) for b in first.bindings
-    ] == [
-        ("", "uniform", "2d", "float", False, ()),
-        ("images.ids", "texture", "2d", "uint", False, ("Marked",)),
-        ("images.filter", "sampler", "2d", "float", False, ("Marked",)),
-        ("cube", "texture", "cube", "float", False, ()),
-        ("shadows", "depth_texture", "2d-array", "float", False, ()),
-        ("compare", "comparison_sampler", "2d", "float", False, ()),
-        ("samples", "texture", "2d", "float", True, ()),
+    assert [(b.name, b.kind, b.dimension, b.scalar, b.multisampled, b.filtered) for b in first.bindings] == [
+        ("", "uniform", "2d", "float", False, False),
+        ("images.ids", "texture", "2d", "uint", False, False),
+        ("images.filter", "sampler", "2d", "float", False, True),
+        ("cube", "texture", "cube", "float", False, True),
+        ("shadows", "depth_texture", "2d-array", "float", False, False),
+        ("compare", "comparison_sampler", "2d", "float", False, False),
+        ("samples", "texture", "2d", "float", True, False),
     ]
     assert [(b.name, b.kind, b.format, b.layout and b.layout.size) for b in second.bindings] == [
         ("target", "storage_texture", "rgba16float", None),
@@ -162,19 +160,7 @@ def test_an_attribute_argument_must_be_a_literal(argument):
         reflect("Capped", (module,))
 
 
-@pytest.mark.parametrize(
-    "declaration",
-    [
-        "Texture3D odd;",
-        "Texture2D odd[2];",
-        "StructuredBuffer<uint> odd[2];",
-        "RWTexture2D<float4> odd;",
-        "WTexture2D<float4> odd;",
-        "uniform half odd;",
-        "uniform bool odd;",
-        "[[vk::binding(0, 2)]] Texture2D odd;",
-    ],
-)
+@pytest.mark.parametrize("declaration", ["uniform half odd;", "uniform bool odd;"])
 def test_a_parameter_that_is_not_portable_is_named(kernel, declaration):
     with pytest.raises(CompileError, match="'odd'"):
-        compile_unit(kernel(before=declaration), "wgsl")
+        compile_unit(kernel("uint(odd)", before=declaration), "wgsl")

@@ -10,6 +10,8 @@ import oneshade as osh
 from oneshade.export.declarations import declarations
 from oneshade_slang import Source, Unit, compile_unit, compiler_version
 from oneshade_slang.repairs import dialects, pipelines, table
+from oneshade_slang.repairs.adapters import adapt_entry_points
+from oneshade_slang.repairs.textures import declare_textures
 from oneshade_slang.spirv import Module
 
 NEEDED = table.needed_by(tuple(map(int, compiler_version().split("."))))
@@ -19,13 +21,14 @@ SHADER = Source("""
 import oneshade.workarounds;
 StructuredBuffer<float4> places, colors;
 struct Varyings { float4 clip : SV_Position; nointerpolation Conditional<float, true> flat; float4 tint; }
-struct Kept { nointerpolation float flat; float4 tint; }
+RWTexture2D<float4> marks;
+struct Kept { nointerpolation float flat; float4 tint; float2x2 turn : TURN; }
 struct Band { float2 edges; float gain; }
 static const Band BANDS[2] = { { { 0, 1 }, 2 }, { { 3, 4 }, 5 } };
 
 float4 doubled(float4 value) { return 2 * value; }
 float4 placed(uint index) { precise float4 place = doubled(places[index]) + 1; return place; }
-float4 summed(Kept kept) { return kept.flat + kept.tint; }
+float4 summed(Kept kept) { return kept.flat + kept.tint + kept.turn[0].x; }
 float4 awkward(float4 x)
 {
     var sum = select(x.x > 0, x, -(x + x * x)) + rsqrt(x) + float4(select(x > 1, int4(x), int4(2)));
@@ -44,8 +47,9 @@ float4 awkward(float4 x)
 }
 [shader("fragment")] float4 fragment(Varyings input) : SV_Target
 {
-    return awkward(doubled(colors[0]) + summed(Kept(input.flat.get().value, input.tint)));
+    return awkward(doubled(colors[0]) + summed(Kept(input.flat.get().value, input.tint, 1)));
 }
+[numthreads(1, 1, 1)] void mark(uniform float4 color) { marks[int2(0)] = color; }
 """)
 
 
@@ -88,7 +92,9 @@ FAULTS = {
         lambda c: "Position Invariant" not in tool("spirv-dis", code=c),
     ),
     "drop_unused_structs": ("wgsl", has(r"struct \w+\s*\{\s*\}")),
-    "drop_lone_interpolation": ("wgsl", has(r"(?m)^ *@interpolate\(flat\) +\w")),
+    "drop_stray_attributes": ("wgsl", has(r"@location\(\d\) turn")),
+    "adapt_entry_points": ("spirv", lambda code: "PushConstant" in tool("spirv-dis", code=code)),
+    "declare_textures": ("spirv", lambda code: "WithoutFormat" in tool("spirv-dis", code=code)),
     "unroll_vector_loops": ("wgsl", lambda code: code.count(b"for(") != 1),  # One is the author's.
     "bracket_negations": ("wgsl", has(r"\(0\) - \w+ \+")),
     "mark_positions_invariant": ("wgsl", has(r"(?<!@invariant )@builtin\(position\)")),
@@ -108,7 +114,8 @@ def before_and_after(repair, target, *arguments):
     if repair.__module__ == dialects.__name__:
         code = compiled(target, entries=("fragment",))
         return code, "\n".join(repair(declarations(code.decode())).values()).encode()
-    return compiled(target, without=repair), compiled(target)
+    entries = ("mark",) if repair in (adapt_entry_points, declare_textures) else ("vertex", "fragment")
+    return compiled(target, repair, entries), compiled(target, None, entries)
 
 
 @pytest.mark.parametrize("repair", table.VERSIONS, ids=lambda repair: repair.__name__)

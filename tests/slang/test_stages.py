@@ -73,39 +73,21 @@ def test_present_fields_are_numbered_in_order(target, on):
     assert [entry.stage for entry in result.entries.values()] == ["vertex", "fragment", "fragment"]
 
 
-@pytest.mark.parametrize(("target", "expected"), [("spirv", {"a": 0, "b": 1}), ("wgsl", {"a": 3, "b": 0})])
-def test_inputs_are_those_of_the_target_when_semantics_move_them(target, expected):
+@pytest.mark.parametrize("target", ["spirv", "wgsl"])
+def test_inputs_are_numbered_in_order_whatever_their_semantics(target):
     text = """struct V { float4 a : TEXCOORD3; float4 b : POSITION; }
         [shader("vertex")] float4 vs(V v) : SV_Position { return v.a + v.b; }"""
     result = program(text, target, ("vs",))
-    assert result.entries["vs"].inputs == expected
-    assert emitted(result.code, target) == {name: {place} for name, place in expected.items()}
+    assert result.entries["vs"].inputs == {"a": 0, "b": 1}
+    assert emitted(result.code, target) == {"a": {0}, "b": {1}}
 
 
-@pytest.mark.parametrize(
-    ("varyings", "targets", "message"),
-    [
-        ("Conditional<float, false> a : A; float k : K;", "float4 c;", "varying 'k' to location 1"),
-        ("float k; Inner inner;", "float4 c;", "'inner' of 'vs' is a struct within a struct"),
-        ("float k;", "float4 c : SV_Target1; float4 d : SV_Target0;", "'c' of 'fs' is SV_Target1"),
-    ],
-)
-def test_what_the_targets_would_disagree_on_is_refused(varyings, targets, message):
-    text = f"""struct Inner {{ float x; }}
-        struct V {{ float4 p : SV_Position; {varyings} }}
-        struct T {{ {targets} }}
-        [shader("vertex")] V vs() {{ V v; v.k = 1; return v; }}
-        [shader("fragment")] T fs(V v) {{ T t; t.c = v.k; return t; }}"""
-    with pytest.raises(CompileError, match=message):
-        program(text, "wgsl")
-
-
-@pytest.mark.parametrize(
-    ("parameter", "message"), [("out float2 x", "is `out`"), ("uniform uint x", "uniform")]
-)
-def test_parameters_that_are_not_portable_are_refused(parameter, message):
-    with pytest.raises(CompileError, match=f"'x' of 'vs' .*{message}"):
-        program(f'[shader("vertex")] float4 vs({parameter}) : SV_Position {{ return 0; }}', "spirv", ("vs",))
+@pytest.mark.parametrize("taken", ["float2 k : TEXCOORD1", "float3 k : TEXCOORD0", "uint2 k : TEXCOORD0"])
+def test_a_varying_that_no_vertex_shader_gives_is_refused(taken):
+    text = f"""float4 vs(out float2 uv : TEXCOORD0) : SV_Position {{ uv = 0; return 0; }}
+        float fs({taken}) : SV_Target {{ return k.x; }}"""
+    with pytest.raises(CompileError, match=r"'k' of 'fs' takes a .* from TEXCOORD"):
+        program(text, "spirv")
 
 
 CONDITIONAL_VARYINGS = Source("""

@@ -33,7 +33,6 @@ from oneshade.device.resources import (
     TextureView,
     Usage,
     VertexLayout,
-    stages,
 )
 from oneshade.device.selection import adapters
 from oneshade.device.validation import named
@@ -81,5 +80,4 @@ __all__ = [
     "named",
     "pack",
     "quiet_loader",
-    "stages",
 ]

@@ -137,9 +137,9 @@ def _check_integer_clear(subject: str, format: Format, clear: Sequence[float]) -
 
 def _check_draws(subject: str, draws: Iterable[Draw]) -> list[Buffer]:
     """Check that draws stay within their buffers, and return those buffers."""
-    capacities: dict[tuple[RasterPipeline, tuple[Buffer, ...], Buffer | None], int] = {}
+    capacities: dict[tuple[RasterPipeline, tuple[Buffer, ...], Buffer | None, str], int] = {}
     for draw in draws:
-        key = draw.pipeline, draw.vertex_buffers, draw.indices
+        key = draw.pipeline, draw.vertex_buffers, draw.indices, draw.index_format
         if (capacity := capacities.get(key)) is None:
             capacity = capacities[key] = _capacity(subject, *key)
         if not 0 <= draw.first <= draw.first + draw.count <= capacity:
@@ -149,11 +149,15 @@ def _check_draws(subject: str, draws: Iterable[Draw]) -> list[Buffer]:
             )
         if not 0 <= draw.first_instance <= draw.first_instance + draw.instances <= UINT32_MAX:
             raise Error(f"{subject} draws {draw.instances} instances from {draw.first_instance}.")
-    return [buffer for _, vertices, indices in capacities for buffer in (*vertices, indices) if buffer]
+    return [buffer for _, vertices, indices, _ in capacities for buffer in (*vertices, indices) if buffer]
 
 
 def _capacity(
-    subject: str, pipeline: RasterPipeline, buffers: tuple[Buffer, ...], indices: Buffer | None
+    subject: str,
+    pipeline: RasterPipeline,
+    buffers: tuple[Buffer, ...],
+    indices: Buffer | None,
+    index_format: str,
 ) -> int:
     layouts = pipeline.vertex_layouts
     if len(buffers) != len(layouts):
@@ -164,7 +168,9 @@ def _capacity(
         needs_usage(subject, buffer, Usage.VERTEX)
     if indices:
         needs_usage(subject, indices, Usage.INDEX)
-        return indices.size // 4
+        if index_format not in ("uint16", "uint32"):
+            raise Error(f"{subject} has {index_format} indices, and WebGPU offers uint16 and uint32.")
+        return indices.size // np.dtype(index_format).itemsize
     pairs = zip(buffers, layouts, strict=True)
     return min(((b.size - vertex_bytes(l)) // l.stride + 1 for b, l in pairs if l.stride), default=UINT32_MAX)
 
@@ -181,8 +187,8 @@ def _check_groups(
     written = [
         value
         for b in bindings
-        for binding, value in zip(b.group.bindings, b.values, strict=True)
-        if binding.kind in ("rw_storage", "storage_texture")
+        for binding, value in zip(b.group.used, b.values, strict=True)
+        if binding.writable
     ]
     for a, b in itertools.combinations(written, 2):
         if _overlap(a, b):
@@ -214,11 +220,11 @@ def _check_hazards(
     sampled: list[TextureView] = []
     stored: set[TextureView] = set()
     for bindings in groups:
-        for binding, value in zip(bindings.group.bindings, bindings.values, strict=True):
+        for binding, value in zip(bindings.group.used, bindings.values, strict=True):
             if isinstance(value, BufferRange):
                 (written_buffers if binding.kind == "rw_storage" else read_buffers).add(value.buffer)
             elif isinstance(value, TextureView):
-                (stored.add if binding.kind == "storage_texture" else sampled.append)(value)
+                (stored.add if binding.writable else sampled.append)(value)
     for buffer in read_buffers & written_buffers:
         raise Error(f"{subject} binds {named(buffer)} both to write and to read. Use two buffers.")
     for a, b in itertools.chain(

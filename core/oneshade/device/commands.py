@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from oneshade.device.resources import (
     Bindings,
@@ -16,7 +17,7 @@ from oneshade.device.resources import (
 
 @dataclass(frozen=True)
 class Draw:
-    """A draw of `count` vertices from `first`, or of uint32 `indices`. One `Bindings` per group."""
+    """A draw of `count` vertices from `first`, or of `indices`. One `Bindings` per group."""
 
     pipeline: RasterPipeline
     bindings: tuple[Bindings, ...]
@@ -26,6 +27,7 @@ class Draw:
     first_instance: int = 0
     vertex_buffers: tuple[Buffer, ...] = ()
     indices: Buffer | None = None
+    index_format: Literal["uint16", "uint32"] = "uint32"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ class Dispatch:
     pipeline: ComputePipeline
     bindings: tuple[Bindings, ...]
     groups: tuple[int, int, int]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "pipeline", self.pipeline.with_formats(tuple(b.group for b in self.bindings))
+        )
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, cast
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 import oneshade_slang
 from oneshade import registry
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
+from oneshade.device.limits import INTEGER
 from oneshade.device.packing import Data, as_bytes, pack, texels
 from oneshade.device.protocol import Device, Results
 from oneshade.device.resources import (
@@ -33,7 +35,7 @@ from oneshade.device.session import Session
 from oneshade.device.validation import check_copy, check_range
 from oneshade.device.workarounds import LoopGuard, Workarounds
 from oneshade.errors import Error, ShaderError
-from oneshade_slang import CompileError, Group, Program, Unit
+from oneshade_slang import Binding, CompileError, Group, Program, Unit
 
 # Even an empty buffer must hold one element of the array that it is bound as.
 _EMPTY_BUFFER_BYTES = 1024
@@ -116,27 +118,41 @@ class Gpu:
         return buffer
 
     def texture(
-        self, array: ArrayLike, format: Format, usage: Usage = Usage.SAMPLED, mips: int = 1, label: str = ""
+        self,
+        array: ArrayLike,
+        format: Format,
+        usage: Usage = Usage.SAMPLED,
+        mips: int = 1,
+        label: str = "",
+        volume: bool = False,
     ) -> Texture:
         """A new texture whose first mip is `array`: ([layers,] height, width, channels)."""
         array = np.atleast_3d(np.asarray(array))
         height, width = array.shape[-3:-1]
         texture = Texture(
-            (width, height), format, usage, len(array) if array.ndim > 3 else 1, mips, label=label
+            (width, height),
+            format,
+            usage,
+            len(array) if array.ndim > 3 else 1,
+            mips,
+            volume=volume,
+            label=label,
         )
         self.write_texture(texture, array)
         return texture
 
     def bind(self, group: Group, values: Mapping[str, Any]) -> Bindings:
-        """Pick each binding's buffer, range, texture, view or sampler from `values` by name.
+        """Pick a buffer, range, texture, view or sampler from `values` by name, for each binding in use.
 
+        A struct takes a mapping, or dotted names. A constant buffer's fields may also stand alone.
         The block's ordinary fields come from the buffer under `""`; without one they are packed by name.
         """
         bound: list[Bindable] = []
-        for binding in group.bindings:
-            value = values.get(binding.name)
-            if value is None and not binding.name and binding.layout:
-                value = self.buffer(pack(binding.layout, values), Usage.UNIFORM, group.name)
+        for binding in group.used:
+            value = _look_up(values, binding.name)
+            if binding.kind == "uniform" and binding.layout and (value is None or isinstance(value, Mapping)):
+                packed = pack(binding.layout, value or values, binding.unread)
+                value = self.buffer(packed, Usage.UNIFORM, group.name)
             if isinstance(value, Buffer):
                 value = BufferRange(value, 0, value.size)
             elif isinstance(value, Texture):
@@ -145,7 +161,9 @@ class Gpu:
                 given = "has no value" if value is None else f"cannot take a {type(value).__name__}"
                 raise Error(f"The {binding.kind} '{binding.name}' of group '{group.name}' {given}.")
             bound.append(value)
-        return Bindings(group, tuple(bound), label=group.name)
+            if binding.any_format and isinstance(value, TextureView):
+                group = _with_format(group, binding, value.texture.format)
+        return Bindings(group, tuple(bound), values, label=group.name)
 
     def bind_all(
         self, program: Program, groups: Mapping[str, Bindings | Mapping[str, Any]]
@@ -153,9 +171,11 @@ class Gpu:
         """The bindings of a draw or dispatch, from each group's `Bindings` or values by the group's name."""
         bindings = []
         for group in program.groups:
-            if (given := groups.get(group.name)) is None:
+            if (given := groups.get(group.name)) is None and group.used:
                 raise Error(f"Group '{group.name}' has no values. Given: {', '.join(groups) or 'nothing'}.")
-            bindings.append(given if isinstance(given, Bindings) else self.bind(group, given))
+            if isinstance(given, Bindings) and given.group != group:
+                given = given.given
+            bindings.append(given if isinstance(given, Bindings) else self.bind(group, given or {}))
         return tuple(bindings)
 
     def submit(self, recording: Recording) -> Submission:
@@ -166,6 +186,26 @@ class Gpu:
     def run(self, commands: Iterable[Command], timed: bool = False) -> Results:
         """Do one-off work, and wait for it."""
         return self.submit(Recording(tuple(commands), timed)).read()
+
+
+def _with_format(group: Group, binding: Binding, format: Format) -> Group:
+    """A compute shader's storage texture that declares no format takes that of the texture, as in HLSL."""
+    if binding.stages != ("compute",) or binding.scalar != ("uint" if format in INTEGER else "float"):
+        return group
+    taken = replace(binding, format=format.value)
+    return replace(group, bindings=tuple(taken if each is binding else each for each in group.bindings))
+
+
+def _look_up(values: Mapping[str, Any], name: str) -> Any:
+    """The value of a dotted name, which may lie within mappings, or else all the values within it."""
+    if name in values:
+        return values[name]
+    outer, _, inner = name.partition(".")
+    if isinstance(values.get(outer), Mapping):
+        return _look_up(values[outer], inner)
+    return {
+        key.removeprefix(f"{name}."): each for key, each in values.items() if key.startswith(f"{name}.")
+    } or None
 
 
 class Submission:

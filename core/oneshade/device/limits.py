@@ -10,6 +10,7 @@ class Limits(NamedTuple):
 
     texture_size: int = 8192
     texture_layers: int = 256
+    volume_size: int = 2048
     buffer_size: int = 256 << 20
     storage_binding_size: int = 128 << 20
     uniform_binding_size: int = 64 << 10

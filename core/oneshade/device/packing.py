@@ -1,7 +1,7 @@
 """Turns Python values into the bytes that shaders read. Reflection is the only source of layout."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,19 +55,29 @@ def _field_dtype(field: Field, room: int) -> np.dtype[Any]:
     return np.dtype((_SCALARS[field.scalar or "float"], count + shape))
 
 
-def pack(struct: Struct, values: Mapping[str, Any]) -> bytes:
+def pack(struct: Struct, values: Mapping[str, Any], optional: Collection[str] = ()) -> bytes:
     """Lay out `values` by field name. Other names are ignored, and a short array ends in zeros.
 
     A nested struct takes a mapping, or its fields under dotted names such as `"camera.eye"`.
+    The fields named in `optional` need no value.
     """
     record = np.zeros((), dtype_of(struct))
-    _fill(record, struct, values, "", f"{struct.name}.")
+    _fill(record, struct, values, "", f"{struct.name}.", optional)
     return record.tobytes()
 
 
-def _fill(record: NDArray[Any], struct: Struct, values: Mapping[str, Any], prefix: str, path: str) -> None:
+def _fill(
+    record: NDArray[Any],
+    struct: Struct,
+    values: Mapping[str, Any],
+    prefix: str,
+    path: str,
+    optional: Collection[str] = (),
+) -> None:
     for field in _data_fields(struct):
         key, slot = prefix + field.name, record[field.name]
+        if key in optional and not any(name.partition(".")[0] == key for name in values):
+            continue
         if key in values and not isinstance(values[key], Texture | TextureView):
             try:
                 _assign(slot, field, values[key], f"{path}{field.name}.")

@@ -8,11 +8,11 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Flag, auto
-from typing import Literal
+from typing import Any, Literal
 
 from oneshade.device.formats import Format, VertexFormat
-from oneshade_slang import Binding, Group, Program
-from oneshade_slang.program import Stage
+from oneshade_slang import Group, Program
+from oneshade_slang.repairs.textures import with_formats
 
 Compare = Literal["less", "less-equal", "equal", "greater", "greater-equal", "always"]
 Filter = Literal["nearest", "linear"]
@@ -58,7 +58,8 @@ class Buffer(Resource):
 class Texture(Resource):
     """A 2D image or array of images, which starts as zeros. Row 0 is the top.
 
-    A square one with a multiple of six layers can be bound as cubes.
+    A square one with a multiple of six layers can be bound as cubes. A `volume` is a 3D texture: its layers
+    are slices, and each mip has half as many.
     """
 
     size: tuple[int, int]
@@ -67,6 +68,10 @@ class Texture(Resource):
     layers: int = 1
     mips: int = 1
     samples: int = 1
+    volume: bool = False
+
+    def mip_layers(self, mip: int) -> int:
+        return max(1, self.layers >> mip) if self.volume else self.layers
 
     def mip_size(self, mip: int) -> tuple[int, int]:
         return max(1, self.size[0] >> mip), max(1, self.size[1] >> mip)
@@ -101,12 +106,15 @@ class BufferRange:
 
 @dataclass(frozen=True, eq=False)
 class Sampler(Resource):
-    """How a texture is filtered. With `mip=None` only the top level is read, but `minify` applies."""
+    """How a texture is filtered. With `mip=None` only the top level is read, but `minify` applies.
+
+    The last of `wrap` is also that of a volume's third axis.
+    """
 
     magnify: Filter = "linear"
     minify: Filter = "linear"
     mip: Filter | None = "linear"
-    wrap: tuple[Wrap, Wrap] = ("clamp-to-edge", "clamp-to-edge")
+    wrap: tuple[Wrap, Wrap] | tuple[Wrap, Wrap, Wrap] = ("clamp-to-edge", "clamp-to-edge")
     compare: Compare | None = None
 
 
@@ -115,29 +123,20 @@ Bindable = BufferRange | TextureView | Sampler
 
 @dataclass(frozen=True, eq=False)
 class Bindings(Resource):
-    """A value for each of `group.bindings`, in order. Fits every pipeline that has an equal group."""
+    """A value for each of `group.used`, in order. Fits every pipeline that has an equal group.
+
+    `given` is what they were picked from. A program that uses the same block otherwise picks from it again.
+    """
 
     group: Group
     values: tuple[Bindable, ...]
+    given: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def needs(self) -> tuple[Resource, ...]:
         return tuple(
             v.buffer if isinstance(v, BufferRange) else v.texture if isinstance(v, TextureView) else v
             for v in self.values
         )
-
-
-def stages(binding: Binding) -> tuple[Stage, ...]:
-    """The stages that see a binding. Vertex shaders never write, and see only textures marked `[Vertex]`."""
-    if "VertexOnly" in binding.attributes:
-        return ("vertex",)
-    readable = binding.kind in ("uniform", "storage") or "Vertex" in binding.attributes
-    return ("vertex", "fragment", "compute") if readable else ("fragment", "compute")
-
-
-def is_filtered(binding: Binding) -> bool:
-    """Whether a float texture meets a sampler. Others are only loaded, and may be float32."""
-    return "Filtered" in binding.attributes
 
 
 @dataclass(frozen=True)
@@ -186,6 +185,14 @@ class RasterPipeline(Resource):
     front: Literal["ccw", "cw"] = "ccw"
     samples: int = 1
 
+    def __post_init__(self) -> None:
+        _name_lone_entry(self, "vertex", "vertex")
+        _name_lone_entry(self, "fragment", "fragment")
+
+    def writes(self, target: int) -> bool:
+        """Whether the fragment shader has an output for a target. Any other keeps its contents."""
+        return self.fragment is not None and target in self.program.entries[self.fragment].output_types
+
 
 @dataclass(frozen=True, eq=False)
 class ComputePipeline(Resource):
@@ -193,3 +200,24 @@ class ComputePipeline(Resource):
 
     program: Program
     entry: str = "compute"
+    _twins: dict[tuple[Group, ...], "ComputePipeline"] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        _name_lone_entry(self, "entry", "compute")
+
+    def with_formats(self, groups: tuple[Group, ...]) -> "ComputePipeline":
+        """Its twin for groups that have taken their storage textures' formats, which are compiled in."""
+        if groups == self.program.groups:
+            return self
+        if groups not in self._twins:
+            self._twins[groups] = ComputePipeline(
+                with_formats(self.program, groups), self.entry, label=self.label
+            )
+        return self._twins[groups]
+
+
+def _name_lone_entry(pipeline: RasterPipeline | ComputePipeline, attribute: str, stage: str) -> None:
+    """The name of a stage stands for a program's only entry point of that stage."""
+    names = [entry.name for entry in pipeline.program.entries.values() if entry.stage == stage]
+    if getattr(pipeline, attribute) == stage and len(names) == 1:
+        object.__setattr__(pipeline, attribute, names[0])

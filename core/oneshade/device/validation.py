@@ -19,8 +19,6 @@ from oneshade.device.resources import (
     TextureView,
     Usage,
     VertexLayout,
-    is_filtered,
-    stages,
 )
 from oneshade.errors import Error, choices
 from oneshade_slang import Binding, Entry, Program
@@ -85,9 +83,12 @@ def check_texture(texture: Texture) -> None:
     subject, (width, height) = named(texture), texture.size
     if min(width, height, texture.layers, texture.mips) < 1:
         raise Error(f"{subject} is empty: {width}x{height}, {texture.layers} layers, {texture.mips} mips.")
-    at_most(subject, "texels on a side", max(width, height), LIMITS.texture_size)
-    at_most(subject, "layers", texture.layers, LIMITS.texture_layers)
-    at_most(subject, f"mips at {width}x{height}", texture.mips, int(max(width, height)).bit_length())
+    side = max(width, height, texture.layers * texture.volume)
+    at_most(subject, "texels on a side", side, LIMITS.volume_size if texture.volume else LIMITS.texture_size)
+    at_most(subject, "layers", texture.layers * (not texture.volume), LIMITS.texture_layers)
+    at_most(subject, f"mips at {width}x{height}", texture.mips, int(side).bit_length())
+    if texture.volume and (Usage.ATTACHMENT in texture.usage or texture.format is Format.DEPTH32F):
+        raise Error(f"{subject} is a volume, so it cannot be an attachment or hold depth.")
     _check_usage(texture, TEXTURE_USAGES)
     _check_samples(subject, texture.samples, [texture.format])
     if Usage.STORAGE in texture.usage:
@@ -102,7 +103,7 @@ def check_view(subject: str, view: TextureView) -> None:
     texture = view.texture
     for what, first, count, total in (
         ("mips", view.mip, view.mips, texture.mips),
-        ("layers", view.layer, view.layers, texture.layers),
+        ("layers", view.layer, view.layers, texture.mip_layers(view.mip)),
     ):
         if not 0 <= first < first + count <= total:
             raise Error(
@@ -121,9 +122,9 @@ def check_copy(subject: str, view: TextureView) -> None:
 
 def check_bindings(bindings: Bindings) -> None:
     group = bindings.group
-    if len(bindings.values) != len(group.bindings):
-        raise Error(f"Group '{group.name}' has {len(group.bindings)} bindings, not {len(bindings.values)}.")
-    for binding, value in zip(group.bindings, bindings.values, strict=True):
+    if len(bindings.values) != len(group.used):
+        raise Error(f"Group '{group.name}' has {len(group.used)} bindings, not {len(bindings.values)}.")
+    for binding, value in zip(group.used, bindings.values, strict=True):
         _check_bound(f"Binding '{group.name}.{binding.name}'".replace(".'", "'"), binding, value)
 
 
@@ -138,6 +139,14 @@ def _check_bound(subject: str, binding: Binding, value: Bindable) -> None:
             if (sampler.compare is None) != (binding.kind == "sampler"):
                 raise Error(
                     f"{subject} is a {binding.kind}, and {named(sampler)} has compare={sampler.compare}."
+                )
+            if (
+                binding.kind == "sampler"
+                and not binding.filtered
+                and "linear" in (sampler.magnify, sampler.minify, sampler.mip)
+            ):
+                raise Error(
+                    f"{subject} meets depth or integers, which WebGPU cannot filter. Make it 'nearest'."
                 )
         case _:
             raise Error(f"{subject} is a {binding.kind}, and cannot take a {type(value).__name__}.")
@@ -157,10 +166,13 @@ def _check_bound_buffer(subject: str, binding: Binding, part: BufferRange) -> No
 def _check_bound_shape(subject: str, binding: Binding, view: TextureView) -> None:
     check_view(subject, view)
     texture = view.texture
+    if texture.volume != (binding.dimension == "3d"):
+        raise Error(f"{subject} is {binding.dimension}, and {named(texture)} has volume={texture.volume}.")
     square = texture.size[0] == texture.size[1]
     fits, rule = {
         "2d": (view.layers == 1, "one layer"),
         "2d-array": (True, ""),
+        "3d": (view.layers == texture.mip_layers(view.mip), "every layer"),
         "cube": (square and view.layers == 6, "six square layers"),
         "cube-array": (square and view.layers % 6 == 0, "a multiple of six square layers"),
     }[binding.dimension]
@@ -184,15 +196,15 @@ def _check_bound_format(subject: str, binding: Binding, texture: Texture) -> Non
         wanted = Format.DEPTH32F
     if wanted != actual:
         raise Error(f"{subject} needs {wanted} texels, and {named(texture)} is {texture.format}.")
-    if binding.kind == "texture" and is_filtered(binding):
+    if binding.filtered:
         _needs_ability(f"{subject} gets {named(texture)}", texture.format, FILTERABLE, "filter")
 
 
 def _check_groups(subject: str, program: Program) -> None:
     at_most(subject, "parameter blocks", max((g.index + 1 for g in program.groups), default=0), LIMITS.groups)
     count: Counter[str] = Counter()  # In the stage that sees the most of each kind.
-    for stage in ("vertex", "fragment"):
-        count |= Counter(b.kind for group in program.groups for b in group.bindings if stage in stages(b))
+    for stage in ("vertex", "fragment", "compute"):
+        count |= Counter(b.kind for group in program.groups for b in group.used if stage in b.stages)
     at_most(subject, "textures", count["texture"] + count["depth_texture"], LIMITS.textures)
     at_most(subject, "samplers", count["sampler"] + count["comparison_sampler"], LIMITS.samplers)
     at_most(subject, "storage buffers", count["storage"] + count["rw_storage"], LIMITS.storage_buffers)
@@ -221,7 +233,7 @@ def check_raster_pipeline(pipeline: RasterPipeline) -> None:
     _check_groups(subject, pipeline.program)
     _check_vertex_layouts(subject, pipeline, _entry(subject, pipeline.program, pipeline.vertex, "vertex"))
     if pipeline.fragment is not None:
-        _entry(subject, pipeline.program, pipeline.fragment, "fragment")
+        _check_fragment(subject, pipeline, _entry(subject, pipeline.program, pipeline.fragment, "fragment"))
     elif pipeline.targets:
         raise Error(f"{subject} has colour targets, but no fragment entry point.")
     if not pipeline.targets and not pipeline.depth:
@@ -232,6 +244,21 @@ def check_raster_pipeline(pipeline: RasterPipeline) -> None:
     for target in pipeline.targets:
         if target.blend:
             _needs_ability(subject, target.format, BLENDABLE, "blend")
+
+
+def _check_fragment(subject: str, pipeline: RasterPipeline, fragment: Entry) -> None:
+    varyings = pipeline.program.entries[pipeline.vertex].output_types
+    at_most(subject, "varyings", max(varyings, default=-1) + 1, LIMITS.varyings)
+    if not fragment.input_types.items() <= varyings.items():
+        raise Error(f"{subject}: '{fragment.name}' takes varyings that '{pipeline.vertex}' does not give.")
+    for index, target in enumerate(pipeline.targets):
+        scalar = "uint" if target.format in INTEGER else "float"
+        least = 4 if target.blend == "over" or target.format is Format.RGB10A2 else target.format.channels
+        given = fragment.output_types.get(index)
+        if given and given not in [scalar, f"{scalar}2", f"{scalar}3", f"{scalar}4"][least - 1 :]:
+            raise Error(
+                f"{subject}: '{fragment.name}' gives a {given} to target {index}, which is {target.format}."
+            )
 
 
 def check_color_formats(subject: str, formats: list[Format]) -> None:
@@ -261,6 +288,10 @@ def _check_vertex_layouts(subject: str, pipeline: RasterPipeline, entry: Entry) 
         if given[name] != 1:
             raise Error(f"{subject} has {given[name]} vertex layouts for the input '{name}', and needs one.")
     for layout in layouts:
+        for name in layout.attributes.keys() & entry.inputs.keys():
+            format, taken = layout.attributes[name][0], entry.input_types[entry.inputs[name]]
+            if not format.startswith(taken.rstrip("234")):
+                raise Error(f"{subject} gives {format} to the input '{name}', which is a {taken}.")
         at_most(subject, "bytes between vertices", layout.stride, LIMITS.vertex_stride)
         offsets = [offset for _, offset in layout.attributes.values()]
         if any(n < 0 or n % 4 for n in (layout.stride, *offsets)):

@@ -39,7 +39,7 @@ struct HalveFiltered : IPixelPass
 {
     float2 ratio;
     float2 size;
-    [Filtered] Texture2D above;
+    Texture2D above;
     SamplerState bilinear;
 
     float4 shade(Pixel p)

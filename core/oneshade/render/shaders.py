@@ -76,7 +76,7 @@ class Shaders:
         values, lease = dict(_flattened(blocks.get(group.name, {}))), _Lease()
         values |= {name: self.tables.handle(v, lease) for name, v in values.items() if isinstance(v, Table)}
         absent = tuple(f"{name}." for name, value in values.items() if value is None)
-        for binding in group.bindings:
+        for binding in group.used:
             if f"{binding.name}.".startswith(absent):
                 values[binding.name] = self._cache.get(binding, partial(_placeholder, binding))
         bindings = self._gpu.bind(group, values)

@@ -6,7 +6,7 @@ struct Reshaped
     ConstantBuffer<Camera> camera;
     ConstantBuffer<Camera> last;
     // For each item, its transform from the camera, the one it had from the last camera, and its node's id.
-    [VertexOnly] Vectors items;
+    Vectors items;
     Image depth;
     IdImage object_id;
 };

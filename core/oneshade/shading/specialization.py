@@ -43,8 +43,8 @@ def maps_struct(
     The first `own` slots have a texture each, and the rest are the layers of `pooled`. The `flat` ones
     read no mips. With `loose`, textures and samplers are globals instead of fields.
     """
-    fields = [f"[Filtered] Texture2D texture{slot}" for slot in range(min(own, len(samplers)))]
-    fields += ["[Filtered] Texture2DArray pooled"] * (len(samplers) > own)
+    fields = [f"Texture2D texture{slot}" for slot in range(min(own, len(samplers)))]
+    fields += ["Texture2DArray pooled"] * (len(samplers) > own)
     fields += [f"SamplerState sampler{index}" for index in sorted(set(samplers))]
     images = [
         (f"texture{slot}", f"sampler{index}, uv")

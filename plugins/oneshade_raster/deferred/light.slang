@@ -23,7 +23,7 @@ struct Variant
     Vectors materials;
     GBuffer gbuffer;
     Conditional<Texture2D<float4>, TILED> surfaces;
-    [Vertex] Conditional<Texture2D<float4>, TILED> tiles;
+    Conditional<Texture2D<float4>, TILED> tiles;
 };
 
 ParameterBlock<Variant> variant;

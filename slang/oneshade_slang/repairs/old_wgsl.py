@@ -46,7 +46,10 @@ def _with_interpolation(module: str, entry: EntryPoint) -> str:
     by_name = {name: attribute for attribute, name in _LEFT_BEHIND.findall(module)}
     if not by_name:
         return module
-    by_location = {str(place): by_name.get(name, "") for name, place in stages.varyings(entry).items()}
+    varyings = stages.located(stages.outputs(entry) if entry.stage() == "vertex" else stages.inputs(entry))
+    by_location = {
+        str(place): by_name.get(_in_wgsl(each.variable.name()), "") for place, each in varyings.items()
+    }
     parameters, result = stages.wgsl_signature(module, entry.name())
     holders = re.findall(r"\w+", result if entry.stage() == "vertex" else parameters)
 
@@ -56,6 +59,11 @@ def _with_interpolation(module: str, entry: EntryPoint) -> str:
         return _LOCATION.sub(lambda place: f"{by_location.get(place[1], '')} {place[0]}".lstrip(), struct[0])
 
     return stages.WGSL_STRUCT.sub(mended, module)
+
+
+def _in_wgsl(name: str) -> str:
+    """A field's name as Slang spells it in WGSL, before it adds a number."""
+    return re.sub("_+", "_", name).rstrip("_")
 
 
 def _renumbered(module: str, index: int, entries: Collection[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from oneshade_slang.binding import Linked
 from oneshade_slang.program import CompileTarget
-from oneshade_slang.repairs import dialects, old_wgsl, pipelines, spirv, wgsl
+from oneshade_slang.repairs import adapters, dialects, old_wgsl, pipelines, spirv, textures, wgsl
 from oneshade_slang.spirv import Module
 
 Version = tuple[int, ...]
@@ -20,12 +20,14 @@ _SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
 }
 _WGSL: dict[Callable[[str], str], Collection[Version]] = {
     wgsl.drop_unused_structs: TESTED,
-    wgsl.drop_lone_interpolation: [(2026, 12)],
+    adapters.drop_stray_attributes: TESTED,
     wgsl.unroll_vector_loops: TESTED,
     wgsl.bracket_negations: TESTED,
     wgsl.mark_positions_invariant: TESTED,
 }
 VERSIONS: dict[Repair, Collection[Version]] = {
+    adapters.adapt_entry_points: TESTED,
+    textures.declare_textures: TESTED,
     old_wgsl.generate_entries_apart: [(2026, 5)],
     **_SPIRV,
     **_WGSL,

@@ -19,6 +19,7 @@ _BUFFER_USAGES = {Usage.INDEX: 16, Usage.VERTEX: 32, Usage.UNIFORM: 64, Usage.ST
 _TEXTURE_COPIES = 1 | 2
 _TEXTURE_USAGES = {Usage.SAMPLED: 4, Usage.STORAGE: 8, Usage.ATTACHMENT: 16}
 _STAGES = {"vertex": 1, "fragment": 2, "compute": 4}
+_ACCESS = {"write": "write-only", "read": "read-only", "read_write": "read-write"}
 _BUFFER_TYPES = {"uniform": "uniform", "storage": "read-only-storage", "rw_storage": "storage"}
 
 
@@ -49,7 +50,7 @@ def describe(resource: Resource) -> New:
         case resources.Sampler():
             return _sampler(resource)
         case resources.Bindings():
-            pairs = zip(resource.group.bindings, resource.values, strict=True)
+            pairs = zip(resource.group.used, resource.values, strict=True)
             entries = [
                 {"binding": binding.index, "resource": _bound(binding, value)} for binding, value in pairs
             ]
@@ -74,7 +75,7 @@ def _texture(texture: resources.Texture) -> New:
     copies = 0 if texture.samples > 1 or texture.format is Format.DEPTH32F else _TEXTURE_COPIES
     descriptor = {
         "size": extent(*texture.size, texture.layers),
-        "dimension": "2d",
+        "dimension": "3d" if texture.volume else "2d",
         "format": texture.format,
         "usage": sum(_TEXTURE_USAGES[flag] for flag in texture.usage) | copies,
         "mipLevelCount": texture.mips,
@@ -85,7 +86,7 @@ def _texture(texture: resources.Texture) -> New:
 
 def new_view(view: TextureView, dimension: str = "2d") -> New:
     mips = {"baseMipLevel": view.mip, "mipLevelCount": view.mips}
-    layers = {"baseArrayLayer": view.layer, "arrayLayerCount": view.layers}
+    layers = {"baseArrayLayer": view.layer, "arrayLayerCount": 1 if view.texture.volume else view.layers}
     return New("View", {"dimension": dimension, "aspect": "all", **mips, **layers}, Ref(view.texture.id))
 
 
@@ -93,6 +94,7 @@ def _sampler(sampler: resources.Sampler) -> New:
     descriptor = {
         "addressModeU": sampler.wrap[0],
         "addressModeV": sampler.wrap[1],
+        "addressModeW": sampler.wrap[-1],
         "magFilter": sampler.magnify,
         "minFilter": sampler.minify,
         "mipmapFilter": sampler.mip or "nearest",
@@ -114,11 +116,12 @@ def _slot(binding: Binding) -> Descriptor:
         least = binding.layout.size if binding.layout else 4
         return {"buffer": {"type": _BUFFER_TYPES[binding.kind], "minBindingSize": least}}
     if binding.kind in ("sampler", "comparison_sampler"):
-        return {"sampler": {"type": "filtering" if binding.kind == "sampler" else "comparison"}}
+        plain = "filtering" if binding.filtered else "non-filtering"
+        return {"sampler": {"type": plain if binding.kind == "sampler" else "comparison"}}
     shape = {"viewDimension": binding.dimension}
     if binding.kind == "storage_texture":
-        return {"storageTexture": {"access": "write-only", "format": binding.format, **shape}}
-    floats = "float" if resources.is_filtered(binding) and not binding.multisampled else "unfilterable-float"
+        return {"storageTexture": {"access": _ACCESS[binding.access], "format": binding.format, **shape}}
+    floats = "float" if binding.filtered else "unfilterable-float"
     texels = {"float": floats, "uint": "uint", "int": "sint"}[binding.scalar]
     sample_type = "depth" if binding.kind == "depth_texture" else texels
     return {"texture": {"sampleType": sample_type, "multisampled": binding.multisampled, **shape}}
@@ -127,8 +130,8 @@ def _slot(binding: Binding) -> Descriptor:
 @functools.lru_cache(maxsize=1024)
 def _group_layout(group: Group) -> New:
     entries = [
-        {"binding": b.index, "visibility": sum(_STAGES[stage] for stage in resources.stages(b)), **_slot(b)}
-        for b in group.bindings
+        {"binding": b.index, "visibility": sum(_STAGES[stage] for stage in b.stages), **_slot(b)}
+        for b in group.used
     ]
     return New("BindGroupLayout", {"entries": entries})
 
@@ -143,9 +146,9 @@ def _module(program: Program) -> New:
     return New("ShaderModule", {"code": program.code.decode()})
 
 
-def _color_target(target: resources.ColorTarget) -> Descriptor:
-    state: Descriptor = {"format": target.format, "writeMask": 0xF}
-    if target.blend:
+def _color_target(target: resources.ColorTarget, written: bool) -> Descriptor:
+    state: Descriptor = {"format": target.format, "writeMask": 0xF if written else 0}
+    if target.blend and written:
         kept = "one" if target.blend == "add" else "one-minus-src-alpha"
         equation = {"operation": "add", "srcFactor": "one", "dstFactor": kept}
         state["blend"] = {"color": equation, "alpha": equation}
@@ -173,7 +176,7 @@ def _raster_pipeline(pipeline: resources.RasterPipeline) -> New:
         "multisample": {"count": pipeline.samples, "mask": 0xFFFFFFFF},
     }
     if pipeline.fragment is not None:
-        targets = [_color_target(target) for target in pipeline.targets]
+        targets = [_color_target(each, pipeline.writes(index)) for index, each in enumerate(pipeline.targets)]
         descriptor["fragment"] = {"module": module, "entryPoint": pipeline.fragment, "targets": targets}
     if depth := pipeline.depth:
         test = {"depthWriteEnabled": depth.write, "depthCompare": depth.compare}

@@ -177,7 +177,7 @@ def _compute_plan(command: ComputePass) -> PassPlan:
 
 def _calls(work: Sequence[Draw | Dispatch]) -> Iterator[Call]:
     """The calls of a pass, without those that would set what is set already."""
-    pipeline = indices = vertices = None
+    pipeline = indices = index_format = vertices = None
     bound: dict[int, Resource] = {}
     for item in work:
         if item.pipeline is not pipeline:
@@ -196,7 +196,7 @@ def _calls(work: Sequence[Draw | Dispatch]) -> Iterator[Call]:
         if item.indices is None:
             yield "draw", item.count, item.instances, item.first, item.first_instance
             continue
-        if item.indices is not indices:
-            indices = item.indices
-            yield "setIndexBuffer", indices.id
+        if item.indices is not indices or item.index_format != index_format:
+            indices, index_format = item.indices, item.index_format
+            yield "setIndexBuffer", indices.id, index_format
         yield "drawIndexed", item.count, item.instances, item.first, 0, item.first_instance

@@ -32,7 +32,7 @@ _BLOCK, _BINDING, _DESCRIPTOR_SET, _OFFSET, _STORAGE_BUFFER = 2, 33, 34, 35, 12
 def with_loop_check(program: Program, entries: Sequence[str], target: CompileTarget) -> Program:
     """`program`, with the check in `entries`, and with one more group that binds the buffer."""
     index = max((group.index + 1 for group in program.groups), default=0)
-    binding = Binding("loops_were_cut", 0, "rw_storage", attributes=("Vertex",))
+    binding = Binding("loops_were_cut", 0, "rw_storage")
     groups = (*program.groups, Group("loop check", index, (binding,)))
     code = (_checked_wgsl if target == "wgsl" else _checked_spirv)(program.code, entries, index)
     return Program(code, f"{program.key} checked in {entries}", program.entries, groups)
@@ -58,8 +58,8 @@ def _checked_spirv(code: bytes, entries: Sequence[str], group: int) -> bytes:
             if opcode in _DISCARDS or (opcode == op.RETURN and name in mains):
                 function.insert(index, [op.FUNCTION_CALL, void, module.new_id(), check])
 
-    boolean, uint = _type(module, op.TYPE_BOOL), _type(module, _TYPE_INT, 32, 0)
-    word_pointer = _type(module, op.TYPE_POINTER, _STORAGE_BUFFER, uint)
+    boolean, uint = module.type(op.TYPE_BOOL), module.type(_TYPE_INT, 32, 0)
+    word_pointer = module.type(op.TYPE_POINTER, _STORAGE_BUFFER, uint)
     buffer = _buffer(module, uint, group)
     zero, one, two = (module.new_id() for _ in range(3))
     module.head += [[op.CONSTANT, uint, name, value] for value, name in enumerate((zero, one, two))]
@@ -92,15 +92,6 @@ def _checked_spirv(code: bytes, entries: Sequence[str], group: int) -> bytes:
         [_FUNCTION_END],
     ]
     return bytes(module)
-
-
-def _type(module: op.Module, opcode: int, *operands: int) -> int:
-    """The id of a type, which a module may declare only once."""
-    for _, name, *declared in module.find(opcode):
-        if declared == list(operands):
-            return name
-    module.head.append([opcode, module.new_id(), *operands])
-    return module.head[-1][1]
 
 
 def _buffer(module: op.Module, uint: int, group: int) -> int:

@@ -2,11 +2,11 @@ import oneshade;
 
 struct Inputs
 {
-    [Filtered] Texture2D<float4> flat;
-    [Filtered] Texture2DArray<float4> stack;
-    [Filtered] TextureCube<float4> cube;
-    [Filtered] TextureCubeArray<float4> cubes;
-    [Vertex] Texture2D<float4> exact;
+    Texture2D<float4> flat;
+    Texture2DArray<float4> stack;
+    TextureCube<float4> cube;
+    TextureCubeArray<float4> cubes;
+    Texture2D<float4> exact;
     Texture2D<uint4> integers;
     Texture2DMS<float4> samples;
     DepthTexture2D depth;

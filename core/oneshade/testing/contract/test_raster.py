@@ -145,6 +145,13 @@ def test_indices_are_32_bit_and_start_at_first(kit):
     assert kit.render(replace(draw, first=3)).all()
 
 
+def test_the_same_indices_can_be_read_as_16_bit(kit):
+    indices = kit.gpu.buffer(np.uint16([0, 0, 0, 0, 0, 0, 0, 1, 2]), Usage.INDEX)
+    wide = replace(kit.shape(COUNTER_CLOCKWISE), indices=indices)
+    assert not kit.render(wide).any()
+    assert kit.render(wide, replace(wide, index_format="uint16", first=6)).all()
+
+
 def test_vertex_and_instance_numbers_include_the_first(kit):
     draw = Draw(kit.raster(vertex="column"), (), 3, first=6, instances=3, first_instance=2)
     row = kit.render(draw, size=(8, 1))[0]

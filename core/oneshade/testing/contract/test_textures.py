@@ -128,6 +128,22 @@ def test_cube_faces_are_in_order_and_upright(kit):
     assert_array_equal(probe(kit, "cubes", at, **given)[:, 0], 4 * np.arange(6, 12) + 1)
 
 
+def test_volumes_are_sampled_loaded_and_written(kit):
+    """The slices are 0, 10, 20 and 30, plus x. The second mip is given its first slice alone."""
+    cells = np.broadcast_to(10 * np.arange(4)[:, None, None, None] + np.arange(2)[:, None], (4, 3, 2, 1))
+    cloud = kit.gpu.texture(cells, Format.R16F, mips=2, volume=True)
+    kit.gpu.write_texture(cloud.level(1, 0), [[7]])
+    copy = Texture((2, 3), Format.RGBA32F, Usage.STORAGE, layers=4, volume=True)
+    sampler = Sampler(wrap=("clamp-to-edge", "clamp-to-edge", "repeat"))
+    kit.run(
+        kit.dispatch("volumes", "blur", (2, 3, 4), globals={"cloud": cloud, "copy": copy, "sampler": sampler})
+    )
+    found = np.stack([kit.read(copy.level(0, z)) for z in range(4)])
+    assert_array_equal(found[..., :1], cells)
+    assert_allclose(found[:, 1, 0, 1], [15, 5, 15, 25], atol=0.1)
+    assert_array_equal(found[:, 0, 0, 2], [7, 7, 0, 0])
+
+
 def test_srgb_texels_are_decoded(kit):
     flat = kit.gpu.texture(np.uint8([[[0, 128, 255, 51]]]), Format.RGBA8_SRGB)
     assert_allclose(probe(kit, "flat", [(0.5, 0.5, 0, 0)], flat=flat)[0], [0, 0.21586, 1, 0.2], atol=2e-3)

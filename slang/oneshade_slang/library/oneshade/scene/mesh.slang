@@ -17,8 +17,8 @@ extern static const bool HAS_IDS = false;  // A pass sets this one itself.
 struct Objects
 {
     ConstantBuffer<Camera> camera;
-    [VertexOnly] Vectors transforms;
-    [VertexOnly] Integers ids;
+    Vectors transforms;
+    Integers ids;
 };
 
 ParameterBlock<Objects> objects;

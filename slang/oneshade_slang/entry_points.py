@@ -1,0 +1,59 @@
+"""Finds a module's entry points. As in HLSL, they need no `[shader]` attribute."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from oneshade_slang import stages
+from oneshade_slang.binding import Linked, Module, Session
+from oneshade_slang.program import CompileError
+from oneshade_slang.repairs.adapters import PREFIX
+from oneshade_slang.source import Unit
+
+# Helpers take and return structs with semantics too, so of unmarked functions only these are looked at.
+_USUAL_NAME = re.compile(r"main|vert|frag|pixel|^[vpf]s|[vpf]s$", re.IGNORECASE)
+
+
+def find(session: Session, module: Module, unit: Unit) -> dict[str, Linked]:
+    """The entry points that a unit names, or else all of its module's."""
+    found = {}
+    for name in unit.entries or names(session, module):
+        if not (entry := session.entry_point(module, name) or _by_semantics(session, module, name)):
+            raise CompileError(
+                f"There is no entry point '{name}' in {unit.files}. Mark a function of that name "
+                'with [shader("vertex")], [shader("fragment")] or [shader("compute")].'
+            )
+        found[name] = entry
+    return found
+
+
+def callers(session: Session, module: Module, entries: Iterable[str]) -> dict[str, Linked]:
+    """For each entry point, the one that a repair has added to call it."""
+    return {name: entry for name in entries if (entry := session.entry_point(module, PREFIX + name))}
+
+
+def names(session: Session, module: Module) -> list[str]:
+    """Those with `[shader]` or `[numthreads]`. If none of them draws, also those that semantics show."""
+    functions = dict.fromkeys(module.function_names())
+    marked = {name: entry for name in functions if (entry := session.entry_point(module, name))}
+    if any(entry.layout("spirv").entry_points()[0].stage() != "compute" for entry in marked.values()):
+        return list(marked)
+    usual = filter(_USUAL_NAME.search, functions)
+    return [*marked, *(name for name in usual if name not in marked and _by_semantics(session, module, name))]
+
+
+def _by_semantics(session: Session, module: Module, name: str) -> Linked | None:
+    """A function whose inputs and outputs all have semantics. One that gives a position is `vertex`."""
+    for stage in ("vertex", "fragment"):
+        if entry := session.entry_point(module, name, stage):
+            (layout,) = entry.layout("spirv").entry_points()
+            inputs, outputs = stages.inputs(layout), stages.outputs(layout)
+            places = any(each.semantic == "SV_POSITION" for each in outputs)
+            if (
+                inputs + outputs
+                and all(each.semantic for each in inputs + outputs)
+                and places == (stage == "vertex")
+            ):
+                return entry
+    return None
