@@ -200,7 +200,6 @@ class PipelineType:
     With `lobe_tables`, materials whose `lobes` are approximate get tables for light from all around.
     A progressive pipeline's `draft` has the values of its options that give a quick, rough picture.
     `backward` creates the pipeline of `Renderer.backward`, whose steps add to `inputs.sums`.
-    For the gradient of an environment's image, `environment_parts` lists an `EnvironmentPart` for each use.
     """
 
     name: str
@@ -210,7 +209,6 @@ class PipelineType:
     lobe_tables: bool = False
     draft: Mapping[str, float] = field(default_factory=dict)
     backward: Callable[[Gpu], Pipeline] | None = None
-    environment_parts: Callable[[FrameInputs], Sequence[Any]] | None = None
 
 
 @dataclass(frozen=True)

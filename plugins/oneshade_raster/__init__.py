@@ -9,7 +9,7 @@ from oneshade.hooks import PassType, PipelineType, hookimpl
 
 if TYPE_CHECKING:
     from oneshade.device import Gpu
-    from oneshade.pipeline import EnvironmentPart, FrameInputs, Pass, Pipeline, Step
+    from oneshade.pipeline import FrameInputs, Pass, Pipeline, Step
 
 _CHANNELS = (
     "base_color", "roughness", "metallic", "normal", "tangent", "occlusion", "emission", "depth", "material"
@@ -24,14 +24,7 @@ def oneshade_pipelines() -> list[PipelineType]:
         ("deferred", True, "Draws a G-buffer, then shades each visible surface once"),
     ]
     return [
-        PipelineType(
-            name,
-            partial(_rasterizer, deferred),
-            summary,
-            lobe_tables=True,
-            backward=_backward,
-            environment_parts=_environment_parts,
-        )
+        PipelineType(name, partial(_rasterizer, deferred), summary, lobe_tables=True, backward=_backward)
         for name, deferred, summary in kinds
     ]
 
@@ -60,12 +53,6 @@ def _backward(gpu: Gpu) -> Pipeline:
     from oneshade_raster.backward.pipeline import BackwardRasterizer
 
     return BackwardRasterizer()
-
-
-def _environment_parts(inputs: FrameInputs) -> list[EnvironmentPart]:
-    from oneshade_raster.backward.environment import environment_parts
-
-    return environment_parts(inputs)
 
 
 def _gbuffer_view(inputs: FrameInputs, view: Pass) -> Step:

@@ -70,12 +70,9 @@ class Backward:
                     break
             return float(((after - before) * weights).sum() / (ahead - behind).sum())
 
-        for each in variables:
-            if each not in found:
-                value = each.get()
-                found[each] = np.reshape(
-                    [difference(each, index) for index in range(value.size)], value.shape
-                )
+        for each in [each for each in variables if each not in found]:
+            slopes = [difference(each, index) for index in range(each.get().size)]
+            found[each] = np.reshape(slopes, each.get().shape)
         return [found[each] for each in variables]
 
     @remembered
@@ -84,13 +81,9 @@ class Backward:
     ) -> tuple[dict[Material, StandIn], dict[Material, StandIn]]:
         """Materials with the renderer's mode, if any, as their own; then with variables set apart too."""
         drawn = {each: each.copy(shading=shading) if shading else each for each, _ in replaced}
-        apart = drawn | stand_ins(
-            each for each in variables if not (each.is_numerical or each.switches_lobes)
-        )
-        return (
-            {each: StandIn(like, like) for each, like in drawn.items()},
-            {each: StandIn(apart[each], like) for each, like in drawn.items()},
-        )
+        tracked = [each for each in variables if not (each.is_numerical or each.switches_lobes)]
+        plain = {each: StandIn(like, like) for each, like in drawn.items()}
+        return plain, plain | {each: StandIn(own, drawn[each]) for each, own in stand_ins(tracked).items()}
 
 
 def _takes_differences(variable: Variable, scene: SceneData, options: Options) -> bool:
@@ -107,5 +100,5 @@ def _takes_differences(variable: Variable, scene: SceneData, options: Options) -
     else:
         return variable.switches_lobes
     if kind == "map" or variable.get().size > _MOST_DIFFERENCES:
-        raise Error(f"{variable.name} has too many numbers to have a gradient here: {why}.")
+        raise Error(f"{variable.name} has no gradient here, as only a few numbers can: {why}.")
     return True

@@ -65,9 +65,10 @@ class SumLayout:
         self._numbers = 4
         self._modules = [module for each in scene.materials.instances for module in each.shader.modules]
         self._modules += scene.lights.layout.specialization.modules
-        of_lights = self._track_lights(
-            [each for each in variables if not each.materials], scene, lights, parts
-        )
+        of_lights = self._track_lights([each for each in variables if not each.materials], scene, lights)
+        of_sky = [each for each in variables if isinstance(each.owners[0], Environment)]
+        for switch in sorted({self._track_environment(each, scene, parts) for each in of_sky}):
+            of_lights += constants(**{switch: True})
         materials, indices = {}, {each: index for index, each in enumerate(scene.instances.items.materials)}
         for material in dict.fromkeys(material for each in variables for material in each.materials):
             own = [each for each in variables if material in each.materials]
@@ -143,28 +144,19 @@ class SumLayout:
         return changed
 
     def _track_lights(
-        self,
-        variables: Sequence[Variable],
-        scene: SceneData,
-        lights: list[Light],
-        parts: EnvironmentParts | None,
+        self, variables: Sequence[Variable], scene: SceneData, lights: list[Light]
     ) -> Specialization:
-        """Give sums to the variables of the lights and the environment."""
-        wanted: list[int] = []
-        switches, rows = set(), scene.lights.numbers.shape[1]
+        """Give sums to the variables of lights."""
+        wanted, rows = list[int](), scene.lights.numbers.shape[1]
         for variable in variables:
-            owner = variable.owners[0]
-            if isinstance(owner, Environment):
-                switches.add(self._track_environment(variable, scene, parts))
-            for index in (index for index, light in enumerate(lights) if light is owner):
+            for index in (index for index, light in enumerate(lights) if light is variable.owners[0]):
                 row, place = scene.lights.place(index, variable.name)
                 self._read_numbers(variable, 4 * (1 + row * rows) + place)
                 wanted += range(place, place + variable.parameter.size)
-        variant = constants(**dict.fromkeys(sorted(switches), True)) if switches else Specialization()
-        if wanted:
-            self._numbers += 4 * rows * len(lights)
-            variant += _masks("LIGHT", wanted) + constants(TRACKED_LIGHT_ROWS=_bits(p // 4 for p in wanted))
-        return variant
+        if not wanted:
+            return Specialization()
+        self._numbers += 4 * rows * len(lights)
+        return _masks("LIGHT", wanted) + constants(TRACKED_LIGHT_ROWS=_bits(p // 4 for p in wanted))
 
     def _track_environment(self, variable: Variable, scene: SceneData, parts: EnvironmentParts | None) -> str:
         """Give sums to its intensity or its image, and return the name of the constant that tracks those."""

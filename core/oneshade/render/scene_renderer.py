@@ -49,9 +49,12 @@ class _Runner:
     def __init__(self, shared: Shared) -> None:
         self._gpu, self._pool = shared.gpu, shared.pool
 
-    def begin(self, inputs: FrameInputs) -> Execution:
+    def begin(self, inputs: FrameInputs, lay_out: LayOut | None) -> Execution:
         options = inputs.options
-        pipeline = self._pipeline(registry.pipelines.find(options.pipeline), bool(inputs.sums))
+        pipeline = self._pipeline(registry.pipelines.find(options.pipeline), bool(lay_out))
+        if lay_out:
+            parts = getattr(pipeline, "environment_parts", None)
+            inputs = inputs._replace(sums=lay_out(inputs.scene, parts and partial(parts, inputs)))
         steps = [*pipeline.steps(inputs), *inputs.passes]
         key = self._recorded(options), inputs.scene.structure, inputs.shaders.tables.values
         try:
@@ -138,10 +141,7 @@ class SceneRenderer:
             inputs = inputs._replace(passes=tuple([_pass_step(inputs, each) for each in options.passes]))
         if "velocity" in inputs.wanted:
             inputs = inputs._replace(passes=(velocity_step(inputs), *inputs.passes))
-        if lay_out:
-            parts = registry.pipelines.find(options.pipeline).environment_parts
-            inputs = inputs._replace(sums=lay_out(data, parts and partial(parts, inputs)))
-        execution = state.runners[kind].begin(inputs)
+        execution = state.runners[kind].begin(inputs, lay_out)
         self._state, self._histories[kind] = state, history
         return execution
 

@@ -21,6 +21,7 @@ from oneshade.pipeline import (
     constants,
     source,
 )
+from oneshade_raster.backward.environment import environment_parts
 from oneshade_raster.lighting import Lighting, LightingSync
 from oneshade_raster.order import DrawOrder, DrawSorter
 from oneshade_raster.targets import SAMPLES
@@ -30,6 +31,8 @@ _TESTED = DepthState(write=False)
 
 class BackwardRasterizer:
     """Adds the gradients of opaque and masked surfaces, and of the sky, to `inputs.sums`."""
+
+    environment_parts = staticmethod(environment_parts)
 
     def __init__(self) -> None:
         self._sorter, self._lighting = DrawSorter(), LightingSync()
