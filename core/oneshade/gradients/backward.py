@@ -66,7 +66,7 @@ class Backward:
         def difference(variable: Variable, index: int) -> float:
             for behind, ahead in variable.ends(index):
                 before, after = frame(variable, behind, ahead), frame(variable, ahead, ahead)
-                if not np.allclose(before, after, _PLAIN_CHANGE, 0):
+                if np.array_equal(before, after) or not np.allclose(before, after, _PLAIN_CHANGE, 0):
                     break
             return float(((after - before) * weights).sum() / (ahead - behind).sum())
 
