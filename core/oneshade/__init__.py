@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oneshade.batch import *  # noqa: F403
+    from oneshade.device import Message as Message
     from oneshade.errors import DeviceError as DeviceError
     from oneshade.errors import Error as Error
     from oneshade.errors import GraphError as GraphError
@@ -25,6 +26,7 @@ __version__ = "0.3.0"
 # Names are imported on first use, so that `import oneshade` and `--help` need not load NumPy.
 _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
+    "device": "Message",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
     "function": "Function",
     "gradients.fitting": "FitResult fit fit_brdf",

@@ -84,6 +84,11 @@ class EventLoop:
                 history.state = state.moved(how, x, y)
             case messages.Resize() | messages.Leave():
                 self._resize(page, request)
+            case messages.Pick(x, y, side, debug=True):
+                self._status("debugging")
+                self._server.notify(
+                    "notice", self._preview.picker.debug(state.shots[-1 if side else 0], x, y)
+                )
             case messages.Pick(x, y) if len(state.setups[0].scene.slots) > 1:
                 scene = state.setups[-1 if request.side else 0].scene
                 if (index := self._preview.picker.material_at(scene, state.camera, state.size, x, y)) >= 0:

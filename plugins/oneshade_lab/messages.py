@@ -46,11 +46,12 @@ class Resize(Numbered):
 
 
 class Pick(Numbered):
-    """A click on the picture, from its top left, where it shows `side`."""
+    """A click on the picture, from its top left, where it shows `side`. It may ask to `debug` the pixel."""
 
     x: Fraction
     y: Fraction
     side: Literal[0, 1] = 0
+    debug: bool = False
 
 
 class Save(Numbered):

@@ -1,6 +1,7 @@
-"""Which material is seen where."""
+"""Which material is seen where, and what its shaders say there."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from oneshade.scene import Camera, DirectionalLight, Material
 from oneshade_lab.difference import Difference
 from oneshade_lab.documents import EditedScene
 from oneshade_lab.renderers import Renderers
+from oneshade_lab.state import Shot
 
 
 class Picker:
@@ -35,6 +37,18 @@ class Picker:
             skew=height * lens.skew,
         )
         return int(self._slots(scene, dataclasses.replace(camera, lens=narrow), (1, 1))[0, 0])
+
+    def debug(self, shot: Shot, x: float, y: float) -> dict[str, Any]:
+        """A notice with what `oneshade debug` says of the pixel at a fraction of the width and height."""
+        column, row = (
+            min(int(share * side), side - 1) for share, side in zip((x, y), shot.size, strict=True)
+        )
+        renderer = self._renderers.configured(
+            shot.setup.backend, {**shot.setup.given, **shot.setup.pipeline.draft}
+        )
+        messages = renderer.debug(shot.setup.scene.built(), shot.camera, (column, row), explain=True)
+        text = "\n".join([f"Pixel {column},{row}", *map(str, messages)])
+        return {"text": text, "bad": any(message.is_fault for message in messages)}
 
     def difference(self, scene: EditedScene, camera: Camera | None, a: Pixels, b: Pixels) -> Difference:
         """The difference of two pictures. Where alpha does not give the scene's outline, this renders it."""

@@ -18,6 +18,9 @@ ParameterBlock<Outputs> outputs;
 void store(int2 pixel, int effort, Seen seen, bool found)
 {
     outputs.meter.spend(effort);
+    debug_at(pixel);
+    debug_mute(!found);
+    debug_surface(seen.surface);
     if (WRITES_OUTPUT0)
         outputs.output0.Store(pixel, found ? Output0.of(seen) : float4(0));
     if (WRITES_OUTPUT1)
@@ -34,6 +37,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
 {
     let camera : Camera = outputs.camera;
     begin_tracing(camera);
+    debug_mute(true);  // Materials speak as paths meet them.
     let pixel = pixel_in_tile(outputs.meter.place(group), (int(camera.size.x) + TILE - 1) / TILE, int(lane.x));
     if (any(float2(pixel) >= camera.size) || !outputs.meter.admits(group))
         return;

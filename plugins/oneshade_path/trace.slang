@@ -32,6 +32,7 @@ void compute(uint3 group : SV_GroupID, uint3 lane : SV_GroupThreadID)
     begin_tracing(camera);
     let tile = film.meter.place(group);
     let pixel = pixel_in_tile(tile, job.tiles_across, int(lane.x));
+    debug_at(pixel);
     let slot = (tile % BUFFER_TILES) * TILE * TILE + int(lane.x);
     var tally = film.tallies[slot];
     if (tally.generation != job.generation)

@@ -74,6 +74,13 @@ struct LightGrid
 // A light's face as its shadow takes it. Gradients hold shadows fixed.
 LightFace casting(LightFace face) { return { held_fixed(face.middle), held_fixed(face.across), held_fixed(face.up), face.is_round, 0 }; }
 
+[ForceInline]
+float3 explained(int light, float3 visibility, float3 radiance)
+{
+    debug_explain("light {} adds {}, with a visibility of {}", light, radiance, visibility);
+    return radiance;
+}
+
 struct DirectLighting
 {
     ConstantBuffer<FixedNumbers> fixed;
@@ -134,7 +141,7 @@ struct DirectLighting
             visibility = shadows.unshadowed_share(light, distant, position, behind ? -normal : normal);
         if (behind)
             visibility *= far_side;
-        return point.lit(incident.direction, incident.irradiance, visibility);
+        return explained(light, visibility, point.lit(incident.direction, incident.irradiance, visibility));
     }
 
     float3 from_face<B : IBsdf>(Incident incident, Shaded<B> point, Lobes lobes, bool shadowed, int light, bool distant, float3 position, float3 normal, float3 far_side, float2 pixel)
@@ -146,6 +153,6 @@ struct DirectLighting
         if (behind)
             visibility *= far_side;
         let scattered = SizedLighting.scattered(incident.face, point, lobes);
-        return point.bsdf.lit(LocalLight(point.frame.to_local(incident.direction), incident.irradiance, visibility, scattered));
+        return explained(light, visibility, point.bsdf.lit(LocalLight(point.frame.to_local(incident.direction), incident.irradiance, visibility, scattered)));
     }
 };

@@ -118,6 +118,7 @@ Targets fragment(CarryingVaryings carrying, bool front : SV_IsFrontFace)
         else
             through = forward.behind.seen_at(varyings.clip.xy / camera.size, point.surface.roughness, camera, depth).scaled(lobes.transmission);
         let light = over_backdrop(radiance + through.radiance, 1, through.open, through.backdrop, camera.exposure);
+        debug_explain("transmission adds {}, for a radiance of {}", light.rgb - radiance, light.rgb);
         radiance = light.rgb;
         coverage = light.a;
     }

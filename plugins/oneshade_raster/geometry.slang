@@ -9,7 +9,9 @@ Varyings vertex(VertexInput input, uint instance : SV_VulkanInstanceID) { return
 Targets fragment(Varyings varyings, bool front : SV_IsFrontFace)
 {
     let here = Fragment(varyings, front);
+    debug_mute(true);  // It speaks as it is lit.
     let described = here.described();
+    debug_mute(false);
     let normal = here.axes().shading_frame(described.surface).normal;
     let own = own_output<Shader>(here, described.surface);
     if (is_hole(described))

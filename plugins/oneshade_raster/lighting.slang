@@ -29,6 +29,8 @@ struct FarSide
 [ForceInline]
 float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point, float3 position, float3 normal, Frame camera, R rows, FarSide far_side = FarSide())
 {
+    debug_surface(point.surface);
+    debug_explain("emission adds {}", point.bsdf.emitted());
     // They are found once for all lights, since they can take many calls of a model's terms.
     var lobes = Lobes();
     if (((HAS_ENVIRONMENT_IMAGE || HAS_AMBIENT) && LOBE_TAPS == 0) || FIXED_SIZED != 0 || GRID_SIZED)
@@ -40,5 +42,8 @@ float3 radiance_of<B : IBsdf, R : IFixedRows>(Lighting lighting, Shaded<B> point
         if (any(share != 0))
             ambient += share * lighting.around().radiance(-point.frame.normal, 1, true);
     }
-    return point.finish(lighting.direct.scattered(lighting.lights, point, lobes, position, normal, far_side.direct, rows), ambient, camera);
+    debug_explain("the environment adds {}", ambient);
+    let radiance = point.finish(lighting.direct.scattered(lighting.lights, point, lobes, position, normal, far_side.direct, rows), ambient, camera);
+    debug_explain("radiance {}", radiance);
+    return radiance;
 }

@@ -35,6 +35,7 @@ Peeled fragment(Varyings varyings, bool front : SV_IsFrontFace)
         kept |= uint(and(z - slack > peeling.scene.load(xy, i).x, IS_NEAREST || z + slack < peeling.last.load(xy, i).x)) << i;
     if (MASKED)
     {
+        debug_mute(true);
         let described = Fragment(varyings, front).described();
         kept &= CUTS_SAMPLES ? described.kept : select(is_hole(described), 0u, ~0u);
     }

@@ -22,6 +22,7 @@ from oneshade_slang.program import (
     Origin,
     Program,
     Signature,
+    Site,
     Struct,
     Value,
 )
@@ -41,6 +42,7 @@ __all__ = [
     "Origin",
     "Program",
     "Signature",
+    "Site",
     "Source",
     "Specialization",
     "Struct",

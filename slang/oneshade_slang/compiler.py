@@ -10,7 +10,7 @@ from typing import TypeVar, get_args
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import cache, files, pool
+from oneshade_slang import cache, files, pool, printing
 from oneshade_slang.messages import REFLECTED, Request
 from oneshade_slang.program import CompileError, CompileTarget, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
@@ -79,9 +79,9 @@ class _Job:
     """One request, and its latest result."""
 
     def __init__(self, unit: Unit, target: CompileTarget | None, function: str | None) -> None:
-        self.request = Request(unit, target, function)
+        self.request = Request(printing.prepared(unit), target, function)
         # Reading the files here also shows them to whatever watches this process's inputs, as a batch does.
-        self.trees = Trees(unit)
+        self.trees = Trees(self.request.unit)
         self.latest: tuple[str, object] = ("", None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
@@ -101,7 +101,9 @@ class _Job:
 
     def _key(self, sources: str) -> str:
         bare = replace(self.request, unit=replace(self.request.unit, parts=(), modules=(), exports=()))
-        named = self.trees.values() if bare.unit.lines else ()  # Only such a result says where files are.
+        named = (
+            self.trees.values() if bare.unit.lines or bare.unit.debug else ()
+        )  # These say where files are.
         places = [(file.source.file, file.source.line) for tree in named for file in tree.reached()]
         return f"slang result {sources} {files.digest(msgspec.msgpack.encode((_toolchain(), bare, places)))}"
 

@@ -37,6 +37,15 @@ class Origin(NamedTuple):
     line: int
 
 
+class Site(msgspec.Struct, frozen=True):
+    """A place at which a debug build can speak. `format` has a `{}` for each value, unless it is printf's."""
+
+    kind: str
+    file: str
+    line: int
+    format: str
+
+
 class Field(msgspec.Struct, frozen=True):
     """A member of a struct.
 
@@ -159,6 +168,7 @@ class Program(msgspec.Struct, frozen=True):
 
     GLSL holds one entry point to a program. Metal has no `groups`. For a unit that asks for `lines`,
     `origins` has an item for each line of text, and SPIR-V's OpLines name the authors' files and lines.
+    Only a debug build has `sites`, which its code knows by their indices.
     """
 
     code: bytes
@@ -166,6 +176,7 @@ class Program(msgspec.Struct, frozen=True):
     entries: dict[str, Entry]
     groups: tuple[Group, ...]
     origins: tuple[Origin | None, ...] = ()
+    sites: tuple[Site, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.key)

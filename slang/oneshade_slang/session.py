@@ -10,7 +10,18 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from oneshade_slang import binding, com, entry_points, files, names, origins, reflection, signatures, stages
+from oneshade_slang import (
+    binding,
+    com,
+    entry_points,
+    files,
+    names,
+    origins,
+    printing,
+    reflection,
+    signatures,
+    stages,
+)
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import CompileError, Program, Signature, Struct
@@ -37,18 +48,18 @@ class CompilerService:
             self.compiler = binding.Compiler(library)
         except OSError as error:
             raise CompileError(f"Cannot load the Slang compiler: {error}. Reinstall slangpy.") from error
-        self.sessions = {False: _Session(self.compiler, lines=False)}  # By whether their code has lines.
-        self.sessions[False].load_library()
+        self.sessions = {(False, False): _Session(self.compiler, False, False)}  # By `lines` and `debug`.
+        self.sessions[False, False].load_library()
 
     def answer(self, request: Request) -> Reply:
         if request.unit.derivative:
             return self._differentiate(request, request.unit.derivative)
-        lines = request.unit.lines
-        if lines in self.sessions and not self.sessions[lines].usable():
-            self.sessions.pop(lines).slang.close()
-        if lines not in self.sessions:
-            self.sessions[lines] = _Session(self.compiler, lines)
-        return self.sessions[lines].answer(request)
+        kind = request.unit.lines, request.unit.debug
+        if kind in self.sessions and not self.sessions[kind].usable():
+            self.sessions.pop(kind).slang.close()
+        if kind not in self.sessions:
+            self.sessions[kind] = _Session(self.compiler, *kind)
+        return self.sessions[kind].answer(request)
 
     def _differentiate(self, request: Request, derivative: Derivative) -> Reply:
         from oneshade_slang import autodiff
@@ -70,11 +81,11 @@ class CompilerService:
 class _Session:
     """The compiler sees only relative paths, so neither code nor keys depend on where files are."""
 
-    def __init__(self, compiler: binding.Compiler, lines: bool) -> None:
+    def __init__(self, compiler: binding.Compiler, lines: bool, debug: bool) -> None:
         self.slang = binding.Session(compiler, self._read, lines)
         self.modules: dict[str, binding.Module] = {}
         self.refusals: dict[str, str] = {}  # The compiler gives its reasons for each module only once.
-        self.stage = Stage()
+        self.stage = Stage(debug)
         self.failed = False
         self.repairs = table.needed_by(compiler.version)
 
@@ -188,9 +199,11 @@ class _Session:
         groups = reflection.with_uses(groups, entries, code, request.target, bool(request.unit.exports))
         code = declare_textures(code, request.target, groups) if declare_textures in repairs else code
         code, groups = without_idle_groups(code, request.target, groups)
+        entries.pop(printing.ROOTS, None)
+        sites = tuple((self.stage.sites or {}).values())
         # Equal code can have unequal layouts, in fields that it does not read.
-        key = files.digest(code + msgspec.msgpack.encode(groups))
-        return Program(code, key, entries, groups, origins.carry(places, raw, code))
+        key = files.digest(code + msgspec.msgpack.encode((groups, sites)))
+        return Program(code, key, entries, groups, origins.carry(places, raw, code), sites)
 
     def _read(self, path: str) -> bytes | None:
         text = self.stage.texts.get(posixpath.normpath(path))

@@ -91,7 +91,7 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     sees `modules` in the root's place, so the root too is checked once, however it is specialised.
 
     `skipped_repairs` names repairs to leave out, which shows whether the compiler still needs them.
-    With `lines`, the program says where each statement was written.
+    With `lines`, the program says where each statement was written. `debug` keeps `print` and `assert`.
     """
 
     parts: tuple[Source, ...]
@@ -101,6 +101,7 @@ class Unit(msgspec.Struct, frozen=True, cache_hash=True):
     derivative: Derivative | None = None
     skipped_repairs: tuple[str, ...] = ()
     lines: bool = False
+    debug: bool = False
 
     @property
     def files(self) -> str:

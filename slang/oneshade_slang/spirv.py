@@ -10,11 +10,12 @@ NAME, STRING, LINE, EXT_INST, ENTRY_POINT, EXECUTION_MODE = 5, 7, 8, 12, 15, 16
 TYPE_BOOL, TYPE_FLOAT, TYPE_VECTOR, TYPE_POINTER, TYPES = 20, 22, 23, 32, range(19, 34)
 CONSTANT, FUNCTION, FUNCTION_CALL, VARIABLE, STORE, DECORATE = 43, 54, 57, 59, 62, 71
 VECTOR_SHUFFLE, COMPOSITE_CONSTRUCT, COMPOSITE_EXTRACT, COMPOSITE_INSERT = 79, 80, 81, 82
+TYPE_VOID, TYPE_INT, LOAD, ACCESS_CHAIN, LABEL, DISCARDS = 19, 21, 61, 65, 248, (252, 4416, 5380)
 SELECT, RETURN = 169, 253
 
 BUILT_IN, INVARIANT = 11, 18  # Decorations.
 POSITION, POINT_SIZE = 0, 1  # Built-in variables.
-OUTPUT = 3  # A storage class.
+OUTPUT, STORAGE_BUFFER = 3, 12  # Storage classes.
 
 _HEADER_WORDS, _ID_BOUND = 5, 3
 
@@ -56,6 +57,11 @@ class Module:
                 return name
         self.head.append([opcode, self.new_id(), *operands])
         return self.head[-1][1]
+
+    def constant(self, type_: int, value: int) -> int:
+        """The id of a new constant of one word."""
+        self.head.append([CONSTANT, type_, self.new_id(), value])
+        return self.head[-1][2]
 
     def decorate(self, target: int, *decoration: int) -> None:
         first_type = next(index for index, instruction in enumerate(self.head) if instruction[0] in TYPES)

@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 
 import oneshade_slang
 from oneshade import registry
+from oneshade.device.channel import Channel
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
 from oneshade.device.limits import INTEGER
+from oneshade.device.messages import Log, Message
 from oneshade.device.packing import Data, as_bytes, pack, texels
 from oneshade.device.protocol import Device, Results
 from oneshade.device.resources import (
@@ -33,7 +35,7 @@ from oneshade.device.resources import (
 from oneshade.device.selection import select
 from oneshade.device.session import Session
 from oneshade.device.validation import check_copy, check_range
-from oneshade.device.workarounds import LoopGuard, Workarounds
+from oneshade.device.workarounds import Workarounds, loop_error
 from oneshade.errors import Error, ShaderError
 from oneshade_slang import Binding, CompileError, Group, Program, Unit
 
@@ -54,8 +56,9 @@ class Gpu:
         device: Device = registry.backends.find(adapter.backend).open(adapter)
         self.adapter, self.target = device.adapter, device.target
         self.workarounds = Workarounds.of(self.adapter)
-        self._guard = LoopGuard(device) if self.workarounds.guard_loops else None
-        self._session = Session(cast(Device, self._guard or device))
+        self.log: Log | None = None
+        self._channel = Channel(device)
+        self._session = Session(cast(Device, self._channel))
         self._finalizer = weakref.finalize(self, self._session.close)
         # Equal arguments give the same pipeline, so that the driver need not build it again.
         self.compute_pipeline = functools.lru_cache(_KEPT_PIPELINES)(ComputePipeline)
@@ -74,19 +77,31 @@ class Gpu:
     def __reduce__(self) -> Any:
         raise Error("A device cannot be copied or sent to another process. Make a new one there.")
 
+    def debugging(self, log: Log) -> Gpu:
+        """The same device, but all that it compiles is a debug build that speaks to `log`."""
+        view = object.__new__(Gpu)
+        vars(view).update(vars(self), log=log)
+        return view
+
+    def messages(self) -> list[Message]:
+        """All that its debug builds have said."""
+        return self.log.messages() if self.log else []
+
     def compile(self, unit: Unit) -> Program:
         """Compile for this device's target."""
         return self.compile_all([unit])[0]
 
     def compile_all(self, units: Iterable[Unit]) -> list[Program]:
-        units = list(units)
+        units = [self.log.build(unit, self.target) if self.log else unit for unit in units]
         try:
             programs = oneshade_slang.compile_units(units, self.target)
         except CompileError as error:
             raise ShaderError(str(error)) from error
-        if self._guard:
-            for unit, program in zip(units, programs, strict=True):
-                self._guard.inspect(unit, program)
+        for unit, program in zip(units, programs, strict=True):
+            if self.workarounds.guard_loops and (message := loop_error(unit, program, self.target)):
+                self._channel.guarded[program.key] = message
+            if self.log:
+                self._channel.logs[program.key] = self.log
         return programs
 
     def write(self, buffer: Buffer, data: Data, offset: int = 0) -> None:

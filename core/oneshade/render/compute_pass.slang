@@ -10,6 +10,7 @@ ParameterBlock<Pass> pass;
 void compute(uint3 thread : SV_DispatchThreadID)
 {
     let zero = OPAQUE_ZERO ? int(thread.z) : 0;
+    debug_at(int2(thread.xy));
     Pass own = pass;
     own.add_zero(zero);
     if (all(float2(thread.xy) < host.size))

@@ -33,13 +33,16 @@ class Deformation:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu, self._kernels = gpu, Cache()
+        self._heard: weakref.WeakSet[Mesh] = weakref.WeakSet()
         self._arrays: weakref.WeakKeyDictionary[Mesh, _RestArrays] = weakref.WeakKeyDictionary()
 
     def run(self, meshes: Iterable[DeformedMesh]) -> None:
         """Deform the meshes that are pending. All that have the same kinds of deformer take one dispatch."""
         lists: dict[tuple[str, ...], list[_Job]] = {}
         for mesh in meshes:
-            if mesh.is_pending:
+            # A debug build hears each mesh once, though its vertices are known.
+            if mesh.is_pending or (self._gpu.log and mesh not in self._heard):
+                self._heard.add(mesh)
                 if mesh.rest not in self._arrays:
                     self._arrays[mesh.rest] = _RestArrays(mesh.rest)
                 types = tuple([each.type for each in mesh.deformers])
@@ -121,7 +124,8 @@ class _Kernel:
         self._gpu.write(self._store, records.tobytes() + groups.tobytes(), end * CELL_BYTES)
         results = self._dispatched(len(groups), words[-1])
         for job, start, stop in zip(jobs, words, words[1:], strict=False):
-            job.mesh.fill(job.rest.split(results[start:stop]))
+            if job.mesh.is_pending:
+                job.mesh.fill(job.rest.split(results[start:stop]))
 
     def _values(self, mesh: DeformedMesh) -> Iterator[Any]:
         for number, parameter, _ in self._places:

@@ -91,6 +91,7 @@ void compute(uint3 thread : SV_DispatchThreadID)
     let original = reader.next(1);
     vertex.index = original < 0 ? index : int(asfloat(table_store::word(original)));
 
+    debug_at(vertex.index);
     Deformers.load(Numbers(record + 1), vertex);
 
     writer.write(vertex.position);

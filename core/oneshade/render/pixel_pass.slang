@@ -12,6 +12,7 @@ float4 vertex(uint index : SV_VulkanVertexID) : SV_Position { return covering_tr
 float4 shaded(float4 position)
 {
     let zero = int(opaque_zero(position.x));
+    debug_at(int2(position.xy));
     Pass own = pass;
     own.add_zero(zero);
     return marked(own.shade(host.pixel(int2(position.xy), zero)));

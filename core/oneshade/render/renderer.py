@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, Self
 
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade.device import Adapter, Gpu, Submission
+from oneshade.device import Adapter, Gpu, Message, Submission
 from oneshade.errors import Error, enough_memory
 from oneshade.render.backward import Wrt
 from oneshade.render.caching import remembered
+from oneshade.render.debugging import debug_frame
 from oneshade.render.executor import Execution
 from oneshade.render.frame import Frame
 from oneshade.render.options import Options, checked, option_names, snapshot
@@ -50,12 +51,12 @@ class Renderer:
     With `check_finite`, as in conformance, it marks each pixel for which a plugin gave NaN or infinity.
     """
 
-    def __init__(self, backend: str | None = None, **options: Any) -> None:
+    def __init__(self, backend: str | Gpu | None = None, **options: Any) -> None:
         check_finite = options.pop("check_finite", False)  # Unlike an option, it cannot change later.
         self._set: dict[str, Any] = {}
         self._lock, self._process = threading.RLock(), os.getpid()
         self.configure(**options)
-        self._gpu = Gpu(backend)
+        self._gpu = backend if isinstance(backend, Gpu) else Gpu(backend)
         self._shared: Shared | None = Shared(self._gpu, check_finite)
         self._frames_begun = 0
         self._resident: weakref.WeakKeyDictionary[Scene, SceneRenderer] = weakref.WeakKeyDictionary()
@@ -113,6 +114,18 @@ class Renderer:
         with self._visit(scene, camera) as (resident, options, camera):
             plan = partial(resident.plan, scene, camera)
             return resident.differentiator.gradients(plan, scene, options, d_radiance, wrt)
+
+    def debug(
+        self, scene: Scene, camera: Camera | None = None, pixel: Any = None, *, explain: bool = False
+    ) -> list[Message]:
+        """Draw a first frame as a debug build, and return what was printed, failed or was undefined.
+
+        A `pixel` (x, y) narrows that to the surface seen there, with every message in order. `explain` then
+        adds messages of the kind "shading": the material, its `Surface`, and what each light adds.
+        """
+        with self._turn():
+            self._check_usable(scene)
+            return debug_frame(Renderer, self._gpu, self._set, scene, camera, pixel, explain)
 
     def forget(self) -> None:
         """Make the next frame a first one, as after a cut: it has no velocity, and passes have no past."""
@@ -174,22 +187,26 @@ class Renderer:
     @contextmanager
     def _visit(self, scene: Scene, camera: Camera | None) -> Iterator[tuple[SceneRenderer, Options, Camera]]:
         """Take a turn with what is held for a scene, and settle the options and the camera."""
-        if not isinstance(scene, Scene):
-            raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
         with self._turn(), enough_memory():
-            if self._shared is None:
-                raise Error("This renderer is closed.")
+            shared = self._check_usable(scene)
             self._frames_begun += 1
             options = self._options(snapshot(checked(scene.options) | self._set))
-            resident = self._resident.get(scene) or SceneRenderer(self._shared)
-            self._shared.deformation.run(scene.items().deformed.values())
-            camera = camera or scene.camera or self._shared.framing(scene, options.size)
+            resident = self._resident.get(scene) or SceneRenderer(shared)
+            shared.deformation.run(scene.items().deformed.values())
+            camera = camera or scene.camera or shared.framing(scene, options.size)
             if not isinstance(camera, Camera):
                 raise Error(f"A camera must be an osh.Camera, not a {type(camera).__name__}.")
             yield resident, options, camera.for_size(options.size)
             # Only now, so what both scenes use is not uploaded again, and a refusal wipes no history.
             if scene not in self._resident:
                 self._resident = weakref.WeakKeyDictionary({scene: resident})
+
+    def _check_usable(self, scene: Scene) -> Shared:
+        if not isinstance(scene, Scene):
+            raise Error(f"render takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
+        if self._shared is None:
+            raise Error("This renderer is closed.")
+        return self._shared
 
     @remembered
     def _options(self, given: dict[str, Any]) -> Options:

@@ -99,6 +99,7 @@ class SceneRenderer:
         self._shared = shared
         self._state: _State | None = None
         self._histories: dict[str, History] = {}
+        self.light_order: Sequence[int] = ()  # The index in `scene.lights` of each direct light in the table.
 
     @cached_property
     def differentiator(self) -> Differentiator:
@@ -125,7 +126,7 @@ class SceneRenderer:
 
         data = state.scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
         shared.deformation.run(data.deformed)
-        origin = data.instances.origin
+        origin, self.light_order = data.instances.origin, data.lights.direct_order
         if any(origin):
             pose = transform(np.negative(origin)) @ camera.pose
             camera = Camera(pose, camera.lens, camera.near, camera.far)

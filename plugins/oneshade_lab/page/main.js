@@ -5,7 +5,7 @@ import { $, html } from "./dom.js";
 import { showPlots } from "./plots.js";
 import { comparison, flip, listen, showPicture } from "./viewer.js";
 
-const STAGES = { drafting: "Rendering", refining: "Refining", reloading: "Reloading", saving: "Saving" };
+const STAGES = { debugging: "Debugging", drafting: "Rendering", refining: "Refining", reloading: "Reloading", saving: "Saving" };
 const socket = new WebSocket(new URL("socket", location.href.replace("http", "ws")));
 
 // Requests are numbered by the clock, so that those of a page opened later come later.

@@ -79,13 +79,14 @@ export const comparison = () => ({ shown: $("#shown :checked").value, wipe: wipe
 const show = (what) => ($(`#shown [value=${what}]`).checked = true);
 export const flip = () => show(comparison().shown === "a" ? "b" : "a");
 
-// A click picks a material, unless it turns out to be half of a double click.
+// A click picks a material, unless it turns out to be half of a double click. With Alt, it debugs the pixel.
 function picker(send) {
   let clicks = [];
   return {
     click(event) {
       const { x, y } = fractionAt(event), { shown, wipe } = comparison(), click = {};
       const side = Number(shown === "b" || (shown === "wipe" && x > wipe));
+      if (event.altKey) return send({ type: "pick", x, y, side, debug: true });
       click.timer = setTimeout(() => {
         click.chosenBefore = $("#material")?.value;
         send({ type: "pick", x, y, side });

@@ -101,7 +101,10 @@ Targets shaded(Packed texel, Rays rays)
 {
     rays.receive();
     let material = is_own(texel, rays) ? (texel.material() >> rays.work.y) - 1 : rays.work.z;
+    debug_at(texel.z());
+    debug_mute(true);  // The material spoke as it filled the G-buffer.
     var described = describe<Shader>(Numbers(material), float4(1));
+    debug_mute(!is_own(texel, rays) || texel.z() == 0);
     if (DETAILED)
         texel.unpack_detail(described.surface);
     let axes = texel.axes(TANGENTS);

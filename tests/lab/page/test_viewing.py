@@ -53,6 +53,16 @@ def test_one_left_click_picks_the_part_under_it_whose_name_stays_text(lab):
     assert lab.number("material.roughness").input_value() == "0.7"
 
 
+def test_an_alt_click_tells_of_the_pixel_as_text(lab):
+    lab.choose("scene", "pair")
+    lab.control("frame").click(position=RIGHT, modifiers=["Alt"])
+    notice = lab.page.locator("#notice pre")
+    expect(notice).to_contain_text("<img src=x onerror=alert(1)> & co", timeout=120_000)
+    assert notice.inner_text().startswith("Pixel 64,32\n")
+    assert "roughness 0.7," in notice.inner_text() and " adds (" in notice.inner_text()
+    assert lab.control("material").locator(":checked").inner_text() == "left"
+
+
 def test_a_small_second_page_leaves_the_size_alone(lab, process):
     lab.choose("size", "")
     room = lab.control("room").bounding_box()

@@ -3,7 +3,7 @@
 The shaders' half is the library's workarounds.slang. `benchmarks/workarounds.py` measures each gain.
 """
 
-from oneshade.device.workarounds.loop_guard import LoopGuard, has_users_loop
+from oneshade.device.workarounds.loop_guard import has_users_loop, loop_error
 from oneshade.device.workarounds.switches import Workarounds
 
-__all__ = ["LoopGuard", "Workarounds", "has_users_loop"]
+__all__ = ["Workarounds", "has_users_loop", "loop_error"]

@@ -83,6 +83,11 @@ class Lights:
     _loaders: NDArray[np.intp]  # and its index in `_known`.
     _known: list[_Kind]
 
+    @property
+    def direct_order(self) -> Any:
+        """For each direct light, its index in the scene's list."""
+        return self._order[len(self._order) - len(self.kinds) :]
+
     def place(self, index: int, name: str) -> tuple[int, int]:
         """Where one of the scene's lights is in the table, and where a parameter starts among its numbers."""
         row = int(np.flatnonzero(self._order == index)[0])

@@ -24,6 +24,10 @@ struct MappedAttribute { string channels; };
 [__AttributeUsage(_AttributeTargets.Var)]
 struct FeatureAttribute {};
 
+// On a function of a test_*.slang file, which pytest then runs.
+[__AttributeUsage(_AttributeTargets.Function)]
+struct TestAttribute {};
+
 // Working storage, whose type may have [Param] fields that are not parameters here.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct DerivedAttribute {};

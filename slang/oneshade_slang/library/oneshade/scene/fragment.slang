@@ -96,6 +96,7 @@ struct Fragment : IInputs
         var point = describe<Shader>(this, color);
         if (MASKED)
         {
+            debug_mute(true);
             point.kept = 0;
             [ForceUnroll]
             for (int i = 0; i < (CUTS_SAMPLES ? 4 : 1); i++)
@@ -103,6 +104,7 @@ struct Fragment : IInputs
                 let sample = Subsample(this, DITHERED ? sample_offset(varyings.clip.xy, i) : float2(0));
                 point.kept |= uint(describe<Shader>(sample, color).surface.opacity >= point.alpha_cutoff) << i;
             }
+            debug_mute(false);
         }
         return point;
     }

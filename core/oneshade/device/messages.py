@@ -1,0 +1,201 @@
+"""Turns what debug builds have written into messages. The library's debug.slang is the other half."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.device.commands import ComputePass, RenderPass
+from oneshade.device.resources import ComputePipeline, RasterPipeline
+from oneshade_slang import CompileTarget, Program, Site, Source, Unit, constant, constants
+
+Words = NDArray[np.uint32]
+Pair = tuple[int, int]
+
+_MODULE = Source("__exported import oneshade.debug;")
+_EXPLAINS = Source(constants(DEBUG_EXPLAINS=True).text, "<debug build>")
+_SAMPLES, _SAMPLES_AT_A_PIXEL = 8, 1000  # Of one site.
+_SCALARS = (np.float32, np.int32, np.uint32, np.uint32)
+_CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?l{0,2}([diuxXoeEfFgG])")
+
+
+@dataclass(frozen=True)
+class Message:
+    """What one line of a shader said, `count` times.
+
+    `text` and `values` are those of the first of a few `samples`. It comes from a `pixel` (x, y), or else
+    from an `element`: an index of a function's arrays, a kernel's thread, or a vertex.
+    """
+
+    kind: Literal["print", "assert", "undefined", "shading"]
+    file: str
+    line: int
+    text: str
+    count: int = 1
+    pixel: tuple[int, ...] | None = None
+    element: tuple[int, ...] | None = None
+    values: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    samples: tuple["Message", ...] = field(default=(), repr=False)
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in ("assert", "undefined")
+
+    def __str__(self) -> str:
+        """As a compiler would put it, with a line for each further sample that differs."""
+        if self.kind == "shading":
+            return self.text
+        times = f" [{self.count:,} times]" if self.count > 1 else ""
+        others = {each.text: each for each in self.samples if each.text != self.text}.values()
+        first = f"{self.file}:{self.line}: {self.kind}: {self._placed()}{times}"
+        return "\n    ".join([first, *(each._placed() for each in others)])
+
+    def _placed(self) -> str:
+        name, place = ("pixel", self.pixel) if self.pixel else ("element", self.element)
+        return f"{self.text} [{name} {','.join(map(str, place))}]" if place else self.text
+
+
+class _Record(NamedTuple):
+    """One sample, as a shader wrote it. That of site 0 says that a fragment was not discarded."""
+
+    site: int
+    invocation: int
+    place: tuple[int, ...]
+    depth: float
+    operands: Words
+
+
+class _Said(NamedTuple):
+    """A message, and the depth of the surface that it is about, or infinity."""
+
+    site: Site
+    message: Message
+    depth: float
+
+
+class Log:
+    """Collects the messages of debug builds: for a frame of some `size`, perhaps at only one `pixel`.
+
+    If it `explains`, pipelines also say how they shade each surface.
+    """
+
+    def __init__(self, size: Pair | None = None, pixel: Pair | None = None, explains: bool = False) -> None:
+        self._explains, self._size, self._pixel = explains, size, pixel
+        self.hears_everything = pixel is None
+        self.element: Callable[[tuple[int, ...]], tuple[int, ...]] = lambda thread: thread
+        """What the threads stand for, in the submissions that are read next."""
+        self._most = _SAMPLES_AT_A_PIXEL if pixel else _SAMPLES
+        self._said: list[_Said] = []
+        self._counts: Counter[Site] = Counter()
+        self._kept: Counter[Site] = Counter()
+        self._nearest = -np.inf  # Of the opaque fragments at the pixel. Depth is reversed.
+
+    def build(self, unit: Unit, target: CompileTarget) -> Unit:
+        """The debug build of a unit."""
+        exports = unit.exports + (_EXPLAINS,) * bool(self._explains and unit.exports)
+        return msgspec.structs.replace(unit, exports=exports, debug=True, lines=target == "spirv")
+
+    def start(self, program: Program, command: RenderPass | ComputePass) -> bytes:
+        """What a program's buffer holds before a pass."""
+        words = np.zeros(_word("LOG") + _word("LOG_WORDS") + len(program.sites), np.uint32)
+        views = [color.view for color in command.colors] if isinstance(command, RenderPass) else []
+        fills_frame = any(view.texture.mip_size(view.mip) == self._size for view in views)
+        words[_word("SETTINGS") : _word("LOG")] = self._most, fills_frame, *np.add(self._pixel or (-1, -1), 1)
+        return words.tobytes()
+
+    def add(self, pipeline: RasterPipeline | ComputePipeline, words: Words) -> None:
+        """Take what a buffer holds after its pass."""
+        sites, end = pipeline.program.sites, _word("LOG") + _word("LOG_WORDS")
+        for number in np.flatnonzero(words[end + 1 :]) + 1:
+            self._counts[sites[number]] += int(words[end + number])
+        records = sorted(
+            _records(words[_word("LOG") : end]), key=lambda each: (*each.place[::-1], each.invocation)
+        )
+        raster = pipeline if self._pixel and isinstance(pipeline, RasterPipeline) else None
+        ends, spoke = (
+            [each for each in records if not each.site],
+            {each.invocation for each in records if each.site},
+        )
+        if raster and raster.depth and not any(target.blend for target in raster.targets):
+            self._nearest = max([self._nearest, *(each.depth for each in ends)])
+        # Not those that were discarded, and only one of the triangles that meet in an anti-aliased pixel.
+        drawn = {each.depth: each.invocation for each in ends if each.invocation in spoke}.values()
+        for record in records:
+            # A shader that writes runs before the depth test, so hidden fragments have spoken too.
+            depth = record.depth if raster and (raster.depth or record.depth) else np.inf
+            if raster and record.invocation not in drawn:
+                depth = np.nan
+            if record.site and self._kept[site := sites[record.site]] < self._most:
+                self._kept[site] += 1
+                self._said.append(_Said(site, self._message(site, record), depth))
+
+    def messages(self) -> list[Message]:
+        """At a pixel, each in the order that it was said. Otherwise one for each site."""
+        if self._pixel:
+            seen = [each.message for each in self._said if each.depth >= self._nearest]
+            return seen + [_bare(site, count) for site, count in (self._counts - self._kept).items()]
+        samples: defaultdict[Site, list[Message]] = defaultdict(list)
+        for site, message, _ in self._said:
+            samples[site].append(message)
+        sampled = [
+            replace(kept[0], count=self._counts[site], samples=tuple(kept)) for site, kept in samples.items()
+        ]
+        return sampled + [_bare(site, count) for site, count in self._counts.items() if site not in samples]
+
+    def _message(self, site: Site, record: _Record) -> Message:
+        values = tuple(_operands(record.operands))
+        message = replace(
+            _bare(site, 1), text=_text(site, list(values)), values=tuple(each.tolist() for each in values)
+        )
+        if record.place[2] == _word("PIXEL"):
+            return replace(message, pixel=record.place[:2])
+        return replace(message, element=self.element(record.place))
+
+
+def _word(name: str) -> int:
+    return constant(f"oneshade_debug::{name}", _MODULE)
+
+
+def _bare(site: Site, count: int) -> Message:
+    """A message whose values were not kept."""
+    kind: Any = "print" if site.kind == "printf" else site.kind
+    return Message(kind, site.file, site.line, site.format, count)
+
+
+def _records(log: Words) -> Iterator[_Record]:
+    while len(log) and log[0]:
+        size, site, invocation, *place = log[:6].tolist()
+        yield _Record(site, invocation, tuple(place), float(log[6].view(np.float32)), log[7:size])
+        log = log[size:]
+
+
+def _operands(words: Words) -> Iterator[NDArray[Any]]:
+    while len(words) and words[0]:
+        scalar, rows, columns = words[0] >> 6, words[0] >> 3 & 7, words[0] & 7
+        size = max(rows, 1) * columns
+        value = words[1 : 1 + size].view(_SCALARS[scalar]).reshape((rows, columns) if rows else -1)
+        yield (value != 0 if scalar == 3 else value).squeeze()
+        words = words[1 + size :]
+
+
+def _text(site: Site, operands: list[NDArray[Any]]) -> str:
+    def filled(found: re.Match[str]) -> str:
+        if found[0] == "%%" or not operands:
+            return found[0].replace("%%", "%")
+        return _shown(operands.pop(0), f"%{found[1]}{found[2]}" if site.kind == "printf" else "")
+
+    return re.sub(_CONVERSION if site.kind == "printf" else r"\{\}", filled, site.format).rstrip("\n")
+
+
+def _shown(value: Any, conversion: str) -> str:
+    """Without a conversion that fits, a float has the fewest digits that tell it from any other."""
+    if value.ndim:
+        return f"({', '.join(_shown(each, conversion) for each in value)})"
+    if conversion and (value.dtype.kind != "f" or conversion[-1] in "eEfFgG"):
+        return str(conversion % value.item())
+    return str(value[()]).lower()

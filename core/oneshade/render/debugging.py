@@ -1,0 +1,75 @@
+"""Draws a frame as a debug build, apart from all that a renderer keeps."""
+
+import dataclasses
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from oneshade.device import Gpu, Log, Message
+from oneshade.errors import Error, ShaderError, warn
+from oneshade.render.frame import Frame
+from oneshade.render.options import Options, checked
+from oneshade.scene import Camera, Scene
+
+
+def debug_frame(
+    renderer_on: Callable[..., Any],
+    gpu: Gpu,
+    given: Mapping[str, Any],
+    scene: Scene,
+    camera: Camera | None,
+    pixel: Any,
+    explain: bool,
+) -> list[Message]:
+    """The messages of a first frame with the `given` options. `renderer_on` makes a renderer for a `Gpu`."""
+    options = Options.of(checked(scene.options) | dict(given))
+    if explain and pixel is None:
+        raise Error("explain needs a pixel.")
+    log = Log(options.size, None if pixel is None else _checked_pixel(pixel, options.size), explain)
+    outputs = (*options.outputs, "color", *["object_id"] * explain)
+    renderer = renderer_on(gpu.debugging(log), **{**given, "outputs": outputs})
+    try:
+        frame = renderer.render(scene, camera)
+    except Error as error:  # Such as a deformer's NaN, of which the messages may tell the cause.
+        if isinstance(error, ShaderError) or not log.messages():
+            raise
+        warn(f"The frame was not finished. {error}")
+        return log.messages()
+    if not explain:
+        return log.messages()
+
+    lights = [scene.lights[index] for index in renderer._resident[scene].light_order]
+    messages = [Message("shading", "", 0, _seen(renderer_on, gpu, frame, pixel), pixel=tuple(pixel))]
+    for message in log.messages():
+        if message.kind == "shading" and message.text.startswith("light "):
+            row = message.values[0]
+            message = dataclasses.replace(
+                message, text=message.text.replace(f"light {row}", repr(lights[row]), 1)
+            )
+        messages.append(message)
+    return messages
+
+
+def _checked_pixel(pixel: Any, size: tuple[int, int]) -> tuple[int, int]:
+    try:
+        x, y = map(operator.index, pixel)
+    except (TypeError, ValueError):
+        raise Error(f"pixel must be two whole numbers, (x, y) from the top left, not {pixel!r}.") from None
+    if not (0 <= x < size[0] and 0 <= y < size[1]):
+        raise Error(f"The pixel {x},{y} is outside the picture, which is {size[0]}x{size[1]}.")
+    return x, y
+
+
+def _seen(renderer_on: Callable[..., Any], gpu: Gpu, frame: Frame, pixel: tuple[int, int]) -> str:
+    """Which material of which node is at a pixel."""
+    x, y = pixel
+    if (node := frame.nodes.get(int(frame.object_id[y, x]))) is None:
+        return "No surface is at the centre of this pixel."
+    material = node.parts[0].material
+    if len(node.parts) > 1:  # Drawn as nodes of their own, they can be told apart.
+        apart = Scene()
+        for part in node.parts:
+            apart.add(part.mesh, part.material, node.world_transform, instances=node.instances)
+        ids = renderer_on(gpu, size=frame.size, outputs="object_id").render(apart, frame.camera)
+        material = getattr(ids.nodes.get(int(ids.object_id[y, x])), "material", material)
+    return f"{material!r} on {node!r}"
