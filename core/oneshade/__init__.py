@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from oneshade.errors import OneshadeWarning as OneshadeWarning
     from oneshade.errors import ShaderError as ShaderError
     from oneshade.function import Function as Function
+    from oneshade.function import Kernel as Kernel
     from oneshade.gradients.fitting import *  # noqa: F403
     from oneshade.hooks import *  # noqa: F403
     from oneshade.physics import *  # noqa: F403
@@ -28,7 +29,7 @@ _EXPORTS = {
     "batch": "BatchReport Orbit render_batch",
     "device": "Message",
     "errors": "DeviceError Error GraphError OneshadeWarning ShaderError",
-    "function": "Function",
+    "function": "Function Kernel",
     "gradients.fitting": "FitResult fit fit_brdf",
     "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
     "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",

@@ -62,9 +62,9 @@ def signature(function: str, source: Source) -> Signature:
     return job.cached(Signature) or job.run(Signature)
 
 
-def sources_of(unit: Unit, target: CompileTarget) -> list[Source]:
-    """All the Slang that went into a unit that has just been compiled, with the files that it imports."""
-    trees = _job(unit, target).trees
+def sources_of(unit: Unit) -> list[Source]:
+    """All the Slang of a unit, with the files that it includes or imports."""
+    trees = Trees(unit)
     return list(dict.fromkeys(file.source for tree in trees.values() for file in tree.reached()))
 
 
@@ -80,14 +80,11 @@ class _Job:
 
     def __init__(self, unit: Unit, target: CompileTarget | None, function: str | None) -> None:
         self.request = Request(printing.prepared(unit), target, function)
-        # Reading the files here also shows them to whatever watches this process's inputs, as a batch does.
-        self.trees = Trees(self.request.unit)
         self.latest: tuple[str, object] = ("", None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
-        if not self.trees.unchanged():
-            self.trees = Trees(self.request.unit)
-        sources = self.trees.digest
+        # Reading the files here also shows them to whatever watches this process's inputs, as a batch does.
+        sources = Trees(self.request.unit).digest
         known, result = self.latest
         if isinstance(result, kind) and known == sources:
             return result
@@ -101,9 +98,8 @@ class _Job:
 
     def _key(self, sources: str) -> str:
         bare = replace(self.request, unit=replace(self.request.unit, parts=(), modules=(), exports=()))
-        named = (
-            self.trees.values() if bare.unit.lines or bare.unit.debug else ()
-        )  # These say where files are.
+        says_where = bare.unit.lines or bare.unit.debug
+        named = Trees(self.request.unit).values() if says_where else ()
         places = [(file.source.file, file.source.line) for tree in named for file in tree.reached()]
         return f"slang result {sources} {files.digest(msgspec.msgpack.encode((_toolchain(), bare, places)))}"
 

@@ -6,6 +6,7 @@ suffix, in the file that declares it and in all that reach that file. Results an
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
@@ -15,7 +16,7 @@ import msgspec
 from oneshade_slang import files
 from oneshade_slang.files import File
 from oneshade_slang.source import Source
-from oneshade_slang.tree import Tree
+from oneshade_slang.tree import HEADER, Tree, in_library
 
 T = TypeVar("T")
 
@@ -53,16 +54,28 @@ class Renames:
         """Note the ambiguities that involve the library or one of `plugins`. Returns whether any is new."""
         known = len(self._found)
         for kind, name, notes in _AMBIGUITY.findall(diagnostics):
-            paths = re.findall(r"\tnote\t(\w+\.slang)\t", notes)
-            own = [path for path in paths if not path.startswith(LIBRARY_PREFIX)]
+            paths = re.findall(
+                r"\tnote\t([^\t]*)\t", notes
+            )  # Those of Slang's own module are not in `parts`.
+            own = [path for path in paths if path in parts and not path.startswith(LIBRARY_PREFIX)]
             key = restored_text(name) + ("(" if kind == "call" else "")
             for owner in [None] if len(own) < len(paths) else plugins:
-                self._found |= {(key, file, owner) for path in own for file in parts.get(path, ())}
+                self._found |= {(key, file, owner) for path in own for file in parts[path]}
         return len(self._found) > known
+
+    def foresee(self, trees: Mapping[Source, Tree], entries: Iterable[str]) -> None:
+        """Note functions named as the library's, which could otherwise win a call as the closer match."""
+        libraries = frozenset().union(*(_functions(file.source) for file in trees[HEADER].reached())) - {
+            *entries
+        }
+        sources = {
+            file.source for tree in trees.values() for file in tree.reached() if not in_library(file.source)
+        }
+        self._found |= {(f"{name}(", each, None) for each in sources for name in _functions(each) & libraries}
 
     def advice(self) -> str:
         """What to add to an error."""
-        hidden = sorted({name.removesuffix("(") for name, _, owner in self._found if owner is None})
+        hidden = sorted({name for name, _, owner in self._found if owner is None and not name.endswith("(")})
         return "".join(
             f"\nnote: your {name} hides the library's, which is {_LIBRARYS}{name}" for name in hidden
         )
@@ -77,6 +90,16 @@ class Renames:
             for name, file, owner in self._found
             if owner == whose and file in reached
         }
+
+
+@functools.lru_cache(maxsize=1024)
+def _functions(source: Source) -> frozenset[str]:
+    """The names of a file's global functions, but for those that are marked as entry points."""
+    text, bodies = re.sub(r"//[^\n]*|/\*.*?\*/", "", source.text, flags=re.DOTALL), 1
+    while bodies:
+        text, bodies = re.subn(r"\{[^{}]*\}", ";", text)
+    text = re.sub(r"\[\s*(shader|numthreads)\b[^;]*", "", text)
+    return frozenset(re.findall(r"[\w>]\s+(\w+)\s*[(<]", text))
 
 
 def renamed(text: str, renames: Mapping[str, str]) -> str:

@@ -22,7 +22,7 @@ _LIBRARY = str(files.LIBRARY)
 
 
 class Tree:
-    """A source and the files that it reaches. `looked` gains what is at each path that is tried.
+    """A source and the files that it reaches. `looked` has what was at each path that was tried.
 
     Generated text, which stands in no folder, searches those that it has `borrowed`.
     """
@@ -30,7 +30,7 @@ class Tree:
     def __init__(
         self, source: Source, looked: dict[str, File | None], borrowed: tuple[str, ...] = ()
     ) -> None:
-        self.source, self.root, self._looked = source, files.scanned(source), looked
+        self.source, self.root, self.looked = source, files.scanned(source), looked
         self._folders = search_path(source) if _is_placed(source) else (*source.include, _LIBRARY, *borrowed)
         self._links: dict[Source, dict[tuple[str, str], File]] = {}
         self._digests: dict[File, str] = {}
@@ -62,12 +62,15 @@ class Tree:
             self._digests[start] = files.digest(msgspec.msgpack.encode((start.digest, links)))
         return self._digests[start]
 
+    def unchanged(self) -> bool:
+        return all(files.read(path) == file for path, file in self.looked.items())
+
     def _find(self, asker: Source, kind: str, target: str) -> File | None:
         folders = (_LIBRARY,) if in_library(asker) else self._folders
         for path in _candidates(asker.file if _is_placed(asker) else "", folders, kind, target):
-            if path not in self._looked:
-                self._looked[path] = files.read(path)
-            if found := self._looked[path]:
+            if path not in self.looked:
+                self.looked[path] = files.read(path)
+            if found := self.looked[path]:
                 return found
         return None
 
@@ -76,23 +79,32 @@ class Trees(dict[Source, Tree]):
     """The tree of each of a unit's sources, and of the library, as the files are now."""
 
     def __init__(self, unit: Unit) -> None:
-        self._looked: dict[str, File | None] = {}
         sources = (HEADER, *unit.parts, *unit.modules, *unit.exports)
         folders = (folder for source in sources if _is_placed(source) for folder in search_path(source))
         borrowed = tuple(dict.fromkeys(folders))
-        super().__init__({source: Tree(source, self._looked, borrowed) for source in sources})
+        super().__init__({each: tree_of(each, () if _is_placed(each) else borrowed) for each in sources})
         digests = [(self[source].digest(), source.defines) for source in sources]
         self.digest = files.digest(msgspec.msgpack.encode((digests, len(unit.parts), len(unit.modules))))
 
-    def unchanged(self) -> bool:
-        return all(files.read(path) == file for path, file in self._looked.items())
+
+def tree_of(source: Source, borrowed: tuple[str, ...] = ()) -> Tree:
+    """A source's tree as the files are now. It is walked again only if they have changed."""
+    latest = _latest(source, borrowed)
+    if not (latest and latest[0].unchanged()):
+        tree = Tree(source, {}, borrowed)
+        tree.digest()  # It is whole before another thread sees it.
+        latest[:] = [tree]
+    return latest[0]
+
+
+@functools.lru_cache(maxsize=512)
+def _latest(source: Source, borrowed: tuple[str, ...]) -> list[Tree]:
+    return []
 
 
 def paths_of(source: Source) -> list[str]:
     """Every path on which the meaning of a source depends, be there a file or not."""
-    looked: dict[str, File | None] = {}
-    Tree(source, looked).reached()
-    return list(looked)
+    return list(tree_of(source).looked)
 
 
 def in_library(source: Source) -> bool:

@@ -97,6 +97,45 @@ def test_a_default_gives_way_to_a_value_and_a_record_array_is_a_struct():
     np.testing.assert_array_equal(lit["color"], np.full((5, 3), 13))
 
 
+def test_each_record_is_one_element_whatever_the_shapes_of_its_fields():
+    records = np.array([([1], 10), ([2], 20), ([3], 30)], [("w", "f4", (1,)), ("p", "f4")])
+    total = osh.Function("struct S { float w; float3 p; }; float f(S s) { return s.w + s.p.z; }", "f")
+    np.testing.assert_array_equal(total(records), np.float32([11, 22, 33]), strict=True)
+
+
+def test_each_element_has_its_own_statics(backend, tmp_path):
+    (tmp_path / "state.slang").write_text("struct Sum { static float2 t[2] = {{0, 0}, {1, 2}}; };")
+    source = "import state; float f(float x) { Sum.t[1].y += x; return Sum.t[1].y; }"
+    assert (
+        osh.Function(source, "f", include=[tmp_path])(np.arange(9), backend=backend) == np.arange(2, 11)
+    ).all()
+
+
+def test_shader_parameters_are_keywords_and_those_not_read_need_no_value(backend):
+    source = """
+    cbuffer View { float gain; float4x4 projection; };
+    struct Maps { Texture2D<float> ramp; SamplerState between; };
+    ParameterBlock<Maps> maps;
+    uniform int first;
+    StructuredBuffer<float3> colors;
+    TextureCube sky;
+    RWStructuredBuffer<uint> counters;
+    [shader("compute")] [numthreads(1, 1, 1)] void main() { counters[0] = 1; }
+    float3 f(int i, float u) { return gain * colors[first + i] + maps.ramp.SampleLevel(maps.between, u, 0); }
+    """
+    function, colors = osh.Function(source, "f"), RANDOM.random((6, 3))
+    for gain in (2, 3):
+        shared = {
+            "gain": gain,
+            "first": 1,
+            "colors": colors[: gain + 3],
+            "maps": {"ramp": [[0, 8]]},
+            "sky": None,
+        }
+        found = function(np.arange(4), u=0.5, backend=backend, **shared)
+        np.testing.assert_allclose(found, gain * colors[1:5] + 4, rtol=1e-6)
+
+
 def test_tables_are_shared_by_all_calls(backend):
     look_up = osh.Function(
         """
@@ -193,10 +232,12 @@ def every_type(**changes):
         (lambda: osh.Function("float f(Texture2D t) { return 1; }", "f")(1), "'t' of f is a Texture2D"),
         (lambda: osh.Function("void f(float x) {}", "f")(1), "gives nothing back"),
         (lambda: osh.Function("float f(float x[9999]) { return x[0]; }", "f")(1), "as a table"),
-        (
-            lambda: osh.Function("uniform float k; float f() { return k; }", "f")(),
-            "parameters of the function",
-        ),
+        (lambda: osh.Function("uniform float k; float f() { return k; }", "f")(), "k' has no value"),
+        (lambda: SCHLICK(1, 1, gain=1), "Unknown parameter of schlick: 'gain'"),
+        (lambda: every_type(lamps=np.ones(3, [("color", "f4", 2)])), r"shape \(3,\) in each record"),
+        (lambda: osh.Function("", "square", include="absent"), "no include folder"),
+        (lambda: osh.Function("", "square", defines=["A"]), "defines a dict"),
+        (lambda: osh.Function("", "square", defines={"A B": 1}), "Cannot define 'A B'"),
     ],
 )
 def test_errors_name_the_cause(call, message):

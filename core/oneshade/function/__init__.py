@@ -1,5 +1,6 @@
-"""Slang functions, called over NumPy arrays."""
+"""Slang functions and kernels, called over NumPy arrays."""
 
 from oneshade.function.function import Function
+from oneshade.function.kernel import Kernel
 
-__all__ = ["Function"]
+__all__ = ["Function", "Kernel"]

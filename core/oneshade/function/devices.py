@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from oneshade.device import Buffer, Format, Gpu, Launcher, Submission, Texture, Usage, dtype_of
 from oneshade.errors import DeviceError, Error
+from oneshade.function.parameters import Blocks, Parameters
 from oneshade.function.slots import Array, Slot
 from oneshade.render.arrays import array_size
 from oneshade.render.deformation import Deformation
@@ -18,16 +19,13 @@ from oneshade.render.device_scene.maps import Textures
 from oneshade.shading.tables import TableStore
 from oneshade_slang import Program
 
-Blocks = Mapping[str, Mapping[str, Any]]
-"""The resources of a shader's parameter blocks, by the block's name and then their own."""
-
 MOST_CALLS = 1 << 18
 """In one dispatch: far inside WebGPU's limits and a driver's watchdog, and small enough to stay in cache."""
 
 _MOST_WORDS = 1 << 21  # Of a dispatch's arguments, and of its results.
 _QUEUE = 4  # The values in each of a thread's queues, whose words then fill whole texels.
 _TEXEL = 16  # Bytes.
-_ARRAYS = "call_arrays"
+ARRAYS = "call_arrays"
 
 
 class SharedDevice:
@@ -39,8 +37,7 @@ class SharedDevice:
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
         self.deformation = Deformation(self.gpu)
-        # With one call to a thread, its arguments are first in their queues, and its results last.
-        self._per_thread = 1 if self.gpu.workarounds.avoid_loops else _QUEUE
+        self.parameters = functools.lru_cache(16)(functools.partial(Parameters, self.gpu))
         self._results = Buffer(4 * _MOST_WORDS, Usage.STORAGE, label="results")
         self._launcher = functools.lru_cache(64)(self._new_launcher)
         self._texels = functools.lru_cache(16)(self._new_texels)
@@ -53,25 +50,29 @@ class SharedDevice:
         arguments: Sequence[tuple[Slot, Array]],
         results: Sequence[Slot],
         count: int,
+        alone: bool,
     ) -> list[Array]:
-        """Make `count` calls, and return the results' rows. With none, the driver still builds the shader."""
-        blocks = {"tables": self.tables.values, **blocks}
+        """Make `count` calls, and return the results' rows. With none, the driver still builds the shader.
+
+        If `alone`, a thread makes one call, whose arguments are first in their queues, and its results last.
+        """
+        per_thread, gap = (1, _QUEUE) if alone else (_QUEUE, 1)
         resources = tuple((name, tuple(values.items())) for name, values in blocks.items())
         read, written = sum([slot.size for slot, _ in arguments]), sum([slot.size for slot in results])
-        step = min(MOST_CALLS, _MOST_WORDS // max(read, written)) // _QUEUE * self._per_thread
+        step = min(MOST_CALLS, _MOST_WORDS // max(read, written)) // _QUEUE * per_thread
         outputs = [np.empty((count, slot.size), slot.dtype) for slot in results]
         earlier = None
         for start in range(0, max(count, 1), step):
-            threads = -(-min(step, count - start) // self._per_thread)
+            threads = -(-min(step, count - start) // per_thread)
             parts = [
                 (slot, rows if len(rows) == 1 else rows[start : start + step]) for slot, rows in arguments
             ]
-            texture = self._upload(program, parts, threads)
+            texture = self._upload(program, parts, threads, gap)
             rounded = _rounded(threads)
             size = min(_TEXEL * rounded * written, self._results.size)
             submission = self._launcher(program, resources, texture).start(rounded, size=size)
             # The device works on this part while the one before is copied out.
-            latest = submission, threads, [output[start : start + step] for output in outputs]
+            latest = submission, threads, gap, [output[start : start + step] for output in outputs]
             if earlier:
                 self._collect(*earlier)
             earlier = latest
@@ -79,14 +80,16 @@ class SharedDevice:
             self._collect(*earlier)
         return outputs
 
-    def _upload(self, program: Program, parts: Sequence[tuple[Slot, Array]], threads: int) -> Texture:
+    def _upload(
+        self, program: Program, parts: Sequence[tuple[Slot, Array]], threads: int, gap: int
+    ) -> Texture:
         strides = [slot.size if len(rows) > 1 else 0 for slot, rows in parts]
         sizes = [stride * threads or slot.size for stride, (slot, _) in zip(strides, parts, strict=True)]
         texture, texels = self._texels(_rounded(sum(sizes)))
         places, end = [], 0
         for (slot, rows), stride, size in zip(parts, strides, sizes, strict=True):
             queues = texels[end : end + size].view(slot.dtype).reshape(-1, slot.size)
-            room = queues[:: _QUEUE // self._per_thread]
+            room = queues[::gap]
             if len(rows) in (1, len(room)):
                 room[...] = rows
             elif len(rows):  # The last thread's spare calls repeat a real one, which is sure to end.
@@ -97,8 +100,8 @@ class SharedDevice:
         self._layout(program).write(self.gpu, threads, places)
         return texture
 
-    def _collect(self, submission: Submission, threads: int, parts: Sequence[Array]) -> None:
-        results, start, gap = submission.read().arrays["results"], 0, _QUEUE // self._per_thread
+    def _collect(self, submission: Submission, threads: int, gap: int, parts: Sequence[Array]) -> None:
+        results, start = submission.read().arrays["results"], 0
         for part in parts:
             end = start + threads * _QUEUE * part.shape[1] * part.itemsize
             queues = results[start:end].view(part.dtype).reshape(-1, part.shape[1])
@@ -114,13 +117,7 @@ class SharedDevice:
 
     def _new_launcher(self, program: Program, resources: Any, texture: Texture) -> Launcher:
         arrays = {"layout": self._layout(program).buffer, "arguments": texture, "results": self._results}
-        blocks = {name: dict(values) for name, values in resources} | {_ARRAYS: arrays}
-        for group in program.groups:
-            if group.name not in blocks:
-                raise Error(
-                    f"The function's source declares shader parameters ('{group.name}'), which a call "
-                    "cannot set. Make them parameters of the function."
-                )
+        blocks = {name: dict(values) for name, values in resources} | {ARRAYS: arrays}
         return Launcher(self.gpu, "function", program, blocks, self._results)
 
 
@@ -128,7 +125,7 @@ class _Layout:
     """A program's `Layout` of call.slang, which is written only when it changes."""
 
     def __init__(self, program: Program) -> None:
-        arrays = next(group for group in program.groups if group.name == _ARRAYS)
+        arrays = next(group for group in program.groups if group.name == ARRAYS)
         struct = next(each.layout for each in arrays.bindings if each.name == "layout" and each.layout)
         self.buffer = Buffer(struct.size, Usage.UNIFORM, label="layout of arguments")
         self._record = np.zeros(1, dtype_of(struct))

@@ -8,16 +8,18 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import oneshade_slang as slang
 from oneshade.errors import Error, ShaderError, enough_memory, unknown
-from oneshade.function.devices import Blocks, SharedDevice, borrow
+from oneshade.function.devices import ARRAYS, SharedDevice, borrow
+from oneshade.function.parameters import Blocks
 from oneshade.function.slots import MOST_NUMBERS, Arguments, Slot
 from oneshade.plumbing.sources import locate
-from oneshade.shading.calls import ENTRY, call_shader
+from oneshade.shading.calls import ENTRY, call_shader, keeps_state
 from oneshade.shading.specialization import Specialization, constant
 from oneshade_slang.source import Defines, Folders
 
@@ -25,34 +27,38 @@ _NAME = re.compile(r"[A-Za-z_][\w<>, .:]*", re.ASCII)
 _CALLS = slang.Source("__exported import oneshade.call;")
 
 
+def callers_source(source: object, name: object, include: Folders, defines: Defines | None) -> slang.Source:
+    """The source that a constructor was given. Its paths are relative to the file that called that."""
+    if not isinstance(source, str | os.PathLike):
+        raise Error(f"source must be Slang text or the path of a file, not a {type(source).__name__}.")
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise Error(f"{name!r} cannot name a Slang function. Give the source first, then the name.")
+    caller = sys._getframe(2)
+    origin = caller.f_code.co_filename, caller.f_lineno
+    return locate(source if isinstance(source, str) else Path(source), origin, include, defines)
+
+
 class Function:
     """A Slang function that is called over NumPy arrays, which broadcast.
 
-    `source` is Slang text or a .slang file, and sees the library. `name` is a function that it defines or
-    sees, such as "schlick", "Frame.around" or "lobe<Ggx>". Nothing is compiled before the first call.
+    `source` is Slang or HLSL text, or a file, and is compiled with the library, the `include` folders and the
+    macros of `defines`. `name` is a function that it defines or sees, such as "schlick", "Frame.around" or
+    "lobe<Ggx>". Nothing is compiled before the first call.
     """
 
     def __init__(
         self, source: str | os.PathLike[str], name: str, include: Folders = (), defines: Defines | None = None
     ) -> None:
-        if not isinstance(source, str | os.PathLike):
-            raise Error(f"source must be Slang text or the path of a file, not a {type(source).__name__}.")
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
-            raise Error(f"{name!r} cannot name a Slang function. Give the source first, then the name.")
-        caller = sys._getframe(1)
-        origin = caller.f_code.co_filename, caller.f_lineno
-        self.source, self.name = (
-            locate(source if isinstance(source, str) else Path(source), origin, include, defines),
-            name,
-        )
+        self.source, self.name = callers_source(source, name, include, defines), name
         self._specialization = Specialization()
-        self._programs: dict[object, slang.Program] = {}
+        self._programs: dict[object, tuple[slang.Program, bool]] = {}
 
     def __call__(self, *arguments: Any, backend: str | None = None, **named: Any) -> Any:
         """Call it once for each element of the arguments, which are given in order or by name.
 
         A vector or matrix is an array's last axes, and a struct is a dict. The result comes first, then
-        each `out` and `inout` parameter; where there are several, they are a tuple.
+        each `out` and `inout` parameter; where there are several, they are a tuple. Other keywords set the
+        source's uniforms, buffers, textures and samplers, as for a `Kernel`.
         """
         with borrow(backend) as device:
             return self.run(device, arguments, named)
@@ -76,12 +82,15 @@ class Function:
         checked = Arguments(given, device.tables)
         variant = tuple(given), tuple(checked.arrays)
         key = device.gpu.workarounds, device.gpu.target, variant
-        if (program := self._programs.get(key)) is None:
-            program = self._programs[key] = self._compiled(device, *variant)
-        leaves = self._output_leaves
+        if key not in self._programs:
+            self._programs[key] = self._compiled(device, *variant)
+        (program, alone), leaves = self._programs[key], self._output_leaves
+        others = {"tables": device.tables.values, **(blocks or {})}
+        shared = {name: value for name, value in named.items() if name not in self._inputs}
         with enough_memory():
+            own, _ = device.parameters(program, (ARRAYS, *others)).write(self.name, shared)
             shape, rows = checked.broadcast()
-            results = device.run(program, blocks or {}, rows, leaves, math.prod(shape))
+            results = device.run(program, {**others, **own}, rows, leaves, math.prod(shape), alone)
         shaped = {slot: each.reshape(shape + slot.shape) for slot, each in zip(leaves, results, strict=True)}
         outputs = tuple([slot.gathered(shaped) for slot in self._outputs])
         return outputs if len(outputs) > 1 else outputs[0]
@@ -121,15 +130,15 @@ class Function:
         if len(arguments) > len(inputs):
             raise Error(f"{self.name} takes ({', '.join(inputs)}), but was given {len(arguments)} arguments.")
         given = dict(zip(inputs, arguments, strict=False))
-        for name, value in named.items():
-            if name not in inputs:
-                raise unknown(f"parameter of {self.name}:", name, inputs)
+        for name in named.keys() & inputs.keys():
             if name in given:
                 raise Error(f"{inputs[name]} was given twice.")
-            given[name] = value
+            given[name] = named[name]
         if len(given) < len(inputs):
             for slot in self._parameters[: self._passed([inputs[name] for name in given])]:
                 if slot.value.direction != "out" and slot.value.name not in given:
+                    for misspelt in get_close_matches(slot.value.name, named.keys() - inputs.keys()):
+                        raise unknown(f"parameter of {self.name}:", misspelt, inputs)
                     raise Error(f"{slot} has no value.")
         return {slot: given[name] for name, slot in inputs.items() if name in given}
 
@@ -138,7 +147,10 @@ class Function:
         needed = (slot in given or not slot.value.has_default for slot in self._parameters)
         return max((index + 1 for index, is_needed in enumerate(needed) if is_needed), default=0)
 
-    def _compiled(self, device: SharedDevice, given: Sequence[Slot], read: Sequence[Slot]) -> slang.Program:
+    def _compiled(
+        self, device: SharedDevice, given: Sequence[Slot], read: Sequence[Slot]
+    ) -> tuple[slang.Program, bool]:
+        """The program, and whether each call is alone in its thread."""
         written, most_arrays = self._output_leaves, constant("function_call::MOST_ARRAYS", _CALLS)
         numbers = max(sum(slot.size for slot in slots) for slots in (read, written))
         if len(read) > most_arrays or numbers > MOST_NUMBERS:
@@ -146,7 +158,9 @@ class Function:
                 f"One call of {self.name} takes {len(read)} arrays, and takes or gives {numbers} numbers. "
                 f"The limits are {most_arrays} and {MOST_NUMBERS}. Pass long data as a table."
             )
-        paths = ([slot.path for slot in slots] for slots in (read, written))
-        entry = call_shader(self.name, self._signature, self._passed(given), *paths)
         variant = device.gpu.workarounds.specialization + self._specialization
-        return device.gpu.compile(variant.unit(self.source, ENTRY, also=entry))
+        sources = slang.sources_of(variant.unit(self.source))
+        alone = device.gpu.workarounds.avoid_loops or any(map(keeps_state, sources))
+        paths = [[slot.path for slot in slots] for slots in (read, written)]
+        entry = call_shader(self.name, self._signature, self._passed(given), paths[0], paths[1], alone)
+        return device.gpu.compile(variant.unit(self.source, ENTRY, also=entry)), alone

@@ -19,7 +19,20 @@ Array = NDArray[Any]
 MOST_NUMBERS = 512
 """In the arguments of one call, and in its results. Each is a line of the shader."""
 
-_DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.uint32}
+DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.uint32}
+# For each whole type: the dtype that needs no check, and the least and the most that it holds.
+_RANGES = {"int": ("i4", -(2**31), 2**31 - 1), "uint": ("u4", 0, 2**32 - 1), "bool": ("?", 0, 1)}
+
+
+def numbers(label: str, given: Any, scalar: str | None) -> Array:
+    """An array whose numbers a Slang scalar can hold. It is not copied."""
+    array = real_array(label, given)
+    if scalar in _RANGES and array.size and array.dtype != _RANGES[scalar][0]:
+        _, low, high = _RANGES[scalar]
+        fits = low <= array.min().item() and array.max().item() <= high
+        if not fits or (array.dtype.kind == "f" and (array % 1).any()):
+            raise Error(f"{label} must hold whole numbers from {low} to {high}.")
+    return array
 
 
 class Slot:
@@ -30,7 +43,7 @@ class Slot:
 
     def __init__(self, path: FieldPath, function: str) -> None:
         self.path, self.value, self.shape = path, path[-1], shape_of(path)
-        self.size, self.dtype = math.prod(self.shape), _DTYPES[self.value.scalar or "float"]
+        self.size, self.dtype = math.prod(self.shape), DTYPES[self.value.scalar or "float"]
         dotted = ".".join(step.name or "result" for step in path)
         self._label = f"'{dotted}' of {function}"
         self.fields = {field.name: Slot((*path, field), function) for field in self.value.fields or ()}
@@ -60,7 +73,7 @@ class Slot:
                 )
             given = arguments.tables.handle(Table.of(given, dimensions, self._label), arguments)
         if isinstance(given, np.ndarray | np.void) and given.dtype.names:
-            given = {name: given[name] for name in given.dtype.names}
+            given = {name: self._column(given, name) for name in given.dtype.names}
         if not isinstance(given, Mapping):
             raise Error(
                 f"{self._label} is a {self.value.type_name}, so it takes a dict of that struct's fields "
@@ -80,10 +93,18 @@ class Slot:
             return {name: field.gathered(arrays) for name, field in self.fields.items()}
         return arrays[self] != 0 if self.value.scalar == "bool" else arrays[self]
 
+    def _column(self, records: Any, name: str) -> Array:
+        """One field of records. Its own axes are never taken for the records', nor theirs for its own."""
+        column, held = np.asarray(records[name]), records.dtype[name].shape
+        field = self.fields.get(name)
+        if field is None or held == (wanted := field.value.counts + field.value.shape):
+            return column
+        if math.prod(held) != 1:
+            raise Error(f"{field} must have shape {wanted} in each record, not {held}.")
+        return np.broadcast_to(column.reshape(records.shape + (1,) * len(wanted)), records.shape + wanted)
+
     def _array(self, given: Any) -> Array:
-        array = real_array(self._label, given)
-        if self.value.scalar != "float" and array.size and array.dtype.kind != "b":
-            self._check_whole(array)
+        array = numbers(self._label, given, self.value.scalar)
         own = array.shape[max(array.ndim - len(self.shape), 0) :]
         if own == self.shape:
             return array
@@ -91,13 +112,6 @@ class Slot:
             wanted = ", ".join(map(str, self.shape))
             raise Error(f"{self._label} must have shape (..., {wanted}), not {array.shape}.")
         return np.broadcast_to(array, array.shape[: array.ndim - len(own)] + self.shape)
-
-    def _check_whole(self, array: Array) -> None:
-        limits = np.iinfo(self.dtype)
-        low, high = (0, 1) if self.value.scalar == "bool" else (limits.min, limits.max)
-        fits = low <= array.min().item() and array.max().item() <= high
-        if not fits or (array.dtype.kind == "f" and (array % 1).any()):
-            raise Error(f"{self._label} must hold whole numbers from {low} to {high}.")
 
     def __str__(self) -> str:
         return self._label

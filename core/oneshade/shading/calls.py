@@ -2,8 +2,10 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 
+from oneshade.plumbing.sources import is_built_in
 from oneshade_slang import Signature, Source, Value
 
 ENTRY = "call_function"
@@ -11,8 +13,9 @@ ENTRY = "call_function"
 FieldPath = tuple[Value, ...]
 """A parameter or the result, and the fields that lead from it to some numbers."""
 
+# Up to the end of a variable's name. Comments are matched only to be passed over.
+_STATIC = re.compile(r"//[^\n]*|/\*.*?\*/|\b((?:const\s+)?static\b[^;=[{(]*[;=[])", re.DOTALL)
 _ENTRY_POINT = """import oneshade.call;
-import oneshade.workarounds;
 [shader("compute")] [numthreads(32, 1, 1)]
 void {entry}(uint3 thread_id : SV_DispatchThreadID)
 {{
@@ -21,19 +24,23 @@ if (function_call::has_work(this_thread))
 {{
 {0}for (int this_turn = 0; this_turn < function_call::CALLS_PER_THREAD; this_turn++)
 {{
-{1}if (AVOID_LOOPS) break;
-}}
+{1}}}
 {2}}}
 }}
 """
 
 
 def call_shader(
-    name: str, signature: Signature, passed: int, read: Sequence[FieldPath], written: Sequence[FieldPath]
+    name: str,
+    signature: Signature,
+    passed: int,
+    read: Sequence[FieldPath],
+    written: Sequence[FieldPath],
+    alone: bool,
 ) -> Source:
     """An entry point that fills the first `passed` parameters, calls `name`, and stores what it gives.
 
-    `read` and `written` are in the order of the library's call.slang.
+    `read` and `written` are in the order of the library's call.slang. If `alone`, a thread makes one call.
     """
     parameters = signature.parameters[:passed]
     start, turn, end = [], [_declaration(parameter, read) for parameter in parameters], []
@@ -55,8 +62,15 @@ def call_shader(
         turn += [f"{queue}.set_last({word}, {cast}({each}))" for word, each in enumerate(_components(path))]
         end.append(f"{queue}.write(this_thread, {before})")
         before += math.prod(shape_of(path))
+    turn += ["break"] if alone else []
     blocks = ("".join(f"{line};\n" for line in lines) for lines in (start, turn, end))
     return Source(_ENTRY_POINT.format(*blocks, entry=ENTRY), f"<call of {name}>")
+
+
+def keeps_state(source: Source) -> bool:
+    """Whether a user's source has a `static` variable, which would outlast one call and reach the next."""
+    statics = _STATIC.findall(source.text)
+    return any(each and not re.search(r"\bconst\b", each) for each in statics) and not is_built_in(source)
 
 
 def shape_of(path: FieldPath) -> tuple[int, ...]:

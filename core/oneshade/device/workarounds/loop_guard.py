@@ -26,7 +26,7 @@ def loop_error(unit: Unit, program: Program, target: CompileTarget) -> str | Non
     Of oneshade's own loops, only those of core's kernels count: they integrate a plugin's code, and learn
     from the error how much of that fits in a thread.
     """
-    sources = [source for source in sources_of(unit, target) if not _is_own(source)]
+    sources = [source for source in sources_of(unit) if not _is_own(source)]
     if all(entry.stage == "compute" for entry in program.entries.values()):
         sources += [part for part in unit.parts if part.file.startswith(_CORE)]
     if not (looping := [source for source in sources if _loop_lines(source)]):
