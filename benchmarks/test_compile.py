@@ -45,7 +45,7 @@ def test_new_variant(benchmark, target):
 def test_disk_hit(benchmark):
     unit = variant()
     compile_unit(unit, "spirv")
-    benchmark.pedantic(compile_unit, (unit, "spirv"), setup=compiler._recent_job.cache_clear, rounds=200)
+    benchmark.pedantic(compile_unit, (unit, "spirv"), setup=compiler._job.cache_clear, rounds=200)
 
 
 def test_memory_hit(benchmark):

@@ -40,6 +40,12 @@ def materials():
 
 
 @pytest.fixture(scope="session")
+def shaders():
+    """The folder of third-party shaders: `falcor` and `brdf-explorer`."""
+    return named_folder("ONESHADE_SLANG")
+
+
+@pytest.fixture(scope="session")
 def backend(osh_backend):
     return osh_backend
 

@@ -32,7 +32,8 @@ _EXPORTS = {
     "function": "Function Kernel",
     "gradients.fitting": "FitResult fit fit_brdf",
     "hooks": "BackendType CaseType CommandType DeformerType ImporterType LightType MaterialImporterType "
-    "MaterialType PassStep PassType PipelineOption PipelineType SceneType ShadingType TermType hookimpl",
+    "MaterialType PassStep PassType PipelineOption PipelineType PluginImporterType SceneType ShadingType "
+    "TermType hookimpl",
     "scene.loading": "load",
     "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
     "registry": "register unregister",

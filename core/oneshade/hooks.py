@@ -274,6 +274,21 @@ class MaterialImporterType:
 
 
 @dataclass(frozen=True)
+class PluginImporterType:
+    """Makes a plugin of a file with one of `suffixes`: `load(path, **options)` returns what that offers.
+
+    The options are any `include` and `defines` of `osh.register`. With `replaces`, what the file offers
+    takes the place of anything else of its name, as suits a format whose files cannot choose their names.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    load: Callable[..., Iterable[object]]
+    summary: str = ""
+    replaces: bool = False
+
+
+@dataclass(frozen=True)
 class CommandType:
     """A subcommand of `oneshade`. `load` is called only when it runs."""
 
@@ -348,6 +363,11 @@ class Hooks:
     @hookspec
     def oneshade_material_importers(self) -> Iterable[MaterialImporterType]:
         """Return readers of material files, for `osh.Material.load`."""
+        return ()
+
+    @hookspec
+    def oneshade_plugin_importers(self) -> Iterable[PluginImporterType]:
+        """Return readers of plugins that are not Python, for `osh.register` and `--plugin`."""
         return ()
 
     @hookspec

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from oneshade.errors import Error, unknown
@@ -48,6 +48,12 @@ def parse_named(text: str) -> tuple[str, dict[str, Any]]:
             raise Error(f"In '{text}', '{pair}' has no value. Write {name}:key=value,key=value.")
         options[key.strip()] = parse_value(value.strip())
     return name.strip(), options
+
+
+def parse_defines(macros: Iterable[str]) -> dict[str, str]:
+    """Macros from `NAME=VALUE`, or from `NAME`, which is 1."""
+    parts = (each.partition("=") for each in macros)
+    return {name: value if equals else "1" for name, equals, value in parts}
 
 
 def parse_value(text: str) -> Any:

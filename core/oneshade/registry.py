@@ -14,7 +14,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
@@ -87,6 +86,19 @@ class _Plugins:
         self.revision += 1
 
 
+class Offering:
+    """A plugin that offers a list of descriptions, each through its hook. It may stand for a `file`."""
+
+    def __init__(self, offers: Iterable[object], file: Path | None = None, replaces: bool = False) -> None:
+        self.replaces = replaces
+        if file:
+            self.__name__ = self.__file__ = str(file)
+        offers = list(offers)
+        for catalog in _catalogs:
+            if items := [each for each in offers if isinstance(each, catalog.offered)]:
+                setattr(self, catalog.hook, hooks.hookimpl(lambda items=items: items))
+
+
 _plugins = _Plugins()
 _catalogs: list[Catalog[Any]] = []
 
@@ -95,7 +107,7 @@ class Catalog(Mapping[str, T]):
     """All that plugins offer through one hook. A term is filed as `"role/name"`. Case is ignored."""
 
     def __init__(self, kind: str, hook: str, offered: type[T]) -> None:
-        self.kind, self.hook, self._offered = kind, hook, offered
+        self.kind, self.hook, self.offered = kind, hook, offered
         self.has_sources = issubclass(offered, hooks.SlangType)
         self._revision = -1
         self._offers: dict[str, list[tuple[str, T]]] = {}
@@ -149,19 +161,23 @@ class Catalog(Mapping[str, T]):
                     i: self._answers[i] if i in self._answers else self._ask(i) for i in implementations
                 }
                 offers: dict[str, list[tuple[str, T]]] = {}
+                replacements: dict[str, list[tuple[str, T]]] = {}
                 for implementation, items in self._answers.items():
+                    plugin = implementation.plugin
+                    filed = replacements if isinstance(plugin, Offering) and plugin.replaces else offers
                     for item in items:
                         name = f"{item.role}/{item.name}" if isinstance(item, hooks.TermType) else item.name
-                        offers.setdefault(name, []).append((implementation.plugin_name, item))
-                self._offers, self._revision = dict(sorted(offers.items())), _plugins.revision
+                        filed.setdefault(name, []).append((implementation.plugin_name, item))
+                self._offers = dict(sorted((offers | replacements).items()))
+                self._revision = _plugins.revision
         return self._offers
 
     def _ask(self, implementation: pluggy.HookImpl) -> list[Any]:
         with _plugins.surviving(implementation.plugin_name):
             answer: Any = implementation.function()
             items = list(answer) if isinstance(answer, Iterable) else [answer]
-            if not all(isinstance(item, self._offered) for item in items):
-                raise Error(f"{self.hook} must return a list of osh.{self._offered.__name__}.")
+            if not all(isinstance(item, self.offered) for item in items):
+                raise Error(f"{self.hook} must return a list of osh.{self.offered.__name__}.")
             for item in items:
                 if not isinstance(item.name, str) or not re.fullmatch(r"[^:\n]+", item.name):
                     raise Error(
@@ -185,6 +201,7 @@ scenes = Catalog("scene", "oneshade_scenes", hooks.SceneType)
 cases = Catalog("case", "oneshade_cases", hooks.CaseType)
 importers = Catalog("importer", "oneshade_importers", hooks.ImporterType)
 material_importers = Catalog("material importer", "oneshade_material_importers", hooks.MaterialImporterType)
+plugin_importers = Catalog("plugin importer", "oneshade_plugin_importers", hooks.PluginImporterType)
 commands = Catalog("command", "oneshade_commands", hooks.CommandType)
 
 
@@ -252,7 +269,7 @@ def added() -> list[str]:
 
 
 def register(plugin: object, include: Folders = (), defines: Defines | None = None) -> object:
-    """Add a plugin: a module, any object with hooks, or the path of a Python file. Returns the plugin.
+    """Add a plugin: a module, any object with hooks, or a .py, .slang or .brdf file. Returns the plugin.
 
     All its Slang is compiled with the `include` folders and the macros of `defines`.
     One whose hooks fail, or offer a name that is taken, raises an `Error` and is not added.
@@ -267,7 +284,7 @@ def register(plugin: object, include: Folders = (), defines: Defines | None = No
                     if not options or options == _plugins.options.get(name):
                         return known
                     unregister(known)
-            plugin, name = _import_file(path), str(path)
+            plugin, name = _read_file(path, options), str(path)
         else:
             name = getattr(plugin, "__name__", type(plugin).__name__)
         if not manager.is_registered(plugin):
@@ -305,12 +322,17 @@ def unregister(plugin: object) -> None:
             _plugins.revision += 1
 
 
-def _import_file(path: Path) -> ModuleType:
+def _read_file(path: Path, options: Mapping[str, Any]) -> object:
+    importers = {suffix: each for each in plugin_importers.values() for suffix in each.suffixes}
+    if not path.is_file():
+        raise Error(f"Plugin {path} is not a file that exists.")
+    if importer := importers.get(path.suffix.lower()):
+        return Offering(importer.load(path, **options), path, importer.replaces)
     # A name of its own, so that a plugin called select.py shadows nothing.
     name = f"oneshade_plugin_{hashlib.sha256(str(path).encode()).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None or not path.is_file():
-        raise Error(f"Plugin {path} is not a Python file that exists.")
+    if spec is None or spec.loader is None:
+        raise Error(f"Plugin {path} is of no known kind. The kinds are {', '.join(['.py', *importers])}.")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)

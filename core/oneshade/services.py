@@ -3,12 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from oneshade.hooks import ServiceType, hookimpl
+from oneshade.hooks import PluginImporterType, ServiceType, hookimpl
 
 
 @hookimpl
 def oneshade_services() -> list[ServiceType]:
     return [ServiceType("differentiator", _differentiator), ServiceType("deform", _deform)]
+
+
+@hookimpl
+def oneshade_plugin_importers() -> list[PluginImporterType]:
+    return [PluginImporterType("slang", (".slang",), _slang_offers, "Each struct, by its interface.")]
+
+
+def _slang_offers(*arguments: Any, **options: Any) -> Any:
+    from oneshade.scene.slang_plugins import offers_of
+
+    return offers_of(*arguments, **options)
 
 
 def _differentiator(*arguments: Any) -> Any:

@@ -21,21 +21,21 @@ class SourceWatcher:
     def __init__(self) -> None:
         self._paths = registry.source_paths()
         self._seen = self._stamps()
-        self._unread: dict[Path, str] = {}  # Python files, each with why it could not be read.
+        self._unread: dict[Path, str] = {}  # Files of plugins, each with why it could not be read.
 
     @property
     def problem(self) -> str:
-        """What is wrong with the Python files, for as long as it is."""
+        """What is wrong with the plugins' files, for as long as it is."""
         return "\n".join(filter(None, self._unread.values()))
 
     def changed(self) -> bool:
         before, self._seen = self._seen, self._stamps()
         files = {path for path, _ in before.items() ^ self._seen.items()}
-        self._unread |= {file: "" for file in files if file.suffix == ".py"}
+        self._unread |= {file: "" for file in files if str(file) in registry.plugin_files()}
         return bool(files)
 
     def reload(self) -> None:
-        """Read changed sources again. Where a Python file fails, its old plugin stays."""
+        """Read changed sources again. Where a plugin's file fails, its old plugin stays."""
         reload()
         for file in sorted(self._unread):
             try:

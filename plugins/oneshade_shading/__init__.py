@@ -3,6 +3,7 @@
 from typing import Any
 
 from oneshade.hooks import DeformerType, LightType, MaterialType, ShadingType, TermType, hookimpl
+from oneshade_shading.explorer import oneshade_plugin_importers as oneshade_plugin_importers
 from oneshade_shading.measured import MEASURED
 from oneshade_shading.measured import oneshade_cases as oneshade_cases
 from oneshade_shading.measured import oneshade_material_importers as oneshade_material_importers

@@ -196,8 +196,8 @@ class Module(NamedTuple):
     def name(self) -> str:
         return str(com.method(self.this, 22, c.c_char_p).decode())  # getName
 
-    def function_names(self) -> list[str]:
-        return Scope(com.method(self.this, 28, c.c_void_p)).function_names()  # getModuleReflection
+    def scope(self) -> Scope:
+        return Scope(com.method(self.this, 28, c.c_void_p))  # getModuleReflection
 
 
 class Linked(NamedTuple):

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from oneshade_slang import cache, files, pool, printing
 from oneshade_slang.messages import REFLECTED, Request
-from oneshade_slang.program import CompileError, CompileTarget, Program, Signature, Struct
+from oneshade_slang.program import CompileError, CompileTarget, Outline, Program, Signature, Struct
 from oneshade_slang.source import Source, Unit
 from oneshade_slang.tree import Trees
 
-Compiled = TypeVar("Compiled", Program, Signature, Struct)
+Compiled = TypeVar("Compiled", Outline, Program, Signature, Struct)
 
 
 def compile_unit(unit: Unit, target: CompileTarget) -> Program:
@@ -30,7 +30,7 @@ def compile_units(units: Iterable[Unit], target: CompileTarget) -> list[Program]
         raise CompileError(
             f"Unknown target {target!r}. The targets are {', '.join(get_args(CompileTarget))}."
         )
-    jobs = [_job(unit, target) for unit in units]
+    jobs = [_job(Request(unit, target)) for unit in units]
     programs = {job: program for job in jobs if (program := job.cached(Program))}
     misses = [job for job in dict.fromkeys(jobs) if job not in programs]
     if len(misses) == 1:
@@ -52,14 +52,20 @@ def reflect(type_name: str, modules: tuple[Source, ...] = ()) -> Struct:
     Offsets are those that the struct has as the element of a structured buffer.
     """
     probe = Source(f"StructuredBuffer<{type_name}> {REFLECTED};", file=f"<type {type_name}>")
-    job = _job(Unit((probe,), (), tuple(modules)), None)
+    job = _job(Request(Unit((probe,), (), tuple(modules)), None))
     return job.cached(Struct) or job.run(Struct)
 
 
 def signature(function: str, source: Source) -> Signature:
     """The parameters and result of a function of `source`, or of a module that it sees."""
-    job = _job(Unit((source,), ()), None, function)
+    job = _job(Request(Unit((source,)), None, function))
     return job.cached(Signature) or job.run(Signature)
+
+
+def outline(source: Source, interfaces: tuple[str, ...] = ()) -> Outline:
+    """Check a source, and say what it declares, and which of `interfaces` each of its structs has."""
+    job = _job(Request(Unit((source,)), None, interfaces=interfaces))
+    return job.cached(Outline) or job.run(Outline)
 
 
 def sources_of(unit: Unit) -> list[Source]:
@@ -78,8 +84,8 @@ def warm_up_if_cold() -> None:
 class _Job:
     """One request, and its latest result."""
 
-    def __init__(self, unit: Unit, target: CompileTarget | None, function: str | None) -> None:
-        self.request = Request(printing.prepared(unit), target, function)
+    def __init__(self, request: Request) -> None:
+        self.request = replace(request, unit=printing.prepared(request.unit))
         self.latest: tuple[str, object] = ("", None)
 
     def cached(self, kind: type[Compiled]) -> Compiled | None:
@@ -109,11 +115,7 @@ class _Job:
         return result
 
 
-_recent_job = functools.lru_cache(maxsize=512)(_Job)
-
-
-def _job(unit: Unit, target: CompileTarget | None, function: str | None = None) -> _Job:
-    return _recent_job(unit, target, function)
+_job = functools.lru_cache(maxsize=512)(_Job)
 
 
 @functools.cache

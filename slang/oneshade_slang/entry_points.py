@@ -35,7 +35,7 @@ def callers(session: Session, module: Module, entries: Iterable[str]) -> dict[st
 
 def names(session: Session, module: Module) -> list[str]:
     """Those with `[shader]` or `[numthreads]`. If none of them draws, also those that semantics show."""
-    functions = dict.fromkeys(module.function_names())
+    functions = dict.fromkeys(each.name() for each in module.scope().members() if each.kind() == "function")
     marked = {name: entry for name in functions if (entry := session.entry_point(module, name))}
     if any(entry.layout("spirv").entry_points()[0].stage() != "compute" for entry in marked.values()):
         return list(marked)

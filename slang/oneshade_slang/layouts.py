@@ -46,6 +46,7 @@ class Category(enum.IntEnum):
 
 
 _SCALARS = {2: "bool", 3: "int", 4: "uint", 8: "float"}
+_DECLARATIONS = {1: "struct", 2: "function", 6: "namespace"}
 STAGES = {1: "vertex", 5: "fragment", 6: "compute"}
 _SHAPES = {
     0x02: "2d",
@@ -99,6 +100,10 @@ class ProgramLayout(_Handle):
     def entry_points(self) -> list[EntryPoint]:
         return self._list(EntryPoint, "_getEntryPointCount", "_getEntryPointByIndex")
 
+    def implements(self, struct: str, interface: str) -> bool:
+        types = [self._pointer("_FindTypeByName", name.encode()) for name in (struct, interface)]
+        return all(types) and bool(self._call("_isSubType", c.c_bool, *types))
+
     def functions(self, name: str) -> list[Function]:
         """The overloads that a name such as "lerp", "Frame.around" or "lobe<Ggx>" stands for."""
         found = Function(self._pointer("_FindFunctionByName", name.encode()))
@@ -108,11 +113,21 @@ class ProgramLayout(_Handle):
 
 
 class Scope(_Handle):
-    """The declaration of a module."""
+    """A declaration that may hold others: a module, a namespace, a struct or a function."""
 
-    def function_names(self) -> list[str]:
-        children = self._list(Scope, "Decl_getChildrenCount", "Decl_getChild")
-        return [each._text("Decl_getName") for each in children if each._pointer("Decl_castToFunction")]
+    def name(self) -> str:
+        return self._text("Decl_getName")
+
+    def kind(self) -> str | None:
+        return _DECLARATIONS.get(self._int("Decl_getKind"))
+
+    def members(self) -> list[Scope]:
+        return self._list(Scope, "Decl_getChildrenCount", "Decl_getChild")
+
+    def is_test(self) -> bool:
+        function = _Handle(self._pointer("Decl_castToFunction"))
+        marks = function._list(Attribute, "Function_GetUserAttributeCount", "Function_GetUserAttribute")
+        return any(mark.name() == "Test" for mark in marks)
 
 
 class Function(_Handle):

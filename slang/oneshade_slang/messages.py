@@ -12,11 +12,15 @@ REFLECTED = "oneshade_reflected"
 
 
 class Request(msgspec.Struct, frozen=True):
-    """Compile `unit` to a `Program`. With no target, reflect a `Struct`, or the `Signature` of `function`."""
+    """Compile `unit` to a `Program`. With no target, reflect a `Struct`, or the `Signature` of `function`.
+
+    With `interfaces`, give the unit's `Outline`.
+    """
 
     unit: Unit
     target: CompileTarget | None
     function: str | None = None
+    interfaces: tuple[str, ...] | None = None
 
 
 class Reply(msgspec.Struct, frozen=True):

@@ -103,6 +103,22 @@ class Signature(msgspec.Struct, frozen=True):
     result: Value | None
 
 
+class StructOutline(msgspec.Struct, frozen=True):
+    """A struct's dotted name, those `interfaces` that were asked about and that it has, and its members."""
+
+    name: str
+    interfaces: tuple[str, ...]
+    members: tuple[str, ...]
+
+
+class Outline(msgspec.Struct, frozen=True):
+    """What a source declares: entry points, structs that are not generic, and functions marked `[Test]`."""
+
+    entries: tuple[str, ...]
+    structs: tuple[StructOutline, ...]
+    tests: tuple[str, ...]
+
+
 class Binding(msgspec.Struct, frozen=True, cache_hash=True):
     """One slot of a bind group.
 

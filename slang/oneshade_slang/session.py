@@ -17,6 +17,7 @@ from oneshade_slang import (
     files,
     names,
     origins,
+    outlines,
     printing,
     reflection,
     signatures,
@@ -24,7 +25,7 @@ from oneshade_slang import (
 )
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import CompileError, Program, Signature, Struct
+from oneshade_slang.program import CompileError, Outline, Program, Signature, Struct
 from oneshade_slang.repairs import table
 from oneshade_slang.repairs.adapters import adapt_entry_points
 from oneshade_slang.repairs.textures import declare_textures
@@ -175,11 +176,13 @@ class _Session:
 
     def _build(
         self, root: binding.Module, others: list[binding.Module], request: Request
-    ) -> Program | Struct | Signature:
+    ) -> Program | Struct | Signature | Outline:
         named = entry_points.find(self.slang, root, request.unit) if request.target else {}
         linked = self.slang.link(root, named, others)
         if request.function is not None:
             return signatures.find(linked.layout("spirv"), request.function, root.name(), request.unit.files)
+        if request.interfaces is not None:
+            return outlines.find(self.slang, root, linked.layout("spirv"), request.interfaces)
         if request.target is None:
             return reflection.reflected_struct(linked.layout("spirv"))
         stages.check(linked.layout("spirv"))

@@ -45,6 +45,7 @@ COMMANDS = {
     "batch": ("batch", "Render many models, or many views of one, into a folder."),
     "list": ("listing", "List materials, modes, terms, passes and scenes, or one's parameters."),
     "check": ("check", "Check materials, modes and terms against physical laws."),
+    "lint": ("lint", "Compile every entry point of a tree of shaders, for every target."),
     "conform": ("conform", "Compare pixels and frame times across backends and drivers."),
     "bench": ("bench", "Time materials, modes and passes, and compare with a baseline."),
     "plot": ("plot", "Draw models' lobes, and their albedo against roughness."),
@@ -136,7 +137,7 @@ _PLUGIN = _PluginOption(
     multiple=True,
     is_eager=True,
     expose_value=False,
-    help="Load a plugin from a Python file. Repeatable.",
+    help="A .py, .slang or .brdf file. Repeatable.",
 )
 
 

@@ -9,7 +9,7 @@ import click
 import oneshade as osh
 from oneshade import registry
 from oneshade.errors import unknown
-from oneshade.options import parse_named, parse_value, spelled_keys
+from oneshade.options import parse_defines, parse_named, parse_value, spelled_keys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,10 +36,9 @@ SOURCE_OPTIONS = (
 
 
 def source_options() -> dict[str, Any]:
-    """The `include` and `defines` that the running command was given. A macro with no value is 1."""
+    """The `include` and `defines` that the running command was given."""
     given = click.get_current_context().meta
-    macros = (each.partition("=") for each in given.get("oneshade.defines", ()))
-    defines = {name: value if equals else "1" for name, equals, value in macros}
+    defines = parse_defines(given.get("oneshade.defines", ()))
     return {"include": tuple(given.get("oneshade.include", ())), "defines": defines}
 
 

@@ -120,5 +120,5 @@ def _added_plugins() -> list[Any]:
     return [(each, files[each]) if each in files else _offers(each) for each in registry.added()]
 
 
-def _offers(plugin: str) -> dict[str, list[Any]]:
-    return {each.hook: [each[name] for name in each.offered_by(plugin)] for each in _RENDERED_WITH}
+def _offers(plugin: str) -> list[Any]:
+    return [each[name] for each in _RENDERED_WITH for name in each.offered_by(plugin)]

@@ -3,20 +3,21 @@
 import pickle
 import time
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 from oneshade import registry
 from oneshade.conformance.arrays import named_arrays
 from oneshade.conformance.measures import Picture
 from oneshade.conformance.timing import FrameTime
-from oneshade.device import Adapter, adapters
-from oneshade.hooks import hookimpl
+from oneshade.device import Adapter, ComputePipeline, adapters
+from oneshade.function.devices import borrow
 from oneshade.render import Renderer
 from oneshade.scene import Scene
+from oneshade_slang import Source, Unit
 
 # A quick frame is repeated for this long, or the process's waking up would be most of what is timed.
 _SHORTEST_SAMPLE = 0.02
+_IDLE = Source('[shader("compute")] [numthreads(1, 1, 1)] void idle_entry() {}')
 
 
 class TargetService:
@@ -27,13 +28,13 @@ class TargetService:
         self._renderers: dict[str, Renderer] = {}
         self._prepared: dict[str, tuple[Renderer, Scene]] = {}
 
-    def use_plugins(self, plugins: Sequence[tuple[str, dict[str, Any]] | dict[str, list[Any]]]) -> None:
-        """Replace the added plugins. Each is a file with its options, or what it offers through each hook."""
+    def use_plugins(self, plugins: Sequence[tuple[str, dict[str, Any]] | list[Any]]) -> None:
+        """Replace the added plugins. Each is a file with its options, or what it offers."""
         self.close()
         while self._plugins:
             registry.unregister(self._plugins.pop())
         for plugin in plugins:
-            added, options = plugin if isinstance(plugin, tuple) else (_offering(plugin), {})
+            added, options = plugin if isinstance(plugin, tuple) else (registry.Offering(plugin), {})
             self._plugins.append(registry.register(added, **options))
 
     def adapters(self, backend: str) -> list[Adapter]:
@@ -46,6 +47,15 @@ class TargetService:
 
     def call(self, backend: str, function: bytes) -> dict[str, Any]:
         return dict(named_arrays(pickle.loads(function)(backend)))
+
+    def accept(self, backend: str, source: Source, entry: str, stage: str) -> None:
+        """Have a backend build an entry point."""
+        # A lone stage that draws makes no pipeline. But a module is judged whole, whichever entry is used.
+        unit = (
+            Unit((source,), (entry,)) if stage == "compute" else Unit((source, _IDLE), (entry, "idle_entry"))
+        )
+        with borrow(backend) as device:
+            device.gpu.create(ComputePipeline(device.gpu.compile(unit), unit.entries[-1]))
 
     def prepare(self, backend: str, slot: str, scene: Scene) -> float:
         """Get a scene ready to be timed, and return the seconds of its first frame."""
@@ -68,7 +78,3 @@ class TargetService:
         self._renderers, self._prepared = {}, {}
         for renderer in renderers:
             renderer.close()
-
-
-def _offering(offers: dict[str, list[Any]]) -> object:
-    return SimpleNamespace(**{hook: hookimpl(lambda items=items: items) for hook, items in offers.items()})

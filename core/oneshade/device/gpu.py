@@ -27,6 +27,7 @@ from oneshade.device.resources import (
     BufferRange,
     ComputePipeline,
     RasterPipeline,
+    Resource,
     Sampler,
     Texture,
     TextureView,
@@ -103,6 +104,11 @@ class Gpu:
             if self.log:
                 self._channel.logs[program.key] = self.log
         return programs
+
+    def create(self, resource: Resource) -> None:
+        """Create a resource now, and not at its first use."""
+        with self._session.lock:
+            self._session.device(resource)
 
     def write(self, buffer: Buffer, data: Data, offset: int = 0) -> None:
         """Copy bytes into a buffer, after all work submitted so far. Offset and length are multiples of 4."""
