@@ -10,17 +10,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from oneshade_slang import com
+from oneshade_slang import com, files
 from oneshade_slang.layouts import STAGES, ProgramLayout, Scope
 from oneshade_slang.program import CompileTarget
 
 _TARGETS: dict[CompileTarget, int] = {"spirv": 6, "wgsl": 28, "glsl": 2, "hlsl": 5, "metal": 24}
-_PROFILES: dict[CompileTarget, bytes] = {"spirv": b"spirv_1_3", "glsl": b"glsl_450", "hlsl": b"sm_6_0"}
+_PROFILES: dict[CompileTarget, bytes] = {"spirv": b"spirv_1_4", "glsl": b"glsl_450", "hlsl": b"sm_6_0"}
 _ROW_MAJOR = 1
 _NO_LINE_DIRECTIVES, _LINE_DIRECTIVES = 1, 2
 _DEBUG_INFORMATION = 44  # At level 1, SPIR-V has an OpLine for each statement.
 _DIRECT_SPIRV = 1 << 10
 _OPTIONS = {
+    11: 1,  # IgnoreCapabilities. Slang would hold every entry point of a file to all five targets.
     40: 1,  # DefaultImageFormatUnknown. A guessed format would have to be that of the image that is bound.
     46: 0,  # Optimization: none. Drivers optimise anyway, and level 1 takes up to five times as long.
     52: 1,  # VulkanUseEntryPointName
@@ -98,7 +99,7 @@ class _FileSystem:
 class Compiler:
     """IGlobalSession. Making one loads Slang's core module, which is slow."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, prelude: bool = True) -> None:
         com.load(path)
         made = c.c_void_p()
         if com.function("slang_createGlobalSession", c.c_int32, 0, c.byref(made)) < 0 or not made.value:
@@ -106,6 +107,10 @@ class Compiler:
         self.this = made.value
         tag = com.function("spGetBuildTagString", c.c_char_p).decode()
         self.version = tuple(int(number) for number in re.findall(r"\d+", tag))
+        if prelude:  # An error in it ends the process.
+            com.method(
+                self.this, 14, None, files.PRELUDE.name.encode(), files.PRELUDE.read_bytes()
+            )  # addBuiltins
 
 
 class Session:

@@ -19,6 +19,7 @@ from oneshade_slang.program import CompileError
 from oneshade_slang.source import Source
 
 LIBRARY = Path(__file__).absolute().with_name("library")
+PRELUDE = LIBRARY.with_name("repairs") / "prelude.meta.slang"
 
 # An `import` or `include`, and its target. The leading letter stands apart so that the search is fast.
 REFERENCE = re.compile(

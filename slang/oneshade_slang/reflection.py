@@ -66,9 +66,6 @@ def groups(linked: Linked, target: CompileTarget) -> tuple[Group, ...]:
         raise refusals[slot]
     if target != "spirv":
         found, _ = _declared(linked.layout(target))
-    for group in found if target == "wgsl" else ():
-        for binding in group.bindings:
-            _refuse_bools(binding.layout)
     return found
 
 
@@ -281,15 +278,6 @@ def _field(
     type_name = scalar + "x".join(map(str, shape)) if scalar else _type_name(type_)
     nested = _layout(type_) if kind == Kind.STRUCT else None
     return Field(name, offset, type_name, scalar, shape, count, stride, nested, attributes)
-
-
-def _refuse_bools(layout: Struct | None) -> None:
-    for field in layout.fields if layout else ():
-        if layout and field.scalar == "bool":
-            raise CompileError(
-                f"WGSL allows no bool in a buffer. Make the field '{field.name}' of {layout.name} a uint."
-            )
-        _refuse_bools(field.struct)
 
 
 def _type_name(type_: Type) -> str:

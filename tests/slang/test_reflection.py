@@ -160,7 +160,6 @@ def test_an_attribute_argument_must_be_a_literal(argument):
         reflect("Capped", (module,))
 
 
-@pytest.mark.parametrize("declaration", ["uniform half odd;", "uniform bool odd;"])
-def test_a_parameter_that_is_not_portable_is_named(kernel, declaration):
+def test_a_parameter_that_is_not_portable_is_named(kernel):
     with pytest.raises(CompileError, match="'odd'"):
-        compile_unit(kernel("uint(odd)", before=declaration), "wgsl")
+        compile_unit(kernel("uint(odd)", before="uniform half odd;"), "wgsl")

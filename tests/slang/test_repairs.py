@@ -8,7 +8,7 @@ import pytest
 
 import oneshade as osh
 from oneshade.export.declarations import declarations
-from oneshade_slang import Source, Unit, compile_unit, compiler_version
+from oneshade_slang import CompileError, Source, Unit, binding, com, compile_unit, compiler_version, files
 from oneshade_slang.repairs import dialects, pipelines, table
 from oneshade_slang.repairs.adapters import adapt_entry_points
 from oneshade_slang.repairs.textures import declare_textures
@@ -53,9 +53,27 @@ float4 awkward(float4 x)
 """)
 
 
-def compiled(target, without=None, entries=("vertex", "fragment")):
+# And one with the faults that only an author's code has.
+ORDINARY = Source("""
+RWStructuredBuffer<uint> counts;
+struct Pair { float x; int y; }
+static const float ENDS[2] = { 0, 1.0 / 0.0 };
+static float total;
+void add(inout float sum, float x) { sum += x; }
+float doubled(float x) { while (true) { x *= 2; if (x > total) return x; } }
+[shader("vertex")] float4 vertex(uint index : SV_VertexID) : SV_Position { return index; }
+[shader("fragment")] float4 fragment(float4 at : SV_Position) : SV_Target
+{
+    InterlockedAdd(counts[0], -uint(at.x));
+    add(total, half(at.x) * ENDS[int(at.y)] + log(0.0));
+    return doubled(total) + select((at.x != at.y) ^ (at.z > 0), Pair(at.x, 1), Pair(at.y, 2)).x;
+}
+""")
+
+
+def compiled(target, without=None, entries=("vertex", "fragment"), shader=SHADER):
     skipped = (without.__name__,) if without else ()
-    return compile_unit(Unit((SHADER,), entries, skipped_repairs=skipped), target).code
+    return compile_unit(Unit((shader,), entries, skipped_repairs=skipped), target).code
 
 
 def tool(*command, code):
@@ -104,6 +122,21 @@ FAULTS = {
     "older_glsl": ("glsl", has(r"\[\[unroll\]\]|= \{|\bfma\(|\bmix\(.*ivec")),
     "older_hlsl": ("hlsl", has(r"\bselect\(")),
 }
+ORDINARY_FAULTS = {
+    "lower_version": ("spirv", lambda code: not is_valid(code)),
+    "widen_half_types": ("spirv", lambda code: "Float16" in tool("spirv-dis", code=code)),
+    "keep_bases_in_ids": ("spirv", lambda code: "BaseVertex" in tool("spirv-dis", code=code)),
+    "widen_halves": ("wgsl", has("f16")),
+    "inline_infinite_constants": ("wgsl", has(r"(?m)^(var|const).*_slang_getInfinity")),
+    "return_after_loops": ("wgsl", has(r"(?m)^    \}\n\}")),
+    "bind_global_arguments": ("wgsl", has(r"&\(total_0\)")),
+    "negate_unsigned": ("wgsl", has(r"(?<!0u )- u32")),
+    "xor_bools": ("wgsl", has(r"\^")),
+    "let_nan_differ": ("wgsl", has(r"!= (_S\d+|at_0\.y)")),
+    "split_composites": ("wgsl", has(r"select\(Pair")),
+    "compute_at_run_time": ("wgsl", has(r"log\(0\.0f\)")),
+    "retype_memory": ("wgsl", has(r"array<u32>")),
+}
 
 
 def before_and_after(repair, target, *arguments):
@@ -115,16 +148,60 @@ def before_and_after(repair, target, *arguments):
         code = compiled(target, entries=("fragment",))
         return code, "\n".join(repair(declarations(code.decode())).values()).encode()
     entries = ("mark",) if repair in (adapt_entry_points, declare_textures) else ("vertex", "fragment")
-    return compiled(target, repair, entries), compiled(target, None, entries)
+    shader = ORDINARY if repair.__name__ in ORDINARY_FAULTS else SHADER
+    try:
+        before = compiled(target, repair, entries, shader)
+    except CompileError:  # The gate has refused the fault.
+        before = None
+    return before, compiled(target, None, entries, shader)
 
 
 @pytest.mark.parametrize("repair", table.VERSIONS, ids=lambda repair: repair.__name__)
 def test_a_repair_removes_a_fault_of_just_the_versions_that_it_names(repair):
-    target, is_faulty, *arguments = FAULTS[repair.__name__]
+    target, is_faulty, *arguments = (FAULTS | ORDINARY_FAULTS)[repair.__name__]
     before, after = before_and_after(repair, target, *arguments)
-    assert is_faulty(before) == (repair in NEEDED), "Change its versions in the table, or delete it."
+    assert (before is None or is_faulty(before)) == (repair in NEEDED), (
+        "Change its versions in the table, or delete it."
+    )
     assert not is_faulty(after)
     assert target != "spirv" or is_valid(after)
+
+
+# Statements that the prelude or the version of SPIR-V is there for, and what Slang writes without those.
+UNAIDED_FAULTS = [
+    ("min16float x = U[0]; U[1] = uint(x);", "wgsl", "undefined identifier"),
+    ("F[0] = f16tof32(U[0]);", "spirv", "Float16"),
+    ("U[0] = f32tof16(F[0]);", "spirv", "Float16"),
+    ("U[0] = packHalf2x16(F[0].xx);", "wgsl", "pack2x16float"),
+    ("U[0] = isnan(half(F[0]));", "wgsl", "only for float"),
+    ("U[0] = dot(uint2(U[1], U[2]), uint2(U[3], U[4]));", "spirv", "DotProduct"),
+    ("U[0] = dot4add_u8packed(U[1], U[2], U[3]);", "spirv", "DotProduct"),
+    ("U[0] = mad(U[1], U[2], U[3]);", "spirv", "Fma"),
+    ("U[0] = mul(uint2x2(U[1], 2, 3, 4), uint2x2(U[2], 2, 3, 4))[0][0];", "wgsl", r"(?m)^ +\(\(.*\*"),
+    ("U[0] = (F[0] > 0) < (F[1] > 0);", "spirv", "OpULessThan"),
+    ("U[0] = sign(U[1]);", "spirv", "Int64"),
+    ("U[0] = D3DCOLORtoUBYTE4(F[0].xxxx).x;", "wgsl", "pack4x8unorm"),
+    ("F[0] = dst(F[1].xxxx, F[2].xxxx).y;", "wgsl", r"\bdst\("),
+    ("F[0] = normalize(F[1]);", "wgsl", r"normalize\(F_0"),
+    ("U[0] = A[0].load();", "spirv", r"\A(?![^$]*OpAtomicLoad)"),
+]
+
+
+def test_the_compiler_still_needs_its_prelude_and_the_later_spirv(monkeypatch):
+    monkeypatch.setenv("SLANG_USE_SPV_SOURCE_LANGUAGE_UNKNOWN", "1")
+    monkeypatch.setitem(binding._PROFILES, "spirv", b"spirv_1_3")
+    compiler = binding.Compiler(str(files.compiler_library()), prelude=False)
+    buffers = "RWStructuredBuffer<uint> U; RWStructuredBuffer<float> F; RWStructuredBuffer<Atomic<uint>> A;"
+    for statement, target, fault in UNAIDED_FAULTS:
+        session = binding.Session(compiler, lambda path: None, lines=False)
+        text = f'{buffers} [shader("compute")] [numthreads(1, 1, 1)] void run() {{ {statement} }}'
+        try:
+            module = session.load("unaided", text)
+            code = session.link(module, {"run": session.entry_point(module, "run")}).code(target)
+            written = tool("spirv-dis", code=code) if target == "spirv" else code.decode()
+        except com.Refused as refusal:
+            written = str(refusal)
+        assert re.search(fault, written), f"Delete what is there for {statement}"
 
 
 def test_only_storage_images_declare_a_format():

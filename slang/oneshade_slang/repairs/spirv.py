@@ -1,7 +1,113 @@
 """Repairs of every SPIR-V module."""
 
+import struct
+from collections.abc import Collection, Iterator
+
 from oneshade_slang import spirv as op
-from oneshade_slang.spirv import Module
+from oneshade_slang.spirv import Instruction, Module
+
+# From the SPIR-V specification: opcodes,
+_EXTENSION, _CAPABILITY, _TYPE_MATRIX, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_FUNCTION = 10, 17, 24, 28, 30, 33
+_LOAD, _COPY_OBJECT, _CONVERT, _BITCAST, _SUBTRACT, _COPY_LOGICAL = 61, 83, 115, 124, 130, 400
+# a storage class, built-in variables, and capabilities.
+_INPUT, _BASES = 1, (4424, 4425)
+_FLOAT16, _DRAW_PARAMETERS, _VARYINGS16, _BUFFERS16 = 9, 4427, 4436, (4433, 4434)
+
+# The operands that name types, where that is not just the first. Vectors, matrices and all arrays have one.
+_TYPE_OPERANDS = {
+    **dict.fromkeys(op.TYPES, slice(0)),
+    **dict.fromkeys(range(op.TYPE_VECTOR, _TYPE_STRUCT), slice(2, 3)),
+    **dict.fromkeys((_TYPE_STRUCT, _TYPE_FUNCTION), slice(2, None)),
+    op.TYPE_POINTER: slice(3, 4),
+    op.FUNCTION: slice(1, None, 3),
+}
+
+
+def lower_version(module: Module) -> None:
+    """Turn SPIR-V 1.4 into the 1.3 that Vulkan 1.1 takes.
+
+    Asked for 1.3 itself, Slang makes an `Atomic`'s load and store plain ones, and its exchange invalid.
+    """
+    module._header[1] = 0x1_03_00
+    _keep_in_interfaces(
+        module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (_INPUT, op.OUTPUT)}
+    )
+    _withdraw(module, "SPV_KHR_storage_buffer_storage_class")
+
+    types, members = _result_types(module), _member_types(module)
+
+    def by_members(instruction: Instruction) -> Iterator[Instruction]:
+        """A copy or a select of a struct, array or matrix, as one for each member."""
+        opcode, type_, result, *operands = instruction
+        flag, values = operands[:-2], operands[-2:]
+        if opcode == _COPY_LOGICAL and types[values[0]] == type_:
+            yield [_COPY_OBJECT, *instruction[1:]]
+        elif type_ not in members:
+            yield instruction
+        else:
+            parts = [module.new_id() for _ in members[type_]]
+            for index, (part, member) in enumerate(zip(parts, members[type_], strict=True)):
+                taken = [module.new_id() for _ in values]
+                for name, value in zip(taken, values, strict=True):
+                    types[name] = members[types[value]][index]
+                    yield [op.COMPOSITE_EXTRACT, types[name], name, value, index]
+                yield from by_members([opcode, member, part, *flag, *taken])
+            yield [op.COMPOSITE_CONSTRUCT, type_, result, *parts]
+
+    for function in module.functions.values():
+        for index in reversed(range(len(function))):
+            if function[index][0] in (_COPY_LOGICAL, op.SELECT):
+                function[index : index + 1] = by_members(function[index])
+
+
+def widen_half_types(module: Module) -> None:
+    """Compute `half` as `float`. One whose bits matter, in a buffer or a cast, is left for the gate."""
+    halves = {
+        name for _, name, width, *encoding in module.find(op.TYPE_FLOAT) if (width, encoding) == (16, [])
+    }
+    if not halves or any([_CAPABILITY, each] in module.head for each in _BUFFERS16):
+        return
+    halves |= {name for _, name, component, _ in module.find(op.TYPE_VECTOR) if component in halves}
+    types, definitions = _result_types(module), _definitions(module)
+    if any(each[0] == _BITCAST and halves & {each[1], types[each[3]]} for each in definitions):
+        return
+    for each in definitions:
+        if each[0] == op.TYPE_FLOAT and each[1] in halves:
+            each[2] = 32
+        elif each[0] == op.CONSTANT and each[1] in halves:
+            value = struct.unpack("<e", each[3].to_bytes(2, "little"))
+            each[3] = int.from_bytes(struct.pack("<f", *value), "little")
+        elif each[0] == _CONVERT:
+            each[0] = _COPY_OBJECT
+    _withdraw(module, "SPV_KHR_16bit_storage", _FLOAT16, _VARYINGS16)
+
+    declared: dict[tuple[int, ...], int] = {}
+    merged: dict[int, int] = {}  # Some types are now others' doubles, which SPIR-V forbids.
+    for each in definitions:
+        places = _TYPE_OPERANDS.get(each[0], slice(1, 2))
+        each[places] = [merged.get(name, name) for name in each[places]]
+        if each[0] in (op.TYPE_FLOAT, op.TYPE_VECTOR, _TYPE_MATRIX, _TYPE_FUNCTION):
+            merged[each[1]] = declared.setdefault((each[0], *each[2:]), each[1])
+    _drop(module, {name for name, first in merged.items() if name != first})
+
+
+def keep_bases_in_ids(module: Module) -> None:
+    """Count `SV_VertexID` and `SV_InstanceID` from a draw's first, as WGSL does. Slang subtracts that."""
+    marks = [each for each in module.find(op.DECORATE) if each[2] == op.BUILT_IN and each[3] in _BASES]
+    if not (bases := {each[1] for each in marks}):
+        return
+    definitions = _definitions(module)
+    loaded = {each[2] for each in definitions if each[0] == _LOAD and each[3] in bases}
+    subtractions = [each for each in definitions if each[0] == _SUBTRACT and each[4] in loaded]
+    if len(subtractions) < len(loaded):  # The author reads a base too, which is left for the gate.
+        return
+    for each in subtractions:
+        each[:] = [_COPY_OBJECT, *each[1:4]]
+    for function in module.functions.values():
+        function[:] = [each for each in function if each[0] != _LOAD or each[2] not in loaded]
+    _keep_in_interfaces(module, {each[2] for each in module.find(op.VARIABLE)} - bases)
+    _drop(module, bases)
+    _withdraw(module, "SPV_KHR_shader_draw_parameters", _DRAW_PARAMETERS)
 
 
 def widen_select_conditions(module: Module) -> None:
@@ -11,9 +117,7 @@ def widen_select_conditions(module: Module) -> None:
     boolean = booleans[0][1]
     vectors = {name: (component, count) for _, name, component, count in module.find(op.TYPE_VECTOR)}
     flag_types = {count: name for name, (component, count) in vectors.items() if component == boolean}
-    # An instruction that has a result begins with that result's type.
-    sections = (module.head, *module.functions.values())
-    flags = {each[2] for section in sections for each in section if len(each) > 2 and each[1] == boolean}
+    flags = {name for name, type_ in _result_types(module).items() if type_ == boolean}
 
     for function in module.functions.values():
         for index, select in reversed(list(enumerate(function))):
@@ -36,3 +140,44 @@ def decorate_positions_invariant(module: Module) -> None:
     for _, target, *decoration in module.find(op.DECORATE):
         if decoration == [op.BUILT_IN, op.POSITION]:
             module.decorate(target, op.INVARIANT)
+
+
+def _definitions(module: Module) -> list[Instruction]:
+    """All from the first type on. Of those, any other that has a result begins with that result's type."""
+    first = next(index for index, each in enumerate(module.head) if each[0] in op.TYPES)
+    return module.head[first:] + [each for function in module.functions.values() for each in function]
+
+
+def _result_types(module: Module) -> dict[int, int]:
+    types = {each[1] for each in module.head if each[0] in op.TYPES}
+    results = (each for each in _definitions(module) if len(each) > 2 and each[0] not in op.TYPES)
+    return {each[2]: each[1] for each in results if each[1] in types}
+
+
+def _member_types(module: Module) -> dict[int, list[int]]:
+    """Those of each struct, matrix and array."""
+    numbers = {each[2]: each[3] for each in module.find(op.CONSTANT)}
+    return (
+        {name: members for _, name, *members in module.find(_TYPE_STRUCT)}
+        | {name: [column] * count for _, name, column, count in module.find(_TYPE_MATRIX)}
+        | {name: [item] * numbers[n] for _, name, item, n in module.find(_TYPE_ARRAY) if n in numbers}
+    )
+
+
+def _keep_in_interfaces(module: Module, variables: Collection[int]) -> None:
+    for name, entry in module.entry_points().items():
+        first = 3 + len(op.string(name))
+        entry[first:] = [variable for variable in entry[first:] if variable in variables]
+
+
+def _drop(module: Module, names: Collection[int]) -> None:
+    """Drop types or variables, with their names and decorations."""
+    places = {**dict.fromkeys((op.NAME, op.DECORATE, *op.TYPES), 1), op.VARIABLE: 2}
+    module.head = [
+        each for each in module.head if each[0] not in places or each[places[each[0]]] not in names
+    ]
+
+
+def _withdraw(module: Module, extension: str, *capabilities: int) -> None:
+    gone = [[_EXTENSION, *op.string(extension)], *([_CAPABILITY, each] for each in capabilities)]
+    module.head = [each for each in module.head if each not in gone]

@@ -5,7 +5,17 @@ from typing import Any
 
 from oneshade_slang.binding import Linked
 from oneshade_slang.program import CompileTarget
-from oneshade_slang.repairs import adapters, dialects, old_wgsl, pipelines, spirv, textures, wgsl
+from oneshade_slang.repairs import (
+    adapters,
+    dialects,
+    memory,
+    old_wgsl,
+    operators,
+    pipelines,
+    spirv,
+    textures,
+    wgsl,
+)
 from oneshade_slang.spirv import Module
 
 Version = tuple[int, ...]
@@ -15,6 +25,9 @@ TESTED = ((2026, 5), (2026, 12))
 """The versions that the table speaks for. Any other is treated as the latest of these before it."""
 
 _SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
+    spirv.lower_version: TESTED,
+    spirv.widen_half_types: TESTED,
+    spirv.keep_bases_in_ids: TESTED,
     spirv.widen_select_conditions: TESTED,
     spirv.decorate_positions_invariant: TESTED,
 }
@@ -22,7 +35,17 @@ _WGSL: dict[Callable[[str], str], Collection[Version]] = {
     wgsl.drop_unused_structs: TESTED,
     adapters.drop_stray_attributes: TESTED,
     wgsl.unroll_vector_loops: TESTED,
+    wgsl.widen_halves: TESTED,
     wgsl.bracket_negations: TESTED,
+    wgsl.inline_infinite_constants: TESTED,
+    wgsl.return_after_loops: TESTED,
+    wgsl.bind_global_arguments: TESTED,
+    operators.negate_unsigned: TESTED,
+    operators.xor_bools: TESTED,
+    operators.let_nan_differ: TESTED,
+    operators.split_composites: TESTED,
+    operators.compute_at_run_time: TESTED,
+    memory.retype_memory: TESTED,
     wgsl.mark_positions_invariant: TESTED,
 }
 VERSIONS: dict[Repair, Collection[Version]] = {

@@ -2,9 +2,9 @@
 
 import re
 
-_UNUSED_STRUCT = re.compile(r"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
+from oneshade_slang.text import split_list
 
-_LONE_INTERPOLATION = re.compile(r"^( *)@interpolate\([^)]*\) +(?=\w)", re.MULTILINE)
+_UNUSED_STRUCT = re.compile(r"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
 
 # The whole body of a function, after the result's declaration. So the counter has no other use.
 _VECTOR_LOOP = re.compile(
@@ -19,7 +19,19 @@ _VECTOR_LOOP = re.compile(
 )
 
 # Only a negation has a bare 0. A zero of the author's is `0.0f` or `i32(0)`.
-_PARENTHESIS = re.compile(r"(?P<negation>\(vec[234]<\w+>\(0\) - )|\(|\)")
+_PARENTHESIS = re.compile(r"(?P<negation>\((?P<type>(?:vec|mat\dx)\d<\w+>)\(0\) - )|\(|\)")
+
+_HALF_LITERAL = re.compile(r"\b(\d[\d.]*(?:e[-+]\d+)?|inf|nan)h\b")
+_HALF_BITS = re.compile(r"bitcast<(?:>|[^(]*\bf16\b)")  # Slang has no name for the integer of 16 bits.
+_NOT_FINITE = {"inf": "(1.0f / 0.0f)", "nan": "(0.0f / 0.0f)"}
+
+FUNCTION = re.compile(
+    r"^(?:@(?:compute|vertex|fragment|workgroup_size).*\n+)*"
+    r"fn (?P<name>\w+)\((?P<parameters>.*?)\)(?P<result> ->.*)?\n+\{\n(?: .*\n|\n)*\}",
+    re.MULTILINE,
+)
+_CALL_WITH_POINTER = re.compile(r"\b(?P<name>\w+_\d+)\((?P<rest>.*&\(.*)")
+_NOT_CONSTANT = re.compile(r"^(?:var<private>|const) (\w+) : [^=\n]*= (.*_slang_get.*);", re.MULTILINE)
 
 
 def drop_unused_structs(wgsl: str) -> str:
@@ -28,11 +40,6 @@ def drop_unused_structs(wgsl: str) -> str:
     Slang writes an exported type even if nothing uses it, and WGSL allows no empty struct.
     """
     return _UNUSED_STRUCT.sub("", wgsl)
-
-
-def drop_lone_interpolation(wgsl: str) -> str:
-    """Drop `@interpolate` from a field with no location, as in a struct of varyings that no stage passes."""
-    return _LONE_INTERPOLATION.sub(r"\1", wgsl)
 
 
 def unroll_vector_loops(wgsl: str) -> str:
@@ -51,16 +58,79 @@ def unroll_vector_loops(wgsl: str) -> str:
 
 
 def bracket_negations(wgsl: str) -> str:
-    """Put a negated vector in parentheses. Slang turns `-(a + b)` into `(vec3<f32>(0) - a + b)`."""
+    """Put a negated vector or matrix in parentheses. Slang turns `-(a + b)` into `(vec3<f32>(0) - a + b)`."""
     negations: list[bool] = []  # For each parenthesis that is open.
 
     def bracketed(found: re.Match[str]) -> str:
         if found[0] == ")":
             return "))" if negations and negations.pop() else ")"
         negations.append(bool(found["negation"]))
-        return found[0] + "(" if found["negation"] else found[0]
+        if not found["negation"]:
+            return "("
+        return "(-1.0f * (" if found["type"].startswith("mat") else f"{found[0]}("
 
     return _PARENTHESIS.sub(bracketed, wgsl)
+
+
+def widen_halves(wgsl: str) -> str:
+    """As `widen_half_types` does in SPIR-V."""
+    if "enable f16;" not in wgsl or _HALF_BITS.search(wgsl):
+        return wgsl
+    wgsl = _HALF_LITERAL.sub(lambda literal: _NOT_FINITE.get(literal[1], f"{literal[1]}f"), wgsl)
+    return re.sub(r"\bf16\b", "f32", wgsl.replace("enable f16;", ""))
+
+
+def inline_infinite_constants(wgsl: str) -> str:
+    """Write a constant that holds an infinity or NaN where it is used. Only a function can compute one."""
+    while "_slang_get" in wgsl and (constant := _NOT_CONSTANT.search(wgsl)):
+        wgsl = re.sub(rf"\b{constant[1]}\b", constant[2], wgsl.replace(constant[0], ""))
+    return wgsl
+
+
+def return_after_loops(wgsl: str) -> str:
+    """End each function with a `return`. wgpu wants one even after a loop that has no other way out."""
+
+    def ended(function: re.Match[str]) -> str:
+        if not function["result"] or not function[0].endswith("}\n}"):
+            return function[0]
+        result = re.sub(r" -> +(@\w+(\([^)]*\))? +)*", "", function["result"])
+        return f"{function[0][:-2]} return {result}();\n}}"
+
+    return FUNCTION.sub(ended, wgsl) if "for(;;)" in wgsl else wgsl
+
+
+def bind_global_arguments(wgsl: str) -> str:
+    """Where a `static` or `groupshared` variable is an `inout` argument, call a function made for it.
+
+    WGSL lets a parameter point to only one kind of memory, and wgpu not to a workgroup's.
+    """
+    pointers = {f"&({name})": name for name in re.findall(r"\nvar<(?:private|workgroup)> (\w+)", wgsl)}
+    if not any(pointer in wgsl for pointer in pointers):
+        return wgsl
+    start = 0
+    while call := _CALL_WITH_POINTER.search(wgsl, start):
+        arguments, rest = split_list(call["rest"])
+        start = call.start("rest")
+        if bound := {index: pointers[text] for index, text in enumerate(arguments) if text in pointers}:
+            name = "_".join([call["name"], *(f"{variable}_{index}" for index, variable in bound.items())])
+            made = "" if f"fn {name}(" in wgsl else _bound_copy(wgsl, call["name"], name, bound)
+            others = ", ".join(text for text in arguments if text not in pointers)
+            start = max(caller.start() for caller in FUNCTION.finditer(wgsl) if caller.start() < start)
+            wgsl = (
+                f"{wgsl[:start]}{made}{wgsl[start : call.start()]}{name}({others}){rest}{wgsl[call.end() :]}"
+            )
+    return FUNCTION.sub(lambda found: "" if "ptr<workgroup" in found["parameters"] else found[0], wgsl)
+
+
+def _bound_copy(wgsl: str, original: str, name: str, variables: dict[int, str]) -> str:
+    """A function like `original`, which has the `variables` in place of the parameters at their indices."""
+    function = next(each for each in FUNCTION.finditer(wgsl) if each["name"] == original)
+    parameters = re.split(r", +(?=\w+ :)", function["parameters"].strip())
+    body = wgsl[function.end("parameters") : function.end()]
+    for index, variable in variables.items():
+        body = body.replace(f"(*{parameters[index].split()[0]})", variable)
+    others = ", ".join(text for index, text in enumerate(parameters) if index not in variables)
+    return f"fn {name}( {others}{body}\n\n"
 
 
 def mark_positions_invariant(wgsl: str) -> str:

@@ -1,0 +1,70 @@
+"""Repairs of WGSL's operators and built-in functions, which take fewer types than Slang gives them."""
+
+import re
+
+from oneshade_slang.repairs.expressions import Expression, on_lines_with, rewrite
+from oneshade_slang.repairs.wgsl import FUNCTION
+
+# Those that can give an infinity or NaN.
+_PARTIAL = (
+    r"acosh?|asin|atanh|cosh|sinh|(?:ld)?exp2?|log2?|pow|sqrt|inverseSqrt|normalize|bitcast<.{0,5}f32>+"
+)
+_CONSTANT_ARGUMENT = rf"(?:{_PARTIAL})\((?:[-( ]|[\w<>]+\()*\d"
+_ZERO_DIVISOR = r"[/%] [\w<>(),. ]*?\b0(?:\.0f)?\)"
+_RUN_TIME = "fn _slang_runTime() -> bool { return true; }\n\n"
+
+
+@on_lines_with(r"(?<![\d)\]fxyzw] )- ")
+def negate_unsigned(expression: Expression) -> str | None:
+    """WGSL cannot negate a `uint`."""
+    if expression[:2] == ("prefix", "-") and expression.scalar == "u32":
+        return f"(0u - {expression.operands[0]})"
+    return None
+
+
+@on_lines_with(r"\^")
+def xor_bools(expression: Expression) -> str | None:
+    """WGSL has `^` only for integers."""
+    if expression.word == "^" and expression.scalar == "bool":
+        return "({}) != ({})".format(*expression.operands)
+    return None
+
+
+@on_lines_with(r"!= (?![iu]32\()")
+def let_nan_differ(expression: Expression) -> str | None:
+    """NaN is unequal to everything, but WebGPU's compilers make `!=` false for it."""
+    if expression.word == "!=" and expression.operands[0].scalar == "f32":
+        return "!({} == {})".format(*expression.operands)
+    return None
+
+
+@on_lines_with(r"select\(| % ")
+def split_composites(expression: Expression) -> str | None:
+    """WGSL has no `select` between structs, arrays or matrices, and no `%` of matrices."""
+    if expression.word == "select" and re.match(r"array|mat|\w+_\d+$", expression.type):
+        return "array({}, {})[u32({})]".format(*expression.operands)
+    if expression.word == "%" and all(each.type.startswith("mat") for each in expression.operands):
+        a, b = expression.operands
+        columns = (f"({a})[{index}] % ({b})[{index}]" for index in range(int(a.type[len("mat")])))
+        return f"{a.type}({', '.join(columns)})"
+    return None
+
+
+def compute_at_run_time(wgsl: str) -> str:
+    """WGSL refuses a constant that is infinite or NaN, or that overflows. The driver folds these instead."""
+
+    def delayed(operand: Expression) -> str:
+        return f"select({operand}, {operand}, _slang_runTime())"
+
+    def rule(expression: Expression) -> str | None:
+        word, operands = expression.word, expression.operands
+        if expression.form == "call" and re.fullmatch(_PARTIAL, word) and expression.constant:
+            return f"{word}({', '.join(map(delayed, operands))})"
+        if word not in ("/", "%", "<<", ">>") or not operands[1].constant:
+            return None
+        numbers = [float(number) for number in re.findall(r"(?<!\w)\d[\d.]*", str(operands[1]))]
+        overflows = 0 in numbers if word in "/%" else max(numbers) >= 32 or operands[0].constant
+        return f"{operands[0]} {word} {delayed(operands[1])}" if overflows else None
+
+    wgsl = rewrite(wgsl, rf"{_CONSTANT_ARGUMENT}|{_ZERO_DIVISOR}| << | >> ", rule)
+    return FUNCTION.sub(rf"{_RUN_TIME}\g<0>", wgsl, count=1) if "_slang_runTime" in wgsl else wgsl
