@@ -1,12 +1,15 @@
 import contextlib
 import functools
 import os
+import subprocess
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import oneshade as osh
 from oneshade.render import option_names
+from oneshade_slang import Program, pool
 
 
 def pytest_addoption(parser):
@@ -19,6 +22,25 @@ def pytest_collection_modifyitems(config, items):
         return
     config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
     items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validated_spirv():
+    """Has spirv-val judge each program that a test compiles. One that fails never reaches the cache."""
+    run = pool.run
+
+    def run_and_validate(request):
+        reply = run(request)
+        if request.target == "spirv" and not request.unit.skipped_repairs:
+            code = msgspec.msgpack.decode(reply.result, type=Program).code
+            command = ["spirv-val", "--target-env", "vulkan1.1", "-"]
+            verdict = subprocess.run(command, input=code, capture_output=True)
+            assert verdict.returncode == 0, f"{request.unit.files}: {verdict.stderr.decode()}"
+        return reply
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "run", run_and_validate)
+        yield
 
 
 def named_folder(variable):

@@ -24,7 +24,6 @@ from oneshade.device.webgpu import Copy, New, PassPlan, Plan, Ref, bands, descri
 from oneshade.errors import DeviceError, ShaderError
 from oneshade_browser.chromium import INSTALL
 from oneshade_browser.host import connect
-from oneshade_browser.tracing import trace
 from oneshade_slang import CompileTarget
 
 _MESSAGE_BYTES = 8 << 20
@@ -121,13 +120,9 @@ class BrowserDevice:
                 "createPipeline", id=resource.id, kind=new.kind, descriptor=new.descriptor
             )
             if "rejected" in answer:
-                in_source = any(severity == "error" for severity, _, _ in answer["notes"])
-                reason = (
-                    trace(resource.program.code.decode(), answer["notes"])
-                    if in_source
-                    else answer["rejected"]
-                )
-                raise ShaderError(f"The browser rejects the WGSL of {named(resource)}.\n{reason}")
+                notes = [f":{line}:1 {text}" for kind, line, text in answer["notes"] if kind == "error"]
+                reason = notes[0] if notes else answer["rejected"]
+                raise ShaderError(f"The browser rejects {named(resource)}: {reason}")
         else:
             self._page.tell("create", id=resource.id, object=describe(resource))
 

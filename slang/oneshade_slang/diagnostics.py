@@ -12,6 +12,8 @@ from oneshade_slang.source import Source
 # Code, severity, path, line, column, the line and column of the end, and the message.
 _RECORD = re.compile(r"^\w*\t([\w ]+)\t(.*)\t(\d+)\t(\d+)\t\d+\t\d+\t(.*)$", re.MULTILINE)
 _AFTERMATH = ("import failed", "import of module", "compilation ceased")
+_INTERNAL = re.compile("due to an exception|in Slang compiler|internal error")
+_GAVE_UP = "The Slang compiler cannot make code for this. Write it in another way."
 _MAX_ERRORS = 10
 _MAX_NOTES = 5
 
@@ -21,17 +23,31 @@ def explain(diagnostics: str, parts: Mapping[str, tuple[Source, ...]]) -> str:
 
     `parts` holds the sources that were joined to make each path that the compiler knows.
     """
-    errors: list[list[str]] = []
-    current: list[str] = []
-    for severity, path, line, column, message in _merge_spans(_RECORD.findall(diagnostics)):
-        if severity != "note":
+    errors: list[list[list[str]]] = []
+    current: list[list[str]] = []
+    for record in _merge_spans(_RECORD.findall(diagnostics)):
+        if record[0] != "note":
             current = []
-            if severity != "warning" and not message.startswith(_AFTERMATH):
+            if record[0] != "warning" and not record[-1].startswith(_AFTERMATH):
                 errors.append(current)
-        if len(current) <= _MAX_NOTES:
-            current.append(_describe(parts.get(path, ()), int(line), int(column), f"{severity}: {message}"))
-    shown = dict.fromkeys(map("\n".join, errors))
-    return "\n".join(itertools.islice(shown, _MAX_ERRORS)) or diagnostics.strip() or "Slang gave no reason."
+        current.append(record)
+    shown = dict.fromkeys(_error(records, parts) for records in errors)
+    return "\n".join(itertools.islice(shown, _MAX_ERRORS)) or _GAVE_UP
+
+
+def _error(records: list[list[str]], parts: Mapping[str, tuple[Source, ...]]) -> str:
+    """An error and its notes. One within Slang's own code is told at the call that a note gives."""
+    (_, *place, message), *notes = records
+    if place[0] not in parts:
+        place = next((note[1:-1] for note in notes if note[1] in parts), place)
+    # A function with no case for the target is reported, with no line, as though it had no `return`.
+    if _INTERNAL.search(message) or (message.startswith("non-void") and records[0][1] not in parts):
+        message = _GAVE_UP
+    error = ["error", *place, message]
+    return "\n".join(
+        _describe(parts.get(path, ()), int(line), int(column), f"{severity}: {text}")
+        for severity, path, line, column, text in (error, *notes[:_MAX_NOTES])
+    )
 
 
 def _merge_spans(records: list[tuple[str, ...]]) -> list[list[str]]:

@@ -11,6 +11,7 @@ import msgspec
 
 from oneshade_slang.child import CORES, Child, ChildLostError, Pool
 from oneshade_slang.files import compiler_library
+from oneshade_slang.listing import Listing
 from oneshade_slang.messages import Reply, Request
 from oneshade_slang.program import CompileError
 
@@ -36,7 +37,7 @@ def run(request: Request) -> Reply:
         with _places, _pool.borrow(_start) as child:
             reply: Reply = child.call("answer", request, timeout=TIME_LIMIT)
     except ChildLostError as loss:
-        raise CompileError(
+        raise Listing(request.unit).error(
             f"The Slang compiler {loss} on {request.unit.files}. "
             "Try writing the latest change in a simpler way."
         ) from None

@@ -174,6 +174,7 @@ def _declared(layout: ProgramLayout) -> tuple[tuple[Group, ...], dict[Slot, Comp
 def _parameters(name: str, path: _Path, type_: Type) -> Iterator[tuple[str, _Path, Type]]:
     """All within a type that takes a binding or a group, by its dotted name."""
     kind = type_.kind()
+    _check_length(name, type_)  # Even if it is unused, since all that follows it is misplaced.
     if kind == Kind.STRUCT:
         if isinstance(type_, WrappedType) and any(type_.unwrapped.size(category) for category in _SLOTS):
             raise _misplaced(path[-1])
@@ -187,6 +188,14 @@ def _parameters(name: str, path: _Path, type_: Type) -> Iterator[tuple[str, _Pat
         yield from _parameters("" if is_cbuffer else name, (*path, contents), contents.type())
     elif kind == Kind.PARAMETER_BLOCK or any(type_.size(category) for category in _SLOTS):
         yield name, path, type_
+
+
+def _check_length(name: str, type_: Type) -> None:
+    if type_.kind() == Kind.ARRAY and type_.size(Category.BYTES) < 0:
+        raise CompileError(
+            f"Slang cannot tell the length of '{name}'. Give a number or one constant, and no "
+            "expression of `extern` constants. For an array of any length, use a StructuredBuffer."
+        )
 
 
 def _present(variable: Variable) -> bool:
@@ -265,6 +274,7 @@ def _field(
     name: str, offset: int, type_: Type, attributes: dict[str, tuple[float | int | str, ...]]
 ) -> Field:
     count, stride = None, 0
+    _check_length(name, type_)
     while type_.kind() == Kind.ARRAY:  # An array of arrays is described as one long array.
         count, stride, type_ = (count or 1) * type_.element_count(), type_.element_stride(), type_.element()
     kind = type_.kind()

@@ -15,6 +15,7 @@ from oneshade_slang import (
     com,
     entry_points,
     files,
+    gate,
     names,
     origins,
     outlines,
@@ -55,6 +56,9 @@ class CompilerService:
     def answer(self, request: Request) -> Reply:
         if request.unit.derivative:
             return self._differentiate(request, request.unit.derivative)
+        return gate.guarded(request, self._in_session)
+
+    def _in_session(self, request: Request) -> Reply:
         kind = request.unit.lines, request.unit.debug
         if kind in self.sessions and not self.sessions[kind].usable():
             self.sessions.pop(kind).slang.close()
@@ -198,6 +202,8 @@ class _Session:
             origins.separate(raw, request.target, self.stage.parts) if request.unit.lines else (raw, [])
         )
         code = table.apply(raw, request.target, repairs)
+        if request.target == "spirv" and not request.unit.skipped_repairs:
+            gate.check(code, request.unit)
         entries = stages.entries(linked.layout(request.target))
         groups = reflection.with_uses(groups, entries, code, request.target, bool(request.unit.exports))
         code = declare_textures(code, request.target, groups) if declare_textures in repairs else code

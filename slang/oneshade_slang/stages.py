@@ -62,6 +62,8 @@ def check(layout: ProgramLayout) -> None:
         name, stage = entry.name(), entry.stage()
         if stage is None:
             raise CompileError(f"The entry point '{name}' must be a vertex, fragment or compute shader.")
+        if stage == "compute" and 0 in entry.threads():
+            raise CompileError(f"Slang cannot count the threads of '{name}'. Use no `extern` constant there.")
         if stage == "vertex" and not any(each.semantic == "SV_POSITION" for each in outputs(entry)):
             raise CompileError(f"The vertex shader '{name}' gives no position. Mark one output SV_Position.")
 

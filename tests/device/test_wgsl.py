@@ -6,23 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import oneshade as osh
 from device.test_lifetime import on_linux, run
 from oneshade.device import (
-    Attachment,
     BufferRange,
-    ColorTarget,
     ComputePass,
     ComputePipeline,
     Dispatch,
-    Draw,
-    Format,
     Gpu,
-    RasterPipeline,
     ReadBuffer,
-    RenderPass,
-    Sampler,
-    Texture,
     Usage,
 )
 from oneshade_browser.host import connect
@@ -30,49 +21,6 @@ from oneshade_slang import Source, Unit
 from oneshade_webgpu import native
 
 pytestmark = pytest.mark.slow
-
-BRANCHING = """
-import oneshade;
-[Filtered] Texture2D<float4> grain;
-Texture2D<float4> unmarked;
-SamplerState linear;
-float4 woodColor(float2 at)
-{
-    if (at.x > 2.0)
-        return grain.Sample(linear, at);
-    return float4(0.0);
-}
-[shader("vertex")] float4 vertex() : SV_Position { return float4(0.0); }
-[shader("fragment")] float4 branching(float4 at : SV_Position) : SV_Target { return woodColor(at.xy); }
-"""
-UNMARKED = '[shader("fragment")] float4 unfiltered() : SV_Target { return unmarked.Sample(linear, 0.0); }'
-
-
-def draw(gpu, fragment):
-    program = gpu.compile(Unit((Source(BRANCHING + UNMARKED),), ("vertex", fragment)))
-    pipeline = RasterPipeline(program, "vertex", fragment, targets=(ColorTarget(Format.RGBA8),), label="wood")
-    texture, target = Texture((1, 1), Format.RGBA8), Texture((1, 1), Format.RGBA8, Usage.ATTACHMENT)
-    bindings = gpu.bind_all(
-        program, {"globals": {"grain": texture, "unmarked": texture, "linear": Sampler()}}
-    )
-    gpu.run([RenderPass("draw", (Attachment(target.level()),), (Draw(pipeline, bindings, 3),))])
-
-
-def test_wgsl_that_only_a_browser_rejects_is_traced_to_its_slang_function():
-    with Gpu("browser") as gpu, pytest.raises(osh.ShaderError) as caught:
-        draw(gpu, "branching")
-    for part in ("'wood'", "uniform control flow", "in the Slang function woodColor", "grain"):
-        assert part in str(caught.value)
-    assert "grain_0" not in str(caught.value)
-
-
-@pytest.mark.parametrize("name", ["webgpu", "browser"])
-def test_a_rejected_pipeline_leaves_the_device_usable(name):
-    with Gpu(name) as gpu:
-        for _ in range(2):
-            with pytest.raises(osh.ShaderError, match=r"(?is)'wood'.*filter"):
-                draw(gpu, "unfiltered")
-        assert gpu.run([]).arrays == {}
 
 
 @pytest.mark.parametrize("name", ["vulkan", "webgpu", "browser"])

@@ -15,15 +15,15 @@ from oneshade.physics.checklist import items_named
 pytestmark = pytest.mark.slow
 
 # Only a browser holds a derivative to uniform control flow.
+# Drivers let a clamp's bounds cross. WGSL calls that an error.
 UNPORTABLE = """
-struct BranchedSlope : IPixelPass {
+struct CrossedSlope : IPixelPass {
     Image radiance;
-    float steepness(float x) { return x > 0.5 ? abs(ddx(x)) : 0; }
+    float steepness(float x) { return clamp(x, 1.0, 0.5); }
     float4 shade(Pixel p) { return radiance[p.xy] + steepness(p.uv.x); }
 };
 """
 
-# Drivers let a clamp's bounds cross. WGSL calls that an error.
 PEAKED = """
 struct Peaked : IBrdf {
     float3 eval(Surface s, float3 v, float3 l) { return 0.1 * l.z * clamp(v.z * l.z, 1.0, 0.5); }
@@ -83,14 +83,11 @@ def test_a_difference_between_backends_fails(plugin):
 
 
 def test_wgsl_that_only_a_browser_rejects_is_traced_to_its_slang(plugin):
-    plugin(
-        SimpleNamespace(oneshade_passes=osh.hookimpl(lambda: [osh.PassType("branched_slope", UNPORTABLE)]))
-    )
-    assert run("branched_slope", "--backend", "webgpu").exit_code == 0
-    result = run("branched_slope")
+    plugin(SimpleNamespace(oneshade_passes=osh.hookimpl(lambda: [osh.PassType("crossed_slope", UNPORTABLE)])))
+    assert run("crossed_slope", "--backend", "webgpu").exit_code == 0
+    result = run("crossed_slope")
     assert result.exit_code == 1
-    assert "uniform control flow" in result.output
-    line = re.search(r"Slang function BranchedSlope_steepness \(.*test_check.py:(\d+)\)", result.output)[1]
+    line = re.search(r"test_check.py:(\d+): error: WebGPU refuses constant bounds", result.output)[1]
     assert "float steepness(" in linecache.getline(__file__, int(line))
 
 
@@ -99,7 +96,7 @@ def test_the_check_of_everything_has_a_browser_build_each_brdf(plugin, monkeypat
     monkeypatch.setattr(checking, "all_items", lambda: items_named("peaked"))
     (result,) = check()
     assert [failure.partition(":")[0] for failure in result.failures] == ["backends"]
-    assert re.search(r"Peaked_eval \(.*test_check.py:", result.findings["backends"].detail)
+    assert re.search(r"test_check.py:\d+: error: .*\n.*clamp\(v.z", result.findings["backends"].detail)
 
 
 def test_a_mismatched_pair_is_told_what_it_breaks():

@@ -99,6 +99,7 @@ class Gpu:
         except CompileError as error:
             raise ShaderError(str(error)) from error
         for unit, program in zip(units, programs, strict=True):
+            self._session.units[program.key] = unit
             if self.workarounds.guard_loops and (message := loop_error(unit, program, self.target)):
                 self._channel.guarded[program.key] = message
             if self.log:

@@ -15,7 +15,8 @@ from oneshade.device.protocol import Device
 from oneshade.device.resources import Bindings, Buffer, ComputePipeline, RasterPipeline, Resource, Texture
 from oneshade.device.selection import FORKED
 from oneshade.device.workarounds import Workarounds
-from oneshade.errors import DeviceError, LoopLimitError
+from oneshade.errors import DeviceError, Error, LoopLimitError, ShaderError
+from oneshade_slang import Unit, rejections
 
 _CHECKS: dict[type, Callable[[Any], None]] = {
     Buffer: validation.check_buffer,
@@ -37,6 +38,7 @@ class Session:
         self.lock = threading.RLock()
         self.live: dict[int, weakref.ref[Resource]] = {}
         self.abandoned: deque[tuple[int, Recording]] = deque()
+        self.units: dict[str, Unit] = {}  # What each program was compiled from, by its key.
         self.refusal = ""
         self._garbage: deque[weakref.KeyedRef[int, Resource]] = deque()
         self._device = device
@@ -63,15 +65,35 @@ class Session:
         for needed in resource.needs():
             if needed.id not in self.live:
                 self._create(needed)
-        if check := _CHECKS.get(type(resource)):
-            check(resource)
-        self._device.create(resource)
+        try:
+            if check := _CHECKS.get(type(resource)):
+                check(resource)
+            self._device.create(resource)
+        except Error as error:
+            if isinstance(resource, RasterPipeline | ComputePipeline) and not isinstance(error, DeviceError):
+                self._blame(resource, error)
+            raise
         self.live[resource.id] = weakref.KeyedRef(resource, self._garbage.append, resource.id)
         if isinstance(resource, RasterPipeline | ComputePipeline):
             self._built_pipelines = True
         elif isinstance(resource, Recording) and self._built_pipelines:
             self._built_pipelines = False
             Workarounds.of(self._device.adapter).after_building_pipelines()
+
+    def _blame(self, pipeline: RasterPipeline | ComputePipeline, error: Error) -> None:
+        """Raise the refusal of a pipeline anew, at its author's line, if that is known."""
+        if (unit := self.units.get(pipeline.program.key)) is None:
+            return
+        entry = (
+            pipeline.entry if isinstance(pipeline, ComputePipeline) else pipeline.fragment or pipeline.vertex
+        )
+        if isinstance(error, ShaderError):
+            message = rejections.restated(unit, entry, pipeline.program, self._device.target, str(error))
+            raise ShaderError(message) from None
+        message = (
+            str(error) if pipeline.label else str(error).replace(validation.named(pipeline), f"'{entry}'")
+        )
+        raise Error(rejections.at_entry(unit, entry, message)) from None
 
     def close(self) -> None:
         with self.lock:

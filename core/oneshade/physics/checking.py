@@ -10,7 +10,7 @@ from oneshade import registry
 from oneshade.errors import DeviceError, Error, ShaderError, choices
 from oneshade.physics.checklist import FACET_LAWS, CheckItem, ModelUnderTest, all_items, items_named
 from oneshade.physics.laws import LAWS, LIMITS, LawMeter, Measurement
-from oneshade.physics.portability import BROWSER, ShaderValidator, chosen_backends, with_locations
+from oneshade.physics.portability import BROWSER, ShaderValidator, chosen_backends
 from oneshade.physics.sweep import brief
 from oneshade.scene import Material, Shading
 
@@ -121,12 +121,10 @@ class Checker:
         return Result(item.kind, item.name, findings)
 
     def _drawn(self, item: CheckItem) -> Finding:
-        kind, name = item.kind, item.name
-        offered = registry.passes.find(name) if kind == "pass" else registry.find_term(kind, name)
         try:
             self._validator.draw(Material("unlit"), item.options)
         except ShaderError as error:
-            return Finding("backends", "failed", inf, with_locations(str(error), offered.modules()))
+            return Finding("backends", "failed", inf, str(error))
         return Finding("backends", "holds", 0, f"It runs on {self._validator.backend}.")
 
     def _findings(self, tested: ModelUnderTest) -> Iterator[Finding]:
@@ -153,8 +151,7 @@ class Checker:
             elif self._browser:
                 self._validator.draw(meter.tested.material, {"shading": meter.tested.shading})
         except ShaderError as error:
-            complaint = with_locations(str(error), meter.points[0].bound.shader.modules)
-            yield Finding("backends", "failed", inf, complaint)
+            yield Finding("backends", "failed", inf, str(error))
             return
         if comparisons:
             yield _judged(meter, "backends", max(comparisons, key=lambda each: each.value))

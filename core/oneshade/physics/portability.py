@@ -1,9 +1,8 @@
 """Finds WGSL that only a browser rejects, by having one build the pipelines."""
 
 import contextlib
-import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oneshade import registry
@@ -11,12 +10,10 @@ from oneshade.device.selection import adapters, select
 from oneshade.errors import DeviceError, Error, ShaderError
 from oneshade.render import Renderer
 from oneshade.scene import Environment, Material, Mesh, PointLight, Scene
-from oneshade_slang import Source
 
 BROWSER = "browser"
 
 _UNSET: dict[str, Any] = dict.fromkeys(("shading", "passes", "tonemap"))
-_DEFINITION = re.compile(r"\bstruct\s+(\w+)|\b(\w+)\s*\([^;{}()]*\)\s*\{")
 
 
 def chosen_backends(given: Sequence[str] | None) -> list[str]:
@@ -32,17 +29,6 @@ def chosen_backends(given: Sequence[str] | None) -> list[str]:
             if name not in found and adapters(name):
                 found.append(name)
     return found
-
-
-def with_locations(complaint: str, modules: Iterable[Source]) -> str:
-    """Add the file and line to each function of `modules` that a browser's complaint names."""
-    places, struct = {}, ""
-    for module in modules:
-        for match in _DEFINITION.finditer(module.text):
-            struct = match[1] or struct
-            line = module.line + module.text.count("\n", 0, match.start())
-            places[match[2]] = places[f"{struct}_{match[2]}"] = f" ({module.file}:{line})"
-    return re.sub(r"Slang function (\w+)", lambda named: named[0] + places.get(named[1], ""), complaint)
 
 
 class ShaderValidator:
