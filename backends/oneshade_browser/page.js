@@ -49,7 +49,9 @@ class Executor {
   async open({ index }) {
     const adapter = await navigator.gpu.requestAdapter(ADAPTERS[index]);
     const timestamps = adapter.features.has("timestamp-query");
-    this.device = await adapter.requestDevice({ requiredFeatures: timestamps ? ["timestamp-query"] : [] });
+    // A debug build binds one more storage buffer than validation lets any other have.
+    const requiredLimits = { maxStorageBuffersPerShaderStage: adapter.limits.maxStorageBuffersPerShaderStage };
+    this.device = await adapter.requestDevice({ requiredFeatures: timestamps ? ["timestamp-query"] : [], requiredLimits });
     this.device.lost.then((info) => (this.lost = `The device was lost. Make a new renderer. ${info.message}`));
     ERROR_SCOPES.forEach((scope) => this.device.pushErrorScope(scope));
     return { timestamps };

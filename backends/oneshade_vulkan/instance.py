@@ -34,7 +34,7 @@ FEATURES = (
     "independentBlend",
     "sampleRateShading",
     "fragmentStoresAndAtomics",
-    "vertexPipelineStoresAndAtomics",  # For the loop guard alone.
+    "vertexPipelineStoresAndAtomics",  # For the channel alone.
     "shaderImageGatherExtended",
     "shaderStorageImageExtendedFormats",
     "shaderStorageImageReadWithoutFormat",

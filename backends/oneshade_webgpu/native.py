@@ -107,13 +107,14 @@ def _fields(ctype: Any) -> dict[str, tuple[Any, str]]:
     return {name: (field.type, count) for (name, field), count in zip(ctype.fields, before, strict=False)}
 
 
-def _limits_for_loop_checks() -> Any:
-    """The default limits, with room for the check's own group and buffer."""
+def _limits(adapter: Any) -> Any:
+    """The default limits, with room for the channel's buffer if the adapter has it."""
     limits = ffi.new("WGPULimits *")
+    lib.wgpuAdapterGetLimits(adapter, limits)
+    buffers = min(limits.maxStorageBuffersPerShaderStage, LIMITS.storage_buffers + 1)
     ffi.buffer(limits)[:] = b"\xff" * ffi.sizeof("WGPULimits")  # Each is "undefined", and so the default.
     limits.nextInChain = ffi.NULL
-    limits.maxBindGroups = LIMITS.groups + 1
-    limits.maxStorageBuffersPerShaderStage = LIMITS.storage_buffers + 1
+    limits.maxStorageBuffersPerShaderStage = buffers
     return limits
 
 
@@ -138,14 +139,12 @@ class Connection:
         native = adapters()[adapter]
         self.has_timestamps = bool(lib.wgpuAdapterHasFeature(native, lib.WGPUFeatureName_TimestampQuery))
         features = [lib.WGPUFeatureName_TimestampQuery] if self.has_timestamps else []
-        limits = ffi.NULL
         if Workarounds.of(adapter).guard_loops:
             features.append(lib.WGPUNativeFeature_VertexWritableStorage)
-            limits = _limits_for_loop_checks()
         request = {
             "requiredFeatureCount": len(features),
             "requiredFeatures": ffi.new("WGPUFeatureName[]", features),
-            "requiredLimits": limits,
+            "requiredLimits": _limits(native),
             "deviceLostCallbackInfo": self._callback(_ON_LOST),
             "uncapturedErrorCallbackInfo": {"callback": _ON_ERROR, "userdata1": self._handle},
         }

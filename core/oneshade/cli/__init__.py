@@ -46,6 +46,7 @@ COMMANDS = {
     "list": ("listing", "List materials, modes, terms, passes and scenes, or one's parameters."),
     "check": ("check", "Check materials, modes and terms against physical laws."),
     "lint": ("lint", "Compile every entry point of a tree of shaders, for every target."),
+    "debug": ("debug", "Show what shaders print, failed assertions and undefined results."),
     "conform": ("conform", "Compare pixels and frame times across backends and drivers."),
     "bench": ("bench", "Time materials, modes and passes, and compare with a baseline."),
     "plot": ("plot", "Draw models' lobes, and their albedo against roughness."),

@@ -27,6 +27,7 @@ class _Speaker(NamedTuple):
     """A pipeline within one pass, with its buffer, what that starts as, and the log that gets it."""
 
     pipeline: Pipeline
+    command: RenderPass | ComputePass
     buffer: Buffer
     start: bytes
     log: Log | None
@@ -105,7 +106,7 @@ class Channel:
                 raise LoopLimitError(self.guarded[speaker.pipeline.program.key])
         for speaker, words in heard:
             if speaker.log:
-                speaker.log.add(speaker.pipeline, words)
+                speaker.log.add(speaker.pipeline, speaker.command, words)
         return results
 
     def _recording(self, recording: Recording) -> _Twin:
@@ -119,7 +120,7 @@ class Channel:
                 log = self.logs.get(work.pipeline.program.key)
                 start = log.start(work.pipeline.program, command) if log else bytes(4)
                 buffer = Buffer(len(start), Usage.STORAGE, label="channel")
-                speakers[key] = _Speaker(work.pipeline, buffer, start, log)
+                speakers[key] = _Speaker(work.pipeline, command, buffer, start, log)
             # It joins the last group, as WebGPU may have none to spare.
             last: Bindings | None = work.bindings[-1] if work.bindings else None
             buffer = speakers[key].buffer

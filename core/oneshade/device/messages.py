@@ -15,6 +15,7 @@ from oneshade.device.resources import ComputePipeline, RasterPipeline
 from oneshade_slang import CompileTarget, Program, Site, Source, Unit, constant, constants
 
 Words = NDArray[np.uint32]
+Pass = RenderPass | ComputePass
 Pair = tuple[int, int]
 
 _MODULE = Source("__exported import oneshade.debug;")
@@ -69,12 +70,17 @@ class _Record(NamedTuple):
     depth: float
     operands: Words
 
+    @property
+    def order(self) -> tuple[int, ...]:
+        return *self.place[::-1], self.invocation
+
 
 class _Said(NamedTuple):
-    """A message, and the depth of the surface that it is about, or infinity."""
+    """A message, with the id of its pass's depth texture, and its own depth."""
 
     site: Site
     message: Message
+    layer: int | None
     depth: float
 
 
@@ -93,14 +99,14 @@ class Log:
         self._said: list[_Said] = []
         self._counts: Counter[Site] = Counter()
         self._kept: Counter[Site] = Counter()
-        self._nearest = -np.inf  # Of the opaque fragments at the pixel. Depth is reversed.
+        self._nearest: dict[int | None, float] = {}  # Of the opaque fragments. Depth is reversed.
 
     def build(self, unit: Unit, target: CompileTarget) -> Unit:
         """The debug build of a unit."""
         exports = unit.exports + (_EXPLAINS,) * bool(self._explains and unit.exports)
         return msgspec.structs.replace(unit, exports=exports, debug=True, lines=target == "spirv")
 
-    def start(self, program: Program, command: RenderPass | ComputePass) -> bytes:
+    def start(self, program: Program, command: Pass) -> bytes:
         """What a program's buffer holds before a pass."""
         words = np.zeros(_word("LOG") + _word("LOG_WORDS") + len(program.sites), np.uint32)
         views = [color.view for color in command.colors] if isinstance(command, RenderPass) else []
@@ -108,44 +114,52 @@ class Log:
         words[_word("SETTINGS") : _word("LOG")] = self._most, fills_frame, *np.add(self._pixel or (-1, -1), 1)
         return words.tobytes()
 
-    def add(self, pipeline: RasterPipeline | ComputePipeline, words: Words) -> None:
+    def add(self, pipeline: RasterPipeline | ComputePipeline, command: Pass, words: Words) -> None:
         """Take what a buffer holds after its pass."""
         sites, end = pipeline.program.sites, _word("LOG") + _word("LOG_WORDS")
         for number in np.flatnonzero(words[end + 1 :]) + 1:
             self._counts[sites[number]] += int(words[end + number])
-        records = sorted(
-            _records(words[_word("LOG") : end]), key=lambda each: (*each.place[::-1], each.invocation)
-        )
-        raster = pipeline if self._pixel and isinstance(pipeline, RasterPipeline) else None
-        ends, spoke = (
-            [each for each in records if not each.site],
-            {each.invocation for each in records if each.site},
-        )
-        if raster and raster.depth and not any(target.blend for target in raster.targets):
-            self._nearest = max([self._nearest, *(each.depth for each in ends)])
-        # Not those that were discarded, and only one of the triangles that meet in an anti-aliased pixel.
-        drawn = {each.depth: each.invocation for each in ends if each.invocation in spoke}.values()
+        records = sorted(_records(words[_word("LOG") : end]), key=lambda each: each.order)
+        layer = command.depth.view.texture.id if isinstance(command, RenderPass) and command.depth else None
+        seen = None
+        if self._pixel and isinstance(pipeline, RasterPipeline):
+            seen = self._depth_test(pipeline, layer, records)
         for record in records:
-            # A shader that writes runs before the depth test, so hidden fragments have spoken too.
-            depth = record.depth if raster and (raster.depth or record.depth) else np.inf
-            if raster and record.invocation not in drawn:
-                depth = np.nan
             if record.site and self._kept[site := sites[record.site]] < self._most:
                 self._kept[site] += 1
-                self._said.append(_Said(site, self._message(site, record), depth))
+                if seen is None or (record.invocation, record.depth) in seen:
+                    self._said.append(_Said(site, self._message(site, record), layer, record.depth))
 
     def messages(self) -> list[Message]:
         """At a pixel, each in the order that it was said. Otherwise one for each site."""
         if self._pixel:
-            seen = [each.message for each in self._said if each.depth >= self._nearest]
-            return seen + [_bare(site, count) for site, count in (self._counts - self._kept).items()]
+            unkept = self._counts - self._kept
+            return [each.message for each in self._said] + [_bare(*each) for each in unkept.items()]
         samples: defaultdict[Site, list[Message]] = defaultdict(list)
-        for site, message, _ in self._said:
-            samples[site].append(message)
+        for each in self._said:
+            samples[each.site].append(each.message)
         sampled = [
             replace(kept[0], count=self._counts[site], samples=tuple(kept)) for site, kept in samples.items()
         ]
         return sampled + [_bare(site, count) for site, count in self._counts.items() if site not in samples]
+
+    def _depth_test(
+        self, pipeline: RasterPipeline, layer: int | None, records: list[_Record]
+    ) -> set[tuple[int, float]]:
+        """The invocation and depth of each fragment that is seen. Hidden ones have spoken too."""
+        ends = [each for each in records if not each.site]
+        spoke = {each.invocation for each in records if each.site}
+        # Not those that were discarded, and only one of the triangles that meet in an anti-aliased pixel.
+        drawn = {each.depth: each.invocation for each in ends if each.invocation in spoke}.values()
+        records = [each for each in records if each.site and each.invocation in drawn]
+        is_tested = pipeline.depth and pipeline.depth.compare.startswith(("greater", "equal"))
+        nearest = earlier = self._nearest.get(layer, -np.inf) if is_tested else -np.inf
+        if not any(target.blend for target in pipeline.targets):
+            nearest = max([nearest, *(each.depth for each in ends + records)])
+        if is_tested and nearest > earlier:
+            self._nearest[layer] = nearest
+            self._said = [each for each in self._said if each.layer != layer or each.depth >= nearest]
+        return {(each.invocation, each.depth) for each in records if each.depth >= nearest}
 
     def _message(self, site: Site, record: _Record) -> Message:
         values = tuple(_operands(record.operands))

@@ -1,6 +1,8 @@
 """Devices that stay open between calls, and how a function's arrays go through one."""
 
+import dataclasses
 import functools
+import math
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oneshade.device import Buffer, Format, Gpu, Launcher, Submission, Texture, Usage, dtype_of
+from oneshade.device import Buffer, Format, Gpu, Launcher, Log, Submission, Texture, Usage, dtype_of
 from oneshade.errors import DeviceError, Error
 from oneshade.function.parameters import Blocks, Parameters
 from oneshade.function.slots import Array, Slot
@@ -31,8 +33,8 @@ ARRAYS = "call_arrays"
 class SharedDevice:
     """A device and what functions run with. Use it only inside `borrow`."""
 
-    def __init__(self, backend: str | None) -> None:
-        self.gpu = Gpu(backend)
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
         self.lock = threading.RLock()
         self.tables = TableStore(self.gpu)
         self.textures = Textures(self.gpu)
@@ -43,23 +45,31 @@ class SharedDevice:
         self._texels = functools.lru_cache(16)(self._new_texels)
         self._layout = functools.lru_cache(256)(_Layout)
 
+    def debugging(self) -> "SharedDevice":
+        """The same device for debug builds. It has kept nothing, so tables speak too, in `gpu.messages()`."""
+        gpu = self.gpu.debugging(Log())
+        # Each thread then makes one call, so a thread is an element, and there are no spare calls.
+        gpu.workarounds = dataclasses.replace(gpu.workarounds, avoid_loops=True)
+        return SharedDevice(gpu)
+
     def run(
         self,
         program: Program,
         blocks: Blocks,
         arguments: Sequence[tuple[Slot, Array]],
         results: Sequence[Slot],
-        count: int,
+        shape: tuple[int, ...],
         alone: bool,
     ) -> list[Array]:
-        """Make `count` calls, and return the results' rows. With none, the driver still builds the shader.
+        """Call for each element, and return the results' rows. With none, the shader is still built.
 
         If `alone`, a thread makes one call, whose arguments are first in their queues, and its results last.
         """
+        count = math.prod(shape)
         per_thread, gap = (1, _QUEUE) if alone else (_QUEUE, 1)
         resources = tuple((name, tuple(values.items())) for name, values in blocks.items())
         read, written = sum([slot.size for slot, _ in arguments]), sum([slot.size for slot in results])
-        step = min(MOST_CALLS, _MOST_WORDS // max(read, written)) // _QUEUE * per_thread
+        step = min(MOST_CALLS, _MOST_WORDS // max(read, written, 1)) // _QUEUE * per_thread
         outputs = [np.empty((count, slot.size), slot.dtype) for slot in results]
         earlier = None
         for start in range(0, max(count, 1), step):
@@ -69,8 +79,11 @@ class SharedDevice:
             ]
             texture = self._upload(program, parts, threads, gap)
             rounded = _rounded(threads)
-            size = min(_TEXEL * rounded * written, self._results.size)
+            size = min(_TEXEL * rounded * written, self._results.size) or _TEXEL
             submission = self._launcher(program, resources, texture).start(rounded, size=size)
+            if self.gpu.log:
+                self.gpu.log.element = functools.partial(_element, shape, start)
+                submission.read()
             # The device works on this part while the one before is copied out.
             latest = submission, threads, gap, [output[start : start + step] for output in outputs]
             if earlier:
@@ -139,6 +152,10 @@ class _Layout:
             self._held = threads, places
 
 
+def _element(shape: tuple[int, ...], first: int, thread: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(first + thread[0], shape)))
+
+
 def _rounded(count: int) -> int:
     """A count rounded up to three significant bits, so that like calls share a texture and a recording."""
     unit = 1 << max(count.bit_length() - 3, 0)
@@ -150,18 +167,18 @@ _opening = threading.Lock()
 
 
 @contextmanager
-def borrow(backend: str | None) -> Iterator[SharedDevice]:
+def borrow(backend: str | None, debug: bool = False) -> Iterator[SharedDevice]:
     """Lock a backend's shared device for a block. It stays open until the process ends, or it fails."""
     if backend is not None and not isinstance(backend, str):
         raise Error(f"backend must be a name such as 'vulkan', not {backend!r}.")
     name = backend or os.environ.get("ONESHADE_BACKEND", "")
     with _opening:
         if name not in _devices:
-            _devices[name] = SharedDevice(name)
+            _devices[name] = SharedDevice(Gpu(name))
         device = _devices[name]
     with device.lock:
         try:
-            yield device
+            yield device.debugging() if debug else device
         except DeviceError:
             _devices.pop(name, None)
             raise

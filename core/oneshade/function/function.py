@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 import os
 import re
 import sys
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import oneshade_slang as slang
+from oneshade.device import Message
 from oneshade.errors import Error, ShaderError, enough_memory, unknown
 from oneshade.function.devices import ARRAYS, SharedDevice, borrow
 from oneshade.function.parameters import Blocks
@@ -63,6 +63,12 @@ class Function:
         with borrow(backend) as device:
             return self.run(device, arguments, named)
 
+    def debug(self, *arguments: Any, backend: str | None = None, **named: Any) -> list[Message]:
+        """Make the calls in a debug build, and return its messages. Only vulkan finds undefined results."""
+        with borrow(backend, debug=True) as device:
+            self.run(device, arguments, named)
+            return device.gpu.messages()
+
     def specialized(self, specialization: Specialization) -> Function:
         """The same function, with definitions for the constants and types that it declares `extern`."""
         _ = self._outputs  # Variants share what reflection finds.
@@ -82,18 +88,21 @@ class Function:
         checked = Arguments(given, device.tables)
         variant = tuple(given), tuple(checked.arrays)
         key = device.gpu.workarounds, device.gpu.target, variant
-        if key not in self._programs:
-            self._programs[key] = self._compiled(device, *variant)
-        (program, alone), leaves = self._programs[key], self._output_leaves
+        programs, leaves = {} if device.gpu.log else self._programs, self._output_leaves
+        if not (leaves or device.gpu.log):
+            raise Error(f"{self.name} gives nothing back. It needs a result or an `out` parameter.")
+        if key not in programs:
+            programs[key] = self._compiled(device, *variant)
+        program, alone = programs[key]
         others = {"tables": device.tables.values, **(blocks or {})}
         shared = {name: value for name, value in named.items() if name not in self._inputs}
         with enough_memory():
             own, _ = device.parameters(program, (ARRAYS, *others)).write(self.name, shared)
             shape, rows = checked.broadcast()
-            results = device.run(program, {**others, **own}, rows, leaves, math.prod(shape), alone)
+            results = device.run(program, {**others, **own}, rows, leaves, shape, alone)
         shaped = {slot: each.reshape(shape + slot.shape) for slot, each in zip(leaves, results, strict=True)}
         outputs = tuple([slot.gathered(shaped) for slot in self._outputs])
-        return outputs if len(outputs) > 1 else outputs[0]
+        return outputs[0] if len(outputs) == 1 else outputs
 
     def __repr__(self) -> str:
         return f"<Function {self.name} of {self.source.file}>"
@@ -120,9 +129,7 @@ class Function:
 
     @cached_property
     def _output_leaves(self) -> list[Slot]:
-        if leaves := [leaf for slot in self._outputs for leaf in slot.leaves()]:
-            return leaves
-        raise Error(f"{self.name} gives nothing back. It needs a result or an `out` parameter.")
+        return [leaf for slot in self._outputs for leaf in slot.leaves()]
 
     def _matched(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> dict[Slot, Any]:
         """Each argument with its parameter, in the order of the parameters."""

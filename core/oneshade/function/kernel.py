@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import oneshade_slang as slang
-from oneshade.device import LIMITS
+from oneshade.device import LIMITS, Message
 from oneshade.errors import Error, enough_memory
 from oneshade.function.devices import SharedDevice, borrow
 from oneshade.function.function import callers_source
@@ -49,10 +49,25 @@ class Kernel:
         with borrow(backend) as device:
             return self.run(device, groups, named if values is None else {"": values, **named})
 
+    def debug(
+        self,
+        values: Mapping[str, Any] | None = None,
+        /,
+        *,
+        groups: int | Sequence[int] | None = None,
+        backend: str | None = None,
+        **named: Any,
+    ) -> list[Message]:
+        """Run the same as a debug build, and return its messages. Only vulkan finds undefined results."""
+        with borrow(backend, debug=True) as device:
+            self.run(device, groups, named if values is None else {"": values, **named})
+            return device.gpu.messages()
+
     def run(self, device: SharedDevice, groups: Any, named: Mapping[str, Any]) -> dict[str, Array]:
         """A call on a borrowed device."""
-        if (program := self._programs.get(device.gpu.target)) is None:
-            program = self._programs[device.gpu.target] = self._compiled(device)
+        programs = {} if device.gpu.log else self._programs
+        if (program := programs.get(device.gpu.target)) is None:
+            program = programs[device.gpu.target] = self._compiled(device)
         if not isinstance(named.get("", {}), Mapping):
             raise Error("A kernel takes its arguments by name.")
         (name,), others = program.entries, {"tables": device.tables.values}

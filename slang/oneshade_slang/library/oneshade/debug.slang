@@ -11,6 +11,7 @@ namespace oneshade_debug
     static const int SETTINGS = 2;  // The most samples of a site; 1 if the grid is the frame's; any chosen pixel, plus 1.
     static const int LOG = 6;
     static const int LOG_WORDS = 1 << 15;
+    static const int RESERVED = 1 << 11;  // For site 0, so that a flood cannot hide that a fragment was drawn.
     static const uint PIXEL = 1 << 30;  // The z of a place that is a pixel of the frame.
 
     interface IOperand
@@ -134,6 +135,8 @@ namespace oneshade_debug
         if (oneshade_debug_add(LOG + LOG_WORDS + site, 1) >= state[4])
             return 0;
         let size = 7 + words;
+        if (site != 0 && oneshade_debug_add(USED, 0) > LOG_WORDS - RESERVED)
+            return 0;
         let at = LOG + oneshade_debug_add(USED, size);
         if (at + size > LOG + LOG_WORDS)
             return 0;
