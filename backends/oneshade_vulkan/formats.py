@@ -18,6 +18,9 @@ FORMATS: dict[Format, int] = {
     Format.R32U: vk.VK_FORMAT_R32_UINT,
     Format.RG32U: vk.VK_FORMAT_R32G32_UINT,
     Format.RGBA32U: vk.VK_FORMAT_R32G32B32A32_UINT,
+    Format.R32I: vk.VK_FORMAT_R32_SINT,
+    Format.RG32I: vk.VK_FORMAT_R32G32_SINT,
+    Format.RGBA32I: vk.VK_FORMAT_R32G32B32A32_SINT,
     Format.DEPTH32F: vk.VK_FORMAT_D32_SFLOAT,
 }
 VERTEX_FORMATS: dict[VertexFormat, int] = {

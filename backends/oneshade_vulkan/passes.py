@@ -140,6 +140,6 @@ def _clear_value(attachment: Attachment) -> dict[str, Any]:
         return {}
     if format is Format.DEPTH32F:
         return {"depthStencil": {"depth": clear[0]}}
-    if format.endswith("uint"):
+    if format.scalar != "float":
         return {"color": {"uint32": [int(value) for value in clear]}}
     return {"color": {"float32": list(clear)}}

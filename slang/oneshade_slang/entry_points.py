@@ -48,12 +48,8 @@ def _by_semantics(session: Session, module: Module, name: str) -> Linked | None:
     for stage in ("vertex", "fragment"):
         if entry := session.entry_point(module, name, stage):
             (layout,) = entry.layout("spirv").entry_points()
-            inputs, outputs = stages.inputs(layout), stages.outputs(layout)
-            places = any(each.semantic == "SV_POSITION" for each in outputs)
-            if (
-                inputs + outputs
-                and all(each.semantic for each in inputs + outputs)
-                and places == (stage == "vertex")
-            ):
+            outputs = [each.semantic for each in stages.outputs(layout)]
+            semantics = outputs + [each.semantic for each in stages.inputs(layout)]
+            if semantics and all(semantics) and ("SV_POSITION" in outputs) == (stage == "vertex"):
                 return entry
     return None

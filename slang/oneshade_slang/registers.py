@@ -10,18 +10,17 @@ _ARGUMENTS = r"\s*\((?:[^()]|\([^()]*\))*\)"
 # One stands after a colon, or in a macro that does.
 _SEMANTIC = re.compile(rf"((?::|#\s*define\b.*?|\\)\s*)\b((?:register|packoffset){_ARGUMENTS})")
 _SLOT = rf"\b(?:(?:vk|gl)(?:::|_)binding{_ARGUMENTS}|(?:vk(?:::|_))?(?:push_constant|combinedImageSampler)\b)"
-_ATTRIBUTE = re.compile(rf"\[\[\s*{_SLOT}\s*\]\]|\[\s*{_SLOT}\s*\]|(?<=\[){_SLOT}\s*,|,\s*{_SLOT}(?=\s*[],])")
-# Slang has no WGSL for these texels. The format of the texture that is bound says as much.
-_NORMALIZED = re.compile(r"(?<=<)\s*[us]norm(?=\s+\w)")
+_ATTRIBUTE = rf"\[\[\s*{_SLOT}\s*\]\]|\[\s*{_SLOT}\s*\]|(?<=\[){_SLOT}\s*,|,\s*{_SLOT}(?=\s*[],])"
+# Slang has no WGSL for normalised texels. The format of the texture that is bound says as much.
+_NEEDLESS = re.compile(rf"{_ATTRIBUTE}|(?<=<)\s*[us]norm(?=\s+\w)")
 
 
 def without_registers(text: str) -> str:
     """The text with no registers, bindings or offsets. All else stays at its line and column."""
     if "register" in text or "packoffset" in text:
         text = _SEMANTIC.sub(lambda found: found[1] + "NO_SLOT" + _blank(found[2])[len("NO_SLOT") :], text)
-    return _NORMALIZED.sub(
-        lambda found: _blank(found[0]), _ATTRIBUTE.sub(lambda found: _blank(found[0]), text)
-    )
+    text = re.sub(r"\btbuffer(?=\s+\w)", "cbuffer", text)  # They differ only in their class of register.
+    return _NEEDLESS.sub(lambda found: _blank(found[0]), text)
 
 
 def _blank(text: str) -> str:

@@ -28,11 +28,19 @@ class Format(StrEnum):
     R32U = "r32uint", "u4", 1
     RG32U = "rg32uint", "u4", 2
     RGBA32U = "rgba32uint", "u4", 4
+    R32I = "r32sint", "i4", 1
+    RG32I = "rg32sint", "i4", 2
+    RGBA32I = "rgba32sint", "i4", 4
     DEPTH32F = "depth32float", "f4", 1
 
     @property
     def texel_bytes(self) -> int:
         return int(self.dtype[1]) * self.channels
+
+    @property
+    def scalar(self) -> str:
+        """What a shader sees in a channel."""
+        return {"uint": "uint", "sint": "int"}.get(self[-4:], "float")
 
 
 class VertexFormat(StrEnum):

@@ -45,4 +45,4 @@ STORABLE = frozenset(Format) - {
     Format.RG16F,
     Format.DEPTH32F,
 }
-INTEGER = frozenset(f for f in Format if f.endswith("uint"))
+INTEGER = frozenset(f for f in Format if f.scalar != "float")

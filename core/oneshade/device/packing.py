@@ -81,7 +81,7 @@ def _fill(
         if key in values and not isinstance(values[key], Texture | TextureView):
             try:
                 _assign(slot, field, values[key], f"{path}{field.name}.")
-            except (TypeError, ValueError, OverflowError) as error:
+            except (TypeError, ValueError, OverflowError, KeyError) as error:
                 kind = field.type_name + ("" if field.count is None else f"[{field.count}]")
                 raise Error(
                     f"Field '{path}{field.name}' is a {kind}, and its value does not fit: {error}"
@@ -132,8 +132,8 @@ def texels(view: TextureView, array: ArrayLike) -> NDArray[Any]:
     if given.squeeze().shape != tuple(n for n in shape if n > 1):
         raise Error(f"{named(texture)} takes (layers, height, width, channels) = {shape}, not {given.shape}.")
     dtype = np.dtype(texture.format.dtype)
-    if dtype.kind == "u" and not np.can_cast(given.dtype, dtype):
-        fits = given.dtype.kind in "iu" and 0 <= given.min() <= given.max() <= np.iinfo(dtype).max
+    if dtype.kind in "iu" and not np.can_cast(given.dtype, dtype):
+        fits = given.dtype.kind in "iu" and np.array_equal(given, given.astype(dtype))
         if not fits:
             raise Error(
                 f"{named(texture)} is {texture.format}, so its texels must be integers that fit {dtype}."

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from oneshade.device.formats import Format, VertexFormat
-from oneshade.device.limits import BLENDABLE, FILTERABLE, INTEGER, LIMITS, MULTISAMPLED, STORABLE
+from oneshade.device.limits import BLENDABLE, FILTERABLE, LIMITS, MULTISAMPLED, STORABLE
 from oneshade.device.resources import (
     Bindable,
     Bindings,
@@ -191,7 +191,7 @@ def _check_bound_format(subject: str, binding: Binding, texture: Texture) -> Non
     needs_usage(subject, texture, Usage.STORAGE if binding.kind == "storage_texture" else Usage.SAMPLED)
     wanted, actual = binding.format, str(texture.format)
     if binding.kind == "texture":
-        wanted, actual = binding.scalar, "uint" if texture.format in INTEGER else "float"
+        wanted, actual = binding.scalar, texture.format.scalar
     elif binding.kind == "depth_texture":
         wanted = Format.DEPTH32F
     if wanted != actual:
@@ -252,7 +252,7 @@ def _check_fragment(subject: str, pipeline: RasterPipeline, fragment: Entry) -> 
     if not fragment.input_types.items() <= varyings.items():
         raise Error(f"{subject}: '{fragment.name}' takes varyings that '{pipeline.vertex}' does not give.")
     for index, target in enumerate(pipeline.targets):
-        scalar = "uint" if target.format in INTEGER else "float"
+        scalar = target.format.scalar
         least = 4 if target.blend == "over" or target.format is Format.RGB10A2 else target.format.channels
         given = fragment.output_types.get(index)
         if given and given not in [scalar, f"{scalar}2", f"{scalar}3", f"{scalar}4"][least - 1 :]:

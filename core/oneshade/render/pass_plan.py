@@ -76,7 +76,7 @@ class PassPlan:
 
     def _add(self, model: Model, declared: PassStep, target: str | None) -> None:
         fields = model.struct.fields
-        storage = [field.name for field in fields if field.type_name == "WTexture2D"]
+        storage = [field.name for field in fields if field.type_name in ("WTexture2D", "RWTexture2D")]
         if len(storage) > (target is not None):
             writes = "one image" if target else f"none. Give the PassStep '{declared.struct}' writes="
             raise ShaderError(

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from oneshade_slang import spirv as op
 from oneshade_slang import stages
 from oneshade_slang.binding import Linked
-from oneshade_slang.layouts import EntryPoint, Modifier, ProgramLayout
+from oneshade_slang.layouts import EntryPoint, ProgramLayout
 from oneshade_slang.program import CompileError
 from oneshade_slang.source import Source
-from oneshade_slang.stages import RESULT, Varying
+from oneshade_slang.stages import RESULT, WGSL_STRUCT, Varying
 
 PREFIX = "oneshade_entry_"
 """With an entry point's name after it, the name of the one that calls it."""
@@ -29,6 +29,7 @@ _UNMARKED = """#define shader(...) deprecated(__VA_ARGS__)
 #define NumThreads numthreads"""
 _MARKED = "#undef shader\n#undef numthreads\n"
 
+_DEPTHS = ("SV_DEPTHGREATEREQUAL", "SV_DEPTHLESSEQUAL")  # WGSL has no way to make their promises.
 _PASSING = re.compile(r"@(?:interpolate|location|builtin)\([^)]*\) +")
 _ENTRY_POINT = re.compile(r"^@.*\n(fn .*)", re.MULTILINE)
 
@@ -65,41 +66,35 @@ def adapt_entry_points(linked: Linked, parts: tuple[Source, ...]) -> tuple[Sourc
 def drop_stray_attributes(wgsl: str) -> str:
     """Drop `@location` and its like from the structs that no stage passes, where they may be invalid."""
     passed = set(re.findall(r"\w+", " ".join(_ENTRY_POINT.findall(wgsl))))
-    return stages.WGSL_STRUCT.sub(
-        lambda struct: struct[0] if struct[1] in passed else _PASSING.sub("", struct[0]), wgsl
-    )
+    return WGSL_STRUCT.sub(lambda found: found[0] if found[1] in passed else _PASSING.sub("", found[0]), wgsl)
 
 
 def _is_plain(entry: EntryPoint, points: list[EntryPoint]) -> bool:
-    """Whether both targets number it alike: its own values are fields of one struct, with no semantics."""
-    parameters = entry.parameters()
-    if any(
-        stages.is_uniform(each) or each.has(Modifier.OUT) or each.has(Modifier.INOUT) for each in parameters
-    ):
+    """Whether Slang passes its values alike on both targets, and as the other stage has them."""
+    parameters, inputs, outputs = entry.parameters(), stages.inputs(entry), stages.outputs(entry)
+    if any(map(stages.is_uniform, parameters)) or not (_is_flat(inputs) and _is_flat(outputs)):
         return False
-    inputs, outputs = stages.inputs(entry), stages.outputs(entry)
-    for varyings in (inputs, outputs):
-        own = [each for each in varyings if each.location is not None]
-        for place, each in enumerate(own):
-            numbered = each.location == place and (each.semantic, each.number) in (
-                ("", 0),
-                ("SV_TARGET", place),
-            )
-            whole = (
-                each.type_name in (each.scalar, f"vector<{each.scalar},{each.size}>") and "[" not in each.path
-            )
-            if not (numbered and whole and each.path.partition(".")[0] == own[0].path.partition(".")[0]):
-                return False
-    if any(each.path.count(".") > 1 for each in inputs + outputs):
+    if any(not each.path.startswith(RESULT) or each.semantic in _DEPTHS for each in outputs):
         return False
     if entry.stage() != "fragment":
         return True
     if any(each.size == 3 or (each.path == RESULT and each.location is None) for each in outputs):
         return False
     taken = {each.type().full_name() for each in parameters if not each.semantic()[0]}
-    return not taken or all(
-        taken == {each.result().type().full_name()} for each in points if each.stage() == "vertex"
-    )
+    given = {each.result().type().full_name() for each in points if each.stage() == "vertex"}
+    return not (taken and given) or len(taken | given) == 1
+
+
+def _is_flat(varyings: list[Varying]) -> bool:
+    """Whether those that are not built in are the 32-bit fields of one struct, numbered in order."""
+    own = [each for each in varyings if each.location is not None]
+    for place, each in enumerate(own):
+        if each.location != place or (each.semantic, each.number) not in (("", 0), ("SV_TARGET", place)):
+            return False
+        if each.type_name not in (each.scalar, f"vector<{each.scalar},{each.size}>"):
+            return False
+    holders = {each.path.partition(".")[0] for each in own}
+    return len(holders) <= 1 and all(re.fullmatch(r"\w+(\.\w+)?", each.path) for each in varyings)
 
 
 def _key(varying: Varying) -> Hashable:
@@ -113,6 +108,7 @@ def _links(fragment: EntryPoint, points: list[EntryPoint], module: op.Module) ->
     variables = {each[2] for each in module.find(op.VARIABLE) if each[3] == _INPUT} & interface
     marks = [each for each in module.find(op.DECORATE) if each[1] in variables]
     starts = {each[3]: each[1] for each in marks if each[2] == _LOCATION}
+    modes = {each[1]: _INTERPOLATIONS[each[2]] for each in marks if each[2] in _INTERPOLATIONS}
     given = [stages.outputs(entry) for entry in points if entry.stage() == "vertex"]
     links, firsts = {}, dict[int, int]()
     for each in stages.inputs(fragment):
@@ -120,12 +116,8 @@ def _links(fragment: EntryPoint, points: list[EntryPoint], module: op.Module) ->
             continue
         # An array or a matrix is one variable, at its first location. An input that is not read has none.
         variable = starts.get(firsts.setdefault(each.variable.this, each.location))
-        how = [
-            _INTERPOLATIONS[mark[2]] for mark in marks if mark[1] == variable and mark[2] in _INTERPOLATIONS
-        ]
-        link = _Link(
-            _key(each), each.scalar, each.size, " ".join(how) if each.scalar == "float" else "nointerpolation"
-        )
+        mode = modes.get(variable or 0, "") if each.scalar == "float" else "nointerpolation"
+        link = _Link(_key(each), each.scalar, each.size, mode)
         if not given or any(_source(link, outputs) for outputs in given):
             links[each.path] = link
         elif variable:
@@ -205,7 +197,8 @@ def _given(entry: EntryPoint, links: list[_Link]) -> list[tuple[str, str]]:
     outputs, given = stages.outputs(entry), []
     for place, each in enumerate(outputs):
         if each.location is None:
-            given.append((f"{each.type_name} output{place} : {each.semantic};", _value(each)))
+            semantic = "SV_DEPTH" if each.semantic in _DEPTHS else each.semantic
+            given.append((f"{each.type_name} output{place} : {semantic};", _value(each)))
         elif entry.stage() == "fragment":
             type_name, value = each.type, f"({each.type}){_value(each)}"
             if each.size == 3:  # No target has three channels, and WebGPU wants a value for each.

@@ -18,6 +18,7 @@ MAP_READ, COPY_SRC, COPY_DST, QUERY_RESOLVE = 1, 4, 8, 512
 _BUFFER_USAGES = {Usage.INDEX: 16, Usage.VERTEX: 32, Usage.UNIFORM: 64, Usage.STORAGE: 128}
 _TEXTURE_COPIES = 1 | 2
 _TEXTURE_USAGES = {Usage.SAMPLED: 4, Usage.STORAGE: 8, Usage.ATTACHMENT: 16}
+_ENTRY = "_0000"  # After an entry point's name, which may be a word of WGSL's. Slang numbers all other names.
 _STAGES = {"vertex": 1, "fragment": 2, "compute": 4}
 _ACCESS = {"write": "write-only", "read": "read-only", "read_write": "read-write"}
 _BUFFER_TYPES = {"uniform": "uniform", "storage": "read-only-storage", "rw_storage": "storage"}
@@ -58,7 +59,7 @@ def describe(resource: Resource) -> New:
         case resources.RasterPipeline():
             return _raster_pipeline(resource)
         case resources.ComputePipeline():
-            stage = {"module": _module(resource.program), "entryPoint": resource.entry}
+            stage = {"module": _module(resource.program), "entryPoint": resource.entry + _ENTRY}
             return New("ComputePipeline", {"layout": _pipeline_layout(resource.program), "compute": stage})
     raise TypeError(f"{type(resource).__name__} is not a WebGPU object")
 
@@ -143,7 +144,10 @@ def _pipeline_layout(program: Program) -> New:
 
 
 def _module(program: Program) -> New:
-    return New("ShaderModule", {"code": program.code.decode()})
+    code = program.code.decode()
+    for name in program.entries:
+        code = code.replace(f"\nfn {name}(", f"\nfn {name}{_ENTRY}(")
+    return New("ShaderModule", {"code": code})
 
 
 def _color_target(target: resources.ColorTarget, written: bool) -> Descriptor:
@@ -171,13 +175,17 @@ def _raster_pipeline(pipeline: resources.RasterPipeline) -> New:
     ]
     descriptor: Descriptor = {
         "layout": _pipeline_layout(pipeline.program),
-        "vertex": {"module": module, "entryPoint": pipeline.vertex, "buffers": buffers},
+        "vertex": {"module": module, "entryPoint": pipeline.vertex + _ENTRY, "buffers": buffers},
         "primitive": {"topology": pipeline.topology, "frontFace": pipeline.front, "cullMode": pipeline.cull},
         "multisample": {"count": pipeline.samples, "mask": 0xFFFFFFFF},
     }
     if pipeline.fragment is not None:
         targets = [_color_target(each, pipeline.writes(index)) for index, each in enumerate(pipeline.targets)]
-        descriptor["fragment"] = {"module": module, "entryPoint": pipeline.fragment, "targets": targets}
+        descriptor["fragment"] = {
+            "module": module,
+            "entryPoint": pipeline.fragment + _ENTRY,
+            "targets": targets,
+        }
     if depth := pipeline.depth:
         test = {"depthWriteEnabled": depth.write, "depthCompare": depth.compare}
         descriptor["depthStencil"] = {"format": Format.DEPTH32F, **test}
