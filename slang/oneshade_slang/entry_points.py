@@ -18,7 +18,7 @@ _USUAL_NAME = re.compile(r"main|vert|frag|pixel|^[vpf]s|[vpf]s$", re.IGNORECASE)
 def find(session: Session, module: Module, unit: Unit) -> dict[str, Linked]:
     """The entry points that a unit names, or else all of its module's."""
     found = {}
-    for name in unit.entries or names(session, module):
+    for name in unit.entries or names(session, module) or ["main"]:
         if not (entry := session.entry_point(module, name) or _by_semantics(session, module, name)):
             raise CompileError(
                 f"There is no entry point '{name}' in {unit.files}. Mark a function of that name "

@@ -298,6 +298,9 @@ class Type(_Handle):
         # One that depends on an `extern` constant is known only to the layout.
         return count if count >= 0 else -(-self.size(Category.BYTES) // self.element_stride())
 
+    def is_column_major(self) -> bool:
+        return self._int("TypeLayout_GetMatrixLayoutMode") == 2
+
     def element_stride(self) -> int:
         return self._int("TypeLayout_GetElementStride", Category.BYTES)
 

@@ -49,8 +49,8 @@ class Site(msgspec.Struct, frozen=True):
 class Field(msgspec.Struct, frozen=True):
     """A member of a struct.
 
-    `shape` is (), (n,) or (rows, columns); matrices are row-major. For an array, `count` and `stride`
-    describe the array and the rest its element. A resource has neither `scalar` nor `struct`.
+    `shape` is (), (n,) or (rows, columns); a `column_major` matrix is described `transposed`. For an array,
+    `count` and `stride` describe the array and the rest its element. A resource has no `scalar` or `struct`.
     """
 
     name: str
@@ -62,6 +62,7 @@ class Field(msgspec.Struct, frozen=True):
     stride: int
     struct: Struct | None
     attributes: dict[str, tuple[float | int | str, ...]]
+    transposed: bool = False
 
     def __hash__(self) -> int:
         return hash((self.name, self.offset, self.type_name, self.count, self.struct))

@@ -22,7 +22,7 @@ from oneshade_slang.program import (
     Group,
     Struct,
 )
-from oneshade_slang.uses import WHOLE, Slot, Uses
+from oneshade_slang.uses import MOST_GROUPS, WHOLE, Slot, Uses
 
 # The variables that lead from a block to something within it, outermost first.
 _Path = tuple[Variable, ...]
@@ -47,6 +47,7 @@ _INSTEAD = {
     "Append": "an RWStructuredBuffer, with an Atomic<uint> to count its elements",
     "Consume": "a StructuredBuffer, with an Atomic<uint> to count its elements",
     "Buffer": "a StructuredBuffer or an RWStructuredBuffer",
+    "": "a buffer or a texture",
 }
 _DEPTH_TEXTURES = {
     "2d": "DepthTexture2D",
@@ -87,17 +88,14 @@ def with_uses(
         if declared[sampler].kind == "comparison_sampler":
             declared[texture] = replace(declared[texture], kind="depth_texture")
     reached = [(entry.stage, uses.reached_by(entry.name)) for entry in entries.values()]
-
     uniforms = {slot for slot, binding in declared.items() if binding.kind == "uniform"}
-    if specialized and len(uniforms) >= _FRAGILE_UNIFORM:
+    if specialized and len(uniforms) >= _FRAGILE_UNIFORM and len(groups) <= MOST_GROUPS:
         reached += [(stage, uniforms) for stage, _ in reached]
 
     def used(slot: Slot) -> Binding:
-        binding = replace(
-            declared[slot], stages=tuple(sorted({stage for stage, slots in reached if slot in slots}))
-        )
+        stages = tuple(sorted({stage for stage, slots in reached if slot in slots}))
         partners = [declared[other] for pair in uses.pairs if slot in pair for other in pair if other != slot]
-        return _as_used(binding, uses, slot, partners)
+        return _as_used(replace(declared[slot], stages=stages), uses, slot, partners)
 
     return tuple(replace(g, bindings=tuple(used((g.index, b.index)) for b in g.bindings)) for g in groups)
 
@@ -159,9 +157,7 @@ def _declared(layout: ProgramLayout) -> tuple[tuple[Group, ...], dict[Slot, Comp
             category = next((category for category in _SLOTS if type_.size(category)), Category.DESCRIPTOR)
             place = sum(step.offset(category) for step in path)
             if (category, place) in bindings or any(step.space(category) for step in path):
-                raise CompileError(
-                    f"The shader parameter '{name}' names its own binding or set. Remove that."
-                )
+                raise CompileError(f"The parameter '{name}' names its own binding or set. Remove that.")
             try:
                 bindings[category, place] = _binding(name, place, path[-1], type_)
             except CompileError as refusal:
@@ -229,17 +225,12 @@ def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
         return Binding(name, index, kind, layout=_layout(type_.element()) if shape == "structured" else None)
     if shape in (None, "structured", "bytes") or access is None or (multisampled and shape != "2d"):
         type_name = type_.full_name()
-        advice = next(
-            (advice for word, advice in _INSTEAD.items() if word in type_name), "a buffer or a texture"
-        )
-        raise CompileError(
-            f"The shader parameter '{name}' is a {type_name}, which WebGPU lacks. Use {advice}."
-        )
+        advice = next(advice for word, advice in _INSTEAD.items() if word in type_name)
+        raise CompileError(f"The parameter '{name}' is a {type_name}, which WebGPU lacks. Use {advice}.")
     scalar: Any = type_.texel().scalar() or "float"
     if access == "read":
-        return Binding(
-            name, index, "depth_texture" if depth else "texture", shape, scalar, multisampled=multisampled
-        )
+        kind = "depth_texture" if depth else "texture"
+        return Binding(name, index, kind, shape, scalar, multisampled=multisampled)
     if (given := variable.image_format()) is None:
         raise CompileError(
             f"The texture '{name}' has a format that WebGPU cannot write. "
@@ -247,15 +238,8 @@ def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
         )
     channels = {1: "r", 2: "rg"}.get(type_.texel().rows_and_columns()[1], "rgba")
     usual = f"{channels}32{'sint' if scalar == 'int' else scalar}"
-    return Binding(
-        name,
-        index,
-        "storage_texture",
-        shape,
-        scalar,
-        given or usual,
-        any_format=not given and channels == "rgba",
-    )
+    any_format = not given and channels == "rgba"
+    return Binding(name, index, "storage_texture", shape, scalar, given or usual, any_format=any_format)
 
 
 def _layout(type_: Type) -> Struct:
@@ -287,7 +271,9 @@ def _field(
     shape = (rows, columns) if kind == Kind.MATRIX else (columns,) if kind == Kind.VECTOR else ()
     type_name = scalar + "x".join(map(str, shape)) if scalar else _type_name(type_)
     nested = _layout(type_) if kind == Kind.STRUCT else None
-    return Field(name, offset, type_name, scalar, shape, count, stride, nested, attributes)
+    if transposed := kind == Kind.MATRIX and type_.is_column_major():
+        shape = columns, rows
+    return Field(name, offset, type_name, scalar, shape, count, stride, nested, attributes, transposed)
 
 
 def _type_name(type_: Type) -> str:

@@ -40,20 +40,16 @@ def is_uniform(parameter: Variable) -> bool:
 
 
 def inputs(entry: EntryPoint) -> list[Varying]:
-    taken = {
-        f"given{index}": each for index, each in enumerate(entry.parameters()) if not each.has(Modifier.OUT)
-    }
-    return _varyings(taken, Category.VARYING_INPUT)
+    taken = {path: each for path, each in _parameters(entry).items() if not each.has(Modifier.OUT)}
+    return [part for path, each in taken.items() for part in _parts(path, each, Category.VARYING_INPUT)]
 
 
 def outputs(entry: EntryPoint) -> list[Varying]:
-    parameters = enumerate(entry.parameters())
     given = {
-        f"given{index}": each
-        for index, each in parameters
-        if each.has(Modifier.OUT) or each.has(Modifier.INOUT)
+        path: p for path, p in _parameters(entry).items() if p.has(Modifier.OUT) or p.has(Modifier.INOUT)
     }
-    return _varyings({RESULT: entry.result()} | given, Category.VARYING_OUTPUT)
+    given = {RESULT: entry.result()} | given
+    return [part for path, each in given.items() for part in _parts(path, each, Category.VARYING_OUTPUT)]
 
 
 def check(layout: ProgramLayout) -> None:
@@ -87,58 +83,39 @@ def entries(layout: ProgramLayout) -> dict[str, Entry]:
 
 def located(varyings: list[Varying]) -> dict[int, Varying]:
     """By location, those that are not built in."""
-    return {
-        each.number if each.semantic else each.location: each
-        for each in varyings
-        if each.location is not None
-    }
+    return {v.number if v.semantic else v.location: v for v in varyings if v.location is not None}
 
 
-def wgsl_signature(wgsl: str, entry: str) -> tuple[str, str]:
-    """The text of a WGSL function's parameters, and of its result."""
-    signature = re.search(rf"^fn {re.escape(entry)}\((.*)$", wgsl, re.MULTILINE)
-    if signature is None:
-        raise CompileError(f"WGSL reserves the name '{entry}'. Give the entry point another.")
-    parameters, _, result = signature[1].partition("->")
-    return parameters, result
+def _parameters(entry: EntryPoint) -> dict[str, Variable]:
+    return {f"given{index}": each for index, each in enumerate(entry.parameters())}
 
 
-def _varyings(variables: dict[str, Variable], category: Category) -> list[Varying]:
-    def parts(path: str, variable: Variable, type_: Type, location: int, shift: int) -> Iterator[Varying]:
-        """`shift` counts the locations before this element of an array."""
-        kind, (semantic, index) = type_.kind(), variable.semantic()
-        if kind == Kind.STRUCT:
-            for field in type_.fields() if type_.name() != "Conditional" else ():
-                yield from parts(
-                    f"{path}.{field.name()}", field, field.type(), location + field.offset(category), shift
-                )
-        elif not type_.size(category):
-            if semantic.startswith("SV_"):
-                yield Varying(path, variable, type_.full_name(), "", 0, semantic, index, None)
-        elif kind == Kind.ARRAY:
-            for at in range(type_.element_count()):
-                step = shift + at * type_.element().size(category)
-                yield from parts(f"{path}[{at}]", variable, type_.element(), location, step)
-        else:
-            rows, size = type_.rows_and_columns() if kind != Kind.ENUM else (1, 1)
-            scalar = {None: "int" if kind == Kind.ENUM else "float", "bool": "uint"}.get(
-                type_.scalar(), type_.scalar()
+def _parts(
+    path: str,
+    variable: Variable,
+    category: Category,
+    base: int = 0,
+    shift: int = 0,
+    type_: Type | None = None,
+) -> Iterator[Varying]:
+    """`base` is the location of the struct around it. `shift` counts those before its element of an array."""
+    type_, location = type_ or variable.type(), base + variable.offset(category)
+    kind, (semantic, number) = type_.kind(), variable.semantic()
+    if kind == Kind.STRUCT:
+        for field in type_.fields() if type_.name() != "Conditional" else ():
+            yield from _parts(f"{path}.{field.name()}", field, category, location, shift)
+    elif not type_.size(category):
+        if semantic.startswith("SV_"):
+            yield Varying(path, variable, type_.full_name(), "", 0, semantic, number, None)
+    elif kind == Kind.ARRAY:
+        for at in range(type_.element_count()):
+            step = shift + at * type_.element().size(category)
+            yield from _parts(f"{path}[{at}]", variable, category, base, step, type_.element())
+    else:
+        rows, size = (1, 1) if kind == Kind.ENUM else type_.rows_and_columns()
+        scalar = "int" if kind == Kind.ENUM else (type_.scalar() or "float").replace("bool", "uint")
+        for at in range(shift, shift + rows):
+            row, name = (
+                (f"[{at - shift}]", f"{scalar}{size}") if kind == Kind.MATRIX else ("", type_.full_name())
             )
-            for at in range(rows):
-                row, name = (f"[{at}]", f"{scalar}{size}") if kind == Kind.MATRIX else ("", type_.full_name())
-                yield Varying(
-                    path + row,
-                    variable,
-                    name,
-                    scalar,
-                    size,
-                    semantic,
-                    index + shift + at,
-                    location + shift + at,
-                )
-
-    return [
-        each
-        for path, variable in variables.items()
-        for each in parts(path, variable, variable.type(), variable.offset(category), 0)
-    ]
+            yield Varying(path + row, variable, name, scalar, size, semantic, number + at, location + at)

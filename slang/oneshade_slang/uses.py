@@ -19,7 +19,7 @@ Slot = tuple[int, int]
 WHOLE = ""
 """The member of a buffer that code reads if it reads all of them."""
 
-_MOST_GROUPS = 4
+MOST_GROUPS = 4
 _VARIABLE = re.compile(r"^@binding\((\d+)\) @group\((\d+)\) var(?:<.*?>)? (\w+) :", re.MULTILINE)
 _HANDLE = re.compile(r"(\w+) : (?:texture_|sampler)")
 
@@ -40,7 +40,7 @@ def without_idle_groups(
     code: bytes, target: CompileTarget, groups: tuple[Group, ...]
 ) -> tuple[bytes, tuple[Group, ...]]:
     """If more groups are declared than WebGPU has, number only those that are used."""
-    if target not in ("spirv", "wgsl") or all(group.index < _MOST_GROUPS for group in groups):
+    if target not in ("spirv", "wgsl") or all(group.index < MOST_GROUPS for group in groups):
         return code, groups
     places = {group.index: place for place, group in enumerate(each for each in groups if each.used)}
     groups = tuple(replace(group, index=places[group.index]) for group in groups if group.used)

@@ -49,7 +49,8 @@ UNUSED = "".join(f"Texture2D idle{n} : register(t0); RWStructuredBuffer<int> spa
 REGISTERS = """
 #define SLOT(kind, n) register(kind##n, space7)
 struct Light { float3 color; float power; Texture2D<float> cookie; };
-cbuffer Frame : register(b0) { float time : packoffset(c1); float4x4 unread; float2 jitter; };
+cbuffer Frame : register(b0) { float time : packoffset(c1); float4x4 unread; float2 jitter;
+    column_major float2x3 columns; };
 ConstantBuffer<Light> light : register(b0, space1);
 [[vk::push_constant]] ConstantBuffer<Light> pushed;
 Texture2D albedo : register(t0);
@@ -66,7 +67,7 @@ float4 look(Texture2D image, SamplerState filter) { return image.SampleLevel(fil
 [numthreads(1, 1, 1)]
 void CSMain(uint3 id : SV_DispatchThreadID, uniform float steps[2], uniform StructuredBuffer<float> more)
 {
-    found[id.x] = time + jitter.y;
+    found[id.x] = time + jitter.y * columns[0][2];
     found[1] = light.power + light.cookie.Load(0);
     found[2] = pushed.color.z;
     found[3] = look(albedo, bilinear).x;
@@ -89,7 +90,7 @@ def test_registers_constant_buffers_and_parameters_are_bound_by_name(gpu):
         "steps": [0, 7],
         "found": found,
     } | dict.fromkeys(["given", "raw", "more"], numbers)
-    frame = {"time": 1, "jitter": (0, 10)}
+    frame = {"time": 1, "jitter": (0, 2), "columns": [(1, 3, 5), (7, 8, 9)]}
     for given in ({"Frame": frame}, frame):
         dispatch(gpu, program, globals=values | given, last={"power": 8})
         assert read(gpu, found).tolist() == [11, 33, 4, 5, 300, 6, 107, 8]
@@ -99,9 +100,9 @@ def test_registers_constant_buffers_and_parameters_are_bound_by_name(gpu):
 
 def test_bindings_serve_programs_that_use_a_block_differently(gpu):
     text = """StructuredBuffer<float> given; RWStructuredBuffer<float> found;
-        [numthreads(1, 1, 1)] void start() { found[0] = 1; }
+        [numthreads(1, 1, 1)] void filter() { found[0] = 1; }
         [numthreads(1, 1, 1)] void add() { found[0] += given[0]; }"""
-    start, add = compiled(gpu, text, "start"), compiled(gpu, text, "add")
+    start, add = compiled(gpu, text, "filter"), compiled(gpu, text, "add")
     found = device.Buffer(4, Usage.STORAGE)
     shared = gpu.bind(start.groups[0], {"given": gpu.buffer(np.float32([2]), Usage.STORAGE), "found": found})
     dispatch(gpu, start, globals=shared)
@@ -117,7 +118,7 @@ struct VSOut { float4 tint : COLOR0; float4 uv : TEXCOORD0;
     Lit lit; float fog : FOG; float x : TEXCOORD1; };
 struct PSIn { nointerpolation float first : TEXCOORD1; float4 at : SV_POSITION;
     Lit lit; float2 st : texcoord; };
-struct PSOut { float4 third : SV_Target2; float depth : SV_Depth; };
+struct PSOut { float4 third : SV_Target2; float depth : SV_DepthLessEqual; };
 
 VSOut VSMain(Corner corner, float2 position : POSITION,
     out float4 clip : SV_Position, out uint id : ID, uniform float gain)
@@ -159,6 +160,18 @@ def test_stages_link_by_their_semantics(gpu):
     assert found == [[20, 21, 10, 1], [9], [-1, 8, 3, 6], [7]]
 
 
+def test_a_pipeline_whose_types_do_not_meet_is_refused(any_kit):
+    gpu = any_kit.gpu
+    program = compiled(gpu, SEMANTICS)
+    values = {"height": gpu.texture([[0]], Format.R16F), "bilinear": device.Sampler(), "gain": 2}
+    buffers = (gpu.buffer(CORNERS, Usage.VERTEX),)
+    with pytest.raises(osh.Error, match="'PSMain' gives a float4 to target 0, which is r32uint"):
+        draw(gpu, program, [Format.R32U], values, (LAYOUT,), buffers)
+    whole = device.VertexLayout(28, {**LAYOUT.attributes, "uv": (VertexFormat.UINT, 20)})
+    with pytest.raises(osh.Error, match="gives uint32 to the input 'uv', which is a float2"):
+        draw(gpu, program, [Format.R32F], values, (whole,), buffers)
+
+
 def test_a_fragment_may_return_its_coverage_alone(gpu):
     text = """uniform uint mask;
         float4 VS(uint id : SV_VulkanVertexID) : SV_Position
@@ -171,7 +184,7 @@ def test_a_fragment_may_return_its_coverage_alone(gpu):
 TEXTURES = """
 Texture2D<float> shadows; SamplerComparisonState compare; SamplerState nearest;
 RWTexture2D<float3> color; RWTexture2D<unorm float4> bytes;
-RWTexture2D<float> sum; RWTexture2D<uint2> pair;
+RWTexture2D<float> sum; RWTexture2D<int2> pair;
 float lit(Texture2D<float> map, float depth) { return map.SampleCmpLevelZero(compare, 0.5, depth); }
 
 [numthreads(1, 1, 1)] void main(uint2 at : SV_DispatchThreadID)
@@ -192,14 +205,14 @@ def test_hlsl_textures_are_compared_and_written(gpu):
         "nearest": device.Sampler("nearest", "nearest", "nearest"),
         "bytes": device.Texture((1, 1), Format.RGBA8, Usage.STORAGE),
         "sum": gpu.texture([[1]], Format.R32F, Usage.STORAGE),
-        "pair": gpu.texture([[(0, 10)]], Format.RG32U, Usage.STORAGE),
+        "pair": gpu.texture([[(0, -10)]], Format.RG32I, Usage.STORAGE),
     }
     for format in (Format.RGBA32F, Format.RGBA16F):
         values["color"] = device.Texture((1, 1), format, Usage.STORAGE)
         dispatch(gpu, program, globals=values)
         assert read(gpu, values["color"])[0, 0].tolist() == [1, 0.25, 0.25, 0]
     found = [read(gpu, values[name])[0, 0].tolist() for name in ("bytes", "sum")]
-    assert found == [[0, 51, 255, 255], [21.5]]
+    assert found == [[0, 51, 255, 255], [-18.5]]
     with pytest.raises(osh.Error, match="nearest' meets depth"):
         dispatch(gpu, program, globals=values | {"nearest": device.Sampler()})
 
@@ -209,6 +222,8 @@ def test_hlsl_textures_are_compared_and_written(gpu):
     [
         ("Texture1D odd", "odd.Load(0).x", "Texture2D that is one texel high"),
         ("Sampler2D odd", "odd.SampleLevel(0, 0).x", "a texture and a SamplerState"),
+        ("RWBuffer<float> odd", "odd[1]", "StructuredBuffer"),
+        ("AppendStructuredBuffer<float> odd", "1; odd.Append(1)", "Atomic<uint>"),
         ("Texture2D odd[2]", "odd[1].Load(0).x", "Texture2DArray"),
         ("RWTexture2D<float4> odd", "1; odd[int2(0)] += 1", "both read and written"),
         ('[format("r11f_g11f_b10f")] RWTexture2D<float3> odd', "1; odd[int2(0)] = 1", "cannot write"),
@@ -219,5 +234,5 @@ def test_what_webgpu_cannot_bind_is_refused_alike(declaration, use, advice):
         f"RWStructuredBuffer<float> o;\n{declaration};\n[numthreads(1, 1, 1)] void main() {{ o[0] = {use}; }}"
     )
     for target in ("spirv", "wgsl"):
-        with pytest.raises(CompileError, match=f"'odd'.*{advice}"):
+        with pytest.raises(CompileError, match=f"^engine.hlsl:2: error: .*'odd'.*{advice}"):
             compile_unit(Unit((Source(text, "engine.hlsl"),)), target)

@@ -104,6 +104,8 @@ def _assign(slot: NDArray[Any], field: Field, value: Any, path: str) -> None:
             slot = slot[..., : field.shape[-1]]
         elif slot.ndim == 2:
             slot = slot[:, 0]
+        if field.transposed:
+            slot = slot.swapaxes(-1, -2)
         if value is None or (slot.ndim > 1 and np.shape(value) != slot.shape):
             raise ValueError("it is None" if value is None else f"its shape is {np.shape(value)}")
         slot[...] = value

@@ -40,7 +40,9 @@ def buffer_contents(label: str, binding: Binding, given: Any) -> Contents:
     outer = array.shape[: array.ndim - len(own)]
     if outer + own != array.shape:
         raise Error(f"{label} must have shape (..., {', '.join(map(str, own))}), not {array.shape}.")
-    if scalar and struct.size == 4 * math.prod(own):  # It needs no padding.
+    if (
+        scalar and struct.size == 4 * math.prod(own) and not struct.fields[0].transposed
+    ):  # It needs no padding.
         return _buffer(numbers(label, array, scalar).astype(DTYPES[scalar], copy=False), array)
 
     records = np.zeros(outer, dtype_of(struct))
@@ -92,7 +94,8 @@ def _buffer(words: Array, given: Array) -> Contents:
 
 
 def _shape(field: Field) -> tuple[int, ...]:
-    return field.shape if field.count is None else (field.count, *field.shape)
+    shape = field.shape[::-1] if field.transposed else field.shape
+    return shape if field.count is None else (field.count, *shape)
 
 
 def _pairs(
@@ -105,6 +108,7 @@ def _pairs(
             raise Error(f"{label} takes records of {struct.name} ({names}), and has no field '{field.name}'.")
         ours, theirs = records[field.name], array[field.name] if field.name else array
         ours = ours[..., : field.shape[-1]] if field.shape else ours
+        ours = ours.swapaxes(-1, -2) if field.transposed else ours
         name = f"'{field.name}' in {label}" if field.name else label
         if theirs.squeeze().shape != ours.squeeze().shape:
             raise Error(f"{name} must have shape {_shape(field)}, not {theirs.shape[array.ndim :]}.")

@@ -50,7 +50,7 @@ def _with_interpolation(module: str, entry: EntryPoint) -> str:
     by_location = {
         str(place): by_name.get(_in_wgsl(each.variable.name()), "") for place, each in varyings.items()
     }
-    parameters, result = stages.wgsl_signature(module, entry.name())
+    parameters, _, result = module.partition(f"\nfn {entry.name()}(")[2].partition("\n")[0].partition("->")
     holders = re.findall(r"\w+", result if entry.stage() == "vertex" else parameters)
 
     def mended(struct: re.Match[str]) -> str:

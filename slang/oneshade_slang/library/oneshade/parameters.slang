@@ -95,17 +95,10 @@ struct CosineAttribute {};
 [__AttributeUsage(_AttributeTargets.Var)]
 struct MeshAttributeAttribute { float otherwise; };
 
-// On a texture binding: it meets a sampler, where others are only loaded.
-[__AttributeUsage(_AttributeTargets.Var)]
-struct FilteredAttribute {};
-
-// On a texture binding: the vertex shader reads it.
-[__AttributeUsage(_AttributeTargets.Var)]
-struct VertexAttribute {};
-
-// The same, if no other stage does. It then takes none of the fragment stage's 16 textures.
-[__AttributeUsage(_AttributeTargets.Var)]
-struct VertexOnlyAttribute {};
+// These three do nothing: the code shows which textures meet a sampler, and which stages read them.
+[__AttributeUsage(_AttributeTargets.Var)] struct FilteredAttribute {};
+[__AttributeUsage(_AttributeTargets.Var)] struct VertexAttribute {};
+[__AttributeUsage(_AttributeTargets.Var)] struct VertexOnlyAttribute {};
 
 // An image parameter, already sampled at this point.
 struct Map
