@@ -82,14 +82,16 @@ class Renames:
 
     def within(self, tree: Tree, start: File | None = None) -> dict[str, str]:
         """The new names in a file of a tree, or in its root."""
-        reached = {file.source for file in tree.reached(start)} if self._found else set()
-        endings = {None: _SHARED_SUFFIX, tree.source: suffix(tree.source)}
-        return {
-            name: name.removesuffix("(") + ending
-            for whose, ending in endings.items()
+        return {name: name.removesuffix("(") + ending for ending, name, _ in self.reasons(tree, start)}
+
+    def reasons(self, tree: Tree, start: File | None = None) -> list[tuple[str, str, str]]:
+        """The suffix of each of those names, the name, and a digest of the file that declares it."""
+        reached = {file.source: file.digest for file in tree.reached(start)} if self._found else {}
+        return sorted(
+            (suffix(owner) if owner else _SHARED_SUFFIX, name, reached[file])
             for name, file, owner in self._found
-            if owner == whose and file in reached
-        }
+            if owner in (None, tree.source) and file in reached
+        )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -103,10 +105,14 @@ def _functions(source: Source) -> frozenset[str]:
 
 
 def renamed(text: str, renames: Mapping[str, str]) -> str:
-    """Text with the new names. A function's is changed only in calls, which spares a field of that name."""
+    """Text with the new names. That of a function is not given to a field or variable of the same name."""
     for old, new in renames.items():
-        follows = r"(?=\s*[(<]|\Z)" if old.endswith("(") else r"\b"
-        text = re.sub(rf"\b(?<!{_LIBRARYS}){old.removesuffix('(')}{follows}", new, text)
+        name = old.removesuffix("(")
+        pattern = rf"{name}\b"
+        if old != name:
+            is_variable = re.search(rf"[\w>]\s+{name}\s*[=;,:)[]", text)
+            pattern = rf"{name}(?=\s*(<[^;()]*>\s*)?(\(|\Z))" + ("" if is_variable else rf"|(?<!\.){pattern}")
+        text = re.sub(rf"\b(?<!{_LIBRARYS})(?:{pattern})", new, text)
     return text.replace(_LIBRARYS, " " * len(_LIBRARYS))
 
 

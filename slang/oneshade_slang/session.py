@@ -108,7 +108,7 @@ class _Session:
         trees = Trees(request.unit)
         self.stage.begin()
         try:
-            root, *others = self._load_unambiguous(request.unit, trees)
+            root, *others = self._load_unit(request.unit, trees)
         except com.Refused as refusal:
             self.failed = True  # The compiler remembers the failure, and would repeat it.
             raise CompileError(self._explained(refusal) + self.stage.renames.advice()) from None
@@ -128,8 +128,22 @@ class _Session:
     def _explained(self, refusal: com.Refused) -> str:
         return names.restored_text(explain(str(refusal), self.stage.parts))
 
-    def _load_unambiguous(self, unit: Unit, trees: Trees) -> list[binding.Module]:
+    def _load_unit(self, unit: Unit, trees: Trees) -> list[binding.Module]:
         """The root module, and that of the exports if there are any."""
+        self.stage.renames.foresee(trees, unit.entries)
+        if not self.stage.renames:
+            return self._load_unambiguous(unit, trees)
+        try:
+            return self._load_unambiguous(unit, trees)
+        except com.Refused as refusal:
+            self.stage.renames = names.Renames()  # The author's may only add to the library's overloads.
+            try:
+                return self._load_unambiguous(unit, trees)
+            except com.Refused as again:  # An import that has failed once gives no reasons.
+                raise refusal if self.failed else again from None
+
+    def _load_unambiguous(self, unit: Unit, trees: Trees) -> list[binding.Module]:
+        """The same, with new names for all that the compiler finds ambiguous."""
         naming = "".join(source.text for source in unit.exports or unit.parts)
         plugins = [module for module in unit.modules if names.suffix(module) in naming]
         while True:
@@ -153,11 +167,7 @@ class _Session:
             own = self.stage.renames.within(trees[module])
             imports.append(f"import {self._load([trees[HEADER], trees[module]], own, public=True).name()};")
             if module in plugins:
-                marked = {
-                    name
-                    for part in parts
-                    for name in re.findall(rf"\b(\w+){names.suffix(module)}", part.text)
-                }
+                marked = re.findall(rf"\b(\w+){names.suffix(module)}", "".join(part.text for part in parts))
                 own = {name + names.suffix(module): own.get(name, name) for name in marked}
             renames |= own
         for part in parts:

@@ -52,7 +52,7 @@ class Stage:
 
     def module(self, trees: Sequence[Tree], renames: Mapping[str, str], public: bool = False) -> str:
         """Stage the module that is the roots of `trees` joined, and return its name."""
-        identity = [(tree.digest(), tree.source.defines) for tree in trees]
+        identity = [(tree.digest(), tree.source.defines, self.renames.reasons(tree)) for tree in trees]
         module = _Module(_name("source", identity, sorted(renames.items()), public), renames, public)
         return self._add(module.name, module, [(tree, tree.root) for tree in trees])
 
@@ -60,9 +60,8 @@ class Stage:
         if in_library(file.source):
             module = _Module(_name(LIBRARY_PREFIX, tree.digest(file)), {})
         else:
-            renames = self.renames.within(tree, file)
-            identity = tree.digest(file), tree.source.defines, sorted(renames.items())
-            module = _Module(_name("module", identity), renames)
+            identity = tree.digest(file), tree.source.defines, self.renames.reasons(tree, file)
+            module = _Module(_name("module", identity), self.renames.within(tree, file))
         return self._add(module.name, module, [(tree, file)])
 
     def _add(

@@ -88,6 +88,21 @@ def test_buffers_come_back_as_they_were_given(backend):
     np.testing.assert_array_equal(first["words"], np.float32([[4, 3], [2, 1]]), strict=True)
 
 
+def test_a_buffer_is_as_long_as_its_array(backend):
+    count = osh.Kernel(
+        """RWStructuredBuffer<uint> data;
+        [numthreads(1, 1, 1)] void main(uint3 id : SV_DispatchThreadID)
+        {
+            uint length, stride;
+            data.GetDimensions(length, stride);
+            data[id.z] += length;
+        }"""
+    )
+    for length in (3, 5, 5):
+        found = count(groups=(1, 1, length), data=np.arange(length), backend=backend)["data"]
+        np.testing.assert_array_equal(found, np.arange(length) + length, strict=True)
+
+
 IMAGES = osh.Kernel(
     """
     Texture2D<float4> source;

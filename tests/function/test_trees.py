@@ -1,6 +1,5 @@
 """Include folders and macros, wherever a source is given."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +12,20 @@ from oneshade.cli import main
 from oneshade.testing import assert_conforms
 from oneshade_lab.reloading import SourceWatcher
 
-FALCOR = Path(os.environ.get("ONESHADE_SLANG", "absent")) / "falcor"
 
-
-@pytest.mark.skipif(not FALCOR.is_dir(), reason="ONESHADE_SLANG names no folder that holds falcor")
-def test_falcor_is_called_as_it_is(backend, tmp_path):
+def test_falcor_is_called_as_it_is(backend, shaders, tmp_path):
+    falcor = shaders / "falcor"
     (tmp_path / "BSDFConfig.slangh").write_text("")  # That copy of the tree lacks this file.
 
     def call(file, name, *arguments):
-        return osh.Function(FALCOR / file, name, include=[FALCOR, tmp_path])(*arguments, backend=backend)
+        return osh.Function(falcor / file, name, include=[falcor, tmp_path])(*arguments, backend=backend)
 
     alpha, cosines = 0.5, np.linspace(0.1, 1, 10)
     expected = alpha**2 / (np.pi * (1 + (alpha**2 - 1) * cosines**2) ** 2)
     found = call("Rendering/Materials/IsotropicGGX.slang", "evalNdfGGX", alpha, cosines)
     np.testing.assert_allclose(found, expected, rtol=1e-5)
     assert call("Utils/Color/ColorHelpers.slang", "luminance", (0, 1, 0)) == pytest.approx(0.7152)
+    assert call("Utils/Math/PackedFormats.slang", "encodeNormal2x16", (1, 0, 0)) == 32767
     assert call("Utils/Math/BitTricks.slang", "interleave_32bit", (0b101, 0b011)) == 0b011011
 
 

@@ -108,6 +108,33 @@ def test_an_authors_names_win_over_the_librarys(tree, how):
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "value"),
+    [
+        ("T square<T : IArithmetic>(T x) { return T(1001); }", "uint(square(float(output[0])))"),
+        ("import packing;", "packSnorm2x16(float2(output[0]))"),  # Slang has one too.
+        ("import first; import second;", "first() + second()"),
+        ("import more;", "uint(max3(float4(output[0])))"),
+        (
+            """float square(float x) { return 1001; }
+            float apply(functype(float) -> float f) { return f(output[0]); }""",
+            "uint(apply(square))",
+        ),
+        (
+            """float luminance(float4 c) { return 1001 * luminance(c.rgb); }
+            float dim(float4 c) { float luminance = c.a; return luminance < 1 ? 0 : luminance; }""",
+            "uint(luminance(float4(output[0])) + dim(output[0]))",
+        ),
+    ],
+)
+def test_an_authors_function_wins_even_as_a_worse_match_and_may_overload(tree, before, value):
+    own = "import oneshade; static const uint PI = 1001; public uint {}() {{ return PI; }}"
+    files = {f"{name}.slang": own.format(name) for name in ("first", "second")}
+    files["more.slang"] = "import oneshade; float max3(float4 v) { return 1001 * max3(v.xyz); }"
+    root = tree(files | {"packing.slang": "uint packSnorm2x16(float2 v) { return 1001; }"})
+    assert numbers(Source(main(before, value), str(root / "main.slang"))) == {1001}
+
+
 def test_a_plugin_need_not_make_public_what_generated_code_sets():
     plugin = Source("module velvet;\npublic struct Velvet { uint sheen; };\nuint helper() { return 1001; }")
     assert numbers(Source(main("", "Velvet(helper()).sheen")), plugin) == {1001}

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+from msgspec.structs import replace
+
 import oneshade_slang as slang
 from oneshade.errors import ShaderError
 from oneshade.hooks import SlangType
@@ -78,9 +80,9 @@ def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
     for name in outputs:
         if any(re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", _code(each)) for each in model.modules):
             continue  # The usual case, which needs no compiler.
-        call = f"float4 call({model.slang_type} material, Surface s) {{ return material.{name}(s); }}"
+        call = f"float4 call({model.type.struct_name} m, oneshade::Surface s) {{ return m.{name}(s); }}"
         probe = f"\nstruct OneshadeOutput {{ uint unused; {call} }};"
-        probed = [slang.Source(each.text + probe, each.file, each.line) for each in model.modules]
+        probed = [replace(each, text=each.text + probe) for each in model.modules]
         if not _compiles("OneshadeOutput", *probed or [slang.Source(probe)]):
             raise mistake(model, f"The output '{name}' needs a method `float4 {name}(Surface s)`.")
 

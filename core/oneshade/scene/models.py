@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from oneshade.plumbing.sources import source
 from oneshade.scene import mistakes
 from oneshade.scene.parameters import Parameter, ParameterError, fields_of, parameters_of
 from oneshade_slang import constant
+from oneshade_slang.tree import in_library, tree_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,8 @@ class Model:
         """Whether it scatters light by its BRDF alone. A stylised model does not, and must say so."""
         if not all(part.physical for part in self.parts):
             return False
-        if found := next(filter(None, map(self._stylising, self.modules)), None):
+        sources = (file.source for module in self.modules for file in tree_of(module).reached())
+        if found := next(filter(None, map(self._stylising, filterfalse(in_library, sources))), None):
             raise ShaderError(
                 f"The {self.kind} '{self.type.name}' overrides `{found}`, which the path tracer can follow "
                 f"only in a stylised model. Give its {type(self.type).__name__} physical=False."
