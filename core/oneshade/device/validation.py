@@ -195,7 +195,8 @@ def _check_bound_format(subject: str, binding: Binding, texture: Texture) -> Non
     elif binding.kind == "depth_texture":
         wanted = Format.DEPTH32F
     if wanted != actual:
-        raise Error(f"{subject} needs {wanted} texels, and {named(texture)} is {texture.format}.")
+        advice = " For another format, give it a [format] attribute." if binding.any_format else ""
+        raise Error(f"{subject} needs {wanted} texels, and {named(texture)} is {texture.format}.{advice}")
     if binding.filtered:
         _needs_ability(f"{subject} gets {named(texture)}", texture.format, FILTERABLE, "filter")
 
