@@ -107,11 +107,11 @@ IMAGES = osh.Kernel(
     """
     Texture2D<float4> source;
     Texture2D<float> ramp;
-    Texture3D<uint2> volume;
+    Texture3D<int2> volume;
     SamplerState between;
     RWTexture2D<float4> target;
     RWTexture2D<float> sampled;
-    RWTexture3D<uint> sums;
+    RWTexture3D<int> sums;
 
     [numthreads(1, 1, 1)] void other() { sampled[uint2(0)] = 7; }
 
@@ -128,7 +128,7 @@ IMAGES = osh.Kernel(
 
 
 def copy(image, backend=None, **changes):
-    volume, ones = np.arange(48).reshape(4, 2, 3, 2), np.ones((4, 2, 3), np.int32)
+    volume, ones = np.arange(-24, 24).reshape(4, 2, 3, 2), np.ones((4, 2, 3), np.int32)
     given = {"ramp": [[0, 8]], "volume": volume, "sampled": np.zeros((2, 3)), "sums": ones} | changes
     return IMAGES(groups=(1, 1, 4), source=image, target=np.zeros_like(image), backend=backend, **given)
 
@@ -140,7 +140,7 @@ def test_textures_are_read_sampled_and_written(backend):
     ):
         written = copy(image, backend)
         np.testing.assert_allclose(written["target"], white - image, atol=1e-6, strict=True)
-    sums = np.arange(48, dtype=np.int32).reshape(4, 2, 3, 2).sum(-1, np.int32)
+    sums = np.arange(-24, 24, dtype=np.int32).reshape(4, 2, 3, 2).sum(-1, np.int32)
     np.testing.assert_array_equal(written["sums"], 1 + sums, strict=True)
     np.testing.assert_allclose(written["sampled"][0], (2, 8, 8), atol=0.04)  # Weights may have 8 bits.
     for between, expected in (("nearest repeat", (0, 8, 0)), (Sampler("nearest", "nearest"), (0, 8, 8))):
@@ -152,6 +152,7 @@ def test_a_kernel_conforms():
     assert_conforms(lambda backend: advance(backend=backend))
 
 
+SIGNED = '[format("rgba8_snorm")] RWTexture2D t; [numthreads(1, 1, 1)] void a() { t[uint2(0)] = 1; }'
 TWO = "[numthreads(1, 1, 1)] void a() {} [numthreads(1, 1, 1)] void b() {}"
 
 
@@ -177,6 +178,7 @@ TWO = "[numthreads(1, 1, 1)] void a() {} [numthreads(1, 1, 1)] void b() {}"
         (lambda: BUFFERS(np.zeros(4), groups=1), "by name"),
         (lambda: copy(np.zeros(6)), r"'source' of copy must have shape \(height, width"),
         (lambda: copy(np.zeros((2, 3)), between="cubic"), "Valid: .*nearest"),
+        (lambda: osh.Kernel(SIGNED)(groups=1, t=[[0]]), "format rgba8snorm"),
         (lambda: osh.Kernel(TWO)(groups=1), r"a \(compute\), b \(compute\)"),
         (lambda: osh.Kernel(TWO, "c")(groups=1), "no entry point 'c'"),
     ],

@@ -40,9 +40,7 @@ def buffer_contents(label: str, binding: Binding, given: Any) -> Contents:
     outer = array.shape[: array.ndim - len(own)]
     if outer + own != array.shape:
         raise Error(f"{label} must have shape (..., {', '.join(map(str, own))}), not {array.shape}.")
-    if (
-        scalar and struct.size == 4 * math.prod(own) and not struct.fields[0].transposed
-    ):  # It needs no padding.
+    if scalar and struct.size == 4 * math.prod(own) and not element.transposed:  # It is laid out already.
         return _buffer(numbers(label, array, scalar).astype(DTYPES[scalar], copy=False), array)
 
     records = np.zeros(outer, dtype_of(struct))
@@ -64,7 +62,7 @@ def texture_contents(label: str, binding: Binding, given: Any) -> Contents:
     """A texture takes ([layers or depth,] height, width[, channels]). To floats, uint8 means 0 to 1."""
     array, axes = numbers(label, given, binding.scalar), 2 if binding.dimension == "2d" else 3
     channels = array.shape[-1] if array.ndim > axes else 1
-    texel = _format(binding, array.dtype, channels)
+    texel = _format(label, binding, array.dtype, channels)
     if array.ndim - axes not in (0, 1) or channels > texel.channels or not array.size:
         wanted = f"{'layers, ' * (axes - 2)}height, width[, channels up to {texel.channels}]"
         raise Error(f"{label} must have shape ({wanted}), not {array.shape}.")
@@ -75,7 +73,8 @@ def texture_contents(label: str, binding: Binding, given: Any) -> Contents:
     if rest := (0, 0, 0, white)[channels : texel.channels]:
         padding = np.broadcast_to(np.array(rest, texel.dtype), (layers, height, width, len(rest)))
         texels = np.concatenate([texels, padding], -1)
-    kept = array.dtype if their_white == _UNORM else _kept(array.dtype, DTYPES[binding.scalar])
+    numbers_type = np.float32 if binding.scalar == "float" else texel.dtype
+    kept = array.dtype if their_white == _UNORM else _kept(array.dtype, numbers_type)
     usage = Usage.STORAGE if binding.kind == "storage_texture" else Usage.SAMPLED
     return Contents(
         partial(Texture, (width, height), texel, usage, layers, volume=binding.dimension == "3d"),
@@ -120,13 +119,15 @@ def _pairs(
 
 def _kept(given: np.dtype[Any], device: Any) -> np.dtype[Any]:
     """The type of a result: as it was given, unless that is too coarse for the device's numbers."""
-    holds_whole_numbers = given.kind == "b" or given.itemsize >= 4
+    holds_whole_numbers = given.kind == "b" or given.itemsize >= np.dtype(device).itemsize
     is_enough = given.kind == "f" or (holds_whole_numbers and np.dtype(device).kind != "f")
     return given if is_enough else np.dtype(device)
 
 
-def _format(binding: Binding, given: np.dtype[Any], channels: int) -> Format:
+def _format(label: str, binding: Binding, given: np.dtype[Any], channels: int) -> Format:
     """WebGPU filters nothing wider than float16."""
+    if binding.format and binding.format not in list(Format):
+        raise Error(f"{label} has the format {binding.format}, which oneshade lacks. Remove its [format].")
     if binding.format:
         return Format(binding.format)
     if binding.scalar == "float" and given == np.uint8:

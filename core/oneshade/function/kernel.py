@@ -83,11 +83,9 @@ class Kernel:
         if len(kernels) != 1:
             found = ", ".join(f"{name} ({entry.stage})" for name, entry in program.entries.items())
             raise Error(f"Name one compute entry point of {self.source.file}. It has: {found}.")
-        return (
-            program
-            if len(program.entries) == 1
-            else device.gpu.compile(slang.Unit((self.source,), (*kernels,)))
-        )
+        if len(program.entries) > 1:
+            return device.gpu.compile(slang.Unit((self.source,), (kernels[0],)))
+        return program
 
 
 def _counts(groups: Any) -> tuple[int, int, int]:
