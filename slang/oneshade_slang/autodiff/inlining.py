@@ -1,7 +1,8 @@
 """Turns a function and all that it calls into one body, with structs taken apart and constants folded.
 
 A driver does the same, but only after Slang has differentiated every feature that is off, and every field of
-every struct at each call. That takes Slang and the driver ten times as long.
+every struct at each call. That takes Slang and the driver five times as long. Only branches, calls and
+values that are set once are left, since Slang's derivatives of loops and of partial writes can be wrong.
 """
 
 from __future__ import annotations
@@ -12,36 +13,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from oneshade_slang.autodiff import marking
 from oneshade_slang.autodiff.hlsl import (
     BASIC_TYPE,
     NAME,
+    OWN_FUNCTION,
     Function,
-    Node,
     Program,
     Unsupported,
     Variable,
+    is_numeric,
     statement,
 )
-from oneshade_slang.autodiff.values import TESTS, Value, constant, folded, literal
+from oneshade_slang.autodiff.jumps import Loop, Node
+from oneshade_slang.autodiff.values import Activity, Value, activity_of, constant, folded, literal, part_of
 
-TRACKED = "tracked_"
-ORIGINAL = (TRACKED, "untracked_", "fine_width")
-"""Functions whose names start so are called from the unit's own Slang. `fine_width` differs by target."""
-
-NO_GRADIENT = re.compile(r"\b(ceil|floor|round|trunc|step|sign|dd[xy]\w*|fwidth)\b")
-"""Intrinsics that pass no gradient: steps, and differences between pixels."""
-
-INTEGRAL = re.compile(r"(as)?(bool|u?int)\d?|any|all")
-"""Integer and boolean types, and the intrinsics that give them."""
-
-_MOST_UNROLLED = 8
+_MOST_UNROLLED = 8  # Turns,
+_LONGEST_UNROLLED = 200  # and lines.
 _MOST_INLINED = 8  # Lines of a formula. A longer one is called, so that it is differentiated once.
+_MOST_FORESEEN = 1024  # Turns.
+_LOCAL = re.compile(r"\binlined\d+")
 
 Scope = dict[str, Value]
+Path = tuple[str, ...]  # A variable, and the members or indices that lead to a part of it.
 
 
 class _Line(NamedTuple):
-    writes: tuple[str, ...]
+    writes: str
     text: str
 
 
@@ -54,109 +52,110 @@ class _Branch(NamedTuple):
 class Inliner:
     """Runs a program's functions on symbols, and writes down what is left to do on the device.
 
-    A long formula, or a function with a long loop, is called whole.
-    Those of them that gradients pass through are in `differentiated`.
+    Long formulas and loops become functions of their own. `definitions` has those, and others, by name.
     """
 
-    def __init__(self, program: Program) -> None:
-        self.differentiated: set[str] = set()
-        self._program = program
+    def __init__(self, program: Program, most_turns: int) -> None:
+        self.definitions = {name: marking.struct(name, fields) for name, fields in program.structs.items()}
+        self.within = ""  # The function that is being run.
+        self._program, self._most_turns = program, most_turns
         self._code: list[_Line | _Branch] = []
         self._known: dict[str, str] = {}  # The variable that holds each expression so far.
         self._names = (f"inlined{number}" for number in itertools.count())
-        self._within = ""
+        self._formulas: dict[tuple[object, ...], Value] = {}
+        self._constants: Scope = {}
+        self._statics: list[str] = []  # Those that can change, which are passed through every call.
 
-    def body(self, root: Function, argument: str) -> str:
-        """The statements of a function that does what `root` does. Each ends in a comment on its origin."""
-        result = self._inlined(root, [Value(argument)])["return"]
-        lines = _needed(self._code, set(NAME.findall(result.text)))
-        return "\n".join([*lines, f"return {result.text};"])
+    def root(self, function: Function) -> tuple[str, bool]:
+        """The definition of `inlined_root`, which does the same, and whether it has a gradient."""
+        used, scope = self._program.reached(function.name), Scope()
+        for name, text in self._program.statics.items():
+            if name in used and text.startswith("static const"):
+                self._run([statement(text)], self._constants)
+                self.definitions[name] = text
+                if self._constants[name].parts:  # An index that is not known reads it where it is.
+                    self._constants[name] = self._constants[name]._replace(text=name)
+            elif name in used:
+                self._run([statement(text)], scope)
+                self._statics.append(name)
+        argument = Value(next(self._names), function.parameters[0].type)
+        result = self._inlined(function, [argument], scope)["return"]
+        return marking.function("inlined_root", [argument], result, self._body(result)), bool(result.activity)
 
     # Statements
 
-    def _inlined(self, function: Function, arguments: Sequence[Value]) -> Scope:
-        scope = {
-            parameter.name: value._replace(type=parameter.type)
-            for parameter, value in zip(function.parameters, arguments, strict=True)
-        }
-        caller, self._within = self._within, function.name
-        try:
-            return self._run(function.statements, scope, function.result)
-        finally:
-            self._within = caller
+    def _inlined(self, function: Function, arguments: Sequence[Value], outer: Scope) -> Scope:
+        scope = {name: outer[name] for name in self._statics if name in outer}
+        for parameter, value in zip(function.parameters, arguments, strict=True):
+            scope[parameter.name] = value._replace(type=parameter.type)
+        caller, self.within = self.within, function.name
+        self._run(function.statements, scope)
+        self.within = caller
+        return scope
 
-    def _run(self, statements: list[Node], scope: Scope, result: str) -> Scope:
-        """Run statements up to a `return`, whose value joins the scope under that name."""
-        pending = statements[::-1]
-        while pending:
-            match pending.pop():
+    def _run(self, statements: list[Node], scope: Scope) -> None:
+        for each in statements:
+            match each:
                 case "declare", variable, initial:
                     scope[variable.name] = self._initial(variable.type, initial, scope)
+                case "flag", name:
+                    scope[name] = literal("false")
                 case "assign", target, value:
                     self._assign(target, self._value(value, scope), scope)
                 case "do", ("call", name, _) as call if name in self._program.functions:
                     self._value(call, scope)
-                case "return", value:
-                    returned = {"return": self._value(value, scope)._replace(type=result)} if value else {}
-                    return scope | returned
-                case "loop", body:
-                    pending += [("turn", body, 1), *body[::-1]]
-                case "turn", body, turns if turns <= _MOST_UNROLLED:
-                    pending += [("turn", body, turns + 1), *body[::-1]]
-                case ("break" | "continue") as jump, _:
-                    while pending[-1][0] != "turn":
-                        pending.pop()
-                    if jump == "break":
-                        pending.pop()
+                case "do", ("call", "sincos", [angle, sine, cosine]):
+                    given = [self._value(angle, scope)]
+                    self._assign(sine, self._operation("sin", given), scope)
+                    self._assign(cosine, self._operation("cos", given), scope)
+                case "do", ("method", image, "GetDimensions", targets):
+                    name = next(self._names)
+                    self.definitions[name] = marking.size(name, self._value(image, scope).text, len(targets))
+                    for index, target in enumerate(targets):
+                        self._assign(target, self._computed(f"{name}()[{index}]"), scope)
                 case "if", test, then, otherwise:
-                    condition = self._value(test, scope)
-                    if condition.components:
-                        pending += (then if condition.components[0] else otherwise)[::-1]
-                    elif _jumps(then + otherwise):  # Each side then goes on to the end by itself.
-                        rest = pending[::-1]
-                        return self._either(condition, then + rest, otherwise + rest, scope, result)
+                    if (condition := self._value(test, scope)).components:
+                        self._run(then if condition.components[0] else otherwise, scope)
                     else:
-                        scope = self._either(condition, then, otherwise, scope, result)
-                case other:
-                    raise Unsupported(other[0])
-        return scope
+                        self._either(condition, then, otherwise, scope)
+                case "loop", loop:
+                    turns = self._foreseen(loop, scope)
+                    if turns > _MOST_UNROLLED or not self._unrolled(loop, scope):
+                        self._rolled(loop, scope, max(min(turns, _MOST_FORESEEN) + 1, self._most_turns))
+                case _, (_, name, *_):
+                    raise Unsupported(f"{name} is not understood")
 
-    def _either(
-        self, condition: Value, then: list[Node], otherwise: list[Node], scope: Scope, result: str
-    ) -> Scope:
+    def _either(self, condition: Value, then: list[Node], otherwise: list[Node], scope: Scope) -> None:
         """Run both sides of a branch, and merge the variables that they leave."""
-        branch = _Branch(condition.text, [], [])
-        with self._writing(branch.then):
-            first = self._run(then, dict(scope), result)
-        with self._writing(branch.otherwise):
-            second = self._run(otherwise, dict(scope), result)
+        branch, first, second = _Branch(condition.text, [], []), dict(scope), dict(scope)
+        with self._writing(branch.then, self._known):
+            self._run(then, first)
+        with self._writing(branch.otherwise, self._known):
+            self._run(otherwise, second)
         is_empty = not (branch.then or branch.otherwise)
 
         def merged(a: Value, b: Value) -> Value:
             if a == b:
                 return a
-            if self._layout(a.type):
+            if self._program.layout(a.type):
                 others = self._parts(b)
                 parts = {key: merged(part, others[key]) for key, part in self._parts(a).items()}
                 return Value(type=a.type, parts=parts)
-            if is_empty and BASIC_TYPE.fullmatch(a.type):
-                return self._computed(
-                    f"select({condition.text}, {a.text}, {b.text})", a.active or b.active, a.type
-                )
+            if is_empty:
+                return self._operation("select", [condition, a, b])._replace(type=a.type)
             name = next(self._names)
             self._emit(f"{a.type} {name};", name)
-            branch.then.append(_Line((name,), f"{name} = {a.text};"))
-            branch.otherwise.append(_Line((name,), f"{name} = {b.text};"))
-            return Value(name, a.type, a.active or b.active)
+            branch.then.append(_Line(name, f"{name} = {a.text};"))
+            branch.otherwise.append(_Line(name, f"{name} = {b.text};"))
+            return Value(name, a.type, max(a.active, b.active))
 
-        after = {name: merged(first[name], second[name]) for name in (*scope, "return") if name in first}
+        scope.update({name: merged(first[name], second[name]) for name in scope})
         self._code.append(branch)
-        return after
 
     def _initial(self, type_name: str, node: Node | None, scope: Scope) -> Value:
         if node and node[0] != "list":
             return self._value(node, scope)._replace(type=type_name)
-        if layout := self._layout(type_name):
+        if layout := self._program.layout(type_name):
             pairs = itertools.zip_longest(layout.items(), node[1] if node else ())
             parts = {key: self._initial(part_type, each, scope) for (key, part_type), each in pairs}
             return Value(type=type_name, parts=parts)
@@ -165,31 +164,108 @@ class Inliner:
         return folded(type_name, [constant("int", [0])]) or Value(f"(({type_name})0)", type_name)
 
     def _assign(self, target: Node, value: Value, scope: Scope) -> None:
-        path: list[str] = []
+        path: Path = ()
         while target[0] != "name":
-            path.insert(0, self._step(target, scope))
-            target = target[1]
+            path, target = (self._step(target, scope), *path), target[1]
         if target[1] not in scope:
-            raise Unsupported("A global is written.")
-        scope[target[1]] = self._replaced(scope[target[1]], path, value)
+            raise Unsupported(f"it writes to {target[1]}")
+        self._put((target[1], *path), value, scope)
 
-    def _replaced(self, whole: Value, path: Sequence[str], part: Value) -> Value:
+    def _put(self, path: Path, value: Value, scope: Scope) -> None:
+        scope[path[0]] = self._replaced(scope[path[0]], path[1:], value)
+
+    def _replaced(self, whole: Value, path: Path, part: Value) -> Value:
         """`whole`, with `part` at the end of a path of members and indices."""
         if not path:
             return part._replace(type=whole.type)
-        if path[0] in self._layout(whole.type):
-            parts = self._parts(whole)
-            changed = self._replaced(parts[path[0]], path[1:], part)
-            return Value(type=whole.type, parts=parts | {path[0]: changed})
-        if (vector := BASIC_TYPE.fullmatch(whole.type)) and (places := _places(path[0])) and len(path) == 1:
-            # A new vector: Slang 2026.12 gives wrong gradients for one that is written in part, in a branch.
-            new = [self._part(part, f"[{n}]") for n in range(len(places))] if places[1:] else [part]
-            given = dict(zip(places, new, strict=True))
-            components = [given.get(n) or self._part(whole, f"[{n}]") for n in range(int(vector[2] or 1))]
-            return self._operation(whole.type, components)._replace(type=whole.type)
-        name = self._copied(whole)
-        self._emit(f"{name}{''.join(path)} = {self._text(part)};", name)
-        return Value(name, whole.type, whole.varies or part.varies)
+        step, part = path[0], self._replaced(self._part(whole, path[0]), path[1:], part) if path[1:] else part
+        if step in (layout := self._program.layout(whole.type)):
+            return Value(type=whole.type, parts=self._parts(whole) | {step: part._replace(type=layout[step])})
+        if not (vector := BASIC_TYPE.fullmatch(whole.type)):
+            name = self._copied(whole)
+            self._emit(f"{name}{step} = {self._text(part._replace(type=layout['[0]']))};", name)
+            return Value(name, whole.type, max(whole.activity, part.activity))
+        components = [self._part(whole, f"[{place}]") for place in range(int(vector[2] or 1))]
+        places = _places(step)
+        for index, place in enumerate(places):
+            components[place] = self._part(part, f"[{index}]") if places[1:] else part
+        for place, old in enumerate([] if places else components):
+            is_chosen = self._computed(f"{step[1:-1]} == {place}")
+            components[place] = self._operation("select", [is_chosen, part, old])
+        return self._operation(whole.type, components)._replace(type=whole.type)
+
+    # Loops
+
+    def _foreseen(self, loop: Loop, scope: Scope) -> int:
+        """How many turns a loop seems to take, if it starts by comparing two known integers. Otherwise 0."""
+        match loop.first:
+            case "if", ("operator", "<" | "<=" | ">" | ">=", sides), _, _:
+                a, b = (self._value(side, dict(scope)) for side in sides)
+                if a.components and b.components and a.scalar != "float":
+                    return int(abs(a.components[0] - b.components[0]))
+        return 0
+
+    def _turn(self, loop: Loop, scope: Scope) -> Value:
+        """Run one turn, and return whether it is the last."""
+        inner = dict(scope)
+        self._run(loop.body, inner)
+        scope.update({name: inner[name] for name in scope})
+        return self._value(loop.ends, inner)
+
+    def _unrolled(self, loop: Loop, scope: Scope) -> bool:
+        """Run all of a loop, if it is short and its length is known."""
+        code, after = list[_Line | _Branch](), dict(scope)
+        with self._writing(code, self._known):
+            for _ in range(_MOST_UNROLLED + 2):
+                ends = self._turn(loop, after).components
+                if ends != (False,) or _length(code) > _LONGEST_UNROLLED:
+                    break
+        if ends == (True,):
+            self._code += code
+            scope.update(after)
+        return ends == (True,)
+
+    def _rolled(self, loop: Loop, scope: Scope, most_turns: int) -> None:
+        """Call a loop as a function of the values that it only reads, and of the state that it changes."""
+        before = dict(self._leaves(scope))
+        fields = {path: next(self._names) for path in before}
+        fixed = [path for path, leaf in before.items() if _is_local(leaf)]
+        carried: dict[Path, Activity] = {}
+        while True:  # Until no more values turn out to change, or to be active.
+            inner = dict(scope)
+            for path in fixed:
+                self._put(path, Value(f"fixed.{fields[path]}", active=before[path].activity), inner)
+            for path, active in carried.items():
+                self._put(path, Value(f"state.{fields[path]}", active=active), inner)
+            given = dict(self._leaves(inner))
+            with self._writing([], {}):
+                ends, left = self._turn(loop, inner), dict(self._leaves(inner))
+                paths = (path for path in before if path in carried or left[path] != given[path])
+                changed = {path: max(given[path].activity, left[path].activity) for path in paths}
+                if changed == carried:
+                    body = self._body(_record("", [*(left[path] for path in carried), ends]))
+                    break
+            carried = changed
+
+        name, read = next(self._names), set(NAME.findall(body))
+        fixed = [path for path in fixed if path not in carried and fields[path] in read]
+        reads = [Value(fields[path], before[path].type, before[path].activity) for path in fixed]
+        state = [Value(fields[path], before[path].type, active) for path, active in carried.items()]
+        self.definitions[name] = marking.loop(name, reads, state, body, most_turns)
+        first = _record(f"{name}_State", [*(before[path] for path in carried), literal("false")])
+        arguments = _record(f"{name}_Fixed", [before[path] for path in fixed]), first
+        active = Activity(Activity.SMOOTH in carried.values())
+        last = self._called(name, arguments, active)
+        for path, active in carried.items():
+            self._put(path, Value(f"{last.text}.{fields[path]}", active=active), scope)
+
+    def _leaves(self, values: Scope, path: Path = ()) -> Iterator[tuple[Path, Value]]:
+        """All that is not a struct. An array stays whole."""
+        for key, value in values.items():
+            if value.type in self._program.structs:
+                yield from self._leaves(self._parts(value), (*path, key))
+            else:
+                yield (*path, key), value
 
     # Expressions
 
@@ -197,23 +273,22 @@ class Inliner:
         match node:
             case "literal", token:
                 return literal(token)
-            case "name", name if name in scope:
-                return scope[name]
-            case "name", name if self._program.statics.get(name, "").startswith("static const"):
-                _, variable, initial = statement(self._program.statics[name])
-                return self._initial(variable.type, initial, {})
             case "name", name:
-                return Value(name)
+                return scope.get(name) or self._constants.get(name) or Value(name)
             case "member" | "index", whole, _:
                 return self._part(self._value(whole, scope), self._step(node, scope))
             case "call", name, arguments if name in self._program.functions:
                 return self._call(self._program.functions[name], arguments, scope)
-            case "call" | "operator", name, arguments if name not in ("modf", "frexp"):
+            case "call", "modf", [number, target]:
+                given = self._value(number, scope)
+                self._assign(target, whole := self._operation("trunc", [given]), scope)
+                return self._operation("-", [given, whole])
+            case "call" | "operator", name, arguments if name != "frexp":
                 return self._operation(name, [self._value(each, scope) for each in arguments])
             case "method", resource, name, arguments:
-                given = ", ".join(self._value(each, scope).text for each in arguments)
-                return self._computed(f"no_diff {self._value(resource, scope).text}.{name}({given})", False)
-        raise Unsupported(node[0])
+                method = f"{self._value(resource, scope).text}.{name}"
+                return self._called(method, [self._value(each, scope) for each in arguments], Activity.NONE)
+        raise Unsupported(f"{node[1]} is not understood")
 
     def _step(self, node: Node, scope: Scope) -> str:
         """What follows a whole to name a member or an element of it."""
@@ -227,120 +302,129 @@ class Inliner:
             return whole.parts[step]
         if (places := _places(step)) and max(places) < len(whole.components):
             return constant(whole.scalar, [whole.components[place] for place in places])
-        return Value(self._text(whole) + step, self._layout(whole.type).get(step, ""), whole.varies)
+        type_name = self._program.layout(whole.type).get("[0]" if step[0] == "[" else step, "")
+        text = self._text(whole)
+        part = part_of(text + step, type_name, whole.activity)
+        if part.active == Activity.SMOOTH and _LOCAL.search(step):
+            return self._computed(f"element_at({text}, int({step[1:-1]}))", part.active)._replace(
+                type=type_name
+            )
+        return part
 
     def _operation(self, name: str, arguments: Sequence[Value]) -> Value:
         if known := folded(name, arguments):
             return known
         if name == "select" and len(set(arguments[0].components)) == 1:
             return arguments[1 if arguments[0].components[0] else 2]
-        if name == "/" and arguments[0].active and not (arguments[1].active or arguments[1].components):
+        active, refusal = activity_of("fmod" if name == "%" else name, arguments)
+        if (
+            name == "/"
+            and active == Activity.SMOOTH
+            and not (arguments[1].activity or arguments[1].components)
+        ):
             # Slang's derivative of a quotient squares the divisor, and a guard such as 1e-30 would become 0.
             return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), arguments[1]])])
+        if refusal:  # The compiler reports it, unless the result turns out not to be needed.
+            variable = next(self._names)
+            self._emit(f"#error {refusal}", variable)
+            return Value(variable, active=active)
+        if NAME.fullmatch(name) or (name == "%" and active == Activity.SMOOTH):
+            return self._called("fmod" if name == "%" else name, arguments, active)
         texts = [self._text(each) for each in arguments]
-        blocks_gradient = name in TESTS or INTEGRAL.fullmatch(name) or NO_GRADIENT.fullmatch(name)
-        active = not blocks_gradient and any(each.varies for each in arguments)
-        if not NAME.fullmatch(name):
-            return self._computed(f" {name} ".join(texts) if texts[1:] else f"{name}{texts[0]}", active)
-        mark = "" if active or BASIC_TYPE.match(name) else "no_diff "
-        return self._computed(f"{mark}{name}({', '.join(texts)})", active)
+        return self._computed(f" {name} ".join(texts) if texts[1:] else f"{name}{texts[0]}", active)
+
+    def _called(self, name: str, arguments: Sequence[Value], active: Activity) -> Value:
+        return self._computed(marking.call(name, map(self._text, arguments), active), active)
 
     def _call(self, function: Function, nodes: Sequence[Node], scope: Scope) -> Value:
         arguments = [self._value(node, scope) for node in nodes]
-        length, known = len(self._code), len(self._known)
-        try:
-            if function.name.startswith(ORIGINAL):
-                raise Unsupported(function.name)
-            after = self._inlined(function, arguments)
-            if _length(self._code[length:]) > _MOST_INLINED and self._is_formula(function):
-                raise Unsupported(function.name)
-        except Unsupported:
+        if OWN_FUNCTION.fullmatch(function.name):
+            active = Activity(marking.is_tracked(function.name))
+            self.definitions[f"own_{function.name}"] = marking.forwarded(function)
+            return self._called(f"own_{function.name}", arguments, active)._replace(type=function.result)
+        length, known = len(self._code), dict(self._known)
+        after = self._inlined(function, arguments, scope)
+        if _length(self._code[length:]) > _MOST_INLINED and self._is_formula(function):
             del self._code[length:]
-            self._forget(known)
-            after = self._called_whole(function, arguments)
+            self._known = known
+            formula = self._formula(function, arguments)
+            return self._called(formula.text, arguments, formula.active)._replace(type=function.result)
+        scope.update({name: after[name] for name in self._statics if name in after})
         for parameter, node in zip(function.parameters, nodes, strict=True):
             if parameter.direction != "in":
                 self._assign(node, after[parameter.name], scope)
-        return after.get("return", Value())
+        return after["return"]
 
     def _is_formula(self, function: Function) -> bool:
         """Whether it only takes and gives numbers, so that inlining it would save little."""
-        types = function.result, *(parameter.type for parameter in function.parameters)
-        return not any(map(self._layout, types)) and not self._tracks(function)
+        if not all(is_numeric(each.type) and each.direction == "in" for each in function.parameters):
+            return False
+        reached = self._program.reached(function.name)
+        is_pure = reached.isdisjoint(self._statics) and not any(map(marking.is_tracked, reached))
+        return is_pure and is_numeric(function.result)
 
-    def _tracks(self, function: Function) -> bool:
-        reached = self._program.reached([function.name], lambda name: name.startswith(ORIGINAL))
-        return any(name.startswith(TRACKED) for name in reached)
-
-    def _called_whole(self, function: Function, arguments: Sequence[Value]) -> Scope:
-        tracks = self._tracks(function)
-        active = not INTEGRAL.fullmatch(function.result) and (
-            tracks or any(each.varies for each in arguments)
-        )
-        self.differentiated |= {function.name} if active else set()
-        after, texts = {}, []
-        for parameter, given in zip(function.parameters, arguments, strict=True):
-            value = given._replace(type=parameter.type)
-            if parameter.direction != "in":
-                value = after[parameter.name] = Value(self._copied(value), parameter.type, active)
-            texts.append(self._text(value))
-        call = f"{'' if active else 'no_diff '}{function.name}({', '.join(texts)})"
-        if not after:
-            return {"return": self._computed(call, active, function.result)}
-        if function.result != "void":
-            after["return"] = Value(next(self._names), function.result, active)
-            call = f"let {after['return'].text} = {call}"
-        self._emit(f"{call};", *(each.text for each in after.values()))
-        return after
+    def _formula(self, function: Function, arguments: Sequence[Value]) -> Value:
+        """The name of a function that does the same, for arguments that are as active as these."""
+        if (key := (function.name, *(each.activity for each in arguments))) not in self._formulas:
+            pairs = zip(function.parameters, arguments, strict=True)
+            parameters = [Value(next(self._names), each.type, given.activity) for each, given in pairs]
+            with self._writing([], {}):
+                result, name = self._inlined(function, parameters, {})["return"], next(self._names)
+                self.definitions[name] = marking.function(name, parameters, result, self._body(result))
+            self._formulas[key] = Value(name, active=result.activity)
+        return self._formulas[key]
 
     # Structs and arrays
 
-    def _layout(self, type_name: str) -> dict[str, str]:
-        """The type of each part of a struct or an array."""
-        if array := re.fullmatch(r"(.*?)\[(\d+)\](.*)", type_name):
-            return {f"[{index}]": array[1] + array[3] for index in range(int(array[2]))}
-        return {f".{field.name}": field.type for field in self._program.structs.get(type_name, ())}
-
     def _parts(self, whole: Value) -> dict[str, Value]:
-        layout = {} if whole.parts else self._layout(whole.type)
-        return whole.parts or {key: Value(whole.text + key, t, whole.active) for key, t in layout.items()}
+        layout = {} if whole.parts else self._program.layout(whole.type)
+        return whole.parts or {key: part_of(whole.text + key, t, whole.active) for key, t in layout.items()}
 
     def _text(self, value: Value) -> str:
-        return self._copied(value) if value.parts else value.text
+        return value.text or self._copied(value)
+
+    def _listed(self, value: Value) -> str:
+        """An initialiser. Structs are taken apart, since those from a buffer are of the unit's own types."""
+        if value.text and value.type.partition("[")[0] not in self._program.structs:
+            return value.text
+        return f"{{ {', '.join(map(self._listed, self._parts(value).values()))} }}"
 
     def _copied(self, value: Value) -> str:
         """A new variable that holds a value."""
-
-        def listed(each: Value) -> str:
-            return f"{{ {', '.join(map(listed, each.parts.values()))} }}" if each.parts else each.text
-
         name = next(self._names)
-        self._emit(f"{Variable(value.type, name).declaration} = {listed(value)};", name)
+        self._emit(f"{Variable(value.type, name).declaration} = {self._listed(value)};", name)
         return name
 
     # Output
 
-    def _computed(self, expression: str, active: bool, type_name: str = "") -> Value:
+    def _computed(self, expression: str, active: Activity = Activity.NONE) -> Value:
         if expression not in self._known:
             name = self._known[expression] = next(self._names)
             self._emit(f"let {name} = {expression};", name)
-        return Value(self._known[expression], type_name, active)
+        return Value(self._known[expression], active=active)
 
-    def _emit(self, text: str, *writes: str) -> None:
-        self._code.append(_Line(writes, f"{text}  // {self._within}"))
+    def _emit(self, text: str, writes: str) -> None:
+        self._code.append(_Line(writes, f"{text}  // {self.within}"))
 
-    def _forget(self, kept: int) -> None:
-        while len(self._known) > kept:
-            self._known.popitem()
+    def _body(self, result: Value) -> str:
+        """The statements so far that a result needs. Each ends in a comment on its origin."""
+        text = self._listed(result)
+        return "\n".join([*_needed(self._code, set(NAME.findall(text))), f"return {text};"])
 
     @contextmanager
-    def _writing(self, code: list[_Line | _Branch]) -> Iterator[None]:
-        outer, known, self._code = self._code, len(self._known), code
-        try:
-            yield
-        finally:
-            self._code = outer
-            self._forget(known)
+    def _writing(self, code: list[_Line | _Branch], known: dict[str, str]) -> Iterator[None]:
+        outer, self._code, self._known = (self._code, self._known), code, dict(known)
+        yield
+        self._code, self._known = outer
+
+
+def _record(type_name: str, values: Sequence[Value]) -> Value:
+    """One of a loop's two structs, which start with a float that is not used."""
+    return Value(type=type_name, parts={str(n): each for n, each in enumerate([literal("0f"), *values])})
+
+
+def _is_local(value: Value) -> bool:
+    return bool(_LOCAL.search(value.text)) or any(map(_is_local, (value.parts or {}).values()))
 
 
 def _places(step: str) -> list[int]:
@@ -354,14 +438,6 @@ def _length(code: list[_Line | _Branch]) -> int:
     return sum(1 if isinstance(each, _Line) else 4 + _length(each.then + each.otherwise) for each in code)
 
 
-def _jumps(statements: list[Node]) -> bool:
-    return any(
-        kind in ("return", "break", "continue")
-        or any(_jumps(part) for part in parts if isinstance(part, list))
-        for kind, *parts in statements
-    )
-
-
 def _needed(code: list[_Line | _Branch], read: set[str]) -> list[str]:
     """The lines that the variables in `read` depend on. What those read in turn is added to it."""
     lines: list[str] = []
@@ -371,7 +447,7 @@ def _needed(code: list[_Line | _Branch], read: set[str]) -> list[str]:
             if then or otherwise:
                 read.update(NAME.findall(each.condition))
                 lines += reversed([f"if ({each.condition}) {{", *then, "} else {", *otherwise, "}"])
-        elif read.intersection(each.writes):
+        elif each.writes in read:
             read.update(NAME.findall(each.text))
             lines.append(each.text)
     return lines[::-1]
