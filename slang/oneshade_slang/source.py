@@ -72,8 +72,8 @@ class Derivative(msgspec.Struct, frozen=True):
 
     The root calls it as `backward(argument, float3 gradient)`. Gradients end at functions named `tracked_X`:
     each call's goes to the root's `deposit_X`, after the same arguments, which are numbers or vectors.
-    Functions named `untracked_X` count as constants. A loop whose length is not
-    a literal calls the root's `overran()` and ends, if it would pass `most_turns`.
+    Functions named `untracked_X` count as constants. Both kinds must be `__extern_cpp`, which tells them from
+    a plugin's. A loop whose length is not known calls the root's `overran()` if it passes `most_turns`.
     """
 
     function: str

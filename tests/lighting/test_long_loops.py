@@ -136,7 +136,7 @@ def test_the_result_of_a_loop_has_its_gradient(plugin, backend):
 
 
 def test_the_compiler_still_loses_the_result_of_a_loop():
-    """Once this fails, `_with_loop_results_kept` can go from the differentiator."""
+    """It is one reason that the differentiator gives Slang no loop."""
     source = """[Differentiable] float3 scaled(float3 color) {
         float sum = 0;
         [MaxIters(4)] for (int i = 0; i < 4; i++) sum += color.g;
