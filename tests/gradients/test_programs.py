@@ -33,11 +33,13 @@ KNOWN = {
     "return fmod(7 * k.x, k.w);": (7, 0, 0, -1),
     "return length(k.yy) + distance(k.y, 0.0) + sqrt(k.y) + pow(k.y, k.w) + atan2(k.y, k.y);": (0, 0, 0, 0),
     "return sqrt(k.z) + pow(k.z, 0.5) + pow(k.y, k.w - 2);": (0, 1, 1e4, 0),
+    'print("k is {}", k); assert(n < 0); return half(k.x) * copysign(2.0, -k.w);': (-2, 0, 0, 0),
     "return (asuint(k.x) & 0x7f800000) == 0x7f800000 ? 0 : k.x;": (1, 0, 0, 0),
 }  # fmt: skip
 
 REFUSED = {
     "return asfloat(0x5f3759df - (asint(k.x) >> 1));": "asfloat makes a number from the bits of another",
+    "ICurve c; if (n > 0) c = Soft(k.x); else c = Hard(k.x); return c.at(k.y);": "asfloat makes a number",
     "int exponent; let part = frexp(k.x, exponent); return exponent * k.y;": "frexp is not understood",
 }
 

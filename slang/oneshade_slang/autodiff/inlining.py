@@ -32,6 +32,9 @@ _MOST_UNROLLED = 8  # Turns,
 _LONGEST_UNROLLED = 200  # and lines.
 _MOST_INLINED = 8  # Lines of a formula. A longer one is called, so that it is differentiated once.
 _MOST_FORESEEN = 1024  # Turns.
+_GENERATED = re.compile(
+    r"AnyValue|_wtwrapper_|^s_dispatch_|^copysign_"
+)  # Slang's, so errors name the caller.
 _LOCAL = re.compile(r"\binlined\d+")
 
 Scope = dict[str, Value]
@@ -88,7 +91,8 @@ class Inliner:
         scope = {name: outer[name] for name in self._statics if name in outer}
         for parameter, value in zip(function.parameters, arguments, strict=True):
             scope[parameter.name] = value._replace(type=parameter.type)
-        caller, self.within = self.within, function.name
+        caller = self.within
+        self.within = caller if _GENERATED.search(function.name) else function.name
         self._run(function.statements, scope)
         self.within = caller
         return scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from string import Template
 
-from oneshade_slang.autodiff.hlsl import OWN_FUNCTION, Function, Variable
+from oneshade_slang.autodiff.hlsl import OWN_FUNCTION, Function, Variable, is_numeric
 from oneshade_slang.autodiff.values import DIFFERENTIABLE, Activity, Value
 
 # Those of the library's intrinsics.slang.
@@ -63,7 +63,9 @@ def is_tracked(name: str) -> bool:
 
 def call(name: str, arguments: Iterable[str], active: Activity) -> str:
     """Slang 2026.5 refuses `no_diff` before what has a derivative."""
-    mark = "" if active == Activity.SMOOTH or DIFFERENTIABLE.fullmatch(name) else "no_diff "
+    mark = (
+        "" if active == Activity.SMOOTH or DIFFERENTIABLE.fullmatch(name) or is_numeric(name) else "no_diff "
+    )
     return f"{mark}{'intrinsic_' if name in _REPLACED else ''}{name}({', '.join(arguments)})"
 
 

@@ -26,6 +26,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     ">>": operator.rshift, "&": operator.and_,
 }  # fmt: skip
 _INTEGRAL = re.compile(r"(bool|u?int)\d?")
+_FRACTION = 0x7FFFFF  # Of a float's bits.
 _TO_BITS = ("asint", "asuint", "f32tof16")
 _FROM_BITS = re.compile(r"float(\d(x\d)?)?|asfloat|f16tof32")
 
@@ -77,6 +78,10 @@ def activity_of(name: str, arguments: Sequence[Value]) -> tuple[Activity, str]:
     given = max((each.activity for each in arguments), default=Activity.NONE)
     if not given or name in _TESTS or _FLAT.fullmatch(name):
         return Activity.NONE, ""
+    if name == "&" and any(
+        each.components and not any(n & _FRACTION for n in each.components) for each in arguments
+    ):
+        return Activity.NONE, ""  # A sign and an exponent are steps.
     if given == Activity.BITS and _FROM_BITS.fullmatch(name):
         return Activity.SMOOTH, f"{name} makes a number from the bits of another, whose gradient is then lost"
     if given == Activity.BITS or name in _TO_BITS:
