@@ -121,5 +121,5 @@ _job = functools.lru_cache(maxsize=512)(_Job)
 @functools.cache
 def _toolchain() -> tuple[str, ...]:
     """All that decides a result besides its sources: the compiler, and the code that drives it."""
-    digests = [files.digest(file.read_bytes()) for file in sorted(Path(__file__).parent.rglob("*.py"))]
-    return (files.compiler_version(), *digests)
+    code = (*sorted(Path(__file__).parent.rglob("*.py")), files.PRELUDE)
+    return (files.compiler_version(), *(files.digest(file.read_bytes()) for file in code))

@@ -17,7 +17,8 @@ BUILT_IN, INVARIANT = 11, 18  # Decorations.
 POSITION, POINT_SIZE = 0, 1  # Built-in variables.
 OUTPUT, STORAGE_BUFFER = 3, 12  # Storage classes.
 
-_HEADER_WORDS, _ID_BOUND = 5, 3
+_HEADER_WORDS, _VERSION, _ID_BOUND = 5, 1, 3
+_CONSTANT_NULL = 46
 
 
 class Module:
@@ -46,6 +47,9 @@ class Module:
         """Each OpEntryPoint by name. Its operands are a stage, a function, the name, and its variables."""
         return {text(instruction[3:]): instruction for instruction in self.find(ENTRY_POINT)}
 
+    def set_version(self, major: int, minor: int) -> None:
+        self._header[_VERSION] = major << 16 | minor << 8
+
     def new_id(self) -> int:
         self._header[_ID_BOUND] += 1
         return self._header[_ID_BOUND] - 1
@@ -61,6 +65,11 @@ class Module:
     def constant(self, type_: int, value: int) -> int:
         """The id of a new constant of one word."""
         self.head.append([CONSTANT, type_, self.new_id(), value])
+        return self.head[-1][2]
+
+    def null(self, type_: int) -> int:
+        """The id of a new constant that is all zeros."""
+        self.head.append([_CONSTANT_NULL, type_, self.new_id()])
         return self.head[-1][2]
 
     def decorate(self, target: int, *decoration: int) -> None:

@@ -61,6 +61,39 @@ def test_a_pass_that_branches_on_its_parameters_is_not_compiled_again_for_every_
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
 
 
+DRAWING = """
+import numpy as np
+from oneshade import device
+from oneshade_slang import Source, Unit
+
+SHADER = '''
+[shader("vertex")] float4 vertex(uint i : SV_VertexID) : SV_Position { return covering_triangle(i); }
+[shader("fragment")] float4 fragment(float4 at : SV_Position) : SV_Target {
+    var x = at.x + SUM;
+    if (LAST.y > 5) { [ForceUnroll] for (int i = 0; i < 8; i++) x = tan(x) + atan(x + i); }
+    return x;
+}'''
+names = [f"numbers{index}" for index in range(COUNT)]
+text = "".join(f"cbuffer {name}_block {{ float4 {name}; }};" for name in names)
+text += SHADER.replace("SUM", " + ".join(f"{name}.x" for name in names)).replace("LAST", names[-1])
+gpu = device.Gpu(BACKEND)
+program = gpu.compile(Unit((Source(text),), ("vertex", "fragment")))
+blocks = {f"{name}_block": gpu.buffer(np.ones(4, "f4"), device.Usage.UNIFORM) for name in names}
+target = device.Texture((1, 1), device.Format.RGBA32F, device.Usage.ATTACHMENT).level()
+pipeline = device.RasterPipeline(program, targets=(device.ColorTarget(device.Format.RGBA32F),))
+draw = device.Draw(pipeline, gpu.bind_all(program, {"globals": blocks}), 3)
+commands = [device.RenderPass("draw", (device.Attachment(target),), (draw,)), device.ReadTexture("x", target)]
+stays_flat(lambda _: gpu.run(commands), 60)
+assert gpu.run(commands).arrays["x"].flat[0] == 0.5 + COUNT
+"""
+
+
+@pytest.mark.parametrize("count", [1, 4], ids=["leak", "crash"])
+def test_a_users_own_shader_may_branch_on_any_uniform_buffer(backend, count):
+    done = run(f"BACKEND, COUNT = {backend!r}, {count}\n{DRAWING}")
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+
+
 def test_a_leak_would_be_seen():
     assert "AssertionError" in run("kept = []\nstays_flat(lambda _: kept.append(b'x' * 2**20), 20)").stderr
 

@@ -154,6 +154,46 @@ def test_conversions_of_16_bit_floats_are_exact(backend):
     assert_same(found[:, 0, 3].astype(np.uint16), expected[:, 0].copy())
 
 
+def test_remainders_are_exact_beside_multiples(backend):
+    source = """float4 rest(float x, float y)
+    {
+        return float4(x % y, fmod(float2(-x, x), -y), dot(float2(x, 0), 1) % float3(y).zx.y);
+    }"""
+    y = np.random.default_rng(0).uniform(0.01, 9, (4000, 1)).astype("f4")
+    multiples = y * np.arange(1, 4001, dtype="f4")[:, None]
+    x = np.nextafter(multiples, multiples * np.float32([0, 1, 2]))
+    found = osh.Function(source, "rest")(x, y, backend=backend)
+    np.testing.assert_array_equal(found, np.fmod(x, y)[..., None] * [1, -1, 1, 1])
+
+
+def searched(words, lane):
+    return next(word for word in words[lane:] if word % 5 == 0)
+
+
+def grown(lane):
+    value = 1
+    while value < 200:
+        value, lane = 3 * value + lane, lane + 1
+    return value + lane
+
+
+def test_lanes_that_leave_a_loop_early_keep_their_results(gpu):
+    source = """StructuredBuffer<int> words; RWStructuredBuffer<int4> found;
+    int search(int i) { while (true) { let word = words[i++]; if (word % 5 == 0) return word; } }
+    [shader("compute")] [numthreads(8, 1, 1)] void run(uint3 id : SV_DispatchThreadID)
+    {
+        int first, second, value = 1, i = id.x, j = id.x, k = id.x;
+        do { first = words[i++]; found[id.x].x += 1; } while (first % 5 != 0);
+        while ((second = words[j]) % 5 != 0) j++;
+        do { value = 3 * value + k++; } while (value < 200);
+        found[id.x].x += first - (i - id.x);
+        found[id.x].yzw = int3(second, search(id.x), value + k);
+    }"""
+    words = list(range(1, 60, 3))
+    found = dispatched(gpu, source, words=words, found=[0] * 32)["found"]
+    assert found == [each for lane in range(8) for each in (*[searched(words, lane)] * 3, grown(lane))]
+
+
 def test_exchanges_lose_no_value(gpu):
     source = """RWStructuredBuffer<Atomic<int>> slots; RWStructuredBuffer<int> taken;
     groupshared Atomic<int> shared;

@@ -65,7 +65,7 @@ float doubled(float x) { while (true) { x *= 2; if (x > total) return x; } }
 [shader("fragment")] float4 fragment(float4 at : SV_Position) : SV_Target
 {
     InterlockedAdd(counts[0], -uint(at.x));
-    add(total, half(at.x) * ENDS[int(at.y)] + log(0.0));
+    add(total, half(at.x) * ENDS[int(at.y)] + log(0.0) + at.x % at.y);
     return doubled(total) + select((at.x != at.y) ^ (at.z > 0), Pair(at.x, 1), Pair(at.y, 2)).x;
 }
 """)
@@ -133,7 +133,9 @@ ORDINARY_FAULTS = {
     "negate_unsigned": ("wgsl", has(r"(?<!0u )- u32")),
     "xor_bools": ("wgsl", has(r"\^")),
     "let_nan_differ": ("wgsl", has(r"!= (_S\d+|at_0\.y)")),
-    "split_composites": ("wgsl", has(r"select\(Pair")),
+    "select_composites": ("wgsl", has(r"select\(Pair")),
+    "exact_wgsl_remainders": ("wgsl", has(" % ")),
+    "exact_spirv_remainders": ("spirv", lambda code: "OpFRem" in tool("spirv-dis", code=code)),
     "compute_at_run_time": ("wgsl", has(r"log\(0\.0f\)")),
     "retype_memory": ("wgsl", has(r"array<u32>")),
 }

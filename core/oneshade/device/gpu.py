@@ -36,7 +36,7 @@ from oneshade.device.resources import (
 from oneshade.device.selection import select
 from oneshade.device.session import Session
 from oneshade.device.validation import check_copy, check_range
-from oneshade.device.workarounds import Workarounds, loop_error
+from oneshade.device.workarounds import Workarounds, loop_error, mended
 from oneshade.errors import Error, ShaderError
 from oneshade_slang import Binding, CompileError, Group, Program, Unit
 
@@ -98,6 +98,9 @@ class Gpu:
             programs = oneshade_slang.compile_units(units, self.target)
         except CompileError as error:
             raise ShaderError(str(error)) from error
+        programs = [
+            mended(*pair, self.target, self.workarounds) for pair in zip(units, programs, strict=True)
+        ]
         for unit, program in zip(units, programs, strict=True):
             self._session.units[program.key] = unit
             if self.workarounds.guard_loops and (message := loop_error(unit, program, self.target)):

@@ -17,8 +17,16 @@ _LEVELS = ("=", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -",
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 _FORMATS = {"binary": "{0[0]} {1} {0[1]}", "field": "{0[0]}.{1}", "index": "{0[0]}[{0[1]}]"}
-# The built-in functions whose results are not of their first argument's kind, or of their texture's.
-_RESULTS = {"all|any": "bool", "arrayLength|pack|textureDim|textureNum": "u32", "unpack|determinant": "f32"}
+# The built-in functions whose results are not of their arguments' type. T is the type of its numbers.
+_RESULTS = {
+    "all|any": "bool",
+    "arrayLength|pack|textureDim|textureNum": "u32",
+    "unpack2": "vec2<f32>",
+    "unpack4|textureGather": "vec4<f32>",
+    "determinant|distance|length|textureSampleCompare": "f32",
+    "dot": "T",
+    "texture": "vec4<T>",
+}
 
 Rule = Callable[["Expression"], str | None]
 """What to write for an expression, if anything else. In an f-string, its operands have had the rule too."""
@@ -44,7 +52,7 @@ class Expression(NamedTuple):
 
     @property
     def type(self) -> str:
-        """Empty where it is unknown. What is computed may be called a scalar for a vector, or the reverse."""
+        """Empty where it is unknown. Only for floats does it always tell a vector from a scalar."""
         if self.word in (*_COMPARISONS, "true", "false"):
             return "bool"
         if self.form == "word":
@@ -53,10 +61,12 @@ class Expression(NamedTuple):
             return self._declared(struct)
         if self.form == "index" or (self.form == "field" and len(self.word) == 1):
             return element(self.operands[0].type)
+        if self.form == "field":
+            return f"vec{len(self.word)}<{self.operands[0].scalar}>"
         if self.form == "call" and (result := self._result()):
             return result
         types = [type_ for each in self.operands if (type_ := each.type)]
-        vectors = [type_ for type_ in types if self.word == "*" and type_.startswith("vec")]
+        vectors = [type_ for type_ in types if re.match(r"vec\d<[^b]", type_)]
         return next(iter(vectors + types), "")
 
     @property
@@ -83,7 +93,8 @@ class Expression(NamedTuple):
             return self.word[len("bitcast<") : -1]
         if re.fullmatch(r"[fiu]32|bool|vec\d[fiu]|.*>|.*_\d+", self.word):  # A constructor.
             return self.word
-        return next((type_ for names, type_ in _RESULTS.items() if re.match(names, self.word)), "")
+        result = next((type_ for names, type_ in _RESULTS.items() if re.match(names, self.word)), "")
+        return result.replace("T", self.operands[0].scalar) if "T" in result else result
 
 
 def element(type_: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from oneshade_slang.repairs.expressions import TYPE, Expression, element, rewrite
 from oneshade_slang.stages import WGSL_STRUCT
 
-_VARIABLE = re.compile(r"(var<(?:storage|uniform|workgroup)[^>]*> (\w+) : )(.*);")
+_VARIABLE = re.compile(r"(var<(?:storage|uniform|workgroup)[^>]*> (\w+) : )([^=\n]*);")
 _FIELD = re.compile(rf"(\w+) : ({TYPE})")
 
 

@@ -3,7 +3,7 @@
 import re
 
 from oneshade_slang.repairs.expressions import Expression, on_lines_with, rewrite
-from oneshade_slang.repairs.wgsl import FUNCTION
+from oneshade_slang.repairs.wgsl import with_functions
 
 # Those that can give an infinity or NaN.
 _PARTIAL = (
@@ -38,15 +38,11 @@ def let_nan_differ(expression: Expression) -> str | None:
     return None
 
 
-@on_lines_with(r"select\(| % ")
-def split_composites(expression: Expression) -> str | None:
-    """WGSL has no `select` between structs, arrays or matrices, and no `%` of matrices."""
+@on_lines_with(r"select\(")
+def select_composites(expression: Expression) -> str | None:
+    """WGSL has no `select` between structs, arrays or matrices."""
     if expression.word == "select" and re.match(r"array|mat|\w+_\d+$", expression.type):
         return "array({}, {})[u32({})]".format(*expression.operands)
-    if expression.word == "%" and all(each.type.startswith("mat") for each in expression.operands):
-        a, b = expression.operands
-        columns = (f"({a})[{index}] % ({b})[{index}]" for index in range(int(a.type[len("mat")])))
-        return f"{a.type}({', '.join(columns)})"
     return None
 
 
@@ -67,4 +63,4 @@ def compute_at_run_time(wgsl: str) -> str:
         return f"{operands[0]} {word} {delayed(operands[1])}" if overflows else None
 
     wgsl = rewrite(wgsl, rf"{_CONSTANT_ARGUMENT}|{_ZERO_DIVISOR}| << | >> ", rule)
-    return FUNCTION.sub(rf"{_RUN_TIME}\g<0>", wgsl, count=1) if "_slang_runTime" in wgsl else wgsl
+    return with_functions(wgsl, _RUN_TIME) if "_slang_runTime" in wgsl else wgsl

@@ -8,7 +8,7 @@ from oneshade_slang.spirv import Instruction, Module
 
 # From the SPIR-V specification: opcodes,
 _EXTENSION, _CAPABILITY, _TYPE_MATRIX, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_FUNCTION = 10, 17, 24, 28, 30, 33
-_LOAD, _COPY_OBJECT, _CONVERT, _BITCAST, _SUBTRACT, _COPY_LOGICAL = 61, 83, 115, 124, 130, 400
+_COPY_OBJECT, _CONVERT, _BITCAST, _SUBTRACT, _COPY_LOGICAL = 83, 115, 124, 130, 400
 # a storage class, built-in variables, and capabilities.
 _INPUT, _BASES = 1, (4424, 4425)
 _FLOAT16, _DRAW_PARAMETERS, _VARYINGS16, _BUFFERS16 = 9, 4427, 4436, (4433, 4434)
@@ -28,7 +28,7 @@ def lower_version(module: Module) -> None:
 
     Asked for 1.3 itself, Slang makes an `Atomic`'s load and store plain ones, and its exchange invalid.
     """
-    module._header[1] = 0x1_03_00
+    module.set_version(1, 3)
     _keep_in_interfaces(
         module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (_INPUT, op.OUTPUT)}
     )
@@ -97,14 +97,14 @@ def keep_bases_in_ids(module: Module) -> None:
     if not (bases := {each[1] for each in marks}):
         return
     definitions = _definitions(module)
-    loaded = {each[2] for each in definitions if each[0] == _LOAD and each[3] in bases}
+    loaded = {each[2] for each in definitions if each[0] == op.LOAD and each[3] in bases}
     subtractions = [each for each in definitions if each[0] == _SUBTRACT and each[4] in loaded]
     if len(subtractions) < len(loaded):  # The author reads a base too, which is left for the gate.
         return
     for each in subtractions:
         each[:] = [_COPY_OBJECT, *each[1:4]]
     for function in module.functions.values():
-        function[:] = [each for each in function if each[0] != _LOAD or each[2] not in loaded]
+        function[:] = [each for each in function if each[0] != op.LOAD or each[2] not in loaded]
     _keep_in_interfaces(module, {each[2] for each in module.find(op.VARIABLE)} - bases)
     _drop(module, bases)
     _withdraw(module, "SPV_KHR_shader_draw_parameters", _DRAW_PARAMETERS)

@@ -34,6 +34,11 @@ _CALL_WITH_POINTER = re.compile(r"\b(?P<name>\w+_\d+)\((?P<rest>.*&\(.*)")
 _NOT_CONSTANT = re.compile(r"^(?:var<private>|const) (\w+) : [^=\n]*= (.*_slang_get.*);", re.MULTILINE)
 
 
+def with_functions(wgsl: str, functions: str) -> str:
+    """They go before all others, since an export keeps a name only if it is declared before its use."""
+    return FUNCTION.sub(lambda first: functions + first[0], wgsl, count=1) if functions else wgsl
+
+
 def drop_unused_structs(wgsl: str) -> str:
     """Drop empty structs, and the library's `LiteralConditionals`, which holds some.
 

@@ -4,6 +4,7 @@ The shaders' half is the library's workarounds.slang. `benchmarks/workarounds.py
 """
 
 from oneshade.device.workarounds.loop_guard import has_users_loop, loop_error
+from oneshade.device.workarounds.mending import mended
 from oneshade.device.workarounds.switches import Workarounds
 
-__all__ = ["Workarounds", "has_users_loop", "loop_error"]
+__all__ = ["Workarounds", "has_users_loop", "loop_error", "mended"]

@@ -42,6 +42,9 @@ class Workarounds:
     guard_loops: bool = False
     """Lavapipe ends all of an invocation's loops once they have taken 65,535 turns, and says nothing."""
 
+    second_exits: bool = False
+    """Lavapipe 22 mixes up what its lanes have computed in a loop, unless they can leave it at the top."""
+
     trim_heap: bool = False
     """Lavapipe frees tens of megabytes after it builds a pipeline, which glibc would keep for good."""
 
@@ -57,6 +60,7 @@ class Workarounds:
             defer_dense=adapter.kind == "software",
             avoid_loops="swiftshader" in adapter.name.casefold(),
             guard_loops=lavapipe,
+            second_exits=lavapipe,
         )
 
     @property
