@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from oneshade.testing.settings import Settings, reference_calls, settings
+from oneshade.testing.settings import Settings, chosen_backends, reference_calls, settings
 
 if TYPE_CHECKING:
     from oneshade import Frame, Scene
@@ -20,6 +21,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--osh-failures", metavar="FOLDER", help=f"For pictures. Default: {Settings.failures}.")
     group.addoption("--osh-update-references", action="store_true", help="Save references, and compare none.")
     parser.addini("osh_backends", backends, "args")
+    parser.addini("osh_include", "Include folders for test_*.slang.", "paths")
+    parser.addini("osh_defines", "Macros for test_*.slang, each NAME or NAME=VALUE.", "args")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -41,12 +44,15 @@ def pytest_runtest_logstart() -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marked = (mark.args[0] for mark in metafunc.definition.iter_markers("parametrize") if mark.args)
     if "osh_backend" in metafunc.fixturenames and not any("osh_backend" in names for names in marked):
-        from oneshade import registry
+        metafunc.parametrize("osh_backend", chosen_backends(), indirect=True, scope="session")
 
-        native = [name for name, backend in registry.backends.items() if backend.priority is not None]
-        if not (backends := settings.backends or native):
-            raise pytest.UsageError("No oneshade backend is installed, so osh_backend would test nothing.")
-        metafunc.parametrize("osh_backend", backends, indirect=True, scope="session")
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix != ".slang" or not file_path.name.startswith("test_"):
+        return None
+    from oneshade.testing.slang_tests import SlangFile
+
+    return SlangFile.from_parent(parent, path=file_path)
 
 
 @pytest.fixture(scope="session")

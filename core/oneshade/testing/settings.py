@@ -16,3 +16,15 @@ settings = Settings()
 
 reference_calls: Counter[tuple[Path, str, bool]] = Counter()
 """The calls so far, by their folder of references, their test, and whether they save."""
+
+
+def chosen_backends() -> Sequence[str]:
+    """Those that a test runs on, one by one: the native ones, unless others were asked for."""
+    import pytest
+
+    from oneshade import registry
+
+    native = [name for name, backend in registry.backends.items() if backend.priority is not None]
+    if not (backends := settings.backends or native):
+        raise pytest.UsageError("No oneshade backend is installed, so nothing would be tested.")
+    return backends
