@@ -100,6 +100,15 @@ class ProgramLayout(_Handle):
     def entry_points(self) -> list[EntryPoint]:
         return self._list(EntryPoint, "_getEntryPointCount", "_getEntryPointByIndex")
 
+    def hashed_strings(self) -> dict[int, str]:
+        """The strings that are given to `getStringHash`, by their hashes."""
+        count, length = self._int("_getHashedStringCount"), c.c_size_t()
+        texts = [self._call("_getHashedString", c.c_char_p, index, c.byref(length)) for index in range(count)]
+        return {
+            com.function("spComputeStringHash", c.c_uint32, s, len(s)): s.decode(errors="replace")
+            for s in texts
+        }
+
     def implements(self, struct: str, interface: str) -> bool:
         types = [self._pointer("_FindTypeByName", name.encode()) for name in (struct, interface)]
         return all(types) and bool(self._call("_isSubType", c.c_bool, *types))

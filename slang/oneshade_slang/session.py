@@ -26,7 +26,7 @@ from oneshade_slang import (
 )
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import CompileError, Outline, Program, Signature, Struct
+from oneshade_slang.program import CompileError, Outline, Program, Signature, Site, Struct
 from oneshade_slang.repairs import table
 from oneshade_slang.repairs.adapters import adapt_entry_points
 from oneshade_slang.repairs.textures import declare_textures
@@ -220,6 +220,10 @@ class _Session:
         code, groups = without_idle_groups(code, request.target, groups)
         entries.pop(printing.ROOTS, None)
         sites = tuple((self.stage.sites or {}).values())
+        if sites:
+            sites += tuple(
+                Site("string", "", *each) for each in linked.layout("spirv").hashed_strings().items()
+            )
         # Equal code can have unequal layouts, in fields that it does not read.
         key = files.digest(code + msgspec.msgpack.encode((groups, sites)))
         return Program(code, key, entries, groups, origins.carry(places, raw, code), sites)

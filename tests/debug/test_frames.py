@@ -110,7 +110,9 @@ def test_a_whole_frame_is_counted_and_cached_work_speaks_every_time(scene, confi
     renderer = configured(passes="copy")
     picture = renderer.render(scene).color
     for _ in range(2):
-        counts = {each.text.split()[0]: each.count for each in renderer.debug(scene)}
+        messages = renderer.debug(scene)
+        assert [each.element for each in messages[0].samples] == [(0,), (1,), (2,), (3,)]
+        counts = {each.text.split()[0]: each.count for each in messages}
         shaded = 16 * 16 + 8 * 8  # Helper invocations along the triangles' diagonals are not among them.
         each = dict.fromkeys(("material", "light", "mode"), shaded)
         assert counts == each | {"deformer": 4, "turn": 2 * shaded, "pass": 16 * 16}

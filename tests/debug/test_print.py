@@ -68,6 +68,15 @@ def test_imported_and_included_files_speak_from_where_they_now_are(backend, tmp_
         assert [(each.file, each.line) for each in messages] == [(str(folder / f), n) for f, n in expected]
 
 
+def test_generic_code_and_macros_that_pass_a_format_on(backend):
+    source = """#define LOG(...) printf(__VA_ARGS__)
+        #define SHOW(v) print(#v " is {}", v)
+        void twice<T : __BuiltinFloatingPointType>(T x) { print("{}", x + x); }
+        void f(float x) { LOG("%s %03d", "Name", -7); SHOW(x); twice(x); }"""
+    messages = osh.Function(source, "f").debug(1.5, backend=backend)
+    assert [each.text for each in messages] == ["Name -07", "x is 1.5", "3.0"]
+
+
 def test_an_authors_own_print_and_assert_win(backend, written):
     written("own.slang", "static float total = 0;\nvoid print<T : IFloat>(String text, T x) { total += 1; }")
     written("own.h", "#define assert(x) total += 10")

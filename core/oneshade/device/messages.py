@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -21,8 +21,8 @@ Pair = tuple[int, int]
 _MODULE = Source("__exported import oneshade.debug;")
 _EXPLAINS = Source(constants(DEBUG_EXPLAINS=True).text, "<debug build>")
 _SAMPLES, _SAMPLES_AT_A_PIXEL = 8, 1000  # Of one site.
-_SCALARS = (np.float32, np.int32, np.uint32, np.uint32)
-_CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?l{0,2}([diuxXoeEfFgG])")
+_SCALARS = (np.float32, np.int32, np.uint32, bool)
+_CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?l{0,2}([diuxXoeEfFgGs])")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Log:
             if record.site and self._kept[site := sites[record.site]] < self._most:
                 self._kept[site] += 1
                 if seen is None or (record.invocation, record.depth) in seen:
-                    self._said.append(_Said(site, self._message(site, record), layer, record.depth))
+                    self._said.append(_Said(site, self._message(sites, record), layer, record.depth))
 
     def messages(self) -> list[Message]:
         """At a pixel, each in the order that it was said. Otherwise one for each site."""
@@ -161,14 +161,15 @@ class Log:
             self._said = [each for each in self._said if each.layer != layer or each.depth >= nearest]
         return {(each.invocation, each.depth) for each in records if each.depth >= nearest}
 
-    def _message(self, site: Site, record: _Record) -> Message:
-        values = tuple(_operands(record.operands))
+    def _message(self, sites: Sequence[Site], record: _Record) -> Message:
+        site, values = sites[record.site], tuple(_operands(record.operands, sites))
         message = replace(
             _bare(site, 1), text=_text(site, list(values)), values=tuple(each.tolist() for each in values)
         )
         if record.place[2] == _word("PIXEL"):
             return replace(message, pixel=record.place[:2])
-        return replace(message, element=self.element(record.place))
+        is_element = record.place[2] == _word("ELEMENT")
+        return replace(message, element=record.place[:1] if is_element else self.element(record.place))
 
 
 def _word(name: str) -> int:
@@ -188,13 +189,18 @@ def _records(log: Words) -> Iterator[_Record]:
         log = log[size:]
 
 
-def _operands(words: Words) -> Iterator[NDArray[Any]]:
+def _operands(words: Words, sites: Sequence[Site]) -> Iterator[NDArray[Any]]:
+    """A string comes as its hash, which is the `line` of a site that holds its text."""
     while len(words) and words[0]:
         scalar, rows, columns = words[0] >> 6, words[0] >> 3 & 7, words[0] & 7
-        size = max(rows, 1) * columns
-        value = words[1 : 1 + size].view(_SCALARS[scalar]).reshape((rows, columns) if rows else -1)
-        yield (value != 0 if scalar == 3 else value).squeeze()
-        words = words[1 + size :]
+        bits, words = np.split(words[1:], [max(rows, 1) * columns])
+        if scalar == len(_SCALARS):
+            yield np.array(
+                next(each.format for each in sites if each.kind == "string" and each.line == bits[0])
+            )
+        else:
+            value = bits != 0 if _SCALARS[scalar] is bool else bits.view(_SCALARS[scalar])
+            yield value.reshape(-1, columns).squeeze()
 
 
 def _text(site: Site, operands: list[NDArray[Any]]) -> str:
@@ -203,13 +209,16 @@ def _text(site: Site, operands: list[NDArray[Any]]) -> str:
             return found[0].replace("%%", "%")
         return _shown(operands.pop(0), f"%{found[1]}{found[2]}" if site.kind == "printf" else "")
 
-    return re.sub(_CONVERSION if site.kind == "printf" else r"\{\}", filled, site.format).rstrip("\n")
+    format = site.format
+    if operands and operands[0].dtype.kind == "U" and (named := re.match(r"(.*: )?[^{]* = \{\}", format)):
+        format = f"{named[1] or ''}{operands.pop(0)}"  # It came through a macro's parameter.
+    return re.sub(_CONVERSION if site.kind == "printf" else r"\{\}", filled, format).rstrip("\n")
 
 
 def _shown(value: Any, conversion: str) -> str:
     """Without a conversion that fits, a float has the fewest digits that tell it from any other."""
     if value.ndim:
         return f"({', '.join(_shown(each, conversion) for each in value)})"
-    if conversion and (value.dtype.kind != "f" or conversion[-1] in "eEfFgG"):
+    if conversion and conversion[-1] in {"f": "eEfFgG", "U": "s"}.get(value.dtype.kind, "diuxXoeEfFgG"):
         return str(conversion % value.item())
-    return str(value[()]).lower()
+    return str(value[()]).lower() if value.dtype == bool else str(value[()])

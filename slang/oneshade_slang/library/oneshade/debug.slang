@@ -12,12 +12,12 @@ namespace oneshade_debug
     static const int LOG = 6;
     static const int LOG_WORDS = 1 << 15;
     static const int RESERVED = 1 << 11;  // For site 0, so that a flood cannot hide that a fragment was drawn.
-    static const uint PIXEL = 1 << 30;  // The z of a place that is a pixel of the frame.
+    static const uint PIXEL = 1 << 30, ELEMENT = PIXEL + 1;  // The z of a place that is no thread.
 
     interface IOperand
     {
         static const int WORDS;
-        static const uint TYPE;  // scalar << 6 | rows << 3 | columns
+        static uint type();  // scalar << 6 | rows << 3 | columns
 
         void write(uint at);
     };
@@ -47,23 +47,19 @@ uint oneshade_debug_add(uint word, uint amount)
 
 uint oneshade_debug_atomic(uint word, uint amount) { __intrinsic_asm "atomicAdd(&oneshade_channel[$0], $1)"; }
 
-#define SCALAR(T, number, bits) \
-    extension T : oneshade_debug::IScalar \
-    { \
-        static const int WORDS = 1; \
-        static const uint TYPE = number << 6 | 1; \
-        void write(uint at) { oneshade_debug_add(at, bits(this)); } \
-    }
+#define SCALAR(number, bits) \
+    static const int WORDS = 1; \
+    static uint type() { return (number) << 6 | 1; } \
+    [ForceInline] void write(uint at) { oneshade_debug_add(at, bits); }
 
-SCALAR(float, 0, asuint)
-SCALAR(int, 1, asuint)
-SCALAR(uint, 2, uint)
-SCALAR(bool, 3, uint)
+extension<T : __BuiltinArithmeticType> T : oneshade_debug::IScalar { SCALAR(T is float ? 0 : T is int ? 1 : 2, bit_cast<uint>(this)) }
+extension bool : oneshade_debug::IScalar { SCALAR(3, uint(this)) }
+extension String : oneshade_debug::IOperand { SCALAR(4, getStringHash(this)) }
 
 extension<T : oneshade_debug::IScalar, let N : int> vector<T, N> : oneshade_debug::IOperand
 {
     static const int WORDS = N;
-    static const uint TYPE = T.TYPE - 1 + N;
+    static uint type() { return T.type() - 1 + N; }
 
     void write(uint at)
     {
@@ -76,7 +72,7 @@ extension<T : oneshade_debug::IScalar, let N : int> vector<T, N> : oneshade_debu
 extension<T : oneshade_debug::IScalar, let R : int, let C : int, let L : int> matrix<T, R, C, L> : oneshade_debug::IOperand
 {
     static const int WORDS = R * C;
-    static const uint TYPE = T.TYPE - 1 + (R << 3) + C;
+    static uint type() { return T.type() - 1 + (R << 3) + C; }
 
     void write(uint at)
     {
@@ -88,7 +84,7 @@ extension<T : oneshade_debug::IScalar, let R : int, let C : int, let L : int> ma
 
 // Say which pixel of the frame, or which element, a thread works on, where that is not the thread's own number.
 void debug_at(int2 pixel) { oneshade_debug::move(uint3(pixel, oneshade_debug::PIXEL)); }
-void debug_at(int element) { oneshade_debug::move(uint3(element, 0, 0)); }
+void debug_at(int element) { oneshade_debug::move(uint3(element, 0, oneshade_debug::ELEMENT)); }
 
 // For a shader that lights a surface which another drew, at that one's depth.
 void debug_at(float depth) { oneshade_debug_state[3] = asuint(depth); }
@@ -151,7 +147,7 @@ namespace oneshade_debug
 
     void append<T : IOperand>(inout uint at, T operand)
     {
-        oneshade_debug_add(at, T.TYPE);
+        oneshade_debug_add(at, T.type());
         operand.write(at + 1);
         at += 1 + T.WORDS;
     }
