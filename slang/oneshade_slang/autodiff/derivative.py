@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from oneshade_slang.autodiff.hlsl import NAME, Program, Unsupported, plain, reached
 from oneshade_slang.autodiff.inlining import Inliner
+from oneshade_slang.names import restored_text
 from oneshade_slang.program import CompileError, Group
 from oneshade_slang.source import Derivative, Source
 
@@ -23,7 +24,8 @@ def undifferentiated(derivative: Derivative) -> Source:
 def differentiated(derivative: Derivative, hlsl: str, groups: Iterable[Group]) -> Source:
     """The real `backward`, from the result of the first compile."""
     program = Program(hlsl, groups)
-    called = NAME.findall(program.functions["backward"].body)
+    caller = next(each for name, each in program.functions.items() if restored_text(name) == "backward")
+    called = NAME.findall(caller.body)
     root = program.functions[next(name for name in called if plain(name) == derivative.function)]
     inliner = Inliner(program, derivative.most_turns)
     try:
