@@ -44,13 +44,15 @@ DECLARATIONS = """
 struct Pair { float x; int y; [mutating] void add(float more) { x += more; } };
 static float total;
 static Pair kept;
+static float3 unset;
 static const float LIMITS[2] = { 1.0 / 0.0, -1.0 / 0.0 };
 void add(inout float sum, float x) { sum += x; }
 void add_twice(inout float sum, float x) { add(sum, x); add(sum, x); }
 float4 statics(float a)
 {
     total = 1; add_twice(total, a); add_twice(a, 1); kept.x = 2; kept.add(a);
-    return float4(total, a, kept.x, 0);
+    unset.x += a;
+    return float4(total, a, kept.x, unset.y + a);
 }
 float doubled_past(float x, float most) { while (true) { x *= 2; if (x > most) return x; } }
 half twice(half x) { return 2.0h * x; }
@@ -93,7 +95,7 @@ EXPRESSIONS = {
     "D3DCOLORtoUBYTE4(abs(v) / 4)": [191, 143, 95, 31],
     "select(v.y > 0, m, n)": N,
     "select(v.x > 0, Pair(v.x, k.x), Pair(v.y, k.y)).y + chosen(v.y > 0, v)": [7.5] * 4,
-    "statics(v.x)": [4, 3.5, 5.5, 0],
+    "statics(v.x)": [4, 3.5, 5.5, 3.5],
     "doubled_past(v.x, 9)": [12] * 4,
     "float4(twice(half(v.x)), twice(v.x), float16_t(v.y) * 0.5h, min16float(v.z))": [3, 103, -1.125, 3],
     "float4(mul(-half2x2(m), half2(w.xy)), dot(half4(v), half4(w)), min16uint2(u.xz).y)": [
@@ -185,6 +187,8 @@ def test_lanes_that_leave_a_loop_early_keep_their_results(gpu):
         int first, second, value = 1, i = id.x, j = id.x, k = id.x;
         do { first = words[i++]; found[id.x].x += 1; } while (first % 5 != 0);
         while ((second = words[j]) % 5 != 0) j++;
+        for (j = id.x; words[j] % 5 != 0;) j++;
+        second = (second + words[j]) / 2;
         do { value = 3 * value + k++; } while (value < 200);
         found[id.x].x += first - (i - id.x);
         found[id.x].yzw = int3(second, search(id.x), value + k);

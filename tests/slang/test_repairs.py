@@ -66,7 +66,7 @@ float doubled(float x) { while (true) { x *= 2; if (x > total) return x; } }
 {
     InterlockedAdd(counts[0], -uint(at.x));
     add(total, half(at.x) * ENDS[int(at.y)] + log(0.0) + at.x % at.y);
-    return doubled(total) + select((at.x != at.y) ^ (at.z > 0), Pair(at.x, 1), Pair(at.y, 2)).x;
+    return ddx(doubled(total)) + select((at.x != at.y) ^ (at.z > 0), Pair(at.x, 1), Pair(at.y, 2)).x;
 }
 """)
 
@@ -123,13 +123,15 @@ FAULTS = {
     "older_hlsl": ("hlsl", has(r"\bselect\(")),
 }
 ORDINARY_FAULTS = {
-    "lower_version": ("spirv", lambda code: not is_valid(code)),
+    "lower_version": ("spirv", lambda c: not is_valid(c) or "OpDecorate %_ptr" in tool("spirv-dis", code=c)),
+    "zero_statics": ("spirv", lambda code: " Private\n" in tool("spirv-dis", code=code)),
+    "allow_derivatives_in_branches": ("wgsl", lambda code: b"derivative_uniformity" not in code),
     "widen_half_types": ("spirv", lambda code: "Float16" in tool("spirv-dis", code=code)),
     "keep_bases_in_ids": ("spirv", lambda code: "BaseVertex" in tool("spirv-dis", code=code)),
     "widen_halves": ("wgsl", has("f16")),
     "inline_infinite_constants": ("wgsl", has(r"(?m)^(var|const).*_slang_getInfinity")),
     "return_after_loops": ("wgsl", has(r"(?m)^    \}\n\}")),
-    "bind_global_arguments": ("wgsl", has(r"&\(total_0\)")),
+    "bind_global_arguments": ("wgsl", has(r"&\(total_0\d*\)")),
     "negate_unsigned": ("wgsl", has(r"(?<!0u )- u32")),
     "xor_bools": ("wgsl", has(r"\^")),
     "let_nan_differ": ("wgsl", has(r"!= (_S\d+|at_0\.y)")),

@@ -13,6 +13,7 @@ _TOKEN = re.compile(
     r"(?:array|bitcast|vec\d|mat\dx\d)<.*?>(?=\()|\d(?:e[-+]|[\w.])*|\w+|<<|>>|[<>=!]=|&&|\|\||\S"
 )
 _STATEMENT = re.compile(r" +(?:(?:var|let|const) [^=]*= |return |(if|switch)\()?(?P<text>.*?)(?(1)\)|;)")
+_DECLARED = re.compile(r"^_|_\d+$")  # How Slang names all that is not built in.
 _LEVELS = ("=", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
@@ -80,14 +81,14 @@ class Expression(NamedTuple):
         """Whether it has only literals, operators and built-in functions."""
         if self.form == "word":
             return self.word[0].isdigit()
-        return f"fn {self.word}(" not in self.wgsl and all(each.constant for each in self.operands)
+        return not _DECLARED.search(self.word) and all(each.constant for each in self.operands)
 
     def _declared(self, start: int) -> str:
         at = self.wgsl.find(declaration := f" {self.word} : ", start)
         return _type_at(self.wgsl, at + len(declaration)) if at >= 0 else ""
 
     def _result(self) -> str:
-        if (at := self.wgsl.find(f"fn {self.word}(")) >= 0:
+        if _DECLARED.search(self.word) and (at := self.wgsl.find(f"fn {self.word}(")) >= 0:
             return _type_at(self.wgsl, self.wgsl.find("-> ", at) + len("-> "))
         if self.word.startswith("bitcast"):
             return self.word[len("bitcast<") : -1]

@@ -9,12 +9,13 @@ from oneshade_slang.repairs.wgsl import with_functions
 _PARTIAL = (
     r"acosh?|asin|atanh|cosh|sinh|(?:ld)?exp2?|log2?|pow|sqrt|inverseSqrt|normalize|bitcast<.{0,5}f32>+"
 )
-_CONSTANT_ARGUMENT = rf"(?:{_PARTIAL})\((?:[-( ]|[\w<>]+\()*\d"
+_CONSTANT_ARGUMENT = rf"\b(?:{_PARTIAL})\((?:[-( ]|[\w<>]+\()*\d"
 _ZERO_DIVISOR = r"[/%] [\w<>(),. ]*?\b0(?:\.0f)?\)"
+_OVERFLOWING_SHIFT = r"\d\)\)+ (?:<<|>>) |(?:<<|>>) .*\((?:3[2-9]|[4-9]\d|\d{3,})\)"
 _RUN_TIME = "fn _slang_runTime() -> bool { return true; }\n\n"
 
 
-@on_lines_with(r"(?<![\d)\]fxyzw] )- ")
+@on_lines_with(r"- (?<![\d)\]fxyzw] - )")
 def negate_unsigned(expression: Expression) -> str | None:
     """WGSL cannot negate a `uint`."""
     if expression[:2] == ("prefix", "-") and expression.scalar == "u32":
@@ -38,7 +39,7 @@ def let_nan_differ(expression: Expression) -> str | None:
     return None
 
 
-@on_lines_with(r"select\(")
+@on_lines_with(r"select\((?!\d|[iuf]32\(|vec\d)")
 def select_composites(expression: Expression) -> str | None:
     """WGSL has no `select` between structs, arrays or matrices."""
     if expression.word == "select" and re.match(r"array|mat|\w+_\d+$", expression.type):
@@ -62,5 +63,5 @@ def compute_at_run_time(wgsl: str) -> str:
         overflows = 0 in numbers if word in "/%" else max(numbers) >= 32 or operands[0].constant
         return f"{operands[0]} {word} {delayed(operands[1])}" if overflows else None
 
-    wgsl = rewrite(wgsl, rf"{_CONSTANT_ARGUMENT}|{_ZERO_DIVISOR}| << | >> ", rule)
+    wgsl = rewrite(wgsl, f"{_CONSTANT_ARGUMENT}|{_ZERO_DIVISOR}|{_OVERFLOWING_SHIFT}", rule)
     return with_functions(wgsl, _RUN_TIME) if "_slang_runTime" in wgsl else wgsl

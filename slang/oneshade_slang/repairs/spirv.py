@@ -9,8 +9,8 @@ from oneshade_slang.spirv import Instruction, Module
 # From the SPIR-V specification: opcodes,
 _EXTENSION, _CAPABILITY, _TYPE_MATRIX, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_FUNCTION = 10, 17, 24, 28, 30, 33
 _COPY_OBJECT, _CONVERT, _BITCAST, _SUBTRACT, _COPY_LOGICAL = 83, 115, 124, 130, 400
-# a storage class, built-in variables, and capabilities.
-_INPUT, _BASES = 1, (4424, 4425)
+# storage classes, built-in variables, and capabilities.
+_INPUT, _PRIVATE, _BASES = 1, 6, (4424, 4425)
 _FLOAT16, _DRAW_PARAMETERS, _VARYINGS16, _BUFFERS16 = 9, 4427, 4436, (4433, 4434)
 
 # The operands that name types, where that is not just the first. Vectors, matrices and all arrays have one.
@@ -33,6 +33,9 @@ def lower_version(module: Module) -> None:
         module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (_INPUT, op.OUTPUT)}
     )
     _withdraw(module, "SPV_KHR_storage_buffer_storage_class")
+    # Pointers need no stride without arithmetic, and one makes SwiftShader forget that of a matrix's columns.
+    pointers = {each[1] for each in module.find(op.TYPE_POINTER)}
+    module.head = [each for each in module.head if each[0] != op.DECORATE or each[1] not in pointers]
 
     types, members = _result_types(module), _member_types(module)
 
@@ -108,6 +111,14 @@ def keep_bases_in_ids(module: Module) -> None:
     _keep_in_interfaces(module, {each[2] for each in module.find(op.VARIABLE)} - bases)
     _drop(module, bases)
     _withdraw(module, "SPV_KHR_shader_draw_parameters", _DRAW_PARAMETERS)
+
+
+def zero_statics(module: Module) -> None:
+    """Start a `static` that has no initialiser at zero, as HLSL and WGSL do."""
+    for variable in [each for each in module.find(op.VARIABLE) if each[3:] == [_PRIVATE]]:
+        pointee = next(each[3] for each in module.find(op.TYPE_POINTER) if each[1] == variable[1])
+        module.head.remove(variable)
+        module.head.append([*variable, module.null(pointee)])
 
 
 def widen_select_conditions(module: Module) -> None:

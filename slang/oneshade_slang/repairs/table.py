@@ -30,6 +30,7 @@ _SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
     spirv.widen_half_types: TESTED,
     spirv.keep_bases_in_ids: TESTED,
     remainders.exact_spirv_remainders: TESTED,
+    spirv.zero_statics: TESTED,
     spirv.widen_select_conditions: TESTED,
     spirv.decorate_positions_invariant: TESTED,
 }
@@ -50,6 +51,7 @@ _WGSL: dict[Callable[[str], str], Collection[Version]] = {
     operators.compute_at_run_time: TESTED,
     memory.retype_memory: TESTED,
     wgsl.mark_positions_invariant: TESTED,
+    wgsl.allow_derivatives_in_branches: TESTED,
 }
 VERSIONS: dict[Repair, Collection[Version]] = {
     adapters.adapt_entry_points: TESTED,

@@ -138,6 +138,12 @@ def _bound_copy(wgsl: str, original: str, name: str, variables: dict[int, str]) 
     return f"fn {name}( {others}{body}\n\n"
 
 
+def allow_derivatives_in_branches(wgsl: str) -> str:
+    """A browser refuses `ddx` or `Sample` in a branch that it cannot prove the same for all pixels."""
+    takes_any = any(name in wgsl for name in ("dpd", "fwidth", "textureSample"))
+    return f"diagnostic(off, derivative_uniformity);\n{wgsl}" if takes_any else wgsl
+
+
 def mark_positions_invariant(wgsl: str) -> str:
     """As `decorate_positions_invariant` does in SPIR-V. WGSL ignores the mark on a fragment's input."""
     return wgsl.replace("@builtin(position)", "@invariant @builtin(position)")

@@ -1,8 +1,8 @@
 """Gives loops a second way out, at the top, which is never taken.
 
-Lavapipe 22 goes on computing a loop for lanes that have left it, and gives them the results of the last turn
-that any lane took. It keeps a lane's own only where two ways out bring different values, or if the lane left
-before anything was computed. So `do`-`while`, and a lone `break` or `return`, would give wrong values.
+Lavapipe 22 and SwiftShader go on computing a loop for lanes that have left it, and give them the results of
+the last turn that any lane took. A lane keeps its own only where two ways out bring different values, or if
+it left before anything was computed. So `do`-`while`, or a lone `break` or `return`, gives wrong values.
 """
 
 import re
@@ -12,8 +12,8 @@ from oneshade_slang.spirv import Instruction, Module
 
 _Blocks = dict[int, list[Instruction]]
 
-# Unless its first statement is a test that leaves it.
-_WGSL_LOOP = re.compile(r"for\(;;\)(?!\s*\{\s*if\(.*\)\s*\{\s*(?:\}\s*else\s*\{\s*)?break;)")
+# Unless its first statement is a test that leaves it, and that reads no buffer.
+_WGSL_LOOP = re.compile(r"for\(;;\)(?!\s*\{\s*if\([^[\n]*\)\s*\{\s*(?:\}\s*else\s*\{\s*)?break;)")
 
 # From the SPIR-V specification.
 _ADD, _UNEQUAL, _LOOP_MERGE, _BRANCH, _BRANCH_IF, _SWITCH = 128, 171, 246, 249, 250, 251
@@ -45,7 +45,8 @@ def add_to_spirv(module: Module) -> None:
         for header, block in blocks.items():
             if [each[0] for each in block[-2:]] == [_LOOP_MERGE, _BRANCH]:
                 merge = block[-2][1]
-                if _carry_out(module, blocks, header, merge) or not _tests_first(blocks, header, merge):
+                has_results = _carry_out(module, blocks, header, merge)
+                if has_results or not _tests_first(module, blocks, header, merge):
                     _add_exit(module, block, blocks[merge], result=function[0][1])
         function[:-1] = [instruction for block in blocks.values() for instruction in block]
 
@@ -54,9 +55,12 @@ def _targets(block: list[Instruction]) -> list[int]:
     return block[-1][_TARGETS.get(block[-1][0], slice(0))]
 
 
-def _tests_first(blocks: _Blocks, label: int, merge: int) -> bool:
-    """Whether a loop can be left before it has changed anything."""
-    while not any(each[0] in (op.STORE, op.FUNCTION_CALL) for each in blocks[label]):
+def _tests_first(module: Module, blocks: _Blocks, label: int, merge: int) -> bool:
+    """Whether a loop can be left before it changes anything, or reads a word that a driver may use again."""
+    buffers = [
+        [op.ACCESS_CHAIN, each[1]] for each in module.find(op.TYPE_POINTER) if each[2] == op.STORAGE_BUFFER
+    ]
+    while not any(each[0] in (op.STORE, op.FUNCTION_CALL) or each[:2] in buffers for each in blocks[label]):
         if len(targets := _targets(blocks[label])) != 1:
             return any(blocks[target][-1] == [_BRANCH, merge] for target in targets)
         if (label := targets[0]) == merge or blocks[label][-2][0] == _LOOP_MERGE:

@@ -1,4 +1,4 @@
-"""Edits the compiled shaders of users, who have not written them around lavapipe's faults."""
+"""Edits the compiled shaders of users, who have not written them around software drivers' faults."""
 
 import functools
 

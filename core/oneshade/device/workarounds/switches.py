@@ -43,7 +43,7 @@ class Workarounds:
     """Lavapipe ends all of an invocation's loops once they have taken 65,535 turns, and says nothing."""
 
     second_exits: bool = False
-    """Lavapipe 22 mixes up what its lanes have computed in a loop, unless they can leave it at the top."""
+    """Software drivers mix up their lanes' results of a loop with no exit at its top. A browser adds one."""
 
     trim_heap: bool = False
     """Lavapipe frees tens of megabytes after it builds a pipeline, which glibc would keep for good."""
@@ -51,6 +51,7 @@ class Workarounds:
     @classmethod
     def of(cls, adapter: Adapter) -> "Workarounds":
         lavapipe = "llvmpipe" in adapter.name
+        swiftshader = "swiftshader" in adapter.name.casefold()
         return cls(
             opaque_zero=lavapipe,
             carry_uniforms=lavapipe,
@@ -58,9 +59,9 @@ class Workarounds:
             keep_heap=lavapipe,
             trim_heap=lavapipe and sys.platform == "linux",
             defer_dense=adapter.kind == "software",
-            avoid_loops="swiftshader" in adapter.name.casefold(),
+            avoid_loops=swiftshader,
             guard_loops=lavapipe,
-            second_exits=lavapipe,
+            second_exits=(lavapipe or swiftshader) and adapter.backend != "browser",
         )
 
     @property
