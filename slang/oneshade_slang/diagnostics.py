@@ -32,7 +32,9 @@ def explain(diagnostics: str, parts: Mapping[str, tuple[Source, ...]]) -> str:
                 errors.append(current)
         current.append(record)
     shown = dict.fromkeys(_error(records, parts) for records in errors)
-    return "\n".join(itertools.islice(shown, _MAX_ERRORS)) or _GAVE_UP
+    text = "\n".join(itertools.islice(shown, _MAX_ERRORS)) or _GAVE_UP
+    files = {path.removesuffix(".slang"): sources[-1].file for path, sources in parts.items()}
+    return re.sub(r"\w+", lambda word: files.get(word[0], word[0]), text)  # The compiler's names for modules.
 
 
 def _error(records: list[list[str]], parts: Mapping[str, tuple[Source, ...]]) -> str:

@@ -19,7 +19,8 @@ def find(session: Session, module: Module, unit: Unit) -> dict[str, Linked]:
     """The entry points that a unit names, or else all of its module's."""
     found = {}
     for name in unit.entries or names(session, module) or ["main"]:
-        if not (entry := session.entry_point(module, name) or _by_semantics(session, module, name)):
+        entry = session.entry_point(module, name) or _as_compute(session, module, name)
+        if not (entry := entry or _by_semantics(session, module, name)):
             raise CompileError(
                 f"There is no entry point '{name}' in {unit.files}. Mark a function of that name "
                 'with [shader("vertex")], [shader("fragment")] or [shader("compute")].'
@@ -52,4 +53,14 @@ def _by_semantics(session: Session, module: Module, name: str) -> Linked | None:
             semantics = outputs + [each.semantic for each in stages.inputs(layout)]
             if semantics and all(semantics) and ("SV_POSITION" in outputs) == (stage == "vertex"):
                 return entry
+    return None
+
+
+def _as_compute(session: Session, module: Module, name: str) -> Linked | None:
+    """A function that gives nothing, and takes only a thread's indices. Its workgroup is one thread."""
+    if entry := session.entry_point(module, name, "compute"):
+        (layout,) = entry.layout("spirv").entry_points()
+        indices = (each.semantic.startswith(("SV_DISPATCH", "SV_GROUP")) for each in stages.inputs(layout))
+        if not stages.outputs(layout) and all(indices):
+            return entry
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -22,6 +23,7 @@ _Sign = int | str
 _CAPABILITY, _TYPE_INT, _TYPE_MATRIX, _PARAMETER, _LOAD, _ACCESS_CHAIN, _PHI = 17, 21, 24, 55, 61, 65, 245
 _FRAGMENT, _COMPUTE = 4, 5  # Stages.
 _WORKGROUP = 4  # A storage class.
+_EXTENDED = range(4096, 8192)  # The opcodes that extensions have added.
 _DECLARATIONS = (op.FUNCTION, _PARAMETER, op.VARIABLE)
 _COPIES = (_LOAD, _PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
 _LACKED = {
@@ -55,7 +57,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature(
         "subgroups",
         "Share values through `groupshared` memory and GroupMemoryBarrierWithGroupSync.",
-        r"Wave[A-Z]\w+|Quad(?:Read\w+|Any|All)|subgroup[A-Z]\w+",
+        r"Wave(?!Mask\b)[A-Z]\w+|Quad(?:Read\w+|Any|All)|subgroup[A-Z]\w+",
         (*range(61, 69), 4423, 4431, 5087, 5297, 6026, 6027),
         (*range(333, 367), *range(4421, 4433), 5110, 5111, 5296),
     ),
@@ -74,9 +76,9 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature(
         "pointers, or a choice between buffers at run time",
         "Keep the data in one buffer, and choose an index.",
-        r"Ptr(?=\s*<)|\w+\*(?=\s+\w+\s*[;=,)])",
+        r"Ptr(?=\s*<)|\w+\*(?=\s+\w+\s*[;=,)])|__getAddress|(?:(?<=[=(,])|(?<=[=(,] )|(?<=return ))&\w+",
         (4441, 4442, 5347),
-        ("pointer", 117, 120),
+        ("pointer", 67, 117, 120),
     ),
     _Feature(
         "atomics on floats",
@@ -87,7 +89,13 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     ),
     _Feature("64-bit floats", "Use float.", r"(?:as)?double[\dx]*|float64_t[\dx]*", (10,), ("float64",)),
     _Feature("bfloat16 or 8-bit floats", "Use float.", r"BFloat16|FloatE[45]M[23]", (4212, 5116)),
-    _Feature("64-bit integers", "Use uint, or a uint2.", r"u?int(?:64|ptr)_t[\dx]*", (11, 12), ("int64",)),
+    _Feature(
+        "64-bit integers",
+        "Use uint, or a uint2.",
+        r"u?int(?:64|ptr)_t[\dx]*|\d\w*(?:ll|LL)",
+        (11, 12),
+        ("int64",),
+    ),
     _Feature(
         "8-bit or 16-bit integers",
         "Use int or uint, with masks and shifts.",
@@ -150,6 +158,8 @@ def guarded(request: Request, answer: Callable[[Request], Reply]) -> Reply:
         return answer(request)
     except CompileError as error:
         message = str(error)
+    except Exception:  # A repair has met code that it cannot read, perhaps code that is refused.
+        message = f"oneshade cannot use the code that Slang makes for this.\n{traceback.format_exc(limit=-2)}"
     if request.target in ("spirv", "wgsl") and not (PLACED.match(message) or listing.declaration(message)):
         try:
             answer(replace(request, target="spirv", unit=replace(request.unit, lines=True)))
@@ -168,8 +178,10 @@ def check(code: bytes, unit: Unit) -> None:
     module, listing = op.Module(code), Listing(unit)
     declared = {each[1] for each in module.find(_CAPABILITY)} - _CORE
     uses = _uses(module, listing)
-    unknown = _Feature(f"SPIR-V's capability {min(declared, default=0)}", "Do without it.", "(?!)", declared)
-    for feature in (*_FEATURES, unknown):
+    unknown = [
+        _Feature(f"SPIR-V's capability {n}", "Do without it.", "(?!)", (n,), _EXTENDED) for n in declared
+    ]
+    for feature in (*_FEATURES, *unknown):
         misuses = [(stage, sign) for stage, sign in uses if sign in feature.signs and stage != feature.stage]
         if not misuses and declared.isdisjoint(feature.capabilities):
             continue
@@ -182,7 +194,9 @@ def check(code: bytes, unit: Unit) -> None:
 
 def _refusal(feature: _Feature, listing: Listing, shown: list[Origin], reached: list[Origin]) -> CompileError:
     """At a statement that is `shown` to use the feature, or else at a word for it, best a `reached` one."""
-    if found := listing.find(feature.words, shown or [*reached, *listing.lines]):
+    if found := listing.find(
+        feature.words, listing.statements(shown) or [*listing.statements(reached), *listing.lines]
+    ):
         return listing.error(feature.reason(f"'{found[1]}'"), found[0])
     return listing.error(feature.reason("This"), shown[0] if shown else None)
 

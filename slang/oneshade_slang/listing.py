@@ -38,6 +38,17 @@ class Listing:
                 lines.setdefault(Origin(source.file, number), text)
         return lines
 
+    def statements(self, starts: Iterable[Origin]) -> list[Origin]:
+        """All the lines of the statements that start at these."""
+        found = []
+        for place in dict.fromkeys(starts):
+            while place in self.lines:
+                found.append(place)
+                if self.lines[place].rstrip().endswith((";", "{", "}")):
+                    break
+                place = Origin(place.file, place.line + 1)
+        return found
+
     def mentions(self, words: str) -> bool:
         return any(_mentions(source, words) for source in self._sources)
 

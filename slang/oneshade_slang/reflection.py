@@ -213,7 +213,7 @@ def _misplaced(variable: Variable) -> CompileError:
 
 def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
     if type_.kind() in (Kind.CONSTANT_BUFFER, Kind.PARAMETER_BLOCK):
-        return Binding(name, index, "uniform", layout=_layout(type_.contents().type()))
+        return Binding(name, index, "uniform", layout=_layout(type_.contents().type(), name))
     kind: BindingKind
     if type_.kind() == Kind.SAMPLER:
         return Binding(name, index, "comparison_sampler" if "Comparison" in type_.name() else "sampler")
@@ -222,7 +222,8 @@ def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
         shape = None
     if shape in ("structured", "bytes") and access in ("read", "read_write"):
         kind = "storage" if access == "read" else "rw_storage"
-        return Binding(name, index, kind, layout=_layout(type_.element()) if shape == "structured" else None)
+        layout = _layout(type_.element(), name) if shape == "structured" else None
+        return Binding(name, index, kind, layout=layout)
     if shape in (None, "structured", "bytes") or access is None or (multisampled and shape != "2d"):
         type_name = type_.full_name()
         advice = next(advice for word, advice in _INSTEAD.items() if word in type_name)
@@ -242,10 +243,10 @@ def _binding(name: str, index: int, variable: Variable, type_: Type) -> Binding:
     return Binding(name, index, "storage_texture", shape, scalar, given or usual, any_format=any_format)
 
 
-def _layout(type_: Type) -> Struct:
+def _layout(type_: Type, holder: str = "") -> Struct:
     """A struct's layout. Anything else, such as a buffer's float4, is given as one field named ""."""
     if type_.kind() != Kind.STRUCT:
-        return Struct(type_.full_name(), type_.stride(), (_field("", 0, type_, {}),))
+        return Struct(type_.full_name(), type_.stride(), (replace(_field(holder, 0, type_, {}), name=""),))
     fields = [
         _field(field.name(), field.offset(Category.BYTES), field.type(), _attributes(field, type_))
         for field in type_.fields()
@@ -265,7 +266,7 @@ def _field(
     scalar = None
     if kind in (Kind.SCALAR, Kind.VECTOR, Kind.MATRIX) and not (scalar := type_.scalar()):
         raise CompileError(
-            f"The field '{name}' is a {type_.full_name()}, which is not portable. Use float, int or uint."
+            f"'{name}' holds {type_.full_name()}, which core WebGPU lacks. Use float, int or uint."
         )
     rows, columns = type_.rows_and_columns()
     shape = (rows, columns) if kind == Kind.MATRIX else (columns,) if kind == Kind.VECTOR else ()

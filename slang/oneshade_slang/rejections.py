@@ -25,7 +25,6 @@ _REASONS = {
     "clamp|smoothstep": "WebGPU refuses constant bounds of which the first is not the lower. Swap them.",
     "constructible|address space|runtime.sized": "WebGPU cannot keep a resource or a pointer in a variable, "
     "an array or a struct. Use the shader parameter itself.",
-    "filter": "A texture that meets a sampler must hold floats that WebGPU can filter. Use Load for others.",
     "": "The Slang compiler makes code for this that WebGPU does not accept. Write it in another way.",
 }
 

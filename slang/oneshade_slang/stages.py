@@ -59,7 +59,9 @@ def check(layout: ProgramLayout) -> None:
         if stage is None:
             raise CompileError(f"The entry point '{name}' must be a vertex, fragment or compute shader.")
         if stage == "compute" and 0 in entry.threads():
-            raise CompileError(f"Slang cannot count the threads of '{name}'. Use no `extern` constant there.")
+            raise CompileError(
+                f"Slang cannot count the threads of '{name}'. Give [numthreads] plain numbers."
+            )
         if stage == "vertex" and not any(each.semantic == "SV_POSITION" for each in outputs(entry)):
             raise CompileError(f"The vertex shader '{name}' gives no position. Mark one output SV_Position.")
 

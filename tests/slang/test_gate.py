@@ -33,7 +33,14 @@ REFUSED = {
     "int64": ("'uint64_t' needs 64-bit integers", "", "data[1] = (uint64_t(thread) << 40) >> 39;" + HERE),
     "int16": ("'int16_t' needs 8-bit or 16-bit", "", "data[1] = int16_t(thread) + int16_t(9);" + HERE),
     "int8": ("'uint8_t4' needs 8-bit or 16-bit", "", "data[1] = (uint8_t4(thread) * uint8_t4(9)).y;" + HERE),
+    "buffer": ("'longs' holds uint64_t", "StructuredBuffer<uint64_t> longs;" + HERE, "data[1] = longs[0];"),
+    "long statement": ("'WaveActiveMin'", "", "data[1] = 2\n * WaveActiveMin(data[2]);" + HERE),
     "pointer": ("needs pointers", "uniform float* address;", "data[1] = address[2];" + HERE),
+    "address": (
+        "needs pointers",
+        "groupshared int g[2];",
+        "let p = __getAddress(g[0]); data[1] = p[1];" + HERE,
+    ),
     "handle": (
         "'DescriptorHandle' needs descriptor handles",
         "",
@@ -53,8 +60,8 @@ def refusal(text, target, entries=("run",)):
     return str(caught.value)
 
 
-def place(text, mark="// here"):
-    return f"kernel.slang:{100 + text[: text.index(mark)].count(chr(10))}: error: "
+def place(text):
+    return f"kernel.slang:{100 + text[: text.index('// here')].count(chr(10))}: error: "
 
 
 @pytest.mark.parametrize("case", REFUSED)
@@ -67,8 +74,8 @@ def test_a_feature_is_refused_by_name_at_its_line_on_both_targets(case):
 
 
 def test_a_capability_that_the_gate_does_not_know_is_refused():
-    text = KERNEL.format(before="", body="data[1] = getRealtimeClock().x;")
-    assert refusal(text, "spirv").startswith(place(text, "void run") + "This needs SPIR-V's capability 5055")
+    text = KERNEL.format(before="", body="data[1] = getRealtimeClock().x;" + HERE)
+    assert refusal(text, "spirv").startswith(place(text) + "This needs SPIR-V's capability 5055")
 
 
 def test_only_what_an_entry_point_reaches_is_judged_and_exports_are_free():
@@ -113,7 +120,7 @@ def test_an_imported_file_is_named(tmp_path):
         ("spirv", "'GetRenderTargetSampleCount' needs", "", "data[1] = GetRenderTargetSampleCount();" + HERE),
         (
             "spirv",
-            "The field 'wide' is a double",
+            "'wide' holds double",
             "struct Record {\n double wide;" + HERE + "}; uniform Record r;",
             "data[1] = float(r.wide);",
         ),
@@ -153,3 +160,16 @@ def test_a_stage_is_refused_what_another_may_use_and_the_library_is_blamed_at_it
 def test_a_length_that_slang_cannot_lay_out_is_refused(declaration, body):
     text = KERNEL.format(before=f"extern static const int N = 2;\n{declaration}", body=body)
     assert re.match(f"{place(text)}Slang cannot tell the length of '.*rows'", refusal(text, "spirv"))
+
+
+def test_a_message_calls_a_module_by_its_file(tmp_path):
+    (tmp_path / "circle.slang").write_text("import circle;")
+    with pytest.raises(CompileError, match=r"module `.*circle\.slang` recursively"):
+        compile_unit(Unit((Source("import circle;", str(tmp_path / "kernel.slang")),), ("run",)), "spirv")
+
+
+@pytest.mark.parametrize("parameters", ["", "uint3 thread : SV_DispatchThreadID"])
+def test_a_function_with_no_attributes_can_be_named_as_a_kernel(parameters):
+    source = Source(f"RWStructuredBuffer<float> data; void run({parameters}) {{ data[0] = 1; }}")
+    entry = compile_unit(Unit((source,), ("run",)), "spirv").entries["run"]
+    assert (entry.stage, entry.threads) == ("compute", (1, 1, 1))
