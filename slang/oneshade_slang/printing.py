@@ -21,8 +21,9 @@ ROOTS = "oneshade_debug_roots"
 """An entry point that keeps the functions which are called only by code that is added after compiling."""
 
 _ROOTS_SOURCE = Source(
-    f'{IMPORT.text} [shader("compute")] [numthreads(1, 1, 1)] void {ROOTS}(uint3 t : SV_DispatchThreadID)'
-    "{ oneshade_debug_keep(t.xyzz); }",
+    f"{IMPORT.text} import oneshade.undefined;"
+    f'[shader("compute")] [numthreads(1, 1, 1)] void {ROOTS}(uint3 t : SV_DispatchThreadID)'
+    "{ oneshade_debug_keep(t.xyzz); oneshade_debug_keep_rules(t.x); }",
     IMPORT.file,
 )
 

@@ -18,9 +18,10 @@ from oneshade.conformance.measures import Picture, Regions
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.references import SCENES, References
 from oneshade.conformance.regions import find_regions
-from oneshade.conformance.results import CaseResult, Comparison, Report, Timing
+from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison, Report, Timing
 from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partners
 from oneshade.conformance.timing import FrameTime, Ratio, interleave, verdict_with_overhead
+from oneshade.device import Message
 from oneshade.errors import DeviceError, Error
 from oneshade.hooks import CaseType
 from oneshade.scene import Scene
@@ -193,7 +194,18 @@ class Harness:
                 result.saved = str(self.references.save(case.name, pictures[self.targets[0]]))
         except Exception as error:  # A case's own `answer` or `compare` may be at fault.
             result.checks.append(Comparison("", error=registry.reason_of(error)))
+        among_targets = (each for each in result.checks if each.against not in (ANSWER, REFERENCE))
+        if any(not each.passed and each.target in result.pictures for each in among_targets):
+            result.undefined = self._undefined(scenes, result)
         return result
+
+    def _undefined(self, scenes: Sequence[Scene], result: CaseResult) -> list[Message]:
+        """The lines that may be to blame for a NaN, or for targets that differ."""
+        try:
+            return list(self.targets[0].process.call("undefined", scenes, timeout=self.timeout))
+        except Error as error:
+            result.notes.append(f"Undefined results could not be looked for. {error}")
+            return []
 
     def _regions(
         self, scenes: Sequence[Scene], targets: Sequence[Target], result: CaseResult

@@ -61,6 +61,7 @@ def _exhibits(case: CaseResult) -> tuple[list[Finding], dict[str, NDArray[np.uin
                 captions.append("" if image is None else caption)
             failure_map = maps.failure_map(difference, pictures[captions[0] or captions[1]])
             findings.append(Finding(text, difference, failure_map, *captions))
+    findings += [Finding(str(each)) for each in case.undefined]
     return findings + [Finding(each.failure) for each in case.timings if each.failure], pictures
 
 

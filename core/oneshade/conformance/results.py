@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oneshade.conformance.measures import Difference, Measure, Regions
 from oneshade.conformance.timing import FrameTime, Ratio, TimingVerdict
-from oneshade.device import Adapter
+from oneshade.device import Adapter, Message
 from oneshade.files import StrPath, write
 
 REFERENCE = "saved reference"
@@ -84,7 +84,8 @@ class Timing:
 class CaseResult:
     """All that was found for one case. `pictures` has each target's colour, and the saved reference's.
 
-    `saved` is the file of its reference, if this run wrote that.
+    `saved` is the file of its reference, if this run wrote that. `undefined` has the lines that may be to
+    blame for a NaN, or for targets that differ.
     """
 
     name: str
@@ -96,6 +97,7 @@ class CaseResult:
     regions: Regions | None = field(default=None, repr=False)
     notes: list[str] = field(default_factory=list)
     saved: str = ""
+    undefined: list[Message] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -111,6 +113,7 @@ class CaseResult:
     def failures(self) -> list[str]:
         return [
             *(text for check in self.checks for text, _ in check.findings),
+            *map(str, self.undefined),
             *(each.failure for each in self.timings if each.failure),
         ]
 

@@ -9,7 +9,7 @@ from oneshade import registry
 from oneshade.conformance.arrays import named_arrays
 from oneshade.conformance.measures import Picture
 from oneshade.conformance.timing import FrameTime
-from oneshade.device import Adapter, ComputePipeline, adapters
+from oneshade.device import Adapter, ComputePipeline, Message, adapters
 from oneshade.function.devices import borrow
 from oneshade.render import Renderer
 from oneshade.scene import Scene
@@ -44,6 +44,12 @@ class TargetService:
         if backend not in self._renderers:
             self._renderers[backend] = Renderer(backend, check_finite=True)
         return [self._renderers[backend].render(scene).outputs for scene in scenes]
+
+    def undefined(self, scenes: Sequence[Scene]) -> list[Message]:
+        """The undefined results of the first of some scenes that has any."""
+        with Renderer("vulkan") as renderer:
+            found = ([each for each in renderer.debug(scene) if each.kind == "undefined"] for scene in scenes)
+            return next(filter(None, found), [])
 
     def call(self, backend: str, function: bytes) -> dict[str, Any]:
         return dict(named_arrays(pickle.loads(function)(backend)))

@@ -35,6 +35,7 @@ from oneshade.device.resources import (
 )
 from oneshade.device.selection import select
 from oneshade.device.session import Session
+from oneshade.device.undefined import instrumented
 from oneshade.device.validation import check_copy, check_range
 from oneshade.device.workarounds import Workarounds, loop_error, mended
 from oneshade.errors import Error, ShaderError
@@ -98,6 +99,8 @@ class Gpu:
             programs = oneshade_slang.compile_units(units, self.target)
         except CompileError as error:
             raise ShaderError(str(error)) from error
+        if self.log and self.target == "spirv":
+            programs = [instrumented(program) for program in programs]
         programs = [
             mended(*pair, self.target, self.workarounds) for pair in zip(units, programs, strict=True)
         ]

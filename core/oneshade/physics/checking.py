@@ -1,5 +1,6 @@
 """Holds registered models to the laws, and weighs what is measured against what they declare."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from math import inf, nan
 from typing import Literal
 
 from oneshade import registry
+from oneshade.device import Message
 from oneshade.errors import DeviceError, Error, ShaderError, choices
 from oneshade.physics.checklist import FACET_LAWS, CheckItem, ModelUnderTest, all_items, items_named
 from oneshade.physics.laws import LAWS, LIMITS, LawMeter, Measurement
@@ -23,7 +25,8 @@ _STYLISED_LAWS = ("finite",)  # With "backends", all that a model which is not p
 class Finding:
     """What was found for one law. `measured` is the worst value, and `detail` says which inputs gave it.
 
-    The verdict "declared" is a break that the model declares, for the given `reason`.
+    The verdict "declared" is a break that the model declares, for the given `reason`. `undefined` has the
+    lines that may be to blame for a NaN, or for backends that differ.
     """
 
     law: str
@@ -31,6 +34,15 @@ class Finding:
     measured: float
     detail: str
     reason: str = ""
+    undefined: tuple[Message, ...] = ()
+
+    def __str__(self) -> str:
+        return "\n".join(
+            [
+                f"{self.law}: {self.detail}",
+                *(f"{each.file}:{each.line}: {each.text}" for each in self.undefined),
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Result:
     @property
     def failures(self) -> list[str]:
         """A sentence for each thing that is wrong."""
-        failed = [f"{f.law}: {f.detail}" for f in self.findings.values() if f.verdict == "failed"]
+        failed = [str(f) for f in self.findings.values() if f.verdict == "failed"]
         return [*failed, self.error] if self.error else failed
 
     @property
@@ -184,7 +196,11 @@ def _judged(meter: LawMeter, law: str, worst: Measurement) -> Finding:
     detail = simplest.detail + (f". The limit is {LIMITS[law]}" if law in LIMITS else "")
     if brief(simplest.value) != brief(worst.value):
         detail += f", and the worst found is {brief(worst.value)}"
-    return Finding(law, "failed", worst.value, f"{detail}.")
+    undefined = []
+    if law in ("finite", "backends"):
+        with contextlib.suppress(DeviceError):  # Without vulkan, the failure stands with no line.
+            undefined = meter.undefined(simplest.point)
+    return Finding(law, "failed", worst.value, f"{detail}.", undefined=tuple(undefined))
 
 
 def _declared_by_another_part(meter: LawMeter, law: str) -> str | None:

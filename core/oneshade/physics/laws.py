@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from oneshade.device import Message
 from oneshade.function import Function
+from oneshade.function.devices import borrow
 from oneshade.physics.checklist import FACET_LAWS, ModelUnderTest
 from oneshade.physics.environment import drawn_and_integrated
 from oneshade.physics.jacobian import disagreements
@@ -152,6 +154,16 @@ class LawMeter:
             failure = failure if simpler.holds else simpler
         return failure
 
+    def undefined(self, point: SweepPoint | None = None) -> list[Message]:
+        """The undefined results that a debug build finds among the law `finite`'s inputs."""
+        with borrow("vulkan", debug=True) as device:
+            probe = replace(self.probe([point] if point else None), device=device)
+            for side in (probe, replace(probe, inside=True)) if self._solids else (probe,):
+                side.at(_V, _L)
+                side.sample(_V, _U)
+            list(self._stylised_outputs(probe))
+            return [each for each in device.gpu.messages() if each.kind == "undefined"]
+
     def probe(
         self, points: Sequence[SweepPoint] | None = None, backend: str | None = None, upright: bool = True
     ) -> Probe:
@@ -200,11 +212,11 @@ class LawMeter:
             "pdf at a sample": (samples.density, drawn),
         }
 
-    def _stylised_outputs(self) -> Iterator[tuple[str, tuple[Array, Array]]]:
+    def _stylised_outputs(self, probe: Probe) -> Iterator[tuple[str, tuple[Array, Array]]]:
         """The same for `lit` and `finish`, which also meet lights below the horizon and in shadow."""
         if not self.points[0].bound.physical:
             for l, (place, open) in itertools.product((_L, -_L), {"the open": 1, "shadow": 0}.items()):
-                values = self.probe().call(_FINISHED, _V, l, open)
+                values = probe.call(_FINISHED, _V, l, open)
                 yield f"lit or finish, in {place},", (values, np.broadcast_to(l, values.shape))
 
     def _gradients(self) -> Measurement:
@@ -216,7 +228,7 @@ class LawMeter:
         return Measurement(error <= TOLERANCE, error, detail)
 
     def _finite(self) -> Measurement:
-        for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs()):
+        for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs(self.probe())):
             for s, q, channel in np.argwhere(~np.isfinite(values)):
                 value = values[s, q, channel]
                 return _found(False, value, f"{method} is {value}", self.points[s], v=_V[q], l=l[s, q])

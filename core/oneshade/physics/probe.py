@@ -75,7 +75,8 @@ class Probe:
     """`sets` share a shader. Arrays of directions are (N, 3), or (1, 3) for one that all queries share.
 
     With `inside`, the eye is within any solid that the surface bounds. With `upright`, the normals that the
-    material gives are set aside, so that directions are in the BRDF's own frame.
+    material gives are set aside, so that directions are in the BRDF's own frame. `device` is one that has
+    already been borrowed, such as for a debug build.
     """
 
     sets: Sequence[MaterialInstance]
@@ -83,6 +84,7 @@ class Probe:
     uv: tuple[float, float] = (0.0, 0.0)
     inside: bool = False
     upright: bool = False
+    device: SharedDevice | None = None
 
     def call(
         self, function: Function, *arguments: Any, axes: int = 1, also: Specialization | None = None
@@ -92,7 +94,7 @@ class Probe:
         The other arguments broadcast to `axes` axes, before which the result has one for the sets.
         `also` defines what else the function declares `extern`.
         """
-        with borrow(self.backend) as device:
+        with self._borrowed() as device:
             variant, resources = _prepared(self.sets[0], device, function, also or Specialization())
             numbers = [each.numbers_in(device.tables) for each in self.sets]
             rows, results = len(numbers[0]), []
@@ -143,6 +145,9 @@ class Probe:
         """Raise what the backend thinks of the shader."""
         self._values(np.empty((0, 3)), np.zeros((1, 4)), 1, Operation.EVALUATE, Grid())
 
+    def _borrowed(self) -> contextlib.AbstractContextManager[SharedDevice]:
+        return contextlib.nullcontext(self.device) if self.device else borrow(self.backend)
+
     @functools.cached_property
     def _transmitting(self) -> list[int]:
         """The sets that let light through. Most do not, and need no work behind the surface."""
@@ -175,7 +180,7 @@ class Probe:
         how = side, int(self.inside), int(self.upright), operation, grid._asdict()
         charts = 2 if operation == Operation.INTEGRATE and side > 0 and not self.upright else 1  # At most.
         steps = charts * grid.steps
-        with borrow(self.backend) as device:
+        with self._borrowed() as device:
             at_once = 1 if device.gpu.workarounds.avoid_loops else steps
         arguments = v[:, None], w[:, None], *how, cells
         return _summed(lambda part: self.call(_BSDF_VALUES, *arguments, part, axes=2), steps, at_once)
