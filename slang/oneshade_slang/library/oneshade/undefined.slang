@@ -50,7 +50,7 @@ bool oneshade_debug_keep_fault(bool wanted, int slot, uint4 fault)
     uint oneshade_debug_##name(int site, uint taint, T a, T b, T c, T result) \
     { \
         let is_new = (broken) & (taint == 0) & (site >= 0); \
-        let fault = uint4(asuint(a), asuint(b), asuint(c), ~site << 2 | T.TYPE >> 6); \
+        let fault = uint4(asuint(a), asuint(b), asuint(c), ~site << 2 | T.type() >> 6); \
         oneshade_debug_keep_fault(oneshade_debug_keep_fault(is_new, site & SLOTS - 1, fault), SLOTS, fault); \
         return select(is_new, ~site, taint); \
     }
