@@ -228,10 +228,9 @@ class Variable(_Handle):
         storage = declared.fields() if declared.name() == "Conditional" else ()
         return WrappedType(storage[0].type()) if storage and storage[0].type().element().this else declared
 
-    def is_conditional(self) -> bool:
-        return self._declaration().this != 0 and self._declaration().type().full_name().startswith(
-            "Conditional<"
-        )
+    def declared_type(self) -> PlainType | None:
+        """As it was written: a layout shows an enum as an int, and a Conditional as its value."""
+        return self._declaration().type() if self._declaration().this else None
 
     def has(self, modifier: Modifier) -> bool:
         return self._declaration().has(modifier)

@@ -160,6 +160,15 @@ def test_stages_link_by_their_semantics(gpu):
     assert found == [[20, 21, 10, 1], [9], [-1, 8, 3, 6], [7]]
 
 
+def test_varyings_may_be_halves_bools_and_enums(gpu):
+    text = """enum Side { Front, Back };
+        struct V { float4 clip : SV_POSITION; half2 color : COLOR; bool lit : LIT; Side side : SIDE; };
+        V vert(uint id : SV_VertexID)
+        { return { float4(id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1), half2(2, 3), true, Side.Back }; }
+        half4 frag(V i) : SV_Target { clip(i.color.x); return half4(i.color, i.lit, int(i.side)); }"""
+    assert draw(gpu, compiled(gpu, text)) == [[2, 3, 1, 1]]
+
+
 def test_a_pipeline_whose_types_do_not_meet_is_refused(any_kit):
     gpu = any_kit.gpu
     program = compiled(gpu, SEMANTICS)

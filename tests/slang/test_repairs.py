@@ -20,7 +20,8 @@ NEEDED = table.needed_by(tuple(map(int, compiler_version().split("."))))
 SHADER = Source("""
 import oneshade.workarounds;
 StructuredBuffer<float4> places, colors;
-struct Varyings { float4 clip : SV_Position; nointerpolation Conditional<float, true> flat; float4 tint; }
+struct Varyings { float4 clip : SV_Position; nointerpolation Conditional<float, true> flat;
+    sample float4 tint; }
 RWTexture2D<float4> marks;
 struct Kept { nointerpolation float flat; float4 tint; float2x2 turn : TURN; }
 struct Band { float2 edges; float gain; }
@@ -112,6 +113,7 @@ FAULTS = {
     "drop_unused_structs": ("wgsl", has(r"struct \w+\s*\{\s*\}")),
     "drop_stray_attributes": ("wgsl", has(r"@location\(\d\) turn")),
     "adapt_entry_points": ("spirv", lambda code: "PushConstant" in tool("spirv-dis", code=code)),
+    "declare_sample_rate": ("spirv", lambda code: not is_valid(code)),
     "declare_textures": ("spirv", lambda code: "WithoutFormat" in tool("spirv-dis", code=code)),
     "unroll_vector_loops": ("wgsl", lambda code: code.count(b"for(") != 1),  # One is the author's.
     "bracket_negations": ("wgsl", has(r"\(0\) - \w+ \+")),

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from oneshade_slang import spirv as op
 from oneshade_slang import stages
 from oneshade_slang.binding import Linked
-from oneshade_slang.layouts import EntryPoint, ProgramLayout
+from oneshade_slang.layouts import EntryPoint, Kind, ProgramLayout
 from oneshade_slang.program import CompileError
 from oneshade_slang.source import Source
 from oneshade_slang.stages import RESULT, WGSL_STRUCT, Varying
@@ -33,8 +33,9 @@ _DEPTHS = ("SV_DEPTHGREATEREQUAL", "SV_DEPTHLESSEQUAL")  # WGSL has no way to ma
 _PASSING = re.compile(r"@(?:interpolate|location|builtin)\([^)]*\) +")
 _ENTRY_POINT = re.compile(r"^@.*\n(fn .*)", re.MULTILINE)
 
-_LOCATION, _INPUT = 30, 1  # From the SPIR-V specification, as are the keys below.
-_INTERPOLATIONS = {13: "noperspective", 14: "nointerpolation", 16: "centroid", 17: "sample"}
+# From the SPIR-V specification.
+_CAPABILITY, _SAMPLE_RATE, _INPUT, _LOCATION, _SAMPLE = 17, 35, 1, 30, 17
+_INTERPOLATIONS = {13: "noperspective", 14: "nointerpolation", 16: "centroid", _SAMPLE: "sample"}
 
 
 class _Link(NamedTuple):
@@ -67,6 +68,12 @@ def drop_stray_attributes(wgsl: str) -> str:
     """Drop `@location` and its like from the structs that no stage passes, where they may be invalid."""
     passed = set(re.findall(r"\w+", " ".join(_ENTRY_POINT.findall(wgsl))))
     return WGSL_STRUCT.sub(lambda found: found[0] if found[1] in passed else _PASSING.sub("", found[0]), wgsl)
+
+
+def declare_sample_rate(module: op.Module) -> None:
+    """Declare the capability that a `sample` varying needs."""
+    if any(mark[2:] == [_SAMPLE] for mark in module.find(op.DECORATE)):
+        module.head.insert(0, [_CAPABILITY, _SAMPLE_RATE])
 
 
 def _is_plain(entry: EntryPoint, points: list[EntryPoint]) -> bool:
@@ -188,7 +195,9 @@ def _taken(entry: EntryPoint, links: list[_Link], read: Mapping[str, _Link]) -> 
             fields.append(_field(f"{link.interpolation} {each.type}", name, links.index(link)))
         else:
             continue
-        copies.append(f"{each.path} = ({each.type_name})taken_.{name};")
+        declared = each.variable.declared_type()
+        type_name = declared.full_name() if declared and declared.kind() == Kind.ENUM else each.type_name
+        copies.append(f"{each.path} = ({type_name})taken_.{name};")
     return fields, copies
 
 
@@ -214,7 +223,9 @@ def _given(entry: EntryPoint, links: list[_Link]) -> list[tuple[str, str]]:
 
 
 def _value(varying: Varying) -> str:
-    return varying.path + ".get().value" * varying.variable.is_conditional()
+    declared = varying.variable.declared_type()
+    is_conditional = declared and declared.full_name().startswith("Conditional<")
+    return f"{varying.path}.get().value" if is_conditional else varying.path
 
 
 def _field(type_name: str, name: str, location: int, semantic: str = "TEXCOORD") -> str:

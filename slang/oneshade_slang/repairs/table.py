@@ -33,6 +33,7 @@ _SPIRV: dict[Callable[[Module], None], Collection[Version]] = {
     spirv.zero_statics: TESTED,
     spirv.widen_select_conditions: TESTED,
     spirv.decorate_positions_invariant: TESTED,
+    adapters.declare_sample_rate: TESTED,
 }
 _WGSL: dict[Callable[[str], str], Collection[Version]] = {
     wgsl.drop_unused_structs: TESTED,
