@@ -16,7 +16,6 @@ from oneshade import registry
 from oneshade.device.channel import Channel
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
-from oneshade.device.limits import INTEGER
 from oneshade.device.messages import Log, Message
 from oneshade.device.packing import Data, as_bytes, pack, texels
 from oneshade.device.protocol import Device, Results
@@ -218,7 +217,7 @@ class Gpu:
 
 def _with_format(group: Group, binding: Binding, format: Format) -> Group:
     """A compute shader's storage texture that declares no format takes that of the texture, as in HLSL."""
-    if binding.stages != ("compute",) or binding.scalar != ("uint" if format in INTEGER else "float"):
+    if binding.stages != ("compute",) or binding.scalar != format.scalar:
         return group
     taken = replace(binding, format=format.value)
     return replace(group, bindings=tuple(taken if each is binding else each for each in group.bindings))
