@@ -67,6 +67,8 @@ def _describe(parts: tuple[Source, ...], line: int, column: int, message: str) -
     if not parts:
         return message
     part, index = part_at(parts, line)
+    if part.file == "<entry points>":  # A repair wrote it.
+        return message
     text = LINE_BREAK.split(part.text)[index].rstrip()
     pointer = re.sub(r"\S", " ", text[: max(0, column - 1)].lstrip()) + "^"
     excerpt = f"\n    {text.lstrip()}\n    {pointer}" if text else ""

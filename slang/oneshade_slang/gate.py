@@ -23,6 +23,7 @@ _Sign = int | str
 _CAPABILITY, _TYPE_INT, _TYPE_MATRIX, _PARAMETER, _LOAD, _ACCESS_CHAIN, _PHI = 17, 21, 24, 55, 61, 65, 245
 _FRAGMENT, _COMPUTE = 4, 5  # Stages.
 _WORKGROUP = 4  # A storage class.
+_THREAD_INDICES = range(24, 30)  # Built-in variables.
 _EXTENDED = range(4096, 8192)  # The opcodes that extensions have added.
 _DECLARATIONS = (op.FUNCTION, _PARAMETER, op.VARIABLE)
 _COPIES = (_LOAD, _PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
@@ -134,12 +135,17 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     ),
     _Feature("a pixel to drop", "Use `return`.", r"discard|clip(?=\s*\()", (), (252, 4416, 5380), _FRAGMENT),
     _Feature(
-        "a workgroup", "Remove it.", r"\w+Barrier\w*|groupshared", (), (224, 225, "groupshared"), _COMPUTE
+        "a workgroup",
+        "Remove it.",
+        r"\w+Barrier\w*|groupshared|(?i:SV_(?:Dispatch|Group)\w+)",
+        (),
+        (224, 225, "workgroup"),
+        _COMPUTE,
     ),
     _Feature(
         "another API's instructions",
         "Write it in plain Slang, or give it a case for both spirv and wgsl.",
-        r"spirv_asm|__target_switch|__intrinsic_asm|GetRenderTarget\w+|GetSamplePosition|SampleCmp(?:Bias|Grad)",
+        r"spirv_asm|__target_switch|__intrinsic_asm|GetRenderTarget\w+|SampleCmp(?:Bias|Grad|Level)",
         symptom="cannot make code",
     ),
 )
@@ -232,7 +238,7 @@ def _uses(module: op.Module, listing: Listing) -> dict[tuple[int, _Sign], list[O
 
 
 def _kinds(module: op.Module) -> dict[int, str]:
-    """The sign of each type whose numbers are not of 32 bits, and of each groupshared variable."""
+    """The sign of each type whose numbers are not of 32 bits, and of each variable of a workgroup's."""
     kinds = {}
     for opcode, *operands in module.head:
         if opcode in (_TYPE_INT, op.TYPE_FLOAT) and operands[1] != 32:
@@ -240,5 +246,7 @@ def _kinds(module: op.Module) -> dict[int, str]:
         elif opcode in (op.TYPE_VECTOR, _TYPE_MATRIX) and operands[1] in kinds:
             kinds[operands[0]] = kinds[operands[1]]
         elif opcode == op.VARIABLE and operands[2] == _WORKGROUP:
-            kinds[operands[1]] = "groupshared"
+            kinds[operands[1]] = "workgroup"
+        elif opcode == op.DECORATE and operands[1] == op.BUILT_IN and operands[2] in _THREAD_INDICES:
+            kinds[operands[0]] = "workgroup"
     return kinds

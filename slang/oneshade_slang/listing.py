@@ -62,13 +62,15 @@ class Listing:
         if not (quoted := re.search(r"'(?:\w+\.)*(\w+)'(?: of '?(\w+))?", message)):
             return None
         places = list(self.lines)
+        if quoted[1].startswith("sv_") and (semantic := self.find(f"(?i:{quoted[1]})", places)):
+            return semantic[0]
         owner = quoted[2] and self._declared(quoted[2], places)
         return self._declared(quoted[1], (places[places.index(owner) :] if owner else []) + places)
 
     def error(self, message: str, place: Origin | None = None) -> CompileError:
-        """An error at a line. With none, it is at the entry point, or at what a generated one calls."""
+        """An error at a line. With none, it is at the last entry point, or at what a generated one calls."""
         generated = "".join(part.text for part in self._unit.parts if _is_generated(part))
-        names = (*self._unit.entries, *re.findall(r"(\w+)\(", generated))
+        names = (*reversed(self._unit.entries), *re.findall(r"(\w+)\(", generated))
         place = place or next(filter(None, (self._declared(name, self.lines) for name in names)), None)
         if place is None and (marked := self.find(r"numthreads|SV_\w+", self.lines)):  # None was named.
             place = marked[0]

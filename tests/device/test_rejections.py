@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import oneshade as osh
+from oneshade import device
 from oneshade.device import ComputePass, ComputePipeline, Dispatch, Gpu, Usage
 from oneshade_slang import Source, Unit
 
@@ -72,3 +73,22 @@ def test_what_only_a_browser_refuses_has_its_own_advice(gpu_of):
     assert "to reach a barrier" in refusal(gpu, body, threads=4)
     body = "big[thread] = data[1]; data[2] = big[int(data[3])];"
     assert "16,384 bytes of `groupshared`" in refusal(gpu, body, "groupshared float big[5000];")
+
+
+@pytest.mark.parametrize("name", ["vulkan", "webgpu", "browser"])
+def test_a_derivative_in_a_branch_is_not_refused(gpu_of, name):
+    source = Source("""
+    [shader("vertex")] float4 vertex(uint i : SV_VertexID) : SV_Position {
+        return float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1);
+    }
+    [shader("fragment")] float4 fragment(float4 at : SV_Position) : SV_Target {
+        if (at.x > 2)
+            return ddx(3 * at.x);
+        return 0;
+    }""")
+    gpu, target = gpu_of(name), device.ColorTarget(device.Format.R32F)
+    pipeline = device.RasterPipeline(gpu.compile(Unit((source,), ("vertex", "fragment"))), targets=(target,))
+    picture = device.Texture((4, 2), target.format, Usage.ATTACHMENT).level()
+    draw = device.RenderPass("draw", (device.Attachment(picture),), (device.Draw(pipeline, (), 3),))
+    slopes = gpu.run([draw, device.ReadTexture("slopes", picture)]).arrays["slopes"]
+    assert slopes.reshape(2, 4).tolist() == [[0, 0, 3, 3]] * 2

@@ -173,3 +173,20 @@ def test_a_function_with_no_attributes_can_be_named_as_a_kernel(parameters):
     source = Source(f"RWStructuredBuffer<float> data; void run({parameters}) {{ data[0] = 1; }}")
     entry = compile_unit(Unit((source,), ("run",)), "spirv").entries["run"]
     assert (entry.stage, entry.threads) == ("compute", (1, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("target", "parameter", "statement", "words"),
+    [
+        ("spirv", "uint3 i : SV_DispatchThreadID", "return i.x;", "'SV_DispatchThreadID' needs a workgroup"),
+        (
+            "wgsl",
+            "out float size : SV_PointSize",
+            "size = 1; return 0;",
+            "system value semantic not supported",
+        ),
+    ],
+)
+def test_a_system_value_that_a_stage_lacks_is_told_where_it_is_written(target, parameter, statement, words):
+    text = f'[shader("vertex")] float4 vertex(\n{parameter}) : SV_Position {{ {statement} }}  // here'
+    assert refusal(text, target, ("vertex",)).startswith(place(text) + words)
