@@ -20,13 +20,13 @@ from oneshade_slang.source import Unit
 _Sign = int | str
 """What an instruction shows of a feature: its opcode, or the kind of its result, such as "float64"."""
 
-_CAPABILITY, _TYPE_INT, _TYPE_MATRIX, _PARAMETER, _LOAD, _ACCESS_CHAIN, _PHI = 17, 21, 24, 55, 61, 65, 245
+_CAPABILITY, _TYPE_MATRIX, _PARAMETER, _PHI = 17, 24, 55, 245
 _FRAGMENT, _COMPUTE = 4, 5  # Stages.
 _WORKGROUP = 4  # A storage class.
 _THREAD_INDICES = range(24, 30)  # Built-in variables.
 _EXTENDED = range(4096, 8192)  # The opcodes that extensions have added.
 _DECLARATIONS = (op.FUNCTION, _PARAMETER, op.VARIABLE)
-_COPIES = (_LOAD, _PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
+_COPIES = (op.LOAD, _PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
 _LACKED = {
     None: "core WebGPU lacks",
     _FRAGMENT: "only a fragment shader has",
@@ -133,7 +133,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
         _FRAGMENT,
         symptom="derivative group",
     ),
-    _Feature("a pixel to drop", "Use `return`.", r"discard|clip(?=\s*\()", (), (252, 4416, 5380), _FRAGMENT),
+    _Feature("a pixel to drop", "Use `return`.", r"discard|clip(?=\s*\()", (), op.DISCARDS, _FRAGMENT),
     _Feature(
         "a workgroup",
         "Remove it.",
@@ -145,7 +145,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature(
         "another API's instructions",
         "Write it in plain Slang, or give it a case for both spirv and wgsl.",
-        r"spirv_asm|__target_switch|__intrinsic_asm|GetRenderTarget\w+|SampleCmp(?:Bias|Grad|Level)",
+        r"spirv_asm|__target_switch|GetRenderTarget\w+|SampleCmp(?:Bias|Grad|Level)",
         symptom="cannot make code",
     ),
 )
@@ -176,7 +176,8 @@ def guarded(request: Request, answer: Callable[[Request], Reply]) -> Reply:
     for feature in _FEATURES:
         if re.search(feature.symptom, message) and listing.find(feature.words, listing.lines):
             raise _refusal(feature, listing, [], [])
-    raise listing.error(message, listing.declaration(message))
+    place = listing.declaration(message)
+    raise listing.error(message, place) if place or request.target else CompileError(message)
 
 
 def check(code: bytes, unit: Unit) -> None:
@@ -200,9 +201,8 @@ def check(code: bytes, unit: Unit) -> None:
 
 def _refusal(feature: _Feature, listing: Listing, shown: list[Origin], reached: list[Origin]) -> CompileError:
     """At a statement that is `shown` to use the feature, or else at a word for it, best a `reached` one."""
-    if found := listing.find(
-        feature.words, listing.statements(shown) or [*listing.statements(reached), *listing.lines]
-    ):
+    lines = listing.statements(shown) or [*listing.statements(reached), *listing.lines]
+    if found := listing.find(feature.words, lines):
         return listing.error(feature.reason(f"'{found[1]}'"), found[0])
     return listing.error(feature.reason("This"), shown[0] if shown else None)
 
@@ -224,7 +224,7 @@ def _uses(module: op.Module, listing: Listing) -> dict[tuple[int, _Sign], list[O
                 continue
             uses[stage, opcode].append(place)
             # The type of a result or the target of a store, and the source of a load.
-            for name in each[1:4:2] if opcode in (_LOAD, _ACCESS_CHAIN) else each[1:2]:
+            for name in each[1:4:2] if opcode in (op.LOAD, op.ACCESS_CHAIN) else each[1:2]:
                 if name in kinds:
                     uses[stage, kinds[name]].append(place)
             if opcode in _COPIES and each[1] in pointers:
@@ -241,8 +241,8 @@ def _kinds(module: op.Module) -> dict[int, str]:
     """The sign of each type whose numbers are not of 32 bits, and of each variable of a workgroup's."""
     kinds = {}
     for opcode, *operands in module.head:
-        if opcode in (_TYPE_INT, op.TYPE_FLOAT) and operands[1] != 32:
-            kinds[operands[0]] = f"{'int' if opcode == _TYPE_INT else 'float'}{operands[1]}"
+        if opcode in (op.TYPE_INT, op.TYPE_FLOAT) and operands[1] != 32:
+            kinds[operands[0]] = f"{'int' if opcode == op.TYPE_INT else 'float'}{operands[1]}"
         elif opcode in (op.TYPE_VECTOR, _TYPE_MATRIX) and operands[1] in kinds:
             kinds[operands[0]] = kinds[operands[1]]
         elif opcode == op.VARIABLE and operands[2] == _WORKGROUP:

@@ -18,7 +18,7 @@ _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 
 
 class Listing:
-    """All of a unit's Slang but the library's, and what Python has generated."""
+    """A unit's Slang, without the library and without what Python has generated."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
@@ -81,7 +81,9 @@ class Listing:
         return CompileError("\n".join((heading, f"    {self.lines[place].strip()}", *rest)))
 
     def _declared(self, name: str, among: Iterable[Origin]) -> Origin | None:
-        found = self.find(rf"(?:^|(?!return\b)\w+[>\]*]*\s+){name}(?=\s*(?:[\[({{<;,=:)]|$))", among)
+        found = self.find(
+            rf"(?:^|(?!return\b)\w+[>\]*]*\s+){re.escape(name)}(?=\s*(?:[\[({{<;,=:)]|$))", among
+        )
         return found and found[0]
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from oneshade_slang import CompileError, Source, Unit, compile_unit, gate
+from oneshade_slang import CompileError, Source, Unit, compile_unit, compiler_version, gate
 from oneshade_slang.messages import Request
 
 KERNEL = """RWStructuredBuffer<float> data;
@@ -15,6 +15,7 @@ float unreached(double wide) {{ return WaveActiveMax(float(wide)); }}
     {body}
 }}"""
 HERE = "  // here\n"
+OLD = compiler_version().startswith("2026.5")  # It gives a line for more of its failures.
 
 # The words of the message, what comes before the entry point, and its body.
 REFUSED = {
@@ -113,7 +114,7 @@ def test_an_imported_file_is_named(tmp_path):
         ),
         (
             "wgsl",
-            "'spirv_asm' needs another API's instructions",
+            "The Slang compiler cannot" if OLD else "'spirv_asm' needs another API's instructions",
             "",
             "data[1] = spirv_asm { result:$$float = OpFNegate $(data[2]) };" + HERE,
         ),
