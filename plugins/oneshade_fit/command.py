@@ -18,6 +18,8 @@ from oneshade.shading import SEE_THROUGH
 from oneshade_fit.targets import Brdf, Target, Views, compared
 from oneshade_importers.scene_files import save
 
+_ENDINGS = ("converged", "stalled", "interrupted")
+
 
 class _Candidate(NamedTuple):
     label: str
@@ -150,7 +152,7 @@ def _candidate(
 
 
 def _report(result: osh.FitResult, candidate: _Candidate) -> Iterator[str]:
-    ending = "converged" if result.converged else "interrupted" if result.interrupted else "out of steps"
+    ending = next((each for each in _ENDINGS if getattr(result, each)), "out of steps")
     yield f"{result.error:7.2%} error  {candidate.label}  ({ending}, {len(result.losses)} steps)"
     for (material, name), value in zip(candidate.wrt, result.values, strict=True):
         if value.ndim < 2:

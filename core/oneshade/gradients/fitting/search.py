@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from oneshade.errors import Error
+from oneshade.errors import Error, warn
 from oneshade.gradients.variables import Array, Variable
 from oneshade.plumbing.terminal import progress_bar
 from oneshade.scene import values
@@ -18,20 +18,26 @@ Progress = Callable[[int, float], object] | bool
 """A function of the step and the error so far. True shows those on a terminal, and False nowhere."""
 
 _LARGEST_TEXEL = 65504.0  # Of float16.
+# The errors at which a fit may end and have converged. No model matches a photograph, so a fit that has
+# made headway may leave a good deal. One that has not, or that could not move a parameter, may leave little.
+_FAIR_ERROR, _SLIGHT_ERROR = 0.1, 0.02
 
 
 @dataclass(frozen=True)
 class FitResult:
     """`losses` has the least loss so far after each step, and `error` is the root of the last.
 
-    `values` has an array for each parameter. A fit that neither `converged` nor was `interrupted` by
-    Ctrl-C ran out of steps.
+    `values` has an array for each parameter. A fit that can gain no more has `converged`, or has `stalled`
+    if it leaves a large error. Otherwise it was `interrupted` by Ctrl-C, or ran out of steps.
+    `unresponsive` names the parameters that had no effect on what is compared.
     """
 
     losses: list[float]
     values: list[Array]
     converged: bool
     interrupted: bool
+    stalled: bool
+    unresponsive: list[str]
 
     @property
     def error(self) -> float:
@@ -61,6 +67,7 @@ class Search:
         ranges = [_range(each, array) for each, array in zip(variables, arrays, strict=True)]
         self.low, self.high = np.repeat(ranges, [array.size for array in arrays], 0).T
         self._placed = self._start
+        self._responses: list[list[bool]] = []
         self._stack = contextlib.ExitStack()
         self._ending: type[BaseException] | None = None
 
@@ -98,11 +105,27 @@ class Search:
         if len(self.losses) >= self._steps:
             raise _OutOfSteps
 
-    def result(self) -> FitResult:
-        converged, interrupted = self._ending is None, self._ending is KeyboardInterrupt
+    def respond(self, sizes: Array) -> None:
+        """Note how strongly what is compared responds to each number, for `unresponsive`."""
+        self._responses.append([bool(sizes[span].any()) for span in self.spans])
+
+    def result(self, misfit: float | None = None) -> FitResult:
+        """`misfit` is the error that is left without its noise, where that can be told apart."""
+        responses = zip(self.variables, zip(*self._responses, strict=True), strict=False)
+        unresponsive = [variable.name for variable, seen in responses if not any(seen)]
+        if unresponsive:
+            warn(f"Nothing that the fit compares responds to {', '.join(unresponsive)}.")
+        has_gained = self.losses[-1] < self.losses[0] / 2 and not unresponsive
+        left = math.sqrt(self.losses[-1]) if misfit is None else misfit
+        is_close = left < (_FAIR_ERROR if has_gained else _SLIGHT_ERROR)
         pairs = zip(self.variables, self.split(self.best), strict=True)
         return FitResult(
-            self.losses, [value / each.stretch(value) for each, value in pairs], converged, interrupted
+            self.losses,
+            [value / each.stretch(value) for each, value in pairs],
+            converged=self._ending is None and is_close,
+            interrupted=self._ending is KeyboardInterrupt,
+            stalled=self._ending is None and not is_close,
+            unresponsive=unresponsive,
         )
 
     def __enter__(self) -> Self:
