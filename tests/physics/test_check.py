@@ -14,7 +14,6 @@ from oneshade.physics.checklist import items_named
 
 pytestmark = pytest.mark.slow
 
-# Only a browser holds a derivative to uniform control flow.
 # Drivers let a clamp's bounds cross. WGSL calls that an error.
 UNPORTABLE = """
 struct CrossedSlope : IPixelPass {

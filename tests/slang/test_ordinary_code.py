@@ -266,13 +266,17 @@ def test_a_bool_in_memory_is_a_word(gpu):
     assert found == {"flags": [*first, 0, 5, 0, 1, 0, 1, 8, 9], "bare": [1, 1, 0]}
 
 
-def test_plain_vertex_and_instance_ids_count_from_a_draws_first(gpu):
+def test_plain_ids_count_from_a_draws_first_and_derivatives_may_be_fine_or_coarse(gpu):
     source = """struct Varyings { float4 clip : SV_Position; float4 ids; };
     [shader("vertex")] Varyings vertex(uint index : SV_VertexID, uint instance : SV_InstanceID)
     {
         return { covering_triangle(index % 3), float4(index / 3, instance, 0, 0) };
     }
-    [shader("fragment")] float4 fragment(Varyings input) : SV_Target { return input.ids; }"""
+    [shader("fragment")] float4 fragment(Varyings input) : SV_Target
+    {
+        let at = input.clip.xy * float2(3, 7);
+        return float4(input.ids.xy, ddx_fine(at) + ddy_coarse(at) + ddx_coarse(at.x) * ddy_fine(at.y));
+    }"""
     program = gpu.compile(Unit((Source(source),), ("vertex", "fragment")))
     target = device.Texture((1, 1), device.Format.RGBA32F, device.Usage.ATTACHMENT)
     pipeline = device.RasterPipeline(program, targets=(device.ColorTarget(target.format),))
@@ -281,4 +285,4 @@ def test_plain_vertex_and_instance_ids_count_from_a_draws_first(gpu):
         device.RenderPass("ids", (device.Attachment(target.level()),), (draw,)),
         device.ReadTexture("ids", target.level()),
     ]
-    np.testing.assert_allclose(gpu.run(commands).arrays["ids"].ravel(), [2, 5, 0, 0], atol=1e-5)
+    np.testing.assert_allclose(gpu.run(commands).arrays["ids"].ravel(), [2, 5, 3 + 21, 7 + 21], atol=1e-5)

@@ -189,6 +189,7 @@ UNAIDED_FAULTS = [
     ("U[0] = D3DCOLORtoUBYTE4(F[0].xxxx).x;", "wgsl", "pack4x8unorm"),
     ("F[0] = dst(F[1].xxxx, F[2].xxxx).y;", "wgsl", r"\bdst\("),
     ("F[0] = normalize(F[1]);", "wgsl", r"normalize\(F_0"),
+    ("F[0] = ddx_fine(F[1]);", "wgsl", r"\A(?![^$]*dpdxFine)"),
     ("U[0] = A[0].load();", "spirv", r"\A(?![^$]*OpAtomicLoad)"),
 ]
 

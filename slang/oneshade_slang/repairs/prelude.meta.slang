@@ -84,3 +84,15 @@ REPLACES [Differentiable] float dot(float a, float b) { return a * b; }
 REPLACES [Differentiable] float reflect(float i, float n) { return i - 2 * n * i * n; }
 REPLACES [Differentiable] float refract(float i, float n, float eta) { return refract(float2(i, 0), float2(n, 0), eta).x; }
 REPLACES [Differentiable] float faceforward(float n, float i, float ng) { return select(ng * i < 0, n, -n); }
+
+// Slang has no WGSL for these.
+#define ON_TARGETS(TYPE, NAME, WGSL, GLSL, METAL, SPIRV) REPLACES TYPE NAME(TYPE x) { __target_switch { \
+    case wgsl: __intrinsic_asm WGSL; case glsl: __intrinsic_asm GLSL; case metal: __intrinsic_asm METAL; \
+    case hlsl: __intrinsic_asm #NAME; \
+    case spirv: return spirv_asm { OpCapability DerivativeControl; result:$$TYPE = SPIRV $x }; } }
+#define DERIVATIVE(A, B, C, D, E) ON_TARGETS(float, A, B, C, D, E) ON_TARGETS(float2, A, B, C, D, E) \
+    ON_TARGETS(float3, A, B, C, D, E) ON_TARGETS(float4, A, B, C, D, E)
+DERIVATIVE(ddx_fine, "dpdxFine", "dFdxFine", "dfdx", OpDPdxFine)
+DERIVATIVE(ddy_fine, "dpdyFine", "dFdyFine", "dfdy", OpDPdyFine)
+DERIVATIVE(ddx_coarse, "dpdxCoarse", "dFdxCoarse", "dfdx", OpDPdxCoarse)
+DERIVATIVE(ddy_coarse, "dpdyCoarse", "dFdyCoarse", "dfdy", OpDPdyCoarse)
