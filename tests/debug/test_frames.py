@@ -129,9 +129,9 @@ def test_a_flood_at_a_pixel_keeps_its_start_and_its_count(plugin, configured):
 
 def test_a_term_speaks_in_its_table_every_time(scene, configured):
     renderer = configured(shading=osh.Shading("cook_torrance", distribution="flat"))
-    first, second = ([each.count for each in renderer.debug(scene) if each.text == "term"] for _ in range(2))
-    assert first == second
-    assert first[0] > 48 * 48
+    (first,), (second,) = ([each for each in renderer.debug(scene) if each.text == "term"] for _ in range(2))
+    assert first.count == second.count > 48 * 48
+    assert first.pixel is not None
 
 
 def test_history_and_refinement_go_on_after_a_debug_frame(scene, configured):

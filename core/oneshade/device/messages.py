@@ -1,7 +1,7 @@
 """Turns what debug builds have written into messages. The library's debug.slang is the other half."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -98,7 +98,7 @@ class Log:
         self._most = _SAMPLES_AT_A_PIXEL if pixel else _SAMPLES
         self._said: list[_Said] = []
         self._counts: Counter[Site] = Counter()
-        self._kept: Counter[Site] = Counter()
+        self._kept: Counter[tuple[Site, bool]] = Counter()  # So a table leaves room for pixels.
         self._nearest: dict[int | None, float] = {}  # Of the opaque fragments. Depth is reversed.
 
     def build(self, unit: Unit, target: CompileTarget) -> Unit:
@@ -125,21 +125,23 @@ class Log:
         if self._pixel and isinstance(pipeline, RasterPipeline):
             seen = self._depth_test(pipeline, layer, records)
         for record in records:
-            if record.site and self._kept[site := sites[record.site]] < self._most:
-                self._kept[site] += 1
+            site, at_pixel = sites[record.site], record.place[2] == _word("PIXEL")
+            if record.site and self._kept[site, at_pixel] < self._most:
+                self._kept[site, at_pixel] += 1
                 if seen is None or (record.invocation, record.depth) in seen:
                     self._said.append(_Said(site, self._message(sites, record), layer, record.depth))
 
     def messages(self) -> list[Message]:
         """At a pixel, each in the order that it was said. Otherwise one for each site."""
         if self._pixel:
-            unkept = self._counts - self._kept
-            return [each.message for each in self._said] + [_bare(*each) for each in unkept.items()]
-        samples: defaultdict[Site, list[Message]] = defaultdict(list)
-        for each in self._said:
+            unkept = (_bare(site, count - self._kept[site, True]) for site, count in self._counts.items())
+            return [each.message for each in self._said] + [each for each in unkept if each.count]
+        samples: dict[Site, list[Message]] = {each.site: [] for each in self._said}
+        for each in sorted(self._said, key=lambda each: each.message.pixel is None):
             samples[each.site].append(each.message)
         sampled = [
-            replace(kept[0], count=self._counts[site], samples=tuple(kept)) for site, kept in samples.items()
+            replace(kept[0], count=self._counts[site], samples=tuple(kept[:_SAMPLES]))
+            for site, kept in samples.items()
         ]
         return sampled + [_bare(site, count) for site, count in self._counts.items() if site not in samples]
 
