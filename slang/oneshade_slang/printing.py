@@ -31,13 +31,13 @@ _KINDS = {"print": "print", "printf": "printf", "assert": "assert", "debug_expla
 _NAMES = "|".join([*_KINDS, "debug_at", "debug_mute", "debug_surface"])  # The last are in debug.slang.
 _MENTION = re.compile(rf"\b(?:{_NAMES})\b")
 _CALL = re.compile(rf"(?<![\w.])(?<!::)({_NAMES})\s*\(")
-_DECLARATION = re.compile(
-    rf"(?:#\s*define\s+|(?:\b(?!(?:else|do|return)\b)\w+|[>\]](?<!->))[ \t]+(?=\w+\s*[(<]))({_NAMES})\b"
-)
-_MACRO_NAME = re.compile(r"#\s*define\s+(?!print|assert)\w+")
+_TYPE = r"(?:\bvoid\s+|(?:\b(?!else\b|do\b|return\b)\w+|>)[ \t]+)"
+_DECLARATION = re.compile(rf"(?:#\s*define\s+|{_TYPE}(?=\w+\s*[(<]))({_NAMES})\b")
+_MACRO_NAME = re.compile(rf"#\s*define\s+(?!(?:{_NAMES})\b)\w+")  # It is no type of what follows it.
 _STRING = r'"(?:\\.|[^"\\\n])*"'
 _NOT_CODE = re.compile(rf"//[^\n]*|/\*.*?\*/|(?P<string>{_STRING})", re.DOTALL)
-_GENERIC = re.compile(r"\w<[\w\s,]*>\s*[(.:]")
+_GENERIC = re.compile(r"\w<[\w\s,]*>[(.:]")  # Its commas part no arguments.
+_PUNCTUATION = re.compile(r"[][(){},;]")
 _ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 
 
@@ -89,11 +89,11 @@ def _blank(text: str) -> str:
 
 
 def _calls(code: str) -> Iterator[_Call]:
+    code = _GENERIC.sub(lambda generic: generic[0].replace(",", " "), code)
     for found in _CALL.finditer(code):
         arguments, start, depth = [], found.end(), 0
-        plain = _GENERIC.sub(lambda generic: generic[0].replace(",", " "), code[start:])
-        for mark in re.finditer(r"[][(){},;]", plain):
-            at = found.end() + mark.start()
+        for mark in _PUNCTUATION.finditer(code, start):
+            at = mark.start()
             depth += (mark[0] in "([{") - (mark[0] in ")]}")
             if mark[0] == ";":  # The compiler will say what is missing.
                 break
@@ -116,9 +116,7 @@ def _replacement(source: Source, code: str, call: _Call, sites: Sites | None, ke
     else:
         format = ", ".join(f"{_quoted(code[each])} = {{}}" for each in operands)
     if call.name != "printf" and format.count("{}") != len(operands) and "__VA_ARGS__" not in whole:
-        fault = (
-            f"The format has {format.count('{}')} of {{}}, but the values after it number {len(operands)}."
-        )
+        fault = f"the format takes {format.count('{}')} values, one for each {{}}, but has {len(operands)}"
         return f'static_assert(false, "{fault}"){_blank(whole)}'
     if sites is None:
         return _blank(whole)
@@ -129,9 +127,8 @@ def _replacement(source: Source, code: str, call: _Call, sites: Sites | None, ke
     site = list(sites).index((key, call.start))
     kept = [source.text[each] for each in condition + operands]
     ends = re.findall(r"\\?\r?\n", whole)[sum(each.count("\n") for each in kept) :]
-    wanted = (
-        f"!all({kept.pop(0)})" if condition else "DEBUG_EXPLAINS" if call.name == "debug_explain" else "true"
-    )
+    wanted = "DEBUG_EXPLAINS" if call.name == "debug_explain" else "true"
+    wanted = f"!all({kept.pop(0)})" if condition else wanted
     return f"oneshade_debug_print({', '.join([wanted, str(site), *kept])}){''.join(ends)}"
 
 

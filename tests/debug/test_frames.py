@@ -49,6 +49,8 @@ struct Lift : IDeformer {
 struct Flat : IDistribution {
     float eval(float3 h, float2 alpha) { print("term"); return h.z > 0 ? 1 / PI : 0; }
 };"""
+# Where the host's half is the subject. This backend compiles sooner, as it looks for no undefined results.
+ON_WEBGPU = pytest.mark.parametrize("backend", ["webgpu"])
 CAMERA = osh.Camera.orthographic((0, 3, 0), (0, 0, 0), height=2, up=(0, 0, -1))
 
 
@@ -119,6 +121,7 @@ def test_a_whole_frame_is_counted_and_cached_work_speaks_every_time(scene, confi
     np.testing.assert_array_equal(renderer.render(scene).color, picture)
 
 
+@ON_WEBGPU
 def test_a_flood_at_a_pixel_keeps_its_start_and_its_count(plugin, configured):
     loop = 'for (int i = 0; i < 5000; i++) { print("{} {}", i, float4x4(i)); print("{}", float4x4(i)); }'
     plugin(plugins(SOURCE.replace("s.roughness = tag", f"{loop} s.roughness = tag")))
@@ -127,6 +130,7 @@ def test_a_flood_at_a_pixel_keeps_its_start_and_its_count(plugin, configured):
     assert len(messages) < 2000 and sum(each.count for each in messages) == 3 + 10_000 + 2
 
 
+@ON_WEBGPU
 def test_a_term_speaks_in_its_table_every_time(scene, configured):
     renderer = configured(shading=osh.Shading("cook_torrance", distribution="flat"))
     (first,), (second,) = ([each for each in renderer.debug(scene) if each.text == "term"] for _ in range(2))
@@ -134,7 +138,8 @@ def test_a_term_speaks_in_its_table_every_time(scene, configured):
     assert first.pixel is not None
 
 
-def test_history_and_refinement_go_on_after_a_debug_frame(scene, configured):
+@ON_WEBGPU
+def test_history_goes_on_after_a_debug_frame(scene, configured):
     renderer = configured(outputs=("color", "velocity"))
     renderer.render(scene)
     scene.nodes[0].transform = osh.transform((0.25, 0, 0))
@@ -172,13 +177,14 @@ def test_an_ordinary_frames_shaders_are_the_same_without_them(plugin, backend, m
     assert created[0] == created[1]
 
 
+@ON_WEBGPU
 def test_gradients_pass_through_code_that_prints(scene, configured):
     renderer = configured(outputs="radiance")
     (gradient,) = renderer.backward(scene, np.ones((16, 16, 3)), [(scene.lights[0], "color")])
     assert gradient[1] == pytest.approx(16 * 16 / np.pi, rel=1e-3)
 
 
-@pytest.mark.parametrize("pipeline", ["forward", "deferred"])
+@pytest.mark.parametrize(("backend", "pipeline"), [("vulkan", "forward"), ("webgpu", "deferred")])
 def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
     scene, materials = osh.Scene(), [osh.Material("pbr", name=name, emissive=(0.1, 0, 0)) for name in "ab"]
     scene.add([(osh.Mesh.plane(2), materials[0]), (osh.Mesh.sphere(0.5), materials[1])], name="both")
@@ -187,7 +193,7 @@ def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
         osh.PointLight((0, 2, 1), color=(0, 1, 0), intensity=5, range=9),
         osh.DirectionalLight((0.2, -1, 0), color=(0, 0, 1)),
     ]
-    renderer = configured(pipeline=pipeline, shading=None, outputs="radiance", antialias=4)
+    renderer = configured(pipeline=pipeline, shading="blinn_phong", outputs="radiance", antialias=4)
     for pixel in [(x, 7) for x in range(4, 12)]:  # Each holds several triangles.
         assert sum(" adds " in each.text for each in renderer.debug(scene, pixel=pixel, explain=True)) == 4
     renderer.antialias = 1
@@ -201,6 +207,7 @@ def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
     np.testing.assert_allclose(total, renderer.render(scene).radiance[6, 9], rtol=1e-3)
 
 
+@ON_WEBGPU
 def test_the_command_exits_with_1_on_a_failed_assertion(scene, backend):
     def run(tag, *more):
         options = ["--material", f"tagged:tag={tag}", "--size", "16x16", "--shading", "matte"]

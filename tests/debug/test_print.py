@@ -78,7 +78,7 @@ def test_generic_code_and_macros_that_pass_a_format_on(backend):
 
 
 def test_an_authors_own_print_and_assert_win(backend, written):
-    written("own.slang", "static float total = 0;\nvoid print<T : IFloat>(String text, T x) { total += 1; }")
+    written("own.slang", "static float total = 0;\nvoid\nprint<T : IFloat>(String text, T x) { total += 1; }")
     written("own.h", "#define assert(x) total += 10")
     text = 'import own;\n#include "own.h"\nfloat f(float x) { print("x", x); assert(false); return total; }'
     function = osh.Function(written("main.slang", text), "f")
@@ -99,12 +99,24 @@ def test_a_kernel_speaks_by_thread_with_every_group_and_buffer_taken(backend):
     assert (message.text, message.count, message.element) == ("sum 8", 1, (3, 1, 0))
 
 
+@pytest.mark.parametrize("type_", ["uint", "int3"])
+def test_a_kernel_may_take_its_thread_in_any_type_and_wait_at_a_barrier(backend, type_):
+    kernel = osh.Kernel(f"""RWStructuredBuffer<float> words; groupshared float kept[4];
+        [numthreads(4, 1, 1)] void main({type_} id : SV_DispatchThreadID) {{
+            kept[id.x] = id.x; assert(id.x != 2);
+            GroupMemoryBarrierWithGroupSync();
+            words[id.x] = kept[3 - id.x];
+        }}""")
+    (message,) = kernel.debug(groups=1, backend=backend, words=np.zeros(4, "f4"))
+    assert (message.kind, message.element) == ("assert", (2, 0, 0))
+
+
 def test_a_wrong_count_of_values_is_an_error_at_its_line(written):
     file = written(
         "wrong.slang", '#if 0\nprint("{}");\n#endif\nfloat f(float x) {\nprint("{} {}", x); return x; }'
     )
     for call in (osh.Function(file, "f"), osh.Function(file, "f").debug):
-        with pytest.raises(osh.ShaderError, match=r"wrong\.slang:5: .*2 of \{\}.* number 1"):
+        with pytest.raises(osh.ShaderError, match=r"wrong\.slang:5: .*takes 2 values.* has 1"):
             call(1)
 
 

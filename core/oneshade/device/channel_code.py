@@ -28,9 +28,7 @@ _INPUT, _DEVICE_SCOPE, _RETURN_VALUE, _PARAMETER = 1, 1, 254, 55
 def with_channel(pipeline: RasterPipeline | ComputePipeline, target: CompileTarget, guarded: bool) -> Program:
     """A pipeline's program, with one more binding in its last group. If `guarded`, it checks its loops."""
     program = pipeline.program
-    names = (
-        [pipeline.entry] if isinstance(pipeline, ComputePipeline) else [pipeline.vertex, pipeline.fragment]
-    )
+    names = [getattr(pipeline, field, None) for field in ("entry", "vertex", "fragment")]
     entries = {name: program.entries[name].stage for name in names if name}
     last = program.groups[-1] if program.groups else Group("channel", 0, ())
     index = max((binding.index + 1 for binding in last.bindings), default=0)
@@ -137,18 +135,12 @@ def _make_atomic(module: op.Module, function: list[op.Instruction], buffer: int)
     """Give `oneshade_debug_add` its real body."""
     uint, parameters = function[0][1], [each for each in function if each[0] == _PARAMETER]
     zero, scope = module.constant(uint, 0), module.constant(uint, _DEVICE_SCOPE)
+    pointer = module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, uint)
     word, held = module.new_id(), module.new_id()
     function[1:-1] = [
         *parameters,
         next(each for each in function if each[0] == op.LABEL),
-        [
-            op.ACCESS_CHAIN,
-            module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, uint),
-            word,
-            buffer,
-            zero,
-            parameters[0][2],
-        ],
+        [op.ACCESS_CHAIN, pointer, word, buffer, zero, parameters[0][2]],
         [_ATOMIC_ADD, uint, held, word, scope, zero, parameters[1][2]],
         [_RETURN_VALUE, held],
     ]

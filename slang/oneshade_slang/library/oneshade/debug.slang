@@ -190,7 +190,7 @@ void oneshade_debug_thread(uint3 thread)
     [ForceUnroll]
     for (int i = 0; i < 4; i++)
         oneshade_debug_state[4 + i] = oneshade_debug_add(oneshade_debug::SETTINGS + i, 0);
-    oneshade_debug::move(uint3(thread.xy, oneshade_debug_state[5] != 0 ? oneshade_debug::PIXEL : thread.z));
+    oneshade_debug::move(thread);
     oneshade_debug_state[8] = 0;
     debug_mute(false);
 }
@@ -199,7 +199,9 @@ void oneshade_debug_thread(uint3 thread)
 void oneshade_debug_fragment(float4 position)
 {
     oneshade_debug_thread(uint3(uint2(position.xy), 0));
-    oneshade_debug_state[3] = asuint(position.z);
+    if (oneshade_debug_state[5] != 0)
+        debug_at(int2(position.xy));
+    debug_at(position.z);
 }
 
 // And this as a fragment returns. Site 0 tells which fragments at the chosen pixel were not discarded.
