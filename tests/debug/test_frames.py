@@ -187,7 +187,7 @@ def test_gradients_pass_through_code_that_prints(scene, configured):
 @pytest.mark.parametrize(("backend", "pipeline"), [("vulkan", "forward"), ("webgpu", "deferred")])
 def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
     scene, materials = osh.Scene(), [osh.Material("pbr", name=name, emissive=(0.1, 0, 0)) for name in "ab"]
-    scene.add([(osh.Mesh.plane(2), materials[0]), (osh.Mesh.sphere(0.5), materials[1])], name="both")
+    scene.add([(osh.Mesh.sphere(0.5), materials[0]), (osh.Mesh.plane(2), materials[1])], name="both")
     scene.camera, scene.environment = CAMERA, osh.Environment.uniform(0.3)
     scene.lights = [
         osh.PointLight((0, 2, 1), color=(0, 1, 0), intensity=5, range=9),
@@ -196,15 +196,14 @@ def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
     renderer = configured(pipeline=pipeline, shading="blinn_phong", outputs="radiance", antialias=4)
     for pixel in [(x, 7) for x in range(4, 12)]:  # Each holds several triangles.
         assert sum(" adds " in each.text for each in renderer.debug(scene, pixel=pixel, explain=True)) == 4
-    renderer.antialias = 1
-    messages = renderer.debug(scene, pixel=(9, 6), explain=True)
+    messages = renderer.debug(scene, pixel=(2, 4), explain=True)
     assert "name='b'" in messages[0].text and "both" in messages[0].text
     added = {each.text.partition(" adds")[0]: each.values for each in messages if " adds " in each.text}
     green, blue = (added.pop(repr(light))[1] for light in scene.lights)
     assert green[1] > 0 == green[2] and blue[2] > 0 == blue[1]
     total = np.sum([green, blue, added["emission"][0], added["the environment"][0]], 0)
     # A frame's radiance is stored as float16.
-    np.testing.assert_allclose(total, renderer.render(scene).radiance[6, 9], rtol=1e-3)
+    np.testing.assert_allclose(total, renderer.render(scene).radiance[4, 2], rtol=1e-3)
 
 
 @ON_WEBGPU
