@@ -1,19 +1,26 @@
-"""A BRDF's derivatives with respect to its numbers, and the law that they agree with central differences."""
+"""A BRDF's derivatives by its numbers and tables, and the law that they agree with central differences."""
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from oneshade.device import Buffer, BufferRange, ReadBuffer, Usage
 from oneshade.function import Function
+from oneshade.function.devices import borrow
 from oneshade.physics.probe import Array, Probe
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.derivatives import LOOP_BOUNDS, SEE_THROUGH, loop_too_long
-from oneshade.shading.specialization import Specialization
+from oneshade.shading.specialization import Specialization, constants
 from oneshade_slang import Derivative
 
 _DERIVATIVES = Function("jacobian.slang", "derivatives")
 _ROWS = 4  # That one call gives.
+_CELL_DERIVATIVES = Function("jacobian.slang", "cell_derivatives")
+_RECORD = np.dtype([("cell", "f4"), ("gradient", "f4", 4)])
+_MOST_RECORDS = 1 << 20
+_RECORDS = Buffer(_MOST_RECORDS * _RECORD.itemsize, Usage.STORAGE, label="reads of tables")
 _STEP = 1e-3  # Of a central difference, as a share of a number's scale.
 _BENT = 0.05  # Where its two halves differ by more than this share, a difference spans a kink or a step.
 _FAINT = 0.02  # A change of under this share of the BRDF, over a number's whole scale, is lost in rounding.
@@ -23,13 +30,38 @@ def jacobian(probe: Probe, v: Array, l: Array, places: Sequence[int]) -> tuple[A
     """The BRDF times cosine, (sets, N, 3), and its derivatives by the numbers at `places` in a last axis."""
     rows = sorted({place // 4 for place in places})
     groups = np.resize(rows, (-(-len(rows) // _ROWS), _ROWS))
+    arguments = v[:, None, None], l[:, None, None], np.eye(3)[:, None], groups
+    found = _differentiated(probe, _DERIVATIVES, arguments, Specialization())
+    columns = [4 * rows.index(place // 4) + place % 4 for place in places]
+    return found["value"][..., 0], found["rows"].reshape(*found["value"].shape[:3], -1)[..., columns]
+
+
+def cell_jacobian(probe: Probe, v: Array, l: Array) -> tuple[Array, Array]:
+    """How often each of the BRDF's 3 N values reads a table, and each read's "cell" and "gradient"."""
+
+    def call(part: slice, firsts: Any) -> Array:
+        arguments = v[part, None, None], l[part, None, None], np.eye(3)[:, None], firsts
+        found = _differentiated(probe, _CELL_DERIVATIVES, arguments, constants(TRACKED_TABLES=1))
+        return np.asarray(found["count"][0])
+
+    counts, records = call(slice(None), -(1 << 30)), [np.empty(0, _RECORD)]
+    step = _MOST_RECORDS // max(3 * counts.max(), 1)
+    for start in range(0, len(v) if counts.any() else 0, step):
+        some = counts[start : start + step]
+        with borrow(probe.backend) as device:
+            call(slice(start, start + step), some.cumsum().reshape(some.shape) - some)
+            read = ReadBuffer("records", BufferRange(_RECORDS, 0, max(int(some.sum()), 1) * _RECORD.itemsize))
+            records.append(device.gpu.run([read]).arrays["records"].view(_RECORD)[: some.sum()])
+    return counts.ravel(), np.concatenate(records)
+
+
+def _differentiated(probe: Probe, function: Function, arguments: Sequence[Any], also: Specialization) -> Any:
+    """Call a function of jacobian.slang, with room for as many turns as its loops take."""
     for turns in LOOP_BOUNDS:
-        variant = Specialization(derivative=Derivative("queried_brdf", "BrdfQuery", turns))
-        arguments = v[:, None, None], l[:, None, None], np.eye(3)[:, None], groups
-        found = probe.call(_DERIVATIVES, *arguments, axes=3, also=variant)
+        variant = also + Specialization(derivative=Derivative("queried_brdf", "BrdfQuery", turns))
+        found = probe.call(function, *arguments, axes=3, also=variant, reads={"records": _RECORDS})
         if not found["was_cut"].any():
-            columns = [4 * rows.index(place // 4) + place % 4 for place in places]
-            return found["value"][..., 0], found["rows"].reshape(*found["value"].shape[:3], -1)[..., columns]
+            return found
     raise loop_too_long(probe.sets[0].shader.modules)
 
 

@@ -8,19 +8,15 @@ from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
 from oneshade.gradients.fitting.search import FitResult, Progress, Search
-from oneshade.gradients.variables import Array, Variable, material_variable, stand_ins
-from oneshade.physics import Probe, brdf, directions
-from oneshade.physics.jacobian import jacobian
+from oneshade.gradients.variables import Array, Variable, material_variable
+from oneshade.physics import brdf, directions
 from oneshade.physics.queries import checked_vectors
 from oneshade.scene import Material, Shading
-from oneshade.shading.binding import bind
 
 _SAMPLES = 4096
 _LEAST_COSINE = 0.17  # 80 degrees. Measurements beyond that are seldom to be trusted.
-_DARK = 0.05  # Values are compared in ratio above this, and by their difference below it.
 _RESTARTS = 3  # From seeded values, since a BRDF's loss has several minima.
-_STEPS_EACH = 60
-_EXACT = 1e-9
+_STEPS_EACH = 60  # From each start, unless there are tables.
 
 
 def fit_brdf(
@@ -32,66 +28,30 @@ def fit_brdf(
     progress: Progress = True,
     backend: str | None = None,
 ) -> FitResult:
-    """Edit the named numbers of a material, or of its mode, until its BRDF is like `target`.
+    """Edit the named numbers and tables of a material, or of its mode, until its BRDF is like `target`.
 
     That is another material, or `(v, l, values)` as `osh.brdf` takes and gives them. The loss is the mean
     square of the logarithm of their ratio, so that the error is a share, and highlights drown nothing.
     """
-    from scipy.optimize import least_squares
+    from oneshade.gradients.fitting.marquardt import EXACT, BrdfObjective  # SciPy is slow to import.
 
     if not isinstance(material, Material):
         raise Error(f"fit_brdf edits an osh.Material, not a {type(material).__name__}.")
     variables = _variables(material, names)
     v, l, wanted = _samples(target, backend)
     brdf(material, v[:1], l[:1], backend=backend)  # It refuses a material with maps.
-    search, goal, scale = Search(variables, steps, progress), _compressed(wanted), wanted.size**-0.5
-    slopes: list[Array] = []
-
-    def residuals(vector: Array) -> Array:
-        search.place(vector)
-        found, derivatives = _linearised(material, variables, v, l, backend)
-        slopes[:] = [(derivatives * scale / (_DARK + abs(found[..., None]))).reshape(found.size, -1)]
-        differences: Array = (_compressed(found) - goal).ravel() * scale
-        search.record(float(differences @ differences))
-        return differences
-
-    def latest_slopes(_: Array) -> Array:
-        """SciPy asks for derivatives only where it has just asked for residuals."""
-        return np.nan_to_num(slopes[0])
-
-    limits = {"bounds": (search.low, search.high), "max_nfev": _STEPS_EACH, "ftol": 1e-5, "xtol": 1e-6}
+    search = Search(variables, steps, progress)
+    for variable, span in zip(variables, search.spans, strict=True):
+        if variable.parameter.kind == "table" and "Srgb" not in variable.parameter.marks:
+            search.low[span] = -search.high[span]  # They may be weights.
+    objective = BrdfObjective(material, search, v, l, wanted, backend)
+    most_steps = _STEPS_EACH if all(each.parameter.numeric for each in variables) else steps
     with search:
         for start in _starts(search):
-            least_squares(residuals, start, latest_slopes, x_scale=np.maximum(abs(start), 1), **limits)
-            if search.losses[-1] < _EXACT:
+            objective.descend(start, most_steps)
+            if search.losses[-1] < EXACT:
                 break
     return search.result()
-
-
-def _compressed(found: Array) -> Array:
-    return np.asarray(np.sign(found) * np.log1p(abs(found).astype(float) / _DARK))
-
-
-def _linearised(
-    material: Material, variables: Sequence[Variable], v: Array, l: Array, backend: str | None
-) -> tuple[Array, Array]:
-    """The BRDF as (N, 3), and its derivative by each number along one more axis."""
-    stand_in = stand_ins(variables)[material]
-    instance = bind(stand_in)
-    numbers = [(each, index) for each in variables for index in range(each.parameter.size)]
-    places = [[place + index for place in each.places(material, instance)] for each, index in numbers]
-    wanted = [place for some in places for place in some]
-    (found,), (derivatives,) = jacobian(Probe([instance], backend), v, l, wanted)
-
-    def column(variable: Variable, index: int, own: list[int]) -> Any:
-        if variable.is_numerical:
-            return variable.difference(
-                index, lambda held: brdf(variable.copy_with(stand_in, held), v, l, backend=backend)
-            )
-        slope = np.ravel(variable.slope())
-        return derivatives[..., np.isin(wanted, own)].sum(-1) * slope[index % len(slope)]
-
-    return found, np.stack([column(*number, own) for number, own in zip(numbers, places, strict=True)], -1)
 
 
 def _starts(search: Search) -> list[Array]:
@@ -109,8 +69,8 @@ def _variables(material: Material, names: Any) -> list[Variable]:
     if not pairs:
         raise Error(f"names must list the parameters to fit, such as ['roughness'], not {names!r}.")
     variables = [material_variable(owner, name, [material]) for owner, name in pairs]
-    if others := [each.name for each in variables if not each.parameter.numeric]:
-        raise Error(f"fit_brdf fits numbers and colours, and not {others[0]}. osh.fit can fit it to views.")
+    if others := [each.name for each in variables if each.parameter.kind == "map"]:
+        raise Error(f"fit_brdf fits numbers and tables, and not {others[0]}. osh.fit can fit it to views.")
     return variables
 
 
