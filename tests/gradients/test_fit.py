@@ -1,16 +1,19 @@
 """`fit`, `fit_brdf` and `oneshade fit` find the values that their targets were made with."""
 
+from pathlib import Path
+
 import numpy as np
 import PIL.Image
 import pytest
 from click.testing import CliRunner
 
 import oneshade as osh
-from gradients.scenes import noise, painted, views
+from gradients.scenes import ball, noise, painted, views
 from oneshade.cli import main
 from oneshade.physics import directions
 from oneshade.pictures import GAP
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 NAMES = ["base_color", "metallic", "roughness"]
 TRUTH = {"base_color": (0.8, 0.3, 0.1), "metallic": 0.4, "roughness": 0.25}
 
@@ -61,6 +64,41 @@ def test_a_brdf_is_recovered_from_a_model_and_from_samples():
         assert result.converged and result.error < 1e-4
         for name, value in TRUTH.items():
             assert getattr(paint, name) == pytest.approx(value, abs=1e-3)
+
+
+def test_a_brdf_fit_leaves_a_plateau():
+    paint = osh.Material(metallic=1, roughness=0)
+    result = osh.fit_brdf(paint, osh.Material(metallic=1, roughness=0.2), ["roughness"])
+    assert result.converged and paint.roughness == pytest.approx(0.2, abs=1e-3)
+
+
+def test_a_table_is_recovered_beside_a_number(plugin, backend):
+    """It has one channel, and starts at zero."""
+    plugin(EXAMPLES / "ramp.py")
+    ramp, (v, l) = noise(6), directions(noise(2, 200, low=0.05, high=1), 0)
+    values = np.interp(l[:, 2:] * 6 - 0.5, range(6), ramp) * l[:, 2:] / np.pi * (1, 0.5, 0.25)
+    paint = osh.Material(shading=osh.Shading("ramp", ramp=np.zeros(6)))
+    result = osh.fit_brdf(paint, (v, l, values), ["ramp", "base_color"], backend=backend)
+    assert result.converged and result.error < 1e-4
+    np.testing.assert_allclose(result.values[0] * result.values[1], np.outer(ramp, (1, 0.5, 0.25)), atol=2e-3)
+
+
+@pytest.mark.slow
+def test_a_network_learns_a_material_and_is_drawn_as_it_is_traced(plugin):
+    plugin(EXAMPLES / "neural.py")
+    v, l = directions(noise(2, 400, low=0.17, high=1), 360 * noise(400, 2, low=0, high=1).T[::-1])
+    truth, paint = osh.Material(base_color=(0.7, 0.3, 0.1), roughness=0.6), osh.Material(shading="neural")
+    result = osh.fit_brdf(paint, (v, l, osh.brdf(truth, v, l)), ["weights"], steps=20)
+    assert result.error < 0.02 and result.losses[0] > 0.1
+
+    def picture(material, **options):
+        with osh.Renderer(size=(16, 16), outputs="radiance", **options) as renderer:
+            camera = osh.Camera.look_at((0, 0, 4), (0, 0, 0), yfov=12)  # It sees no edge.
+            return renderer.render(ball(material), camera).radiance.astype(float)
+
+    drawn, traced = picture(paint), picture(paint, pipeline="path", samples=8)
+    assert abs(drawn - traced).sum() < 0.01 * traced.sum()
+    assert abs(drawn - picture(truth)).sum() < 0.05 * drawn.sum()
 
 
 def test_a_fit_edits_the_shading_that_the_user_holds():

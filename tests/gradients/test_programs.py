@@ -4,9 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import oneshade as osh
 from gradients import programs
+from oneshade.cli import main
 from oneshade.physics import Probe, directions
 from oneshade.physics.jacobian import jacobian
 from oneshade.shading.binding import bind
@@ -31,6 +33,7 @@ KNOWN = {
     let pair = makeTuple(k.x, some.hasValue ? some.value : 0);
     return pair._0 * pair._1;""": (3, 0, 0, 0.5),
     "return fmod(7 * k.x, k.w);": (7, 0, 0, -1),
+    "return k.x * ((7 * u.xyz) % 3.0).x + k.w * (int2(7 + n) % 4).y * (u.w % 2);": (0.5, 0, 0, 3),
     "return length(k.yy) + distance(k.y, 0.0) + sqrt(k.y) + pow(k.y, k.w) + atan2(k.y, k.y);": (0, 0, 0, 0),
     "return sqrt(k.z) + pow(k.z, 0.5) + pow(k.y, k.w - 2);": (0, 1, 1e4, 0),
     'print("k is {}", k); assert(n < 0); return half(k.x) * copysign(2.0, -k.w);': (-2, 0, 0, 0),
@@ -86,3 +89,16 @@ def test_no_name_is_a_keyword(plugin):
     place = next(place for parameter, place in bound.places if parameter.name == "k")
     _, found = jacobian(Probe([bound], "vulkan"), directions([1], 0), directions([1], 0), [place])
     np.testing.assert_allclose(found.ravel(), 2 ** len(names), rtol=1e-5)
+
+
+@pytest.mark.parametrize("breaks", [{}, {"gradients": "It reads bits."}], ids=["undeclared", "declared"])
+def test_check_passes_a_model_with_no_gradients_only_if_it_says_so(plugin, breaks):
+    source = """struct Bits : IBrdf {
+        float3 eval(Surface s, float3 v, float3 l) { return asfloat(asuint(s.base_color) & ~1u) * l.z / PI; }
+    };"""
+    offered = [osh.ShadingType("bits", source, breaks=breaks)]
+    plugin(SimpleNamespace(oneshade_shading_modes=osh.hookimpl(lambda: offered)))
+    result = CliRunner().invoke(main, ["check", "bits", "--backend", "vulkan"])
+    assert result.exit_code == (0 if breaks else 1) and "nan" not in result.output
+    assert ("It reads bits." if breaks else "cannot differentiate Bits.eval") in result.output
+    assert ("Declared" in result.output) == bool(breaks)

@@ -41,6 +41,8 @@ def test_the_compiler_of_macos_15_passes_its_tests_and_renders(tmp_path):
     tests = [
         "tests/slang",
         "tests/raster/test_backends.py",
+        "tests/gradients/test_backward.py::test_a_hidden_surface_gets_nothing",
+        "tests/gradients/test_fit.py::test_a_table_is_recovered_beside_a_number",
         "tests/path/test_light.py::test_a_glowing_panel_lights_by_its_form_factor",
     ]
     python("-m", "pytest", "-p", "no:cacheprovider", *tests, **ahead)

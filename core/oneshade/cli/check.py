@@ -1,6 +1,7 @@
 """`oneshade check`."""
 
 import dataclasses
+import math
 import sys
 from pathlib import Path
 
@@ -70,8 +71,12 @@ def _table(results: list[Result]) -> Table:
 def _cell(finding: Finding | None) -> Text:
     if finding is None:
         return Text("-", "dim")
-    words = {"holds": "ok", "declared": f"({finding.measured:.3g})", "failed": "FAIL"}
+    words = {"holds": "ok", "declared": f"({_measured(finding)})", "failed": "FAIL"}
     return Text(words[finding.verdict], _STYLES[finding.verdict])
+
+
+def _measured(finding: Finding) -> str:
+    return f"{finding.measured:.3g}" if math.isfinite(finding.measured) else "none"
 
 
 def _explain(console: Console, results: list[Result]) -> None:
@@ -80,7 +85,7 @@ def _explain(console: Console, results: list[Result]) -> None:
         console.print("\nDeclared breaks, in brackets above:", style="bold")
     for result, finding in declared:
         label = Text(f"{result.kind}/{result.name} {finding.law}:", _STYLES["declared"])
-        console.print(" ", label, f"{finding.measured:.3g}.", finding.reason, soft_wrap=True)
+        console.print(" ", label, f"{_measured(finding)}.", finding.reason, soft_wrap=True)
     for result in results:
         if not result.passed:
             console.print(f"\n{result.kind}/{result.name} failed", style=_STYLES["failed"])

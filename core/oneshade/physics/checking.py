@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from math import inf, nan
+from math import inf
 from typing import Literal
 
 from oneshade import registry
@@ -145,13 +145,10 @@ class Checker:
                 raise Error(f"breaks= names the unknown law '{law}'. {choices(law, LAWS)}")
         meter = LawMeter(tested, self.backends[0])
         for law in LAWS[:-1] if all(part.physical for part in tested.parts) else _STYLISED_LAWS:
-            if law == "gradients":
-                if self._gradients:
-                    yield _of_gradients(meter)
-            elif meter.applies(law):
+            if meter.applies(law) and (self._gradients or law != "gradients"):
                 yield _judged(meter, law, meter.measure(law))
             elif law in FACET_LAWS and law in tested.declared:
-                yield Finding(law, "failed", nan, "declared broken, but is a law of microfacet terms")
+                yield Finding(law, "failed", inf, "declared broken, but is a law of microfacet terms")
         yield from self._across_backends(meter)
 
     def _across_backends(self, meter: LawMeter) -> Iterator[Finding]:
@@ -167,13 +164,6 @@ class Checker:
             return
         if comparisons:
             yield _judged(meter, "backends", max(comparisons, key=lambda each: each.value))
-
-
-def _of_gradients(meter: LawMeter) -> Finding:
-    try:
-        return _judged(meter, "gradients", meter.measure("gradients"))
-    except ShaderError as error:  # It still draws, and `backward` says this too.
-        return Finding("gradients", "declared", nan, "It has none.", str(error))
 
 
 def _judged(meter: LawMeter, law: str, worst: Measurement) -> Finding:
@@ -193,7 +183,9 @@ def _judged(meter: LawMeter, law: str, worst: Measurement) -> Finding:
     if reason is not None:
         return Finding(law, "declared", worst.value, worst.detail, reason)
     simplest = meter.narrowed(law, worst)
-    detail = simplest.detail + (f". The limit is {LIMITS[law]}" if law in LIMITS else "")
+    detail = simplest.detail + (
+        f". The limit is {LIMITS[law]}" if law in LIMITS and worst.value < inf else ""
+    )
     if brief(simplest.value) != brief(worst.value):
         detail += f", and the worst found is {brief(worst.value)}"
     undefined = []

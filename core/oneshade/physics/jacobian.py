@@ -10,6 +10,7 @@ from oneshade.device import Buffer, BufferRange, ReadBuffer, Usage
 from oneshade.function import Function
 from oneshade.function.devices import borrow
 from oneshade.physics.probe import Array, Probe
+from oneshade.scene.parameters import Parameter
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.derivatives import LOOP_BOUNDS, SEE_THROUGH, loop_too_long
 from oneshade.shading.specialization import Specialization, constants
@@ -65,16 +66,19 @@ def _differentiated(probe: Probe, function: Function, arguments: Sequence[Any], 
     raise loop_too_long(probe.sets[0].shader.modules)
 
 
-def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str | None) -> dict[str, float]:
-    """For each parameter, the relative distance between its derivatives and central differences."""
-    numbers = [
+def varied_numbers(instance: MaterialInstance) -> list[tuple[Parameter, int]]:
+    """The numbers that have derivatives, each with its place."""
+    return [
         (parameter, place + index)
         for parameter, place in instance.places
         if parameter.numeric and not parameter.marks & SEE_THROUGH
         for index in range(parameter.size)
     ]
-    if not numbers:
-        return {}
+
+
+def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str | None) -> dict[str, float]:
+    """For each parameter, the relative distance between its derivatives and central differences."""
+    numbers = varied_numbers(instance)
     sets, scales = [instance], list[float]()
     for parameter, place in numbers:
         scales.append(min(parameter.high - parameter.low, max(abs(instance.numbers.item(place)), 1)) or 1)
@@ -91,5 +95,6 @@ def disagreements(instance: MaterialInstance, v: Array, l: Array, backend: str |
         smooth = abs(ahead - behind) <= _BENT * size
         gap = (derivatives[0, ..., index] * scales[index] - central)[smooth]
         error = np.nan_to_num(np.linalg.norm(gap) / (np.linalg.norm(size[smooth]) + 1e-30), nan=np.inf)
+        error = error if np.isfinite(central).any() else np.inf
         worst[parameter.name] = max(worst.get(parameter.name, 0), float(error))
     return worst

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from oneshade.device import Message
+from oneshade.errors import ShaderError
 from oneshade.function import Function
 from oneshade.function.devices import borrow
 from oneshade.physics.checklist import FACET_LAWS, ModelUnderTest
 from oneshade.physics.environment import drawn_and_integrated
-from oneshade.physics.jacobian import disagreements
+from oneshade.physics.jacobian import disagreements, varied_numbers
 from oneshade.physics.probe import QUICK, Array, BsdfValues, Grid, Probe
 from oneshade.physics.sweep import Sweep, SweepPoint, brief
 from oneshade.shading.facets import facet_terms
@@ -132,6 +133,8 @@ class LawMeter:
         tested = self.tested
         if law == "environment":
             return bool((tested.lit or law in tested.declared) and self._lit_points)
+        if law == "gradients":
+            return bool(varied_numbers(self._sweep.inside().bound))
         if law in FACET_LAWS:
             return bool(law in (*tested.facet_laws, *tested.declared) and self._facet_terms)
         return True
@@ -221,11 +224,13 @@ class LawMeter:
 
     def _gradients(self) -> Measurement:
         ordinary = np.minimum(_V, _L)[:, 2] > 0.1
-        worst = disagreements(self._sweep.inside().bound, _V[ordinary], _L[ordinary], self.backend)
-        name = max(worst, key=worst.__getitem__, default="any number")
-        error = worst.get(name, 0.0)
-        detail = f"the derivative by {name} is {error:.2%} from central differences"
-        return Measurement(error <= TOLERANCE, error, detail)
+        try:
+            worst = disagreements(self._sweep.inside().bound, _V[ordinary], _L[ordinary], self.backend)
+        except ShaderError as refusal:
+            return Measurement(False, np.inf, f"it has none. {str(refusal).rstrip('.')}")
+        name = max(worst, key=worst.__getitem__)
+        gap = f"{worst[name]:.2%} from central differences" if worst[name] < np.inf else "not finite"
+        return Measurement(worst[name] <= TOLERANCE, worst[name], f"the derivative by {name} is {gap}")
 
     def _finite(self) -> Measurement:
         for method, (values, l) in (*self._outputs().items(), *self._stylised_outputs(self.probe())):

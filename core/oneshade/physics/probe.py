@@ -87,12 +87,17 @@ class Probe:
     device: SharedDevice | None = None
 
     def call(
-        self, function: Function, *arguments: Any, axes: int = 1, also: Specialization | None = None
+        self,
+        function: Function,
+        *arguments: Any,
+        axes: int = 1,
+        also: Specialization | None = None,
+        **blocks: Any,
     ) -> Any:
         """Call a function whose first parameter is a `Specimen`, for each set. It returns an array or a dict.
 
         The other arguments broadcast to `axes` axes, before which the result has one for the sets.
-        `also` defines what else the function declares `extern`.
+        `also` defines what else the function declares `extern`, and `blocks` has its own resources.
         """
         with self._borrowed() as device:
             variant, resources = _prepared(self.sets[0], device, function, also or Specialization())
@@ -104,7 +109,9 @@ class Probe:
                 block = np.concatenate([[(*self.uv, 0, 0)], *some], dtype="f4")
                 device.gpu.write(resources["numbers"], block)
                 specimen = {"first_row": np.arange(0, rows * len(some), rows).reshape(-1, *[1] * axes)}
-                results.append(variant.run(device, (specimen, *arguments), {}, {"specimens": resources}))
+                results.append(
+                    variant.run(device, (specimen, *arguments), {}, blocks | {"specimens": resources})
+                )
         if len(results) > 1 and isinstance(results[0], dict):
             return {name: np.concatenate([each[name] for each in results]) for name in results[0]}
         return np.concatenate(results) if len(results) > 1 else results[0]

@@ -53,7 +53,7 @@ def refusal(error: CompileError, source: Source) -> CompileError:
 
 
 def _refusal(function: str, reason: str) -> CompileError:
-    method = re.sub(r"^([A-Z]\w*?)_", r"\1.", plain(function))
+    method = re.sub(r"^([A-Z]\w*?)_", r"\1.", restored_text(plain(function)))
     return CompileError(f"Slang cannot differentiate {method}: {reason}")
 
 

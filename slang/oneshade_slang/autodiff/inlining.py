@@ -320,7 +320,9 @@ class Inliner:
             return known
         if name == "select" and len(set(arguments[0].components)) == 1:
             return arguments[1 if arguments[0].components[0] else 2]
-        active, refusal = activity_of("fmod" if name == "%" else name, arguments)
+        if name == "%":  # Slang aborts on that of floats within a differentiable function.
+            name = "fmod" if any(each.activity == Activity.SMOOTH for each in arguments) else "remainder_of"
+        active, refusal = activity_of(name, arguments)
         if (
             name == "/"
             and active == Activity.SMOOTH
@@ -332,8 +334,8 @@ class Inliner:
             variable = next(self._names)
             self._emit(f"#error {refusal}", variable)
             return Value(variable, active=active)
-        if NAME.fullmatch(name) or (name == "%" and active == Activity.SMOOTH):
-            return self._called("fmod" if name == "%" else name, arguments, active)
+        if NAME.fullmatch(name):
+            return self._called(name, arguments, active)
         texts = [self._text(each) for each in arguments]
         return self._computed(f" {name} ".join(texts) if texts[1:] else f"{name}{texts[0]}", active)
 

@@ -1,4 +1,4 @@
-"""Repairs the WGSL of Slang 2026.5, which is the newest that slangpy has for macOS 15.
+"""Repairs the WGSL and HLSL of Slang 2026.5, which is the newest that slangpy has for macOS 15.
 
 That version has three faults where it flattens a struct of varyings that holds a `Conditional`:
 
@@ -7,32 +7,41 @@ That version has three faults where it flattens a struct of varyings that holds 
   share a binding, as long as no entry point uses both.
 - It leaves `@interpolate` behind on fields that have no location, and a `Conditional`'s only there.
 - It copies the absent fields too, which it has not declared.
+
+It also aborts with "unknown stage" on some HLSL of several entry points, so those are generated alone too.
 """
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection
 
 from oneshade_slang import stages
 from oneshade_slang.binding import Linked
 from oneshade_slang.layouts import EntryPoint
+from oneshade_slang.program import CompileTarget
 
 # Slang numbers all that it declares, as in `color_0` and `_S12`, but for entry points and its own helpers.
 _DECLARED = re.compile(r"\b(?:(?:\w+_|_S)\d+|_slang_\w+)\b")
 _LEFT_BEHIND = re.compile(r"(@interpolate\([^)]*\))(?=\s+(\w+?)_\d+ :)")
 _MEMBER_COPY = re.compile(r"^ *\w+\.((?:\w+_|_S)\d+) = \w+\.\w+;\n", re.MULTILINE)
+_WHOLE_DECLARATIONS = re.compile(r"(.*^(\S[^\n]*;|\})\n)?", re.DOTALL | re.MULTILINE)
 _LOCATION = re.compile(r"(?<!\) )@location\((\d+)\)")  # With no attribute before it.
 
 
-def generate_entries_apart(linked: Linked) -> bytes:
+def generate_entries_apart(linked: Linked, target: CompileTarget) -> bytes:
     """One module with every entry point."""
-    points = linked.layout("wgsl").entry_points()
-    names, modules = {entry.name() for entry in points}, []
-    for index, entry in enumerate(points):
-        module = _with_interpolation(_without_absent(linked.entry_code(index, "wgsl").decode()), entry)
-        modules.append(_renumbered(module, index, names) if index else module)
-    return "".join(modules).encode()
+    points = linked.layout(target).entry_points()
+    modules = [linked.entry_code(index, target).decode() for index in range(len(points))]
+    if target == "wgsl":
+        shared = ""
+        modules = [_with_interpolation(_without_absent(m), e) for m, e in zip(modules, points, strict=True)]
+    else:  # They start with the same resources, whose registers must not be taken twice.
+        shared = _WHOLE_DECLARATIONS.findall(os.path.commonprefix(modules))[0][0]
+    kept = {entry.name() for entry in points}.union(_DECLARED.findall(shared))
+    others = (_renumbered(each[len(shared) :], index, kept) for index, each in enumerate(modules) if index)
+    return "".join([*modules[:1], *others]).encode()
 
 
 def _without_absent(module: str) -> str:
@@ -66,6 +75,6 @@ def _in_wgsl(name: str) -> str:
     return re.sub("_+", "_", name).rstrip("_")
 
 
-def _renumbered(module: str, index: int, entries: Collection[str]) -> str:
+def _renumbered(module: str, index: int, kept: Collection[str]) -> str:
     """Give the module's declarations numbers that no other module's reach."""
-    return _DECLARED.sub(lambda name: name[0] if name[0] in entries else f"{name[0]}{index:06}", module)
+    return _DECLARED.sub(lambda name: name[0] if name[0] in kept else f"{name[0]}{index:06}", module)

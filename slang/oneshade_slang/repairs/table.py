@@ -77,8 +77,8 @@ def needed_by(version: Version) -> list[Repair]:
 
 def generate(linked: Linked, target: CompileTarget, repairs: Collection[Repair]) -> bytes:
     """The compiler's code for a program, before `apply`."""
-    if target == "wgsl" and old_wgsl.generate_entries_apart in repairs:
-        return old_wgsl.generate_entries_apart(linked)
+    if target in ("wgsl", "hlsl") and old_wgsl.generate_entries_apart in repairs:
+        return old_wgsl.generate_entries_apart(linked, target)
     return linked.code(target)
 
 

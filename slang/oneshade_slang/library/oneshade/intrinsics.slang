@@ -37,3 +37,6 @@ INTRINSICS(float4)
 [Differentiable] T element_at<T : IDifferentiable, let N : int>(T whole[N], int index) { return whole[index]; }
 [Differentiable] float element_at<let N : int>(vector<float, N> whole, int index) { return whole[index]; }
 [Differentiable] vector<float, N> element_at<let M : int, let N : int>(matrix<float, M, N> whole, int index) { return whole[index]; }
+
+T remainder_of<T : __BuiltinArithmeticType>(T x, T y) { return x % y; }
+vector<T, N> remainder_of<T : __BuiltinArithmeticType, let N : int>(vector<T, N> x, vector<T, N> y) { return x % y; }
