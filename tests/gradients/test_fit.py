@@ -72,6 +72,14 @@ def test_a_brdf_fit_leaves_a_plateau():
     assert result.converged and paint.roughness == pytest.approx(0.2, abs=1e-3)
 
 
+def test_a_brdf_fit_names_what_nothing_responds_to():
+    paint, target = osh.Material(shading="lambert", roughness=0.3), osh.Material(metallic=1, roughness=0.2)
+    with pytest.warns(osh.OneshadeWarning, match="responds to roughness"):
+        result = osh.fit_brdf(paint, target, ["base_color", "roughness"])
+    assert result.stalled and not result.converged
+    assert result.unresponsive == ["roughness"] and paint.roughness == 0.3
+
+
 def test_a_table_is_recovered_beside_a_number(plugin, backend):
     """It has one channel, and starts at zero."""
     plugin(EXAMPLES / "ramp.py")

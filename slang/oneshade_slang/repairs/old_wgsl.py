@@ -38,7 +38,7 @@ def generate_entries_apart(linked: Linked, target: CompileTarget) -> bytes:
         shared = ""
         modules = [_with_interpolation(_without_absent(m), e) for m, e in zip(modules, points, strict=True)]
     else:  # They start with the same resources, whose registers must not be taken twice.
-        shared = _WHOLE_DECLARATIONS.findall(os.path.commonprefix(modules))[0][0]
+        shared = _WHOLE_DECLARATIONS.findall(os.path.commonprefix(modules))[0][0]  # noqa: RUF071
     kept = {entry.name() for entry in points}.union(_DECLARED.findall(shared))
     others = (_renumbered(each[len(shared) :], index, kept) for index, each in enumerate(modules) if index)
     return "".join([*modules[:1], *others]).encode()

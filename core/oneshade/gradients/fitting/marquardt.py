@@ -28,7 +28,8 @@ class BrdfObjective:
         self, material: Material, search: Search, v: Array, l: Array, wanted: Array, backend: str | None
     ) -> None:
         self._material, self._search, self._v, self._l, self._backend = material, search, v, l, backend
-        self._goal = _compressed(wanted)
+        self._goal, self._given = _compressed(wanted), search.best
+        self._responses = np.zeros_like(self._given)
 
     def descend(self, start: Array, most_steps: int) -> None:
         """Levenberg and Marquardt's method. SciPy's takes seconds for each step with a table."""
@@ -38,6 +39,8 @@ class BrdfObjective:
         while EXACT < loss < np.inf and len(search.losses) < end:
             scales = np.minimum(search.high - search.low, 3 * np.maximum(abs(here), 1))
             normal, gradient = self._linearised(found, scales)
+            self._responses += normal.diagonal()
+            search.respond(self._responses)
             is_held = np.where(gradient > 0, here <= search.low, here >= search.high)
             free = np.flatnonzero(~is_held & (gradient != 0))
             normal, step = sparse.csc_array(normal)[free][:, free], np.zeros_like(here)
@@ -46,7 +49,8 @@ class BrdfObjective:
                 step[free] = spsolve(sparse.csc_array(damped), -gradient[free])
                 if not -gradient @ step > _LEAST_GAIN * loss:
                     return
-                there = search.place(here + scales * step.clip(-_REACH, _REACH))
+                moved = here + scales * step.clip(-_REACH, _REACH)
+                there = search.place(np.where(self._responses, moved, self._given))  # The idle stay as given.
                 if (tried := self._evaluate())[0] < loss:
                     here, (loss, found), damping = there, tried, max(damping / 3, 1e-12)
                     break
@@ -109,7 +113,7 @@ class BrdfObjective:
         counts, records = cell_jacobian(Probe([instance], self._backend), self._v, self._l)
         with borrow(self._backend) as device:
             numbers = instance.numbers_in(device.tables).ravel()
-        # Each component of a cell gets its number's column, plus 2, since those that are filled in are 0 or 1.
+        # Each component of a cell gets its number's column plus 2, as those that are filled in are 0 or 1.
         cells = records["cell"].astype(int)
         columns = np.zeros(records["gradient"].shape, int)
         for variable, span in tables:
