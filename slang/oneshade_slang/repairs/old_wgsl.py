@@ -13,7 +13,6 @@ It also aborts with "unknown stage" on some HLSL of several entry points, so tho
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection
 
@@ -26,22 +25,18 @@ from oneshade_slang.program import CompileTarget
 _DECLARED = re.compile(r"\b(?:(?:\w+_|_S)\d+|_slang_\w+)\b")
 _LEFT_BEHIND = re.compile(r"(@interpolate\([^)]*\))(?=\s+(\w+?)_\d+ :)")
 _MEMBER_COPY = re.compile(r"^ *\w+\.((?:\w+_|_S)\d+) = \w+\.\w+;\n", re.MULTILINE)
-_WHOLE_DECLARATIONS = re.compile(r"(.*^(\S[^\n]*;|\})\n)?", re.DOTALL | re.MULTILINE)
 _LOCATION = re.compile(r"(?<!\) )@location\((\d+)\)")  # With no attribute before it.
 
 
 def generate_entries_apart(linked: Linked, target: CompileTarget) -> bytes:
     """One module with every entry point."""
     points = linked.layout(target).entry_points()
-    modules = [linked.entry_code(index, target).decode() for index in range(len(points))]
-    if target == "wgsl":
-        shared = ""
-        modules = [_with_interpolation(_without_absent(m), e) for m, e in zip(modules, points, strict=True)]
-    else:  # They start with the same resources, whose registers must not be taken twice.
-        shared = _WHOLE_DECLARATIONS.findall(os.path.commonprefix(modules))[0][0]  # noqa: RUF071
-    kept = {entry.name() for entry in points}.union(_DECLARED.findall(shared))
-    others = (_renumbered(each[len(shared) :], index, kept) for index, each in enumerate(modules) if index)
-    return "".join([*modules[:1], *others]).encode()
+    names, modules = {entry.name() for entry in points}, []
+    for index, entry in enumerate(points):
+        module = linked.entry_code(index, target).decode()
+        module = _with_interpolation(_without_absent(module), entry) if target == "wgsl" else module
+        modules.append(_renumbered(module, index, names) if index else module)
+    return "".join(modules).encode()
 
 
 def _without_absent(module: str) -> str:
@@ -75,6 +70,6 @@ def _in_wgsl(name: str) -> str:
     return re.sub("_+", "_", name).rstrip("_")
 
 
-def _renumbered(module: str, index: int, kept: Collection[str]) -> str:
+def _renumbered(module: str, index: int, entries: Collection[str]) -> str:
     """Give the module's declarations numbers that no other module's reach."""
-    return _DECLARED.sub(lambda name: name[0] if name[0] in kept else f"{name[0]}{index:06}", module)
+    return _DECLARED.sub(lambda name: name[0] if name[0] in entries else f"{name[0]}{index:06}", module)
