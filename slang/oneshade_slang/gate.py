@@ -100,7 +100,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature(
         "8-bit or 16-bit integers",
         "Use int or uint, with masks and shifts.",
-        r"u?int(?:8|16)_t[\dx]*|asu?int16",
+        r"u?int(?:8|16)_t[\dx]*|asu?int16|(?:un)?pack_(?:clamp_)?[su]8\w*",
         (22, 39, 4448, 4449, 4450),
         ("int8", "int16"),
     ),
@@ -145,7 +145,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature(
         "another API's instructions",
         "Write it in plain Slang, or give it a case for both spirv and wgsl.",
-        r"spirv_asm|__target_switch|GetRenderTarget\w+|SampleCmp(?:Bias|Grad|Level)",
+        r"spirv_asm|__target_switch|debugBreak|WorkgroupCount|GetRenderTarget\w+|SampleCmp(?:Bias|Grad|Level)",
         symptom="cannot make code",
     ),
 )
