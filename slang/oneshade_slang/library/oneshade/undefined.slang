@@ -5,12 +5,17 @@
 import oneshade.debug;
 
 #define SLOTS 16
+#define TYPE_float 0
+#define TYPE_int 1
+#define TYPE_uint 2
 
 // The operands of a few faults, since most are thrown away. Each `w` holds the site and the operands' type.
-// Sites share slots, and the first fault to find its own slot taken gets the last.
+// Sites share slots, and the first fault to find its own taken gets the last. So does the first overflow: that is
+// seldom thrown away, and has most of the sites, so its rule decides how long a driver takes to compile.
 static uint4 oneshade_debug_faults[SLOTS + 1];
 
 // Says whether a fault that is `wanted` is still without a slot.
+[ForceInline]
 bool oneshade_debug_keep_fault(bool wanted, int slot, uint4 fault)
 {
     let held = oneshade_debug_faults[slot];
@@ -24,7 +29,6 @@ bool oneshade_debug_keep_fault(bool wanted, int slot, uint4 fault)
 
 // Each rule: its name, the type of its operands a, b and c, and when it is broken.
 #define RULES(RULE) \
-    RULE(arithmetic, float, OVERFLOWS) \
     RULE(divide, float, OVERFLOWS | (b == 0)) \
     RULE(pow, float, OVERFLOWS | (a < 0) | ((a == 0) & (b <= 0))) \
     RULE(sqrt, float, a < 0) \
@@ -46,14 +50,16 @@ bool oneshade_debug_keep_fault(bool wanted, int slot, uint4 fault)
     RULE(index, int, uint(a) >= uint(b))
 
 // Gives the result's taint, from that of the operands. The site is negative if no user's line led here.
-#define DEFINE(name, T, broken) \
+#define DEFINE_WITH(name, T, broken, has_no_slot) \
     uint oneshade_debug_##name(int site, uint taint, T a, T b, T c, T result) \
     { \
         let is_new = (broken) & (taint == 0) & (site >= 0); \
-        let fault = uint4(asuint(a), asuint(b), asuint(c), ~site << 2 | T.type() >> 6); \
-        oneshade_debug_keep_fault(oneshade_debug_keep_fault(is_new, site & SLOTS - 1, fault), SLOTS, fault); \
+        let fault = uint4(asuint(a), asuint(b), asuint(c), ~site << 2 | TYPE_##T); \
+        oneshade_debug_keep_fault(has_no_slot, SLOTS, fault); \
         return select(is_new, ~site, taint); \
     }
+#define DEFINE(name, T, broken) DEFINE_WITH(name, T, broken, oneshade_debug_keep_fault(is_new, site & SLOTS - 1, fault))
+DEFINE_WITH(arithmetic, float, OVERFLOWS, is_new)
 RULES(DEFINE)
 
 // Where all of an operand's components meet, as in `dot`, the largest stands for them.
@@ -78,6 +84,7 @@ void oneshade_debug_keep_rules(uint any)
     __target_switch
     {
     case spirv:
+        CALL(arithmetic, float, OVERFLOWS)
         RULES(CALL)
         oneshade_debug_reached(uint(oneshade_debug_larger(any, any)));
         break;
