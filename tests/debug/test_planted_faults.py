@@ -180,7 +180,7 @@ def test_check_names_the_line_behind_a_nan(plugin, tmp_path):
     plugin(written(tmp_path))
     arguments = ["check", "mirror", "--backend", "vulkan", "--no-gradients", "--json", tmp_path / "out.json"]
     run = CliRunner().invoke(main, [*map(str, arguments)])
-    assert run.exit_code == 1
+    assert run.exit_code == 1, run.output
     assert f"planted.slang:{LINES['mirror']}: the division 0.0 / 0.0" in run.output
     (result,) = json.loads((tmp_path / "out.json").read_text())
     assert [each["line"] for each in result["findings"]["finite"]["undefined"]] == [LINES["mirror"]]
@@ -189,9 +189,13 @@ def test_check_names_the_line_behind_a_nan(plugin, tmp_path):
 def test_conform_names_the_line_behind_a_nan(plugin, tmp_path):
     plugin(written(tmp_path))
     files = ["--json", str(tmp_path / "out.json"), "--report", str(tmp_path / "out.html")]
-    line = "conform sphere --shading mirror --size 32x32 --no-timing --backend vulkan:0 --backend webgpu:0"
-    run = CliRunner().invoke(main, [*line.split(), *files])
-    assert run.exit_code == 1
+    scene = row(osh.Material(shading="mirror", metallic=0))
+    scene.lights = [osh.DirectionalLight((0, 0, -1))]
+    case = osh.CaseType("dark mirror", lambda: scene)
+    plugin(type("Cases", (), {"oneshade_cases": osh.hookimpl(lambda self: [case])})())
+    line = "conform --no-timing --backend vulkan:0 --backend webgpu:0 --only"
+    run = CliRunner().invoke(main, [*line.split(), case.name, *files])
+    assert run.exit_code == 1, run.output
     for text in (run.output, (tmp_path / "out.html").read_text(encoding="utf-8")):
         assert f"planted.slang:{LINES['mirror']}: undefined: the division 0.0 / 0.0" in text
     (case,) = json.loads((tmp_path / "out.json").read_text())["cases"]

@@ -117,7 +117,8 @@ def _added_plugins() -> list[Any]:
     A file goes by its path. Any other goes as what it offers, since importing a script again would run it.
     """
     files = registry.plugin_files()
-    return [(each, files[each]) if each in files else _offers(each) for each in registry.added()]
+    plugins = [(each, files[each]) if each in files else _offers(each) for each in registry.added()]
+    return list(filter(None, plugins))  # One may offer only cases, which the child does not need.
 
 
 def _offers(plugin: str) -> list[Any]:
