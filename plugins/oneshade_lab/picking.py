@@ -47,8 +47,7 @@ class Picker:
             shot.setup.backend, {**shot.setup.given, **shot.setup.pipeline.draft}
         )
         messages = renderer.debug(shot.setup.scene.built(), shot.camera, (column, row), explain=True)
-        text = "\n".join([f"Pixel {column},{row}", *map(str, messages)])
-        return {"text": text, "bad": any(message.is_fault for message in messages)}
+        return {"text": f"Pixel {column},{row}\n{messages}", "bad": any(each.is_fault for each in messages)}
 
     def difference(self, scene: EditedScene, camera: Camera | None, a: Pixels, b: Pixels) -> Difference:
         """The difference of two pictures. Where alpha does not give the scene's outline, this renders it."""

@@ -92,16 +92,22 @@ class Film:
             "sky_shown": options.background == "environment",
         }
         done, total = 0, self.size[0] * self.size[1] * samples
+        pixel = gpu.log and gpu.log.pixel  # The one that is being debugged.
         # Only the tiles of a job depend on the clock, so a pixel's sum never does.
         for sweep, batch in enumerate(_batches(samples), 1):
             before = done
             gpu.write(self._job, pack(_layout("Job"), job | {"sweep": sweep, "batch": batch}))
             for tiles, launcher in launchers.items():
+                if pixel and (sweep > 1 or not options.passes):  # A pass may read the others' first samples.
+                    tile = pixel[1] // _TILE * self._across + pixel[0] // _TILE
+                    tiles = range(tile, tile + 1) if tile in tiles else range(0)
                 for paths in self._jobs.run(run, launcher, tiles, batch, paused_tiles):
                     done += paths
                     yield done, total
                     if done >= total:
                         return
+            if done == before and pixel:
+                return
             if done == before:
                 raise DeviceError("The device stopped tracing paths before the picture was done.")
 

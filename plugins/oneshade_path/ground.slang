@@ -67,7 +67,8 @@ struct GroundPoint
             let direction = unit(sample_cosine(float2(stratum, u.y)).xzy);
             return { Ray(place, direction, 0, FAR_AWAY), PI * luminance(lights.scene.ambient(direction, 0)) / SKY_RAYS, sky.y / SKY_RAYS };
         }
-        let light = pick_direct(index - IMAGE_RAYS - AMBIENT_RAYS, world.centre + place, choices, u);
+        int picked;
+        let light = pick_direct(index - IMAGE_RAYS - AMBIENT_RAYS, world.centre + place, choices, u, picked);
         let part = light.sampled(u);
         var cosine = light.direction.y;
         if (light.has_face())

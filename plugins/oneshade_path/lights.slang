@@ -146,8 +146,9 @@ int choose(inout float u, float odds)
 
 // Direct lights are dealt into LIGHT_GROUPS. This is one of a group, picked by how bright it is here,
 // and scaled to stand for them all. `place` chooses a part of a light whose shape is no face.
-Incident pick_direct(int group, float3 position, float2 uniform, float2 place)
+Incident pick_direct(int group, float3 position, float2 uniform, float2 place, out int index)
 {
+    index = group;
     if (!MANY_LIGHTS)
         return lights.scene.part(group, position, place);
 
@@ -163,7 +164,10 @@ Incident pick_direct(int group, float3 position, float2 uniform, float2 place)
         let weight = max3(candidate.irradiance);
         total += weight;
         if (choose(u, weight == total && weight > 0 ? 1 : weight / max(total, 1e-30)) == 0)
+        {
             picked = candidate;
+            index = i;
+        }
     }
     picked.irradiance *= stride * total / max(max3(picked.irradiance), 1e-30);
     return picked;

@@ -20,6 +20,8 @@ static const int LONG_WALK = 256;
 static const int SHADING_EFFORT = SURFACE_EFFORT + (SKY_LEVELS > 0 ? SKY_CANDIDATES / 2 : 0) + (MANY_LIGHTS ? MOST_CANDIDATES : 0);
 static const bool HAS_AREA_LIGHTS = SKY_LEVELS > 0 || HAS_EMITTERS;
 static const bool SHADOWS_WAIT = !HAS_CUT_OUTS && (HAS_AREA_LIGHTS || LIGHT_GROUPS == 1);
+// A debug build tells where light is from: a direct light's index, or one of these. Core's debugging.py names them.
+static const int FROM_STYLISED = -3, FROM_EMISSION = -2, FROM_SKY = -1;
 
 // How a path leaves the camera.
 struct Departure
@@ -60,7 +62,8 @@ struct Path
     Guides guides;
     int effort;
     Ray shadow;  // One shadow ray waits to be traced along with the next ray,
-    float3 unshadowed;  // and this is the light that it decides on.
+    float3 unshadowed;  // and this is the light that it decides on,
+    int waiting_source;  // from here.
 
     __init(Camera camera, float clamp, bool sky_shown)
     {
@@ -76,20 +79,25 @@ struct Path
         guides = Guides(float4(0), float4(0), float4(0));
         effort = 0;
         unshadowed = 0;
+        waiting_source = FROM_SKY;
     }
 
     float3 in_band(float3 light) { return finite(HAS_SOLIDS && dispersed ? light * media.band_color() : light); }
 
     [mutating]
-    void add(float3 light) { sum.rgb += in_band(light); }
+    void add(float3 light, int source)
+    {
+        sum.rgb += in_band(light);
+        debug_explain("paths bring {} from {}", in_band(light), source);
+    }
 
     // Light that so many surfaces have scattered. After more than one it is held to `clamp`, and keeps its hue.
     float3 clamped(float3 light, int surfaces) { return CLAMPS && surfaces > 1 ? light * (clamp / max(max3(light), clamp)) : light; }
 
     [mutating]
-    void add_glow(float3 light)
+    void add_glow(float3 light, int source)
     {
-        add(clamped(light, bounce));
+        add(clamped(light, bounce), source);
         if (GUIDED && bounce == 0)
             guides.glow.rgb += light;
     }
@@ -125,7 +133,7 @@ struct Path
             Search(ray, select(bounce == 0, ONE_SIDED, NO_BACK), false, and(alive, !has_missed), left_behind(ray)),
             Search(next.ray, ONE_SIDED, false, may_start)));
         if (SHADOWS_WAIT)
-            add(float(!hits.blocked) * unshadowed);
+            add(float(!hits.blocked) * unshadowed, waiting_source);
         unshadowed = 0;
 
         var meets = and(alive, and(hits.nearest.record >= 0, !hits.is_spare));
@@ -178,10 +186,11 @@ struct Path
         let place = MANY_LIGHTS && SIZED_LIGHTS ? sampler.next() : u;
         for (int group = 0; group < LIGHT_GROUPS; group++)
         {
-            let incident = pick_direct(group, world.centre + ray.origin, u, place).sampled(place);
+            int index;
+            let incident = pick_direct(group, world.centre + ray.origin, u, place, index).sampled(place);
             let toward = Ray(ray.origin, incident.direction, 0, incident.distance * SHORT_OF_LIGHT);
             let light = medium.phase(dot(ray.direction, incident.direction)) * incident.irradiance;
-            add_unless_shadowed(ShadowRay(toward, light, media, true), false);
+            add_unless_shadowed(ShadowRay(toward, light, media, true), false, index);
         }
         ray = Ray(ray.origin, unit(medium.sample_phase(ray.direction, sampler.next())), 0, FAR_AWAY);
         density = FAR_AWAY;
@@ -208,7 +217,7 @@ struct Path
         let sky = sky_along(ray.direction);
         let radiance = sky.radiance * (SKY_LEVELS > 0 ? share_of(density, SKY_CANDIDATES * sky.density) : 1);
         if (backdrop_share() < 1)
-            add_glow((1 - backdrop_share()) * throughput * radiance);
+            add_glow((1 - backdrop_share()) * throughput * radiance, FROM_SKY);
         let passed = finite(backdrop_share() * throughput);
         let grey = least(passed);  // It is alike in every band, so it takes no colour from one.
         if (TRANSMITS && bounce > 0)
@@ -242,14 +251,14 @@ struct Path
         else
         {
             dispersed = or(dispersed, is_solid && solid.medium.dispersion > 0);
-            add_glow(throughput * seen.emitted * glow_share(here, hit));
+            add_glow(throughput * seen.emitted * glow_share(here, hit), FROM_EMISSION);
             if (GUIDED && bounce == 0)
             {
                 guides.shape += float4(seen.normal, depth_of(camera, ray, hit));
                 guides.tint += float4(seen.albedo, 1);
             }
             if (here.is_stylised())
-                add_glow(throughput * max(stylised_radiance(here, scatterer, ray.direction, media, camera, sampler, effort), 0));
+                add_glow(throughput * max(stylised_radiance(here, scatterer, ray.direction, media, camera, sampler, effort), 0), FROM_STYLISED);
             else if (bounce <= last_bounce)
             {
                 let vertex = PathVertex(here, scatterer, ray.direction, seen, media, beyond);
@@ -282,35 +291,37 @@ struct Path
         if (SKY_LEVELS > 0)
         {
             let picked = resample_sky(vertex.scatterer, albedo, u, sampler.next());
-            add_unless_shadowed(vertex.to_sky(picked, backdrop_share()), SHADOWS_WAIT);
+            add_unless_shadowed(vertex.to_sky(picked, backdrop_share()), SHADOWS_WAIT, FROM_SKY);
         }
         if (HAS_EMITTERS)
         {
             let picked = pick_emitter(vertex.here.lifted(-ray.direction), u);
-            add_unless_shadowed(vertex.to_emitter(picked), SHADOWS_WAIT && SKY_LEVELS == 0);
+            add_unless_shadowed(vertex.to_emitter(picked), SHADOWS_WAIT && SKY_LEVELS == 0, FROM_EMISSION);
         }
         let place = MANY_LIGHTS ? sampler.next() : u;
         let choices = SIZED_LIGHTS ? float4(sampler.next() + 1e-9, sampler.next()) : float4(0);
         for (int group = 0; group < LIGHT_GROUPS; group++)
         {
-            let light = pick_direct(group, world.centre + vertex.here.place, u, place);
+            int index;
+            let light = pick_direct(group, world.centre + vertex.here.place, u, place, index);
             let picked = SIZED_LIGHTS ? pick_place(light, vertex.scatterer, place, choices.xyz) : light;
-            add_unless_shadowed(vertex.to_lamp(picked, diffused), SHADOWS_WAIT && !HAS_AREA_LIGHTS);
+            add_unless_shadowed(vertex.to_lamp(picked, diffused), SHADOWS_WAIT && !HAS_AREA_LIGHTS, index);
         }
     }
 
     // A ray that `waits` is traced along with the path's next one.
     [mutating]
-    void add_unless_shadowed(ShadowRay toward, bool waits)
+    void add_unless_shadowed(ShadowRay toward, bool waits, int source)
     {
         let light = clamped(throughput * toward.light, bounce + 1);
         if (waits)
         {
             shadow = toward.ray;
             unshadowed = light;
+            waiting_source = source;
         }
         else if (any(toward.light > 0))
-            add(light * transmittance(toward.ray, toward.media, toward.passes_glass, effort));
+            add(light * transmittance(toward.ray, toward.media, toward.passes_glass, effort), source);
     }
 
     [mutating]

@@ -1,22 +1,29 @@
 """Rewrites calls of `print`, `assert` and `printf` before the compiler sees them.
 
 An ordinary build has blanks in their place, so its code cannot depend on them. A debug build calls the
-library's debug.slang with the number of each call's `Site`. Both keep every line where it was.
+library's debug.slang with the hash of a string that describes the call's `Site`. The preprocessor fills in
+its file and line, so a macro has a site wherever it is used. Both builds keep every line where it was.
 """
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from oneshade_slang.program import Site
+from oneshade_slang import spirv as op
+from oneshade_slang.origins import Parts, origin
+from oneshade_slang.program import CompileTarget, Site
 from oneshade_slang.source import Source, Unit
 
 IMPORT = Source("import oneshade.debug;", "<debug build>")
+MACROS = Source(
+    "#define oneshade_debug_quote(...) #__VA_ARGS__\n#define oneshade_debug_value(x) oneshade_debug_quote(x)",
+    IMPORT.file,
+)
 ROOTS = "oneshade_debug_roots"
 """An entry point that keeps the functions which are called only by code that is added after compiling."""
 
@@ -32,13 +39,14 @@ _NAMES = "|".join([*_KINDS, "debug_at", "debug_mute", "debug_surface"])  # The l
 _MENTION = re.compile(rf"\b(?:{_NAMES})\b")
 _CALL = re.compile(rf"(?<![\w.])(?<!::)({_NAMES})\s*\(")
 _TYPE = r"(?:\bvoid\s+|(?:\b(?!else\b|do\b|return\b)\w+|>)[ \t]+)"
-_DECLARATION = re.compile(rf"(?:#\s*define\s+|{_TYPE}(?=\w+\s*[(<]))({_NAMES})\b")
+_DECLARATION = re.compile(rf"(#\s*define\s+|{_TYPE}(?=\w+\s*[(<]))({_NAMES})\b(\s*<|\s*\([^)]*[sS]tring)?")
 _MACRO_NAME = re.compile(rf"#\s*define\s+(?!(?:{_NAMES})\b)\w+")  # It is no type of what follows it.
 _STRING = r'"(?:\\.|[^"\\\n])*"'
 _NOT_CODE = re.compile(rf"//[^\n]*|/\*.*?\*/|(?P<string>{_STRING})", re.DOTALL)
 _GENERIC = re.compile(r"\w<[\w\s,]*>[(.:]")  # Its commas part no arguments.
 _PUNCTUATION = re.compile(r"[][(){},;]")
 _ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
+_SITE = "oneshade site"  # It starts a string of fields with tabs between them.
 
 
 class _Call(NamedTuple):
@@ -48,8 +56,8 @@ class _Call(NamedTuple):
     arguments: list[slice]
 
 
-Sites = dict[Hashable, Site]
-"""A site's number is its position. Its key stays the same when the same text is read from another file."""
+Form = tuple[str, bool]
+"""A way to call a function: its name, and whether an argument is a string."""
 
 
 def prepared(unit: Unit) -> Unit:
@@ -58,24 +66,52 @@ def prepared(unit: Unit) -> Unit:
     return replace(unit, parts=(*unit.parts, _ROOTS_SOURCE), entries=entries) if unit.debug else unit
 
 
-def rewritten(source: Source, own: Collection[str], sites: Sites | None, key: Hashable) -> str:
-    """The text to compile, in which calls of the author's `own` names stay. A debug build adds to `sites`."""
+def rewritten(source: Source, own: Collection[Form], debug: bool) -> str:
+    """The text to compile, in which calls of the author's `own` functions stay."""
     if not _MENTION.search(source.text):
         return source.text
     code, pieces, end = _code(source.text), [], 0
     for call in _calls(code):
-        if call.name not in own and call.start >= end:
-            pieces += [source.text[end : call.start], _replacement(source, code, call, sites, key)]
+        has_string = any(code[each].lstrip().startswith('"') for each in call.arguments)
+        if (call.name, has_string) not in own and call.start >= end:
+            pieces += [source.text[end : call.start], _replacement(source.text, code, call, debug)]
             end = call.end
     return "".join(pieces) + source.text[end:]
 
 
 @functools.lru_cache(maxsize=4096)
-def declared(source: Source) -> frozenset[str]:
-    """Those of the rewritten names that a source defines, as a function or a macro."""
-    text = _code(source.text) if _MENTION.search(source.text) else ""
-    macros = {macro.partition("(")[0] for macro, _ in source.defines}
-    return frozenset(_DECLARATION.findall(_MACRO_NAME.sub("#", text))) | macros
+def declared(source: Source) -> frozenset[Form]:
+    """The calls that a source's own macros, functions and methods could take in place of ours."""
+    text = _MACRO_NAME.sub("#", _code(source.text)) if _MENTION.search(source.text) else ""
+    forms = {(macro.partition("(")[0], True) for macro, _ in source.defines}
+    for before, name, takes_string in _DECLARATION.findall(text):
+        forms.add((name, before.startswith("#") or bool(takes_string)))
+    return frozenset(forms | {(name, False) for name, _ in forms})
+
+
+def numbered(
+    code: bytes, target: CompileTarget, strings: Mapping[int, str], parts: Parts
+) -> tuple[bytes, tuple[Site, ...]]:
+    """A debug build's code with the index of each site in place of its hash, and the sites."""
+    sites, numbers = [Site("drawn", "", 0, "")], {}
+    for hashed, text in strings.items():
+        if not text.startswith(_SITE):
+            sites.append(Site("string", "", hashed, text))
+            continue
+        _, kind, path, line, format, condition = text.split("\t")
+        texts = condition.replace("{}", "{ }"), bytes.fromhex(format).decode()
+        numbers[hashed] = len(sites)
+        sites.append(Site(kind, *origin(parts, path, int(line)), ": ".join(filter(None, texts))))
+
+    def number(literal: re.Match[bytes]) -> bytes:
+        return b"%d" % numbers[bits] if (bits := int(literal[0]) % 2**32) in numbers else literal[0]
+
+    if target != "spirv":
+        return re.sub(rb"-?\b\d+\b", number, code), tuple(sites)
+    module = op.Module(code)
+    for constant in module.find(op.CONSTANT):
+        constant[3] = numbers.get(constant[3], constant[3])
+    return bytes(module), tuple(sites)
 
 
 def _code(text: str) -> str:
@@ -105,31 +141,32 @@ def _calls(code: str) -> Iterator[_Call]:
                 break
 
 
-def _replacement(source: Source, code: str, call: _Call, sites: Sites | None, key: Hashable) -> str:
-    whole = source.text[call.start : call.end]
+def _replacement(text: str, code: str, call: _Call, debug: bool) -> str:
+    whole = text[call.start : call.end]
     if call.name not in _KINDS:
-        return _blank(whole) if sites is None else whole
+        return whole if debug else _blank(whole)
     condition = call.arguments[:1] if call.name == "assert" else []
     operands = call.arguments[len(condition) :]
     if operands and not code[operands[0]].strip('" \t\r\n\\'):
-        format = _unquoted(source.text[operands.pop(0)])
+        format = _unquoted(text[operands.pop(0)])
     else:
         format = ", ".join(f"{_quoted(code[each])} = {{}}" for each in operands)
     if call.name != "printf" and format.count("{}") != len(operands) and "__VA_ARGS__" not in whole:
         fault = f"the format takes {format.count('{}')} values, one for each {{}}, but has {len(operands)}"
         return f'static_assert(false, "{fault}"){_blank(whole)}'
-    if sites is None:
+    if not debug:
         return _blank(whole)
 
-    format = ": ".join(filter(None, [*(_quoted(code[each]) for each in condition), format]))
-    line = source.line + code.count("\n", 0, call.start)
-    sites[key, call.start] = Site(_KINDS[call.name], source.file, line, format)
-    site = list(sites).index((key, call.start))
-    kept = [source.text[each] for each in condition + operands]
-    ends = re.findall(r"\\?\r?\n", whole)[sum(each.count("\n") for each in kept) :]
-    wanted = "DEBUG_EXPLAINS" if call.name == "debug_explain" else "true"
-    wanted = f"!all({kept.pop(0)})" if condition else wanted
-    return f"oneshade_debug_print({', '.join([wanted, str(site), *kept])}){''.join(ends)}"
+    # In hexadecimal, a format is safe from whatever else rewrites the source.
+    place = '" __FILE__ "\\t" oneshade_debug_value(__LINE__) "'
+    fields = "\\t".join([_SITE, _KINDS[call.name], place, format.encode().hex()])
+    asserted = "".join(_quoted(code[each]) for each in condition).replace('"', "")
+    site = f'getStringHash("{fields}\\t" oneshade_debug_quote({asserted}))'
+    values = [text[each] for each in operands]
+    wanted = f"!all({text[condition[0]]})" if condition else "true"
+    arguments = ", ".join([site, str(call.name == "debug_explain").lower(), wanted, *values])
+    line_ends = re.findall(r"\\?\r?\n", whole)[arguments.count("\n") :]
+    return f"oneshade_debug_print({arguments}){''.join(line_ends)}"
 
 
 def _unquoted(literals: str) -> str:

@@ -219,11 +219,10 @@ class _Session:
         code = declare_textures(code, request.target, groups) if declare_textures in repairs else code
         code, groups = without_idle_groups(code, request.target, groups)
         entries.pop(printing.ROOTS, None)
-        sites = tuple((self.stage.sites or {}).values())
-        if sites:
-            sites += tuple(
-                Site("string", "", *each) for each in linked.layout("spirv").hashed_strings().items()
-            )
+        sites: tuple[Site, ...] = ()
+        if request.unit.debug:
+            strings = linked.layout("spirv").hashed_strings()
+            code, sites = printing.numbered(code, request.target, strings, self.stage.parts)
         # Equal code can have unequal layouts, in fields that it does not read.
         key = files.digest(code + msgspec.msgpack.encode((groups, sites)))
         return Program(code, key, entries, groups, origins.carry(places, raw, code), sites)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from oneshade_slang import files, printing
 from oneshade_slang.files import File
 from oneshade_slang.names import LIBRARY_PREFIX, Renames, renamed
-from oneshade_slang.program import Site
 from oneshade_slang.registers import without_registers
 from oneshade_slang.source import Source
 from oneshade_slang.tree import Tree, in_library
@@ -25,20 +24,20 @@ _VISIBILITY = re.compile(r"\b(?:public|internal|private)(?=\s+(?:(import\b)|[A-Z
 class _Module(NamedTuple):
     """What a file is part of. If that is `public`, so is all that it declares.
 
-    `own` are the names such as `print` that its authors define.
+    `own` are the calls of names such as `print` that its authors define.
     """
 
     name: str
     renames: Mapping[str, str]
     public: bool = False
-    own: frozenset[str] = frozenset()
+    own: frozenset[printing.Form] = frozenset()
 
 
 class Stage:
     """`texts` has each file by the compiler's path for it, and `parts` the sources that it is made of."""
 
     def __init__(self, debug: bool = False) -> None:
-        self.sites: printing.Sites | None = {"drawn": Site("drawn", "", 0, "")} if debug else None
+        self._debug = debug
         self._speaking: set[str] = set()  # The modules that need the library's debug.slang.
         self.texts: dict[str, str] = {}
         self.parts: dict[str, tuple[Source, ...]] = {}
@@ -76,13 +75,9 @@ class Stage:
             takers = (tree for tree, file in pieces if not (has_macros or in_library(file.source)))
             defines = dict(each for tree in takers for each in tree.source.defines)
             macros = [Source(f"#define {macro} {value}", "<defines>") for macro, value in defines.items()]
+            macros += [printing.MACROS] if self._debug and not has_macros else []
             texts = [each.text for each in macros] + [self._text(*piece, module) for piece in pieces]
-            if (
-                self.sites is not None
-                and name == module.name
-                and name in self._speaking
-                and "debug_surface" not in module.own
-            ):
+            if self._debug and name in self._speaking and ("debug_surface", False) not in module.own:
                 library = Tree(printing.IMPORT, {})
                 texts.append(self._text(library, library.root, module))
             self.parts[f"{name}.slang"] = (*macros, *(file.source for _, file in pieces))
@@ -101,7 +96,7 @@ class Stage:
             name = _name("part", module.name, tree.digest(target))
             return f'include "{self._add(name, module, [(tree, target)], has_macros)}.slang"'
 
-        text = printing.rewritten(file.source, module.own, self.sites, (module.name, file.digest))
+        text = printing.rewritten(file.source, module.own, self._debug)
         if "debug_" in text:
             self._speaking.add(module.name)
         text = files.REFERENCE.sub(staged, text)

@@ -1,7 +1,9 @@
 """Debug builds of frames: who speaks, at which pixel, and what is left undisturbed."""
 
+import contextlib
 import json
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -128,6 +130,8 @@ def test_a_flood_at_a_pixel_keeps_its_start_and_its_count(plugin, configured):
     messages = configured().debug(steps(), pixel=(1, 1))
     assert [each.values[0] for each in messages[3:13:2]] == [0, 1, 2, 3, 4]
     assert len(messages) < 2000 and sum(each.count for each in messages) == 3 + 10_000 + 2
+    explained = configured().debug(steps(), pixel=(1, 1), explain=True)
+    assert sum(" adds (" in each.text for each in explained) == 3
 
 
 @ON_WEBGPU
@@ -204,6 +208,26 @@ def test_what_the_lights_add_is_the_pixels_radiance(configured, pipeline):
     total = np.sum([green, blue, added["emission"][0], added["the environment"][0]], 0)
     # A frame's radiance is stored as float16.
     np.testing.assert_allclose(total, renderer.render(scene).radiance[4, 2], rtol=1e-3)
+
+
+@ON_WEBGPU
+def test_what_paths_bring_from_each_light_is_the_pixels_radiance(scene, configured):
+    scene.lights = [osh.Light("above", color=color) for color in [(1, 0, 0), (0, 0, 0.5)]]
+    renderer = configured(pipeline="path", samples=70, size=(1280, 720))
+    messages = renderer.debug(scene, pixel=(640, 360), explain=True)
+    added = [each.values[0] for each in messages if " adds " in each.text]
+    # The top step is white, faces both lights, and sees only the sky.
+    np.testing.assert_allclose(added[:3], np.divide([(1, 0, 0), (0, 0, 0.5), (0, 0, 0)], np.pi), rtol=1e-4)
+    assert messages[-1].values[0] == pytest.approx(np.sum(added, 0))
+
+
+def test_a_vertex_shader_speaks_or_is_said_not_to(plugin, tmp_path, configured, backend):
+    example = (Path(__file__).parents[2] / "examples/overdraw.py").read_text()
+    (tmp_path / "p.py").write_text(example.replace("return mesh_v", "assert(instance > 9); return mesh_v"))
+    plugin(tmp_path / "p.py")
+    with contextlib.nullcontext() if backend == "vulkan" else pytest.warns(match="vertex shader 'vertex'"):
+        messages = configured(pipeline="overdraw", shading=None).debug(osh.load("sphere"))
+    assert texts(messages) == ["instance > 9"] * (backend == "vulkan")
 
 
 @ON_WEBGPU

@@ -64,7 +64,7 @@ def test_imported_and_included_files_speak_from_where_they_now_are(backend, tmp_
             'import helper;\n#include "check.h"\n[Test] void run() { help(); h(); CHECK(1 > 2); }'
         )
         messages = osh.Function(folder / "main.slang", "run").debug(backend=backend)
-        expected = [("helper.slang", 2), ("check.h", 4), ("check.h", 1)]
+        expected = [("helper.slang", 2), ("check.h", 4), ("main.slang", 3)]
         assert [(each.file, each.line) for each in messages] == [(str(folder / f), n) for f, n in expected]
 
 
@@ -75,6 +75,25 @@ def test_generic_code_and_macros_that_pass_a_format_on(backend):
         void f(float x) { LOG("%s %03d", "Name", -7); SHOW(x); twice(x); }"""
     messages = osh.Function(source, "f").debug(1.5, backend=backend)
     assert [each.text for each in messages] == ["Name -07", "x is 1.5", "3.0"]
+
+
+def test_a_macro_speaks_where_it_is_used_and_a_method_named_print_leaves_ours(backend, written):
+    source = """#define CHECK(c) do { assert(c); } while (false)
+        #define POSITIVE(v) CHECK(v > 0)
+        struct Hit { float t; void print() { print("public t {}", t); } void show() { print(); } };
+        void f(float x) {
+            static_assert(sizeof(Hit) == 4, "one float");
+            POSITIVE(x);
+            CHECK(max(x, 1) > 90);
+            Hit(x).show();
+        }"""
+    messages = osh.Function(written("f.slang", source), "f").debug(np.arange(-19, 81), backend=backend)
+    assert [(each.line, each.text, each.count) for each in messages] == [
+        (6, "x > 0", 20),
+        (7, "max(x, 1) > 90", 100),
+        (3, "public t -19.0", 100),
+    ]
+    assert ("on vulkan alone" in str(messages)) == (backend != "vulkan") != messages.checks_undefined
 
 
 def test_an_authors_own_print_and_assert_win(backend, written):

@@ -42,7 +42,5 @@ def command(source: str, pixel: str | None, as_json: bool, backend: str | None, 
     else:
         for message in messages:
             click.secho(printable(message), fg="red" if message.is_fault else None)
-    faults = sum(message.is_fault for message in messages)
-    unsought = "" if renderer.backend == "vulkan" else " Undefined results are looked for on vulkan alone."
-    click.echo(f"{faults or 'No'} fault{'s' * (faults != 1)} on {renderer.backend}.{unsought}", err=True)
-    sys.exit(1 if faults else 0)
+    click.echo(messages.verdict, err=True)
+    sys.exit(1 if any(message.is_fault for message in messages) else 0)

@@ -16,7 +16,7 @@ from oneshade.device.formats import Format, VertexFormat
 from oneshade.device.gpu import Gpu, Submission
 from oneshade.device.launch import Launcher, fill_pixels
 from oneshade.device.limits import LIMITS
-from oneshade.device.messages import Log, Message
+from oneshade.device.messages import Log, Message, Messages
 from oneshade.device.mips import generate_mips
 from oneshade.device.packing import dtype_of, pack
 from oneshade.device.protocol import CANNOT_TIME, Adapter, Device, Results
@@ -61,6 +61,7 @@ __all__ = [
     "Launcher",
     "Log",
     "Message",
+    "Messages",
     "RasterPipeline",
     "ReadBuffer",
     "ReadTexture",

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from oneshade.device.resources import ComputePipeline, RasterPipeline
 from oneshade.device.workarounds import loop_check
+from oneshade.errors import warn
 from oneshade_slang import Binding, CompileTarget, Group, Program
 from oneshade_slang import spirv as op
 from oneshade_slang.program import Stage
@@ -17,10 +18,10 @@ _STARTS = {
     "compute": ("oneshade_debug_thread", "global_invocation_id", "vec3<u32>", 28),
     "vertex": ("oneshade_debug_thread", "", "", None),
 }
-_DRAWN = "oneshade_debug_drawn"
+_DRAWN, _OPEN = "oneshade_debug_drawn", "oneshade_debug_open"
 
 # From the SPIR-V specification.
-_TYPE_RUNTIME_ARRAY, _TYPE_STRUCT, _CONSTANT_NULL, _MEMBER_DECORATE, _ATOMIC_ADD = 29, 30, 46, 72, 234
+_TYPE_RUNTIME_ARRAY, _TYPE_STRUCT, _MEMBER_DECORATE, _ATOMIC_ADD = 29, 30, 72, 234
 _BLOCK, _ARRAY_STRIDE, _BINDING, _DESCRIPTOR_SET, _OFFSET = 2, 6, 33, 34, 35
 _INPUT, _DEVICE_SCOPE, _RETURN_VALUE, _PARAMETER = 1, 1, 254, 55
 
@@ -62,6 +63,8 @@ def _edited_wgsl(program: Program, entries: dict[str, Stage], group: int, index:
                 place, parameters = "debug_place", f"@builtin({built_in}) debug_place : {type_}, {parameters}"
             body = f" {named(start)}({place});{body}"
             end += f"{named(_DRAWN)}(); " * (entries[name] == "fragment")
+        elif program.sites and any(_OPEN in each for each in _wgsl_callees(text, name)):
+            warn(f"WebGPU cannot hear the vertex shader '{name}' print or assert. Debug it on vulkan.")
         body = body.replace("return;", f"{end}return;")
         body = re.sub(r"\breturn ([^;]+);", rf"{{ let returned = \1; {end}return returned; }}", body)
         return f"fn {name}({parameters}){result or ''}\n{{{body}"
@@ -71,6 +74,13 @@ def _edited_wgsl(program: Program, entries: dict[str, Stage], group: int, index:
         text = re.sub(r"\bdiscard;", "check_loops(); discard;", text) + loop_check.WGSL
     buffer = "var<storage, read_write> oneshade_channel : array<atomic<u32>>"
     return f"{text}@group({group}) @binding({index}) {buffer};\n".encode()
+
+
+def _wgsl_callees(text: str, entry: str) -> list[str]:
+    bodies, found = dict(re.findall(r"(?ms)^fn (\w+)(.*?)^\}", text)), [entry]
+    for name in found:
+        found += bodies.keys() & set(re.findall(r"\w+", bodies[name])).difference(found)
+    return found
 
 
 def _wgsl_input(text: str, parameters: str, built_in: str) -> str | None:
@@ -150,11 +160,9 @@ def _start_spirv(module: op.Module, entry: str, stage: Stage, named: dict[str, i
     """Have an entry point first call its stage's function of `_STARTS`."""
     declaration, (start, _, _, built_in) = module.entry_points()[entry], _STARTS[stage]
     type_ = next(each[1] for each in module.functions[named[start]] if each[0] == _PARAMETER)
-    place, main = module.new_id(), module.functions[declaration[2]]
+    place, main = module.new_id() if built_in else module.null(type_), module.functions[declaration[2]]
     code = [[op.FUNCTION_CALL, main[0][1], module.new_id(), named[start], place]]
-    if built_in is None:
-        module.head.append([_CONSTANT_NULL, type_, place])
-    else:
+    if built_in:
         marked = (each[1] for each in module.find(op.DECORATE) if each[2:] == [op.BUILT_IN, built_in])
         interface = declaration[3 + len(op.string(entry)) :]
         if (variable := next((each for each in marked if each in interface), None)) is None:

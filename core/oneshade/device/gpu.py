@@ -16,7 +16,7 @@ from oneshade import registry
 from oneshade.device.channel import Channel
 from oneshade.device.commands import Command, Recording
 from oneshade.device.formats import Format
-from oneshade.device.messages import Log, Message
+from oneshade.device.messages import Log, Messages
 from oneshade.device.packing import Data, as_bytes, pack, texels
 from oneshade.device.protocol import Device, Results
 from oneshade.device.resources import (
@@ -84,9 +84,9 @@ class Gpu:
         vars(view).update(vars(self), log=log)
         return view
 
-    def messages(self) -> list[Message]:
+    def messages(self) -> Messages:
         """All that its debug builds have said."""
-        return self.log.messages() if self.log else []
+        return self.log.messages() if self.log else Messages()
 
     def compile(self, unit: Unit) -> Program:
         """Compile for this device's target."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -21,6 +21,7 @@ Pair = tuple[int, int]
 _MODULE = Source("__exported import oneshade.debug;")
 _EXPLAINS = Source(constants(DEBUG_EXPLAINS=True).text, "<debug build>")
 _SAMPLES, _SAMPLES_AT_A_PIXEL = 8, 1000  # Of one site.
+_SAMPLES_SHOWN = 4
 _SCALARS = (np.float32, np.int32, np.uint32, bool)
 _CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?l{0,2}([diuxXoeEfFgGs])")
 
@@ -48,17 +49,35 @@ class Message:
         return self.kind in ("assert", "undefined")
 
     def __str__(self) -> str:
-        """As a compiler would put it, with a line for each further sample that differs."""
+        """As a compiler would put it, with a line for each of a few more samples that differ."""
         if self.kind == "shading":
             return self.text
         times = f" [{self.count:,} times]" if self.count > 1 else ""
         others = {each.text: each for each in self.samples if each.text != self.text}.values()
         first = f"{self.file}:{self.line}: {self.kind}: {self._placed()}{times}"
-        return "\n    ".join([first, *(each._placed() for each in others)])
+        return "\n    ".join([first, *(each._placed() for each in others)][:_SAMPLES_SHOWN])
 
     def _placed(self) -> str:
         name, place = ("pixel", self.pixel) if self.pixel else ("element", self.element)
         return f"{self.text} [{name} {','.join(map(str, place))}]" if place else self.text
+
+
+class Messages(list[Message]):
+    """All that a debug build said, which shows as a report. Only on vulkan is `checks_undefined` true."""
+
+    def __init__(self, messages: Iterable[Message] = (), checks_undefined: bool = True) -> None:
+        super().__init__(messages)
+        self.checks_undefined = checks_undefined
+
+    @property
+    def verdict(self) -> str:
+        """How many different faults there are, and what was not looked for."""
+        faults = len({(each.kind, each.file, each.line) for each in self if each.is_fault})
+        caveat = "" if self.checks_undefined else " Undefined results are looked for on vulkan alone."
+        return f"{faults or 'No'} fault{'s' * (faults != 1)}.{caveat}"
+
+    def __repr__(self) -> str:
+        return "\n".join([*map(str, self), self.verdict])
 
 
 class _Record(NamedTuple):
@@ -91,8 +110,8 @@ class Log:
     """
 
     def __init__(self, size: Pair | None = None, pixel: Pair | None = None, explains: bool = False) -> None:
-        self._explains, self._size, self._pixel = explains, size, pixel
-        self.hears_everything = pixel is None
+        self._explains, self._size, self.pixel = explains, size, pixel
+        self._checks_undefined = True
         self.element: Callable[[tuple[int, ...]], tuple[int, ...]] = lambda thread: thread
         """What the threads stand for, in the submissions that are read next."""
         self._most = _SAMPLES_AT_A_PIXEL if pixel else _SAMPLES
@@ -103,15 +122,16 @@ class Log:
 
     def build(self, unit: Unit, target: CompileTarget) -> Unit:
         """The debug build of a unit."""
+        self._checks_undefined = target == "spirv"
         exports = unit.exports + (_EXPLAINS,) * bool(self._explains and unit.exports)
-        return msgspec.structs.replace(unit, exports=exports, debug=True, lines=target == "spirv")
+        return msgspec.structs.replace(unit, exports=exports, debug=True, lines=self._checks_undefined)
 
     def start(self, program: Program, command: Pass) -> bytes:
         """What a program's buffer holds before a pass."""
         words = np.zeros(_word("LOG") + _word("LOG_WORDS") + len(program.sites), np.uint32)
         views = [color.view for color in command.colors] if isinstance(command, RenderPass) else []
         fills_frame = any(view.texture.mip_size(view.mip) == self._size for view in views)
-        words[_word("SETTINGS") : _word("LOG")] = self._most, fills_frame, *np.add(self._pixel or (-1, -1), 1)
+        words[_word("SETTINGS") : _word("LOG")] = self._most, fills_frame, *np.add(self.pixel or (-1, -1), 1)
         return words.tobytes()
 
     def add(self, pipeline: RasterPipeline | ComputePipeline, command: Pass, words: Words) -> None:
@@ -122,20 +142,23 @@ class Log:
         records = sorted(_records(words[_word("LOG") : end]), key=lambda each: each.order)
         layer = command.depth.view.texture.id if isinstance(command, RenderPass) and command.depth else None
         seen = None
-        if self._pixel and isinstance(pipeline, RasterPipeline):
+        if self.pixel and isinstance(pipeline, RasterPipeline):
             seen = self._depth_test(pipeline, layer, records)
         for record in records:
             site, at_pixel = sites[record.site], record.place[2] == _word("PIXEL")
-            if record.site and self._kept[site, at_pixel] < self._most:
+            if site.kind == "shading" or (record.site and self._kept[site, at_pixel] < self._most):
                 self._kept[site, at_pixel] += 1
                 if seen is None or (record.invocation, record.depth) in seen:
                     self._said.append(_Said(site, self._message(sites, record), layer, record.depth))
 
-    def messages(self) -> list[Message]:
-        """At a pixel, each in the order that it was said. Otherwise one for each site."""
-        if self._pixel:
-            unkept = (_bare(site, count - self._kept[site, True]) for site, count in self._counts.items())
-            return [each.message for each in self._said] + [each for each in unkept if each.count]
+    def messages(self) -> Messages:
+        return Messages(self._in_order() if self.pixel else self._by_site(), self._checks_undefined)
+
+    def _in_order(self) -> list[Message]:
+        unkept = (_bare(site, count - self._kept[site, True]) for site, count in self._counts.items())
+        return [each.message for each in self._said] + [each for each in unkept if each.count]
+
+    def _by_site(self) -> list[Message]:
         samples: dict[Site, list[Message]] = {each.site: [] for each in self._said}
         for each in sorted(self._said, key=lambda each: each.message.pixel is None):
             samples[each.site].append(each.message)
@@ -209,7 +232,7 @@ def _text(site: Site, operands: list[NDArray[Any]]) -> str:
     def filled(found: re.Match[str]) -> str:
         if found[0] == "%%" or not operands:
             return found[0].replace("%%", "%")
-        return _shown(operands.pop(0), f"%{found[1]}{found[2]}" if site.kind == "printf" else "")
+        return shown(operands.pop(0), f"%{found[1]}{found[2]}" if site.kind == "printf" else "")
 
     format = site.format
     if operands and operands[0].dtype.kind == "U" and (named := re.match(r"(.*: )?[^{]* = \{\}", format)):
@@ -217,10 +240,10 @@ def _text(site: Site, operands: list[NDArray[Any]]) -> str:
     return re.sub(_CONVERSION if site.kind == "printf" else r"\{\}", filled, format).rstrip("\n")
 
 
-def _shown(value: Any, conversion: str) -> str:
+def shown(value: Any, conversion: str = "") -> str:
     """Without a conversion that fits, a float has the fewest digits that tell it from any other."""
     if value.ndim:
-        return f"({', '.join(_shown(each, conversion) for each in value)})"
+        return f"({', '.join(shown(each, conversion) for each in value)})"
     if conversion and conversion[-1] in {"f": "eEfFgG", "U": "s"}.get(value.dtype.kind, "diuxXoeEfFgG"):
         return str(conversion % value.item())
     return str(value[()]).lower() if value.dtype == bool else str(value[()])

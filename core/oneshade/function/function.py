@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import oneshade_slang as slang
-from oneshade.device import Message
+from oneshade.device import Messages
 from oneshade.errors import Error, ShaderError, enough_memory, unknown
 from oneshade.function.devices import ARRAYS, SharedDevice, borrow
 from oneshade.function.parameters import Blocks
@@ -63,7 +63,7 @@ class Function:
         with borrow(backend) as device:
             return self.run(device, arguments, named)
 
-    def debug(self, *arguments: Any, backend: str | None = None, **named: Any) -> list[Message]:
+    def debug(self, *arguments: Any, backend: str | None = None, **named: Any) -> Messages:
         """Make the calls in a debug build, and return its messages. Only vulkan finds undefined results."""
         with borrow(backend, debug=True) as device:
             self.run(device, arguments, named)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import oneshade_slang as slang
-from oneshade.device import LIMITS, Message
+from oneshade.device import LIMITS, Messages
 from oneshade.errors import Error, enough_memory
 from oneshade.function.devices import SharedDevice, borrow
 from oneshade.function.function import callers_source
@@ -57,7 +57,7 @@ class Kernel:
         groups: int | Sequence[int] | None = None,
         backend: str | None = None,
         **named: Any,
-    ) -> list[Message]:
+    ) -> Messages:
         """Run the same as a debug build, and return its messages. Only vulkan finds undefined results."""
         with borrow(backend, debug=True) as device:
             self.run(device, groups, named if values is None else {"": values, **named})

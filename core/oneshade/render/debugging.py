@@ -2,14 +2,19 @@
 
 import dataclasses
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from oneshade.device import Gpu, Log, Message
+import numpy as np
+
+from oneshade.device import Gpu, Log, Message, Messages
+from oneshade.device.messages import shown
 from oneshade.errors import Error, ShaderError, warn
 from oneshade.render.frame import Frame
 from oneshade.render.options import Options, checked
 from oneshade.scene import Camera, Scene
+
+_SOURCES = "stylised shading", "emission", "the environment"  # A path's light from these has an index < 0.
 
 
 def debug_frame(
@@ -20,7 +25,7 @@ def debug_frame(
     camera: Camera | None,
     pixel: Any,
     explain: bool,
-) -> list[Message]:
+) -> Messages:
     """The messages of a first frame with the `given` options. `renderer_on` makes a renderer for a `Gpu`."""
     options = Options.of(checked(scene.options) | dict(given))
     if explain and pixel is None:
@@ -35,19 +40,34 @@ def debug_frame(
             raise
         warn(f"The frame was not finished. {error}")
         return log.messages()
-    if not explain:
-        return log.messages()
-
-    lights = [scene.lights[index] for index in renderer._resident[scene].light_order]
-    messages = [Message("shading", "", 0, _seen(renderer_on, gpu, frame, pixel), pixel=tuple(pixel))]
-    for message in log.messages():
-        if message.kind == "shading" and message.text.startswith("light "):
-            row = message.values[0]
-            message = dataclasses.replace(
-                message, text=message.text.replace(f"light {row}", repr(lights[row]), 1)
-            )
-        messages.append(message)
+    messages = log.messages()
+    if explain:
+        seen = Message("shading", "", 0, _seen(renderer_on, gpu, frame, pixel), pixel=tuple(pixel))
+        lights = [repr(scene.lights[index]) for index in renderer._resident[scene].light_order]
+        messages[:] = [seen, *_with_lights(messages, lights, options.get("samples"))]
     return messages
+
+
+def _with_lights(messages: Messages, lights: list[str], samples: int) -> Iterator[Message]:
+    """The messages, with a name for each light's index, and one sum for all that paths bring from it."""
+    names, brought = [*lights, *_SOURCES], None
+    sums = np.zeros((len(names), 3))
+    for each in messages:
+        words = each.text.split(" ", 2) if each.kind == "shading" and each.values else [""]
+        if words[0] == "light":
+            yield dataclasses.replace(each, text=f"{names[each.values[0]]} {words[2]}")
+        elif words[0] == "paths":
+            brought, (light, source) = each, each.values
+            sums[source] += np.divide(light, samples)
+        else:
+            yield each
+    if brought:
+        rows = [(f"{name} adds", light) for name, light in zip(names, sums, strict=True)]
+        rows = [row for row in rows if row[1].any() or not row[0].startswith(_SOURCES[0])]
+        for text, light in [*rows, ("radiance", sums.sum(0))]:
+            yield dataclasses.replace(
+                brought, text=f"{text} {shown(np.float32(light))}", values=(light.tolist(),)
+            )
 
 
 def _checked_pixel(pixel: Any, size: tuple[int, int]) -> tuple[int, int]:

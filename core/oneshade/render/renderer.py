@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from numpy.typing import ArrayLike, NDArray
 
-from oneshade.device import Adapter, Gpu, Message, Submission
+from oneshade.device import Adapter, Gpu, Messages, Submission
 from oneshade.errors import Error, enough_memory
 from oneshade.render.backward import Wrt
 from oneshade.render.caching import remembered
@@ -117,7 +117,7 @@ class Renderer:
 
     def debug(
         self, scene: Scene, camera: Camera | None = None, pixel: Any = None, *, explain: bool = False
-    ) -> list[Message]:
+    ) -> Messages:
         """Draw a first frame as a debug build, and return what was printed, failed or was undefined.
 
         A `pixel` (x, y) narrows that to the surface seen there, with every message in order. `explain` then

@@ -82,7 +82,7 @@ class TableStore:
     def cached(self, key: object, integrate: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """An array that this device integrates, kept in the disk cache. `key` counts by its repr."""
         name = f"table {key!r} {self.gpu.adapter}"
-        if self.gpu.log and self.gpu.log.hears_everything:
+        if self.gpu.log and not self.gpu.log.pixel:  # So that the code which fills it speaks.
             return integrate()
         if (data := cache.load(name)) is None:
             file = io.BytesIO()

@@ -10,8 +10,8 @@ namespace oneshade_debug
     static const int USED = 1;  // How much of the log has been asked for.
     static const int SETTINGS = 2;  // The most samples of a site; 1 if the grid is the frame's; any chosen pixel, plus 1.
     static const int LOG = 6;
-    static const int LOG_WORDS = 1 << 15;
-    static const int RESERVED = 1 << 11;  // For site 0, so that a flood cannot hide that a fragment was drawn.
+    static const int LOG_WORDS = 1 << 16;
+    static const int RESERVED = 1 << 15;  // For what a pipeline says of a pixel, which no flood may hide.
     static const uint PIXEL = 1 << 30, ELEMENT = PIXEL + 1;  // The z of a place that is no thread.
 
     interface IOperand
@@ -122,17 +122,16 @@ namespace oneshade_debug
     }
 
     // Counts a site. Returns where to write `words` of operands, or 0 if no sample is kept.
-    uint open(uint site, uint words)
+    uint open(uint site, uint words, bool is_reserved = false)
     {
         let state = oneshade_debug_state;
         let elsewhere = any(uint3(state[0] + 1, state[1] + 1, state[2]) != uint3(state[6], state[7], PIXEL));
         if (state[9] != 0 || (state[6] != 0 && elsewhere))
             return 0;
-        if (oneshade_debug_add(LOG + LOG_WORDS + site, 1) >= state[4])
+        let count = oneshade_debug_add(LOG + LOG_WORDS + site, 1);
+        if (!is_reserved && (count >= state[4] || oneshade_debug_add(USED, 0) > LOG_WORDS - RESERVED))
             return 0;
         let size = 7 + words;
-        if (site != 0 && oneshade_debug_add(USED, 0) > LOG_WORDS - RESERVED)
-            return 0;
         let at = LOG + oneshade_debug_add(USED, size);
         if (at + size > LOG + LOG_WORDS)
             return 0;
@@ -154,13 +153,13 @@ namespace oneshade_debug
 }
 
 [ForceInline]
-void oneshade_debug_print<each T : oneshade_debug::IOperand>(bool wanted, uint site, expand each T operands)
+void oneshade_debug_print<each T : oneshade_debug::IOperand>(uint site, bool explains, bool wanted, expand each T operands)
 {
     var words = 0u;
     expand oneshade_debug::measure(words, each operands);
     var at = 0u;
-    if (wanted)
-        at = oneshade_debug::open(site, words);
+    if (wanted && (DEBUG_EXPLAINS || !explains))
+        at = oneshade_debug::open(site, words, explains);
     if (at != 0)
         expand oneshade_debug::append(at, each operands);
 }
@@ -209,7 +208,7 @@ void oneshade_debug_fragment(float4 position)
 void oneshade_debug_drawn()
 {
     debug_mute(oneshade_debug_state[6] == 0);
-    oneshade_debug::open(0, 0);
+    oneshade_debug::open(0, 0, true);
 }
 
 // Nothing runs this. It keeps the compiler from dropping the functions that only added code calls.
