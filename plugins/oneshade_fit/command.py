@@ -48,7 +48,8 @@ class _Candidate(NamedTuple):
     "-p",
     "--parameters",
     metavar="NAME,...",
-    help="Numbers and maps to fit.  [default: the numbers that every material of the type uses]",
+    help="Numbers and maps to fit, or such as light.direction and environment.image.  "
+    "[default: the numbers that every material of the type uses]",
 )
 @click.option(
     "--map-size",
@@ -60,8 +61,11 @@ class _Candidate(NamedTuple):
 @click.option(
     "--steps", type=click.IntRange(1), default=300, show_default=True, help="The most, for each model."
 )
+@click.option("--loss", default="l2", show_default=True, help="For views: l2, or huber to discount outliers.")
 @click.option("--antialias", type=int, help="As the views were rendered with.")
 @click.option("--background", help="As the views were rendered with.")
+@click.option("--exposure", type=float, help="As the photographs were taken with.")
+@click.option("--tonemap", metavar="NAME", help="As the photographs were taken with.")
 @click.option(
     "-o",
     "--output",
@@ -80,15 +84,19 @@ def command(
     parameters: str | None,
     map_size: int,
     steps: int,
+    loss: str,
     output: str,
     backend: str | None,
     **arguments: Any,
 ) -> None:
-    """Fit materials to TARGET: a measured file, a material, or a folder of .npz views from `batch`."""
+    """Fit materials to TARGET: a measured file, a material, or a folder of views as `batch` writes.
+
+    Those are .npz files, or pictures that a cameras.json lists. Only their opaque pixels count.
+    """
     options, path = take_render_options(arguments), Path(output)
     if path.suffix.lower() != ".toml":
         raise Error(f"Cannot save {output}: the result is a scene file, whose name ends in .toml.")
-    goal = _target(target, source, options, arguments)
+    goal = _target(target, source, loss, options, arguments)
     names = [name.strip() for name in parameters.split(",")] if parameters else None
     candidates = [
         _candidate(goal, *model, names, map_size)
@@ -106,7 +114,7 @@ def command(
         click.echo("\n".join(map(printable, _report(result, candidate))))
     save(path, ranked[0][1].scene, goal.source, options)
     picture = beside(path, ".png")
-    with osh.Renderer(backend, **options, outputs="radiance") as renderer:
+    with osh.Renderer(backend, **options, outputs=["radiance", "color"]) as renderer:
         _save_sheet(picture, goal, ranked, renderer)
     saved = click.style("Saved", fg="green", bold=True)
     click.echo(f"{saved} {printable(path)} and {printable(picture)}")
@@ -114,21 +122,24 @@ def command(
         raise KeyboardInterrupt
 
 
-def _target(text: str, source: str | None, options: dict[str, Any], loading: dict[str, Any]) -> Target:
+def _target(
+    text: str, source: str | None, loss: str, options: dict[str, Any], loading: dict[str, Any]
+) -> Target:
     if not Path(text).is_dir():
         if source:
             raise Error(f"--scene goes with a folder of views, and {text} is not a folder.")
         return Brdf(osh.Material.parse(text))
     if not source:
         raise Error(f"Say with --scene what the views in {text} show.")
-    return Views(Path(text), source, partial(open_scene, source, **loading), options)
+    return Views(Path(text), source, partial(open_scene, source, **loading), loss, options)
 
 
 def _candidate(
     goal: Target, material: str | None, mode: str | None, names: list[str] | None, map_size: int
 ) -> _Candidate:
     """A scene with one model in it. Its maps that are to be fitted exist, and start flat."""
-    scene, wrt = goal.scene(), []
+    scene = goal.scene()
+    wrt = [pair for name in names or () if "." in name for pair in _of_lighting(goal, scene, name)]
     if material:
         scene.set_material(osh.Material.parse(material))
     for each in scene.materials:
@@ -136,7 +147,7 @@ def _candidate(
         own = [*(each.shading.model.own_parameters if each.shading else ()), *each.model.own_parameters]
         known = {parameter.name: parameter for parameter in own}
         usual = [name for name, p in known.items() if p.numeric and not p.marks & {"Feature", *SEE_THROUGH}]
-        for name in names or usual:
+        for name in [name for name in names or usual if "." not in name]:
             if name not in known:
                 raise unknown(f"parameter of '{each.type}':", name, known)
             if known[name].kind == "map" and getattr(each, name, 0) is None:
@@ -151,15 +162,28 @@ def _candidate(
     return _Candidate(", ".join([material or "+".join(types), *filter(None, [mode])]), scene, wrt)
 
 
+def _of_lighting(goal: Target, scene: osh.Scene, text: str) -> list[tuple[Any, str]]:
+    """The pairs that `environment.NAME` means, or `light.NAME`: one for each light that has it."""
+    kind, name = text.split(".", 1)
+    lights = [light for light in scene.lights if name in light.names]
+    owners = {"environment": [scene.environment] if scene.environment else [], "light": lights}
+    if kind not in owners:
+        raise unknown("owner of a parameter:", kind, owners)
+    if isinstance(goal, Brdf) or not owners[kind]:
+        raise Error(f"{text} needs a folder of views, and a --scene whose {kind} has {name}.")
+    return [(owner, name) for owner in owners[kind]]
+
+
 def _report(result: osh.FitResult, candidate: _Candidate) -> Iterator[str]:
     ending = next((each for each in _ENDINGS if getattr(result, each)), "out of steps")
     yield f"{result.error:7.2%} error  {candidate.label}  ({ending}, {len(result.losses)} steps)"
-    for (material, name), value in zip(candidate.wrt, result.values, strict=True):
+    for (owner, name), value in zip(candidate.wrt, result.values, strict=True):
         if value.ndim < 2:
             shown = " ".join(f"{x:.4g}" for x in value.flat)
         else:
             shown = f"{value.shape[1]}x{value.shape[0]}"
-        yield f"{'':15}{material.name + '.' if material.name else ''}{name} = {shown}"
+        label = owner.name if isinstance(owner, osh.Material) else type(owner).__name__
+        yield f"{'':15}{label + '.' if label else ''}{name} = {shown}"
 
 
 def _save_sheet(
@@ -169,8 +193,9 @@ def _save_sheet(
     views = goal.views(renderer)
     tiles: list[Tile] = []
     for place, (result, candidate) in enumerate(ranked):
-        for camera, radiance in views[:1] if place else views:
-            renderer.size = radiance.shape[1::-1]
-            fitted = renderer.render(candidate.scene, camera).radiance
-            tiles += compared(radiance, fitted, f"{result.error:.1%}: {candidate.label}")
+        for camera, picture in views[:1] if place else views:
+            renderer.size = picture.shape[1::-1]
+            frame = renderer.render(candidate.scene, camera)
+            fitted = frame.radiance if picture.dtype.kind == "f" else frame.color
+            tiles += compared(picture, fitted, f"{result.error:.1%}: {candidate.label}")
     save_still(path, sheet(tiles, 3))

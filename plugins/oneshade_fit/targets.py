@@ -1,7 +1,8 @@
 """What `oneshade fit` can aim at: a folder of views of a scene, or a material."""
 
+import json
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 import oneshade as osh
-from oneshade.color import to_srgb
+from oneshade.color import from_srgb, to_srgb
 from oneshade.errors import Error
 from oneshade.pictures import Tile
 from oneshade.scene import Lens
@@ -23,20 +24,18 @@ _SHOWN_VIEWS = 4
 
 
 class Views:
-    """The `.npz` files that `oneshade batch --views` wrote of a scene."""
+    """Pictures that a cameras.json lists, or else `.npz` files, as `oneshade batch --views` writes them."""
 
     def __init__(
-        self, folder: Path, source: str, scene: Callable[[], osh.Scene], options: dict[str, Any]
+        self, folder: Path, source: str, scene: Callable[[], osh.Scene], loss: str, options: dict[str, Any]
     ) -> None:
-        self.source, self.scene, self._options = source, scene, options
-        self._views = [_read(path) for path in sorted(folder.glob("*.npz"))]
+        self.source, self.scene, self._loss, self._options = source, scene, loss, options
+        self._views = [_read(path) for path in sorted(folder.glob("*.npz"))] or _listed(folder)
         if not self._views:
-            raise Error(
-                f"{folder} has no .npz views. `oneshade batch --views N --outputs radiance` makes them."
-            )
+            raise Error(f"{folder} has no cameras.json or .npz views. `oneshade batch --views N` makes them.")
 
     def fit(self, scene: osh.Scene, wrt: Sequence[tuple[Any, str]], **limits: Any) -> osh.FitResult:
-        return osh.fit(scene, self._views, wrt, **limits, **self._options)
+        return osh.fit(scene, self._views, wrt, loss=self._loss, **limits, **self._options)
 
     def views(self, renderer: osh.Renderer) -> Sequence[View]:
         return self._views[:: -(-len(self._views) // _SHOWN_VIEWS)]
@@ -72,25 +71,44 @@ Target = Views | Brdf
 
 
 def compared(target: NDArray[Any], fitted: NDArray[Any], label: str) -> Iterator[Tile]:
-    """A row of a sheet: the target's radiance, the fit's, and their difference."""
-    white = np.quantile(target, 0.99) or 1
+    """A row of a sheet: the target, the fit, and their difference. Both are radiance, or both photographs."""
+    is_photograph = target.dtype.kind == "u"
+    target, fitted = (
+        from_srgb(each[..., :3] / np.iinfo(each.dtype).max) if is_photograph else each[..., :3]
+        for each in (target, fitted)
+    )
+    white = 1 if is_photograph else np.quantile(target, 0.99) or 1
     row = ("target", target), (label, fitted), (f"difference x {_GAIN}", _GAIN * abs(fitted - target))
     for caption, radiance in row:
         pixels = (255 * to_srgb((radiance / white).clip(0, 1))).round().astype(np.uint8)
         yield Tile(np.asarray(ImageOps.pad(Image.fromarray(pixels), _TILE_SIZE)), caption)
 
 
+def _listed(folder: Path) -> list[View]:
+    if not (path := folder / "cameras.json").is_file():
+        return []
+    try:
+        entries = json.loads(path.read_bytes()).items()
+        pictures = [(entry, osh.Image.load(folder / name)) for name, entry in entries]
+        return [(_camera(entry, image.size), image.pixels) for entry, image in pictures]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, Error) as error:
+        raise Error(f"{path} must map each picture's name to its camera: {error}") from error
+
+
 def _read(path: Path) -> View:
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            radiance, pose, lens = arrays["radiance"], arrays["camera_pose"], arrays["camera_lens"].tolist()
-        camera = osh.Camera(pose, Lens(*lens)._replace(orthographic=bool(lens[-1])))
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, Error) as error:
-        raise Error(f"{path} is not a view with radiance and a camera: {error}") from error
-    if radiance.ndim != 3 or radiance.shape[2] != 3 or radiance.dtype.kind != "f":
-        raise Error(
-            f"The radiance of {path} must be floats of shape (height, width, 3), not {radiance.shape}."
-        )
-    if not np.isfinite(radiance).all():
-        raise Error(f"The radiance of {path} holds NaN or infinity.")
-    return camera, radiance
+            picture = arrays["color" if "color" in arrays and "radiance" not in arrays else "radiance"]
+            if "alpha" in arrays:
+                picture = np.dstack([picture, arrays["alpha"]])
+            picture = osh.Image(picture).pixels
+            return _camera(arrays, picture.shape[1::-1]), picture
+    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, Error) as error:
+        raise Error(f"{path} is not a view with radiance or color, and a camera: {error}") from error
+
+
+def _camera(entry: Mapping[str, Any], size: Any) -> osh.Camera:
+    if "camera_pose" not in entry and "K" in entry:
+        return osh.Camera.from_opencv(entry["K"], entry["world_to_camera"], size)
+    lens = np.asarray(entry["camera_lens"]).tolist()
+    return osh.Camera(np.asarray(entry["camera_pose"]), Lens(*lens)._replace(orthographic=bool(lens[-1])))

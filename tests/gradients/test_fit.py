@@ -45,7 +45,7 @@ def test_ctrl_c_keeps_the_best_so_far(renderer, backend):
     wrt[0][0].roughness = 0.9
 
     def impatient(step, error):
-        if step == 4:
+        if step == 2:
             raise KeyboardInterrupt
 
     result = osh.fit(scene, wanted, wrt, progress=impatient, backend=backend, antialias=1)
@@ -129,7 +129,7 @@ def test_bad_targets_are_refused_by_name():
     for wanted, message in (
         ([(None, picture), (None, picture * np.nan)], r"views\[1\] must be finite"),
         ([(None, picture[..., :2])], r"views\[0\] must have shape"),
-        ([(None, picture.astype(np.uint8))], r"views\[0\] must be linear floats"),
+        ([(None, picture.astype(int))], r"views\[0\] must be linear floats"),
         ([picture], r"views\[0\] must be a pair"),
         ([], "at least one"),
     ):

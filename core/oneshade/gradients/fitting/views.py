@@ -1,67 +1,106 @@
-"""`fit`: least squares between pictures of a scene and given ones."""
+"""`fit`: lowers the loss between pictures of a scene and given ones, by L-BFGS within the values' ranges."""
 
-import contextlib
+import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oneshade.errors import Error
+from oneshade.errors import Error, unknown
+from oneshade.files import StrPath
+from oneshade.function.devices import borrow
+from oneshade.gradients.fitting.pictures import Comparison, Loss, checked_views
 from oneshade.gradients.fitting.search import FitResult, Progress, Search
-from oneshade.gradients.variables import Array, as_wrt, variables_of
-from oneshade.render import Renderer
+from oneshade.gradients.variables import Array, Variable, as_wrt, variables_of
+from oneshade.render import Frame, Renderer
 from oneshade.render.backward import Wrt
-from oneshade.scene import Camera, Scene, Shading, values
+from oneshade.render.options import Options, checked
+from oneshade.scene import Camera, Image, Scene, values
 
-_ROUND = 25  # Iterations, after which the scales of the variables are measured again.
+_LOSSES = ("l2", "huber")
+_ROUND = 25  # Steps, after which the curvatures are measured again.
+_EARLY_ROUND = 5  # The same, before the last stage.
+_LAST_STAGE = 2
+_MEMORY = 6  # The steps that L-BFGS remembers.
 _PATIENCE = 4  # A round ends when so many steps have gained less than the tolerance.
 _PROBE = 0.25  # The change that curvature is measured over, as a share of a value's scale.
-_DAMPING = 0.03  # Of the mean curvature, which is added to each texel's, so that those barely seen stay calm.
+# For each stage, the share of the mean curvature that is added to each texel's. Those barely seen stay calm.
+_DAMPING = 0.03, 0.01, 1
 _MARGIN = 0.1  # How far a plateau may reach from an end of a range, as a share of a value's scale.
 _EXACT = 1e-7  # A loss that is within the rounding of float16.
 
 
 def fit(
     scene: Scene,
-    views: Iterable[tuple[Camera | None, ArrayLike]],
+    views: Iterable[tuple[Camera | None, ArrayLike | Image | StrPath]],
     wrt: Wrt,
     *,
+    masks: Iterable[ArrayLike | None] | None = None,
+    loss: str = "l2",
     steps: int = 200,
     tolerance: float = 0.01,
     progress: Progress = True,
     backend: str | None = None,
     **options: Any,
 ) -> FitResult:
-    """Edit the parameters in `wrt` until the scene looks like `views`: pairs of a camera and its radiance.
+    """Edit the parameters in `wrt` until the scene looks like `views`: pairs of a camera and a picture.
 
-    The loss is the squared difference over the views' own sum of squares. A fit has converged when it can no
-    longer lower that by the share `tolerance`. `options` are the renderer's.
+    A picture is an array or a file. Floats are radiance, and integers a photograph, as in a frame's `color`.
+    Only pixels that are opaque in it, and that the scene covers, count. `masks` weigh them from 0 to 1.
+
+    The loss "l2" is the squared difference over the views' own sum of squares. "huber" counts large
+    differences only linearly. A fit ends when it can no longer lower the loss by the share `tolerance`.
+    `options` are the renderer's.
     """
     if not isinstance(scene, Scene):
         raise Error(f"fit takes an osh.Scene, not a {type(scene).__name__}. osh.load opens files.")
-    targets, tolerance = _checked(views), values.number("tolerance", tolerance, 0, 1)
-    shading = Shading.of(options.get("shading") or scene.options.get("shading"))
-    search = Search(variables_of(wrt, scene, shading), steps, progress)
-    with Renderer(backend, **options | {"outputs": "radiance"}) as renderer, search:
-        objective = _Objective(renderer, scene, targets, search)
-        while objective.descend(search.best, tolerance) or objective.escape(tolerance):
-            pass
-    return search.result()
+    if not isinstance(loss, str) or loss not in _LOSSES:
+        raise unknown("loss", loss, _LOSSES)
+    targets, tolerance = checked_views(views, masks), values.number("tolerance", tolerance, 0, 1)
+    settled = Options.of(
+        checked(scene.options) | {k: v for k, v in checked(options).items() if v is not None}
+    )
+    search = Search(variables_of(wrt, scene, settled.shading), steps, progress)
+    objective = Loss(targets, loss == "huber", settled, backend)
+    with borrow(backend) as device:  # It stays open, so a later fit finds its pipelines built.
+        renderer = Renderer(device.gpu, **options | {"outputs": objective.outputs})
+        return _Descent(renderer, scene, objective, search, tolerance).run()
 
 
-class _Stalled(Exception):
-    pass
+def _stage(variable: Variable) -> int:
+    """Colours go first, then other maps, then normals. Else the later would mimic the earlier."""
+    marks = variable.parameter.marks
+    is_plain = variable.parameter.kind != "map" or marks & {"Srgb", "Unbounded"}
+    return 0 if is_plain else _LAST_STAGE if "Tangent" in marks else 1
 
 
-class _Objective:
+class _Point(NamedTuple):
+    vector: Array
+    found: Sequence[Comparison]
+    loss: float
+
+
+class _Descent:
     def __init__(
-        self, renderer: Renderer, scene: Scene, views: Sequence[tuple[Any, Array]], search: Search
+        self, renderer: Renderer, scene: Scene, loss: Loss, search: Search, tolerance: float
     ) -> None:
-        self._renderer, self._scene, self._views, self._search = renderer, scene, views, search
-        self._energy = _squares(target for _, target in views) or 1.0
+        self._renderer, self._scene, self._loss, self._search = renderer, scene, loss, search
+        self._tolerance = tolerance
+        self._misfit: float | None = None  # Of the best values, once a round has ended.
+        self._probed, self._responded = np.zeros((2, len(search.best)), bool)
 
-    def escape(self, tolerance: float) -> bool:
+    def run(self) -> FitResult:
+        with self._search as search:
+            for stage in sorted({_stage(each) for each in search.variables})[:-1]:
+                self._descend(search.best, stage)
+            while self._descend(search.best) or self._escape():
+                pass
+        search.respond(self._responded | ~self._probed)
+        return search.result(self._misfit)
+
+    def _escape(self) -> bool:
         """One more round, if a value lies on a plateau at an end of its range, as a roughness of 0 does."""
         search, best = self._search, self._search.best
         scales = np.minimum(search.high - search.low, np.maximum(abs(best), 1))
@@ -69,104 +108,153 @@ class _Objective:
         inside = best + inward * _PROBE * scales
         if search.losses[-1] <= _EXACT or not inward.any():
             return False
-        slopes = []
-        for each in best, inside:
-            search.place(each)
-            slopes.append(abs(self._evaluate(self._pictures())[1]))
+        slopes = [abs(self._gradient(self._visit(each))) for each in (best, inside)]
         freed = (inward != 0) & (slopes[0] < slopes[1] / 5)
         # All numbers move, since one at 0 may switch off another. Texels that no view shows must stay.
-        moves = (
-            search.joined([np.full(each.get().shape, each.parameter.numeric) for each in search.variables])
-            > 0
-        )
-        return bool(freed.any()) and self.descend(np.where(freed | moves, inside, best), tolerance)
-
-    def descend(self, start: Array, tolerance: float) -> bool:
-        """One round of L-BFGS-B. Returns whether it was worth another."""
-        from scipy.optimize import Bounds, minimize
-
-        search = self._search
-        start, before = search.place(start), search.losses[-1:]
-        pictures = self._pictures()
-        first_loss, first_gradient = self._evaluate(pictures)
-        if first_loss <= _EXACT:
-            return False
-        # In these units the loss starts at 1 and its curvature is about 1, so a first step is Newton's.
-        scales, begun = np.sqrt(first_loss / self._curvatures(start, pictures)), len(search.losses)
-
-        def scaled(offsets: Array) -> tuple[float, Array]:
-            loss, gradient = first_loss, first_gradient
-            if offsets.any():
-                search.place(start + scales * offsets)
-                loss, gradient = self._evaluate(self._pictures())
-            recent = search.losses[begun - 1 :][-1 - _PATIENCE :]
-            is_flat = len(recent) > _PATIENCE and recent[-1] >= (1 - tolerance) * recent[0]
-            if is_flat or recent[-1] <= _EXACT:
-                raise _Stalled
-            return loss / first_loss, gradient * (scales / first_loss)
-
-        bounds = Bounds((search.low - start) / scales, (search.high - start) / scales)
-        limits = {"maxiter": _ROUND, "maxcor": 6, "ftol": 0, "gtol": 0}
-        with contextlib.suppress(_Stalled):
-            minimize(scaled, np.zeros_like(start), jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
-        return _EXACT < search.losses[-1] < (1 - tolerance) * min([first_loss, *before])
-
-    def _evaluate(self, pictures: Sequence[Array]) -> tuple[float, Array]:
-        residuals = [picture - target for picture, (_, target) in zip(pictures, self._views, strict=True)]
-        loss = _squares(residuals) / self._energy
-        self._search.record(loss)
-        return loss, self._backward(residuals)
-
-    def _curvatures(self, start: Array, pictures: Sequence[Array]) -> Array:
-        """Gauss and Newton's estimate for each number, from what moving all of a variable's at once does."""
-        search, curvatures = self._search, np.empty_like(start)
         for variable, span in zip(search.variables, search.spans, strict=True):
-            value, low, high = start[span], search.low[span.start], search.high[span.start]
-            step = _PROBE * (min(high - low, max(abs(value).max(), 1)) or 1)
-            step *= 1 if value.mean() < (low + high) / 2 else -1
-            moved = start.copy()
-            moved[span] += step
-            search.place(moved)
-            pairs = zip(self._pictures(), pictures, strict=True)
-            slopes = [(after - before) / step for after, before in pairs]
-            search.place(start)
-            # One that changes nothing yet is given the curvature of a change that can just be seen.
-            mean = max(2 * _squares(slopes) / self._energy, _EXACT / step**2) / value.size
-            curvatures[span] = (
-                mean if variable.parameter.numeric else abs(self._backward(slopes)[span]) + _DAMPING * mean
+            freed[span] |= variable.parameter.numeric and freed.any()
+        return bool(freed.any()) and self._descend(np.where(freed, inside, best))
+
+    def _descend(self, start: Array, stage: int = _LAST_STAGE) -> bool:
+        """One round of steps, for the variables up to a stage. Returns whether it was worth another."""
+        search, before = self._search, self._search.losses[-1:]
+        point = self._visit(start)
+        self._loss.tighten(point.found)
+        point = self._counted(point._replace(loss=self._loss.value(point.found)))
+        first, curvatures = point.loss, np.zeros_like(start)
+        # Single numbers go first, or maps would take in what is theirs, such as a highlight.
+        for span in [span for span in search.spans if span.stop - span.start == 1]:
+            point, curvatures[span] = self._settled(point, span)
+        gradient = self._gradient(point)
+        for variable, span in zip(search.variables, search.spans, strict=True):
+            if not curvatures[span].any():
+                is_due = _stage(variable) <= stage
+                curvatures[span] = self._curvatures(point, gradient, variable, span) if is_due else np.inf
+        losses, history = [point.loss], deque[tuple[Array, Array]](maxlen=_MEMORY)
+        while True:
+            worth = self._tolerance * self._loss.of_inliers(point.found)
+            is_flat = len(losses) > _PATIENCE and losses[-1 - _PATIENCE] - point.loss <= worth
+            if (
+                is_flat
+                or point.loss <= _EXACT
+                or len(losses) > (_ROUND if stage == _LAST_STAGE else _EARLY_ROUND)
+            ):
+                break
+            is_held = point.vector == np.where(gradient > 0, search.low, search.high)
+            step = _newton_step(gradient, ~is_held / curvatures, history)
+            if not (after := self._along(point, step, gradient)):
+                break
+            ahead = self._gradient(after)
+            history.append((after.vector - point.vector, ahead - gradient))
+            point, gradient = after, ahead
+            losses.append(point.loss)
+        if point.loss <= search.losses[-1]:
+            self._misfit = self._loss.misfit(point.found)
+        return _EXACT < point.loss < min([first, *before]) - worth
+
+    def _along(self, point: _Point, step: Array, gradient: Array) -> _Point | None:
+        """The first point along a step, shortened as needed, that has a lower loss."""
+        for _ in range(_PATIENCE if step.any() else 0):
+            trial = self._counted(self._visit(point.vector + step))
+            if trial.loss < point.loss:
+                return trial
+            hoped = abs(gradient @ (trial.vector - point.vector)) + _EXACT**2
+            step = step * np.fmax(hoped / (2 * (hoped + trial.loss - point.loss)), 0.1)  # A parabola's least.
+        return None
+
+    def _visit(self, vector: Array) -> _Point:
+        vector, found = self._search.place(vector), self._loss.compare(self._frames())
+        return _Point(vector, found, self._loss.value(found))
+
+    def _counted(self, point: _Point) -> _Point:
+        self._search.record(point.loss)
+        return point
+
+    def _gradient(self, point: _Point) -> Array:
+        gradient = self._backward(point, [each.residual for each in point.found])
+        self._responded |= gradient != 0
+        return gradient
+
+    def _settled(self, point: _Point, span: slice) -> tuple[_Point, float]:
+        """A single number's best value and its curvature, by Gauss and Newton's steps along secants."""
+        move = reach = self._reach(point, span)
+        for _ in range(_PATIENCE):
+            other, slopes, curvature = self._probe(point, span, move)
+            point = self._counted(other) if other.loss < point.loss else point
+            is_near = abs(move) < abs(reach) / 2
+            move = (
+                -self._loss.product(point.found, slopes, [each.residual for each in point.found]) / curvature
             )
-        return curvatures
+            if is_near and curvature * move**2 / 2 <= self._tolerance * point.loss:
+                break
+            move = np.copysign(np.clip(abs(move), abs(reach) / 20, abs(reach)), move)
+            room = (self._search.high if move > 0 else self._search.low)[span] - point.vector[span]
+            if abs(room) < abs(move) + abs(reach) * _MARGIN / _PROBE:
+                break  # A plateau may lie there, which it would not leave when the others move.
+        return point, curvature
 
-    def _pictures(self) -> list[Array]:
-        return [self._renderer.render(self._scene, camera).radiance for camera in self._cameras()]
+    def _curvatures(self, point: _Point, gradient: Array, variable: Variable, span: slice) -> Array:
+        """Gauss and Newton's estimate for each number, from what moving all of a variable's at once does."""
+        move, parameter = self._reach(point, span), variable.parameter
+        is_vector = parameter.kind == "vector" or "Tangent" in parameter.marks
+        # A vector moves downhill, since some ways change nothing, as along a direction.
+        signs = np.copysign(1, gradient[span] * -move) if parameter.kind == "vector" else 1
+        _, slopes, total = self._probe(point, span, move * signs)
+        own = abs(self._backward(point, slopes)[span]).reshape(variable.get().shape)
+        if is_vector:  # Its components may cancel.
+            own = np.maximum(own, own.mean(-1, keepdims=True))
+        return np.asarray(own.ravel() + _DAMPING[_stage(variable)] * total / own.size)
 
-    def _backward(self, residuals: Sequence[Array]) -> Array:
-        total, wrt = np.zeros_like(self._search.best), as_wrt(self._search.variables)
-        for camera, residual in zip(self._cameras(), residuals, strict=True):
-            total += self._search.chained(self._renderer.backward(self._scene, residual, wrt, camera))
-        return total * (2 / self._energy)
+    def _reach(self, point: _Point, span: slice) -> float:
+        """A good change for a variable, toward the middle of its range."""
+        value, low, high = point.vector[span], self._search.low[span.start], self._search.high[span.start]
+        step = _PROBE * (min(high - low, max(abs(value).max(), 1)) or 1)
+        return float(step if value.mean() < (low + high) / 2 else -step)
 
-    def _cameras(self) -> Iterator[Camera | None]:
-        """Each view's, once the renderer has its size."""
-        for camera, target in self._views:
-            if self._renderer.size != target.shape[1::-1]:
-                self._renderer.size = target.shape[1::-1]
-            yield camera
+    def _probe(self, point: _Point, span: slice, move: float | Array) -> tuple[_Point, list[Array], float]:
+        """Where moving a variable leads, the residuals' slopes on the way, and the curvature of the loss."""
+        change = np.zeros_like(point.vector)
+        change[span] = move
+        other = self._visit(point.vector + change)
+        step = float(np.copysign(abs(other.vector - point.vector).max() or 1, change[span.start]))
+        slopes = [
+            (after.residual - each.residual) / step
+            for after, each in zip(other.found, point.found, strict=True)
+        ]
+        curvature = self._loss.product(point.found, slopes, slopes)
+        self._probed[span] = True
+        self._responded[span] |= curvature > 0
+        # One that changes nothing yet is given the curvature of a change that can just be seen.
+        return other, slopes, max(curvature, _EXACT / step**2)
+
+    def _frames(self) -> Iterator[Frame]:
+        for size, views in itertools.groupby(self._loss.views, lambda each: each.picture.shape[1::-1]):
+            self._renderer.size = size
+            yield from self._renderer.render_views(self._scene, [each.camera for each in views])
+
+    def _backward(self, point: _Point, residuals: Sequence[Array]) -> Array:
+        search = self._search
+        total, wrt = np.zeros_like(search.place(point.vector)), as_wrt(search.variables)
+        for view, found, residual in zip(self._loss.views, point.found, residuals, strict=True):
+            self._renderer.size = residual.shape[1::-1]
+            d_radiance = self._loss.d_radiance(found, residual)
+            total += search.chained(self._renderer.backward(self._scene, d_radiance, wrt, view.camera))
+        return total
 
 
-def _squares(pictures: Iterable[Array]) -> float:
-    return sum(float(np.square(each, dtype=float).sum()) for each in pictures)
-
-
-def _checked(views: Any) -> list[tuple[Any, Array]]:
-    checked = []
-    for index, view in enumerate(views if isinstance(views, Iterable) else ()):
-        if not (isinstance(view, Sequence) and len(view) == 2 and isinstance(view[0], Camera | None)):
-            raise Error(f"views[{index}] must be a pair of an osh.Camera and its radiance.")
-        name = f"The radiance of views[{index}]"
-        if (given := values.real_array(name, view[1])).dtype.kind != "f":
-            raise Error(f"{name} must be linear floats, as in a frame's `radiance`, not {given.dtype}.")
-        checked.append((view[0], values.frozen(name, given, np.float32, (None, None, 3))))
-    if not checked:
-        raise Error("views must list at least one pair of an osh.Camera and its radiance.")
-    return checked
+def _newton_step(gradient: Array, inverse: Array, history: Iterable[tuple[Array, Array]]) -> Array:
+    """L-BFGS's two loops (Nocedal 1980), over the numbers whose `inverse` curvature is not 0."""
+    free = inverse > 0
+    masked = [(s * free, y * free) for s, y in history]
+    pairs = [(s, y, product) for s, y in masked if (product := s @ y) > 0]
+    step, shares = -gradient * free, []
+    for s, y, product in reversed(pairs):
+        shares.append(s @ step / product)
+        step -= shares[-1] * y
+    step *= inverse
+    if pairs:
+        s, y, product = pairs[-1]
+        step *= product / (y @ (inverse * y))
+    for (s, y, product), share in zip(pairs, reversed(shares), strict=True):
+        step += (share - y @ step / product) * s
+    return step
