@@ -351,6 +351,5 @@ if __name__ == "__main__":
             found = {start: f"refused: {error}"}
         for seed, verdict in found.items():
             tally[verdict.partition(":")[0]] += 1
-            if verdict != "right":
-                print(seed, verdict, flush=True)
+            print(seed, verdict, flush=True)
     print(dict(tally))

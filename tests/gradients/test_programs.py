@@ -58,7 +58,8 @@ def slopes(bodies, backend):
 
 
 def test_random_programs_match_differences_of_their_twins(backend):
-    seeds = range(4) if backend == "vulkan" else range(4, 7)
+    """3 reads a vector twice at one place. 105 has a turn whose derivative needs nothing to be kept."""
+    seeds = (0, 1, 3, 105) if backend == "vulkan" else (2, 4, 105)
     assert programs.verdicts(seeds, backend) == dict.fromkeys(seeds, "right")
 
 

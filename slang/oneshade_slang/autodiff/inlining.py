@@ -35,6 +35,7 @@ _MOST_FORESEEN = 1024  # Turns.
 _GENERATED = re.compile(
     r"AnyValue|_wtwrapper_|^s_dispatch_|^copysign_"
 )  # Slang's, so errors name the caller.
+_UNUSED = literal("0f")  # The first field of a loop's structs, whose derivatives must not be empty.
 _LOCAL = re.compile(r"\binlined\d+")
 
 Scope = dict[str, Value]
@@ -82,7 +83,7 @@ class Inliner:
                 self._run([statement(text)], scope)
                 self._statics.append(name)
         argument = Value(next(self._names), function.parameters[0].type)
-        result = self._inlined(function, [argument], scope)["return"]
+        result = self._anchored(self._inlined(function, [argument], scope)["return"])
         return marking.function("inlined_root", [argument], result, self._body(result)), bool(result.activity)
 
     # Statements
@@ -247,7 +248,8 @@ class Inliner:
                 paths = (path for path in before if path in carried or left[path] != given[path])
                 changed = {path: max(given[path].activity, left[path].activity) for path in paths}
                 if changed == carried:
-                    body = self._body(_record("", [*(left[path] for path in carried), ends]))
+                    unused = self._anchored(Value("state.unused", "float", Activity.SMOOTH))
+                    body = self._body(_record("", [unused, *(left[path] for path in carried), ends]))
                     break
             carried = changed
 
@@ -256,8 +258,8 @@ class Inliner:
         reads = [Value(fields[path], before[path].type, before[path].activity) for path in fixed]
         state = [Value(fields[path], before[path].type, active) for path, active in carried.items()]
         self.definitions[name] = marking.loop(name, reads, state, body, most_turns)
-        first = _record(f"{name}_State", [*(before[path] for path in carried), literal("false")])
-        arguments = _record(f"{name}_Fixed", [before[path] for path in fixed]), first
+        first = _record(f"{name}_State", [_UNUSED, *(before[path] for path in carried), literal("false")])
+        arguments = _record(f"{name}_Fixed", [_UNUSED, *(before[path] for path in fixed)]), first
         active = Activity(Activity.SMOOTH in carried.values())
         last = self._called(name, arguments, active)
         for path, active in carried.items():
@@ -412,6 +414,11 @@ class Inliner:
     def _emit(self, text: str, writes: str) -> None:
         self._code.append(_Line(writes, f"{text}  // {self.within}"))
 
+    def _anchored(self, value: Value) -> Value:
+        """Times a 1 that a derivative must keep. Slang 2026.12 writes invalid code if it keeps nothing."""
+        one = self._called("kept_one", [], Activity.NONE)
+        return self._operation("*", [value, one])._replace(type=value.type)
+
     def _body(self, result: Value) -> str:
         """The statements so far that a result needs. Each ends in a comment on its origin."""
         text = self._listed(result)
@@ -425,8 +432,7 @@ class Inliner:
 
 
 def _record(type_name: str, values: Sequence[Value]) -> Value:
-    """One of a loop's two structs, which start with a float that is not used."""
-    return Value(type=type_name, parts={str(n): each for n, each in enumerate([literal("0f"), *values])})
+    return Value(type=type_name, parts={str(n): each for n, each in enumerate(values)})
 
 
 def _is_local(value: Value) -> bool:

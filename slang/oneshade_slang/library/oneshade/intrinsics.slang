@@ -38,6 +38,10 @@ INTRINSICS(float4)
 [Differentiable] float element_at<let N : int>(vector<float, N> whole, int index) { return whole[index]; }
 [Differentiable] vector<float, N> element_at<let M : int, let N : int>(matrix<float, M, N> whole, int index) { return whole[index]; }
 
+// It reads a variable, so a derivative keeps its result, and does not call it again.
+static float variable_one = 1;
+float kept_one() { return variable_one; }
+
 #define REMAINDER(T) \
     T remainder_of(T x, T y) { return x % y; } \
     vector<T, N> remainder_of<let N : int>(vector<T, N> x, vector<T, N> y) { return x % y; }
