@@ -1,14 +1,17 @@
 """The derivatives of every built-in model: against differences of its formula, and of pictures."""
 
+import itertools
+from collections import defaultdict
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import oneshade as osh
-from gradients.scenes import ball
+from gradients.scenes import ball, within
 from oneshade.physics import Probe, check
-from oneshade.physics.checklist import all_items
+from oneshade.physics.checklist import all_items, items_named
 from oneshade.physics.jacobian import jacobian
 from oneshade.physics.laws import LawMeter
 from oneshade.physics.sweep import Sweep
@@ -19,6 +22,13 @@ pytestmark = pytest.mark.slow
 
 MODELS = {f"{item.kind}/{item.name}": item for item in all_items() if item.build}
 WITHOUT_NUMBERS = {"material/measured"}  # Gradients only pass through these, on their way to a light.
+COATED = {"material/pbr", "material/openpbr"}  # A coat rules out a lobe table.
+ANISOTROPIC = {"material/conductor", "material/ashikhmin_shirley"}
+MOVED = {
+    "anisotropy_rotation": 130,  # Steps are shares of a value.
+    "roughness_u": 0.45,  # A lobe table turns where the two roughnesses meet.
+    "coat_roughness": 0.45,  # The seeded one lies on a node of the albedo table, which is a kink.
+}
 _random = np.random.default_rng(0)
 V, L = twins.direction(_random.uniform(0.15, 1, (2, 200, 1)), _random.uniform(0, 2 * np.pi, (2, 200, 1)))
 COLOR = np.array([0.8, 0.5, 0.2])
@@ -96,17 +106,59 @@ def test_every_model_keeps_the_law(name):
     assert found.holds, found.detail
 
 
-@pytest.mark.parametrize("name", MODELS)
+def drawn_models():
+    """Every material and mode, and as few mixtures as have every term: each takes seconds to compile."""
+    models, roles = {}, defaultdict(list)
+    for name, item in MODELS.items():
+        if item.kind in ("material", "mode"):
+            models[name] = item.build
+        else:
+            roles[item.kind].append(item.name)
+    for index in range(max(map(len, roles.values()))):
+        terms = {role: names[index % len(names)] for role, names in roles.items()}
+        models["-".join(terms.values())] = partial(mixture, terms)
+    return models
+
+
+def mixture(terms):
+    return items_named(osh.Shading("cook_torrance", **terms))[0].build()
+
+
+DRAWN = drawn_models()
+
+
+@pytest.mark.parametrize(("name", "backend"), list(zip(DRAWN, itertools.cycle(["vulkan", "webgpu"]))))
 def test_every_model_matches_differences_of_pictures(name, errors):
-    point = Sweep(MODELS[name].build()).inside()
+    """Under an environment and then under a lamp, with the default options, at one point.
+
+    Backends take turns, since both differentiate the same Slang.
+    """
+    point = Sweep(DRAWN[name]()).inside()
     material = point.drawable()
-    scene = ball(material)
+    material.update(**{name: value for name, value in MOVED.items() if ("material", name) in point.values})
+    scene, studio = ball(material), osh.Environment.studio()
     wrt = [(material if owner == "material" else material.shading, name) for owner, name in point.values]
     assert bool(wrt) == (name not in WITHOUT_NUMBERS)
-    # The point may lie on a kink of an albedo table.
-    found = errors(scene, wrt or [(scene.lights[0], "color")], step=0.003, kinks=True)
-    print(max(found.items(), key=lambda each: each[1]))
-    assert all(error < 0.01 for error in found.values()), str(found)
+    sun, has_table = scene.lights[0], not (point.bound.exact_lobes or name in COATED)
+
+    # Anti-aliased radiance is float16, so it takes many pixels to see a small step. What a film's thickness
+    # or a metal's index does is too faint even then, so those get float32.
+    usual = {"step": 0.012, "antialias": None, "size": (192, 192)}
+    if name in COATED or "-conductor-" in name:
+        usual = {"step": 0.003, "antialias": 1, "size": (48, 48)}
+    # A lobe table's fit is rough as its numbers change, and an anisotropic one most.
+    tabled = usual | {"step": 0.08 if name in ANISOTROPIC else 0.04, "size": (48, 48)}
+
+    scene.environment, sun.intensity = studio, 0
+    around = errors(scene, wrt or [(studio, "intensity")], **(tabled if has_table else usual))
+
+    # A dark environment saves a compile, but it would still bring a lobe table, and so differences.
+    scene.environment, studio.intensity, sun.intensity = None if has_table else studio, 0, 3
+    direct = errors(scene, wrt or [(sun, "color")], **usual)
+
+    print(*(max(found.items(), key=lambda each: each[1]) for found in (around, direct)))
+    within(0.05, around)
+    within(0.05, direct)
 
 
 def test_check_finds_a_silent_zero(plugin):

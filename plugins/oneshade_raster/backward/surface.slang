@@ -6,10 +6,6 @@ import oneshade.workarounds;
 import oneshade_raster.lighting;
 import oneshade_raster.backward.deposits;
 
-// The derivative names their structs.
-import oneshade_raster.ambient.key_lights;
-import oneshade_raster.shadows.shadows;
-
 __extern_cpp float4 tracked_number(float4 value, int row) { return value; }
 
 // A row is read once for each parameter in it, so its gradient is gathered here first.
