@@ -21,7 +21,9 @@ from oneshade_slang.source import Source, Unit
 
 IMPORT = Source("import oneshade.debug;", "<debug build>")
 MACROS = Source(
-    "#define oneshade_debug_quote(...) #__VA_ARGS__\n#define oneshade_debug_value(x) oneshade_debug_quote(x)",
+    """#define oneshade_debug_quote(x, ...) #x
+    #define oneshade_debug_value(x) oneshade_debug_quote(x)
+    #define oneshade_debug_unless(condition, ...) !all(condition), __VA_ARGS__""",
     IMPORT.file,
 )
 ROOTS = "oneshade_debug_roots"
@@ -41,6 +43,7 @@ _CALL = re.compile(rf"(?<![\w.])(?<!::)({_NAMES})\s*\(")
 _TYPE = r"(?:\bvoid\s+|(?:\b(?!else\b|do\b|return\b)\w+|>)[ \t]+)"
 _DECLARATION = re.compile(rf"(#\s*define\s+|{_TYPE}(?=\w+\s*[(<]))({_NAMES})\b(\s*<|\s*\([^)]*[sS]tring)?")
 _MACRO_NAME = re.compile(rf"#\s*define\s+(?!(?:{_NAMES})\b)\w+")  # It is no type of what follows it.
+_ALIAS = re.compile(r"(#[ \t]*define[ \t]+\w+)[ \t]+(printf?|assert)(?=[ \t]*(?:\r?$|//))", re.MULTILINE)
 _STRING = r'"(?:\\.|[^"\\\n])*"'
 _NOT_CODE = re.compile(rf"//[^\n]*|/\*.*?\*/|(?P<string>{_STRING})", re.DOTALL)
 _GENERIC = re.compile(r"\w<[\w\s,]*>[(.:]")  # Its commas part no arguments.
@@ -70,13 +73,14 @@ def rewritten(source: Source, own: Collection[Form], debug: bool) -> str:
     """The text to compile, in which calls of the author's `own` functions stay."""
     if not _MENTION.search(source.text):
         return source.text
-    code, pieces, end = _code(source.text), [], 0
+    text = _ALIAS.sub(r"\1(...) \2(__VA_ARGS__)", source.text)
+    code, pieces, end = _code(text), [], 0
     for call in _calls(code):
         has_string = any(code[each].lstrip().startswith('"') for each in call.arguments)
         if (call.name, has_string) not in own and call.start >= end:
-            pieces += [source.text[end : call.start], _replacement(source.text, code, call, debug)]
+            pieces += [text[end : call.start], _replacement(text, code, call, debug)]
             end = call.end
-    return "".join(pieces) + source.text[end:]
+    return "".join(pieces) + text[end:]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -161,9 +165,10 @@ def _replacement(text: str, code: str, call: _Call, debug: bool) -> str:
     place = '" __FILE__ "\\t" oneshade_debug_value(__LINE__) "'
     fields = "\\t".join([_SITE, _KINDS[call.name], place, format.encode().hex()])
     asserted = "".join(_quoted(code[each]) for each in condition).replace('"', "")
-    site = f'getStringHash("{fields}\\t" oneshade_debug_quote({asserted}))'
+    site = f'getStringHash("{fields}\\t" oneshade_debug_quote({asserted},))'
     values = [text[each] for each in operands]
     wanted = f"!all({text[condition[0]]})" if condition else "true"
+    wanted = "oneshade_debug_unless(__VA_ARGS__)" if asserted == "__VA_ARGS__" else wanted
     arguments = ", ".join([site, str(call.name == "debug_explain").lower(), wanted, *values])
     line_ends = re.findall(r"\\?\r?\n", whole)[arguments.count("\n") :]
     return f"oneshade_debug_print({arguments}){''.join(line_ends)}"

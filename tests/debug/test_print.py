@@ -71,10 +71,12 @@ def test_imported_and_included_files_speak_from_where_they_now_are(backend, tmp_
 def test_generic_code_and_macros_that_pass_a_format_on(backend):
     source = """#define LOG(...) printf(__VA_ARGS__)
         #define SHOW(v) print(#v " is {}", v)
+        #define CHECK assert
         void twice<T : __BuiltinFloatingPointType>(T x) { print("{}", x + x); }
-        void f(float x) { LOG("%s %03d", "Name", -7); SHOW(x); twice(x); }"""
+        void f(float x) { LOG("%s %03d", "Name", -7); SHOW(x); twice(half(x));
+            CHECK(x > 2); CHECK(x > 3, "only {}", x); }"""
     messages = osh.Function(source, "f").debug(1.5, backend=backend)
-    assert [each.text for each in messages] == ["Name -07", "x is 1.5", "3.0"]
+    assert [each.text for each in messages] == ["Name -07", "x is 1.5", "3.0", "x > 2", "x > 3: only 1.5"]
 
 
 def test_a_macro_speaks_where_it_is_used_and_a_method_named_print_leaves_ours(backend, written):

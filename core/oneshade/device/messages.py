@@ -23,7 +23,7 @@ _EXPLAINS = Source(constants(DEBUG_EXPLAINS=True).text, "<debug build>")
 _SAMPLES, _SAMPLES_AT_A_PIXEL = 8, 1000  # Of one site.
 _SAMPLES_SHOWN = 4
 _SCALARS = (np.float32, np.int32, np.uint32, bool)
-_CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?l{0,2}([diuxXoeEfFgGs])")
+_CONVERSION = re.compile(r"%%|%(?:v\d)?([-+ #0]*\d{0,2}(?:\.\d{1,2})?)(?:v\d)?[hl]{0,2}([diuxXoeEfFgGsaAc])")
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,10 @@ class Messages(list[Message]):
 
     @property
     def verdict(self) -> str:
-        """How many different faults there are, and what was not looked for."""
-        faults = len({(each.kind, each.file, each.line) for each in self if each.is_fault})
+        """How many lines have faults, and what was not looked for."""
+        lines = len({(each.file, each.line) for each in self if each.is_fault})
         caveat = "" if self.checks_undefined else " Undefined results are looked for on vulkan alone."
-        return f"{faults or 'No'} fault{'s' * (faults != 1)}.{caveat}"
+        return (f"Faults on {lines} line{'s' * (lines > 1)}." if lines else "No faults.") + caveat
 
     def __repr__(self) -> str:
         return "\n".join([*map(str, self), self.verdict])
@@ -235,8 +235,11 @@ def _text(site: Site, operands: list[NDArray[Any]]) -> str:
         return shown(operands.pop(0), f"%{found[1]}{found[2]}" if site.kind == "printf" else "")
 
     format = site.format
-    if operands and operands[0].dtype.kind == "U" and (named := re.match(r"(.*: )?[^{]* = \{\}", format)):
-        format = f"{named[1] or ''}{operands.pop(0)}"  # It came through a macro's parameter.
+    if operands and operands[0].dtype.kind == "U":  # It may be a format that a macro has passed on.
+        if named := re.match(r"(.*: )?[^{]* = \{\}", format):
+            format = f"{named[1] or ''}{operands.pop(0)}"
+        elif site.kind == "assert" and "{}" not in format:
+            format += f": {operands.pop(0)}"
     return re.sub(_CONVERSION if site.kind == "printf" else r"\{\}", filled, format).rstrip("\n")
 
 
@@ -245,5 +248,6 @@ def shown(value: Any, conversion: str = "") -> str:
     if value.ndim:
         return f"({', '.join(shown(each, conversion) for each in value)})"
     if conversion and conversion[-1] in {"f": "eEfFgG", "U": "s"}.get(value.dtype.kind, "diuxXoeEfFgG"):
-        return str(conversion % value.item())
+        is_bits = value.dtype.kind == "i" and conversion[-1] in "uxXo"
+        return str(conversion % (value.item() % 2**32 if is_bits else value.item()))
     return str(value[()]).lower() if value.dtype == bool else str(value[()])

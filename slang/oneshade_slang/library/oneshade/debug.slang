@@ -14,7 +14,7 @@ namespace oneshade_debug
     static const int RESERVED = 1 << 15;  // For what a pipeline says of a pixel, which no flood may hide.
     static const uint PIXEL = 1 << 30, ELEMENT = PIXEL + 1;  // The z of a place that is no thread.
 
-    interface IOperand
+    interface IPrintable
     {
         static const int WORDS;
         static uint type();  // scalar << 6 | rows << 3 | columns
@@ -22,7 +22,7 @@ namespace oneshade_debug
         void write(uint at);
     };
 
-    interface IScalar : IOperand {};
+    interface IScalar : IPrintable {};
 }
 
 // The place, the depth, the settings, the invocation's number, and 1 if it is muted.
@@ -52,11 +52,15 @@ uint oneshade_debug_atomic(uint word, uint amount) { __intrinsic_asm "atomicAdd(
     static uint type() { return (number) << 6 | 1; } \
     [ForceInline] void write(uint at) { oneshade_debug_add(at, bits); }
 
-extension<T : __BuiltinArithmeticType> T : oneshade_debug::IScalar { SCALAR(T is float ? 0 : T is int ? 1 : 2, bit_cast<uint>(this)) }
+#define IS_REAL (T is float || T is half || T is double)
+extension<T : __BuiltinArithmeticType> T : oneshade_debug::IScalar
+{
+    SCALAR(IS_REAL ? 0 : T is int ? 1 : 2, IS_REAL ? asuint(__arithmetic_cast<float>(this)) : __arithmetic_cast<uint>(this))
+}
 extension bool : oneshade_debug::IScalar { SCALAR(3, uint(this)) }
-extension String : oneshade_debug::IOperand { SCALAR(4, getStringHash(this)) }
+extension String : oneshade_debug::IPrintable { SCALAR(4, getStringHash(this)) }
 
-extension<T : oneshade_debug::IScalar, let N : int> vector<T, N> : oneshade_debug::IOperand
+extension<T : oneshade_debug::IScalar, let N : int> vector<T, N> : oneshade_debug::IPrintable
 {
     static const int WORDS = N;
     static uint type() { return T.type() - 1 + N; }
@@ -69,7 +73,7 @@ extension<T : oneshade_debug::IScalar, let N : int> vector<T, N> : oneshade_debu
     }
 }
 
-extension<T : oneshade_debug::IScalar, let R : int, let C : int, let L : int> matrix<T, R, C, L> : oneshade_debug::IOperand
+extension<T : oneshade_debug::IScalar, let R : int, let C : int, let L : int> matrix<T, R, C, L> : oneshade_debug::IPrintable
 {
     static const int WORDS = R * C;
     static uint type() { return T.type() - 1 + (R << 3) + C; }
@@ -142,9 +146,9 @@ namespace oneshade_debug
         return at + 7;
     }
 
-    void measure<T : IOperand>(inout uint words, T operand) { words += 1 + T.WORDS; }
+    void measure<T : IPrintable>(inout uint words, T operand) { words += 1 + T.WORDS; }
 
-    void append<T : IOperand>(inout uint at, T operand)
+    void append<T : IPrintable>(inout uint at, T operand)
     {
         oneshade_debug_add(at, T.type());
         operand.write(at + 1);
@@ -153,7 +157,7 @@ namespace oneshade_debug
 }
 
 [ForceInline]
-void oneshade_debug_print<each T : oneshade_debug::IOperand>(uint site, bool explains, bool wanted, expand each T operands)
+void oneshade_debug_print<each T : oneshade_debug::IPrintable>(uint site, bool explains, bool wanted, expand each T operands)
 {
     var words = 0u;
     expand oneshade_debug::measure(words, each operands);
