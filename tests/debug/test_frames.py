@@ -231,6 +231,13 @@ def test_a_vertex_shader_speaks_or_is_said_not_to(plugin, tmp_path, configured, 
 
 
 @ON_WEBGPU
+def test_a_deformer_that_stops_the_frame_is_heard_though_a_pixel_was_asked_for(plugin, configured):
+    plugin(plugins(SOURCE.replace("position.y += by", "position.y += sqrt(-by)")))
+    with pytest.warns(match="not finished"):
+        assert texts(configured().debug(steps(), pixel=(8, 8), explain=True)) == ["deformer 0"]
+
+
+@ON_WEBGPU
 def test_the_command_exits_with_1_on_a_failed_assertion(scene, backend):
     def run(tag, *more):
         options = ["--material", f"tagged:tag={tag}", "--size", "16x16", "--shading", "matte"]

@@ -40,7 +40,7 @@ def command(source: str, pixel: str | None, as_json: bool, backend: str | None, 
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(messages)))
     else:
-        for message in messages:
+        for message in messages.folded():
             click.secho(printable(message), fg="red" if message.is_fault else None)
     click.echo(messages.verdict, err=True)
     sys.exit(1 if any(message.is_fault for message in messages) else 0)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -63,11 +64,9 @@ class Message:
 
 
 class Messages(list[Message]):
-    """All that a debug build said, which shows as a report. Only on vulkan is `checks_undefined` true."""
+    """All that a debug build said, which prints as a report. Only on vulkan is `checks_undefined` true."""
 
-    def __init__(self, messages: Iterable[Message] = (), checks_undefined: bool = True) -> None:
-        super().__init__(messages)
-        self.checks_undefined = checks_undefined
+    checks_undefined = True
 
     @property
     def verdict(self) -> str:
@@ -77,7 +76,11 @@ class Messages(list[Message]):
         return (f"Faults on {lines} line{'s' * (lines > 1)}." if lines else "No faults.") + caveat
 
     def __repr__(self) -> str:
-        return "\n".join([*map(str, self), self.verdict])
+        return "\n".join([*map(str, self.folded()), self.verdict])
+
+    def folded(self) -> list[Message]:
+        """The messages, with one for each run of equal ones."""
+        return [replace(each, count=sum(same.count for same in run)) for each, run in groupby(self)]
 
 
 class _Record(NamedTuple):
@@ -117,7 +120,7 @@ class Log:
         self._most = _SAMPLES_AT_A_PIXEL if pixel else _SAMPLES
         self._said: list[_Said] = []
         self._counts: Counter[Site] = Counter()
-        self._kept: Counter[tuple[Site, bool]] = Counter()  # So a table leaves room for pixels.
+        self._kept: Counter[tuple[Site, bool]] = Counter()  # Samples with a pixel, and those without.
         self._nearest: dict[int | None, float] = {}  # Of the opaque fragments. Depth is reversed.
 
     def build(self, unit: Unit, target: CompileTarget) -> Unit:
@@ -152,9 +155,12 @@ class Log:
                     self._said.append(_Said(site, self._message(sites, record), layer, record.depth))
 
     def messages(self) -> Messages:
-        return Messages(self._in_order() if self.pixel else self._by_site(), self._checks_undefined)
+        messages = Messages(self._in_order() if self.pixel else self._by_site())
+        messages.checks_undefined = self._checks_undefined
+        return messages
 
     def _in_order(self) -> list[Message]:
+        """Each that was kept, and then a count of the rest."""
         unkept = (_bare(site, count - self._kept[site, True]) for site, count in self._counts.items())
         return [each.message for each in self._said] + [each for each in unkept if each.count]
 
@@ -171,10 +177,10 @@ class Log:
     def _depth_test(
         self, pipeline: RasterPipeline, layer: int | None, records: list[_Record]
     ) -> set[tuple[int, float]]:
-        """The invocation and depth of each fragment that is seen. Hidden ones have spoken too."""
+        """The invocation and depth of each fragment that is seen. It forgets what those now hide."""
         ends = [each for each in records if not each.site]
         spoke = {each.invocation for each in records if each.site}
-        # Not those that were discarded, and only one of the triangles that meet in an anti-aliased pixel.
+        # A discarded fragment has no end. Of the triangles that meet in an anti-aliased pixel, one is kept.
         drawn = {each.depth: each.invocation for each in ends if each.invocation in spoke}.values()
         records = [each for each in records if each.site and each.invocation in drawn]
         is_tested = pipeline.depth and pipeline.depth.compare.startswith(("greater", "equal"))

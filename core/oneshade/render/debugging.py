@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -14,7 +15,9 @@ from oneshade.render.frame import Frame
 from oneshade.render.options import Options, checked
 from oneshade.scene import Camera, Scene
 
-_SOURCES = "stylised shading", "emission", "the environment"  # A path's light from these has an index < 0.
+# What a path's light comes from if its source's index is negative. See the tracer's path.slang.
+_OTHER_SOURCES = "stylised shading", "emission", "the environment"
+_TEXTURE = re.compile(r"Texture\((?:[^()]|\([^()]*\))*\)")
 
 
 def debug_frame(
@@ -36,8 +39,10 @@ def debug_frame(
     try:
         frame = renderer.render(scene, camera)
     except Error as error:  # Such as a deformer's NaN, of which the messages may tell the cause.
-        if isinstance(error, ShaderError) or not log.messages():
+        if isinstance(error, ShaderError) or not (log.messages() or log.pixel):
             raise
+        if not log.messages():  # The cause lies elsewhere than at the pixel.
+            return debug_frame(renderer_on, gpu, given, scene, camera, None, False)
         warn(f"The frame was not finished. {error}")
         return log.messages()
     messages = log.messages()
@@ -50,24 +55,21 @@ def debug_frame(
 
 def _with_lights(messages: Messages, lights: list[str], samples: int) -> Iterator[Message]:
     """The messages, with a name for each light's index, and one sum for all that paths bring from it."""
-    names, brought = [*lights, *_SOURCES], None
-    sums = np.zeros((len(names), 3))
+    names = [*lights, *_OTHER_SOURCES]
+    sums, brought = np.zeros((len(names), 3)), None
     for each in messages:
-        words = each.text.split(" ", 2) if each.kind == "shading" and each.values else [""]
-        if words[0] == "light":
-            yield dataclasses.replace(each, text=f"{names[each.values[0]]} {words[2]}")
-        elif words[0] == "paths":
+        said = each.text if each.kind == "shading" and each.values else ""
+        if said.startswith("light "):
+            yield dataclasses.replace(each, text=f"{names[each.values[0]]} {said.split(' ', 2)[2]}")
+        elif said.startswith("paths "):
             brought, (light, source) = each, each.values
             sums[source] += np.divide(light, samples)
         else:
             yield each
-    if brought:
-        rows = [(f"{name} adds", light) for name, light in zip(names, sums, strict=True)]
-        rows = [row for row in rows if row[1].any() or not row[0].startswith(_SOURCES[0])]
-        for text, light in [*rows, ("radiance", sums.sum(0))]:
-            yield dataclasses.replace(
-                brought, text=f"{text} {shown(np.float32(light))}", values=(light.tolist(),)
-            )
+    labels = [*(f"{name} adds" for name in names), "radiance"]
+    for label, light in zip(labels, np.array([*sums, sums.sum(0)], np.float32), strict=True):
+        if brought and (light.any() or not label.startswith("stylised")):
+            yield dataclasses.replace(brought, text=f"{label} {shown(light)}", values=(light.tolist(),))
 
 
 def _checked_pixel(pixel: Any, size: tuple[int, int]) -> tuple[int, int]:
@@ -92,4 +94,4 @@ def _seen(renderer_on: Callable[..., Any], gpu: Gpu, frame: Frame, pixel: tuple[
             apart.add(part.mesh, part.material, node.world_transform, instances=node.instances)
         ids = renderer_on(gpu, size=frame.size, outputs="object_id").render(apart, frame.camera)
         material = getattr(ids.nodes.get(int(ids.object_id[y, x])), "material", material)
-    return f"{material!r} on {node!r}"
+    return _TEXTURE.sub("Texture(...)", f"{material!r} on {node!r}")

@@ -25,8 +25,8 @@ namespace oneshade_debug
     interface IScalar : IPrintable {};
 }
 
-// The place, the depth, the settings, the invocation's number, and 1 if it is muted.
-// No initial value may overwrite them.
+// The place (words 0 to 2), the depth (3), the settings (4 to 7), the invocation's number (8), and 1 if it is muted (9).
+// They have no initial value, which would be stored after the channel's call has set them.
 static uint oneshade_debug_state[10];
 
 // Adds to a word of the buffer, and returns what it held. In SPIR-V, the channel replaces this body.
@@ -125,9 +125,11 @@ namespace oneshade_debug
         oneshade_debug_state[2] = place.z;
     }
 
-    // Counts a site. Returns where to write `words` of operands, or 0 if no sample is kept.
-    uint open(uint site, uint words, bool is_reserved = false)
+    // Counts a site if it is `wanted`. Returns where to write `words` of operands, or 0 if no sample is kept.
+    uint open(bool wanted, uint site, uint words, bool is_reserved = false)
     {
+        if (!wanted)
+            return 0;
         let state = oneshade_debug_state;
         let elsewhere = any(uint3(state[0] + 1, state[1] + 1, state[2]) != uint3(state[6], state[7], PIXEL));
         if (state[9] != 0 || (state[6] != 0 && elsewhere))
@@ -161,9 +163,7 @@ void oneshade_debug_print<each T : oneshade_debug::IPrintable>(uint site, bool e
 {
     var words = 0u;
     expand oneshade_debug::measure(words, each operands);
-    var at = 0u;
-    if (wanted && (DEBUG_EXPLAINS || !explains))
-        at = oneshade_debug::open(site, words, explains);
+    var at = DEBUG_EXPLAINS || !explains ? oneshade_debug::open(wanted, site, words, explains) : 0;
     if (at != 0)
         expand oneshade_debug::append(at, each operands);
 }
@@ -172,7 +172,7 @@ void oneshade_debug_print<each T : oneshade_debug::IPrintable>(uint site, bool e
 [noinline]
 void oneshade_debug_report(uint site, uint types, uint4 a, uint4 b, uint4 c)
 {
-    var at = oneshade_debug::open(site, 15);
+    var at = oneshade_debug::open(true, site, 15);
     if (at == 0)
         return;
     uint4 operands[3] = { a, b, c };
@@ -211,8 +211,8 @@ void oneshade_debug_fragment(float4 position)
 [noinline]
 void oneshade_debug_drawn()
 {
-    debug_mute(oneshade_debug_state[6] == 0);
-    oneshade_debug::open(0, 0, true);
+    debug_mute(false);
+    oneshade_debug::open(oneshade_debug_state[6] != 0, 0, 0, true);
 }
 
 // Nothing runs this. It keeps the compiler from dropping the functions that only added code calls.
