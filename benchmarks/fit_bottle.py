@@ -1,6 +1,6 @@
 """Recovers WaterBottle's colour, roughness and normal maps from 16 views and flat first guesses.
 
-    python benchmarks/fit_bottle.py [--height 256] [--texels 128] [--steps 60] [--photographs] [-o sheet.png]
+    python benchmarks/fit_bottle.py [--height 192] [--texels 128] [--steps 60] [--photographs] [-o sheet.png]
 
 The views show the model's own 2048x2048 maps, in the default studio. It prints the error of those views, of
 four that the fit did not see, and of the maps where they are seen. ONESHADE_ASSETS names the models' folder.
@@ -71,7 +71,7 @@ def recover(assets, height, side, steps, photographs=False, backend=None, **more
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--height", type=int, default=256)
+    parser.add_argument("--height", type=int, default=192)
     parser.add_argument("--texels", type=int, default=128)
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--photographs", action="store_true", help="fit to 8-bit pictures")

@@ -111,10 +111,11 @@ class Search:
 
     def result(self, misfit: float | None = None) -> FitResult:
         """`misfit` is the error that is left without its noise, where that can be told apart."""
-        responses = zip(self.variables, zip(*self._responses, strict=True), strict=False)
-        unresponsive = [variable.name for variable, seen in responses if not any(seen)]
-        if unresponsive:
-            warn(f"Nothing that the fit compares responds to {', '.join(unresponsive)}.")
+        idle = [index for index, seen in enumerate(zip(*self._responses, strict=True)) if not any(seen)]
+        unresponsive = [self.variables[index].name for index in idle]
+        if idle:
+            named = ", ".join(f"{self.variables[index].name} (at index {index})" for index in idle)
+            warn(f"Nothing that the fit compares responds to {named}.")
         has_gained = self.losses[-1] < self.losses[0] / 2 and not unresponsive
         left = math.sqrt(self.losses[-1]) if misfit is None else misfit
         is_close = left < (_FAIR_ERROR if has_gained else _SLIGHT_ERROR)

@@ -59,13 +59,12 @@ def fit(
     if not isinstance(loss, str) or loss not in _LOSSES:
         raise unknown("loss", loss, _LOSSES)
     targets, tolerance = checked_views(views, masks), values.number("tolerance", tolerance, 0, 1)
-    settled = Options.of(
-        checked(scene.options) | {k: v for k, v in checked(options).items() if v is not None}
-    )
+    given = {name: value for name, value in options.items() if value is not None}
+    settled = Options.of(checked({**scene.options, **given}))
     search = Search(variables_of(wrt, scene, settled.shading), steps, progress)
     objective = Loss(targets, loss == "huber", settled, backend)
     with borrow(backend) as device:  # It stays open, so a later fit finds its pipelines built.
-        renderer = Renderer(device.gpu, **options | {"outputs": objective.outputs})
+        renderer = Renderer(device.gpu, **given | {"outputs": objective.outputs})
         return _Descent(renderer, scene, objective, search, tolerance).run()
 
 
@@ -80,6 +79,10 @@ class _Point(NamedTuple):
     vector: Array
     found: Sequence[Comparison]
     loss: float
+
+    @property
+    def residuals(self) -> list[Array]:
+        return [each.residual for each in self.found]
 
 
 class _Descent:
@@ -109,7 +112,7 @@ class _Descent:
         if search.losses[-1] <= _EXACT or not inward.any():
             return False
         slopes = [abs(self._gradient(self._visit(each))) for each in (best, inside)]
-        freed = (inward != 0) & (slopes[0] < slopes[1] / 5)
+        freed = (inward != 0) & (slopes[0] < slopes[1] / 1000)
         # All numbers move, since one at 0 may switch off another. Texels that no view shows must stay.
         for variable, span in zip(search.variables, search.spans, strict=True):
             freed[span] |= variable.parameter.numeric and freed.any()
@@ -130,14 +133,13 @@ class _Descent:
             if not curvatures[span].any():
                 is_due = _stage(variable) <= stage
                 curvatures[span] = self._curvatures(point, gradient, variable, span) if is_due else np.inf
+        if point.loss < first:
+            self._counted(point)
         losses, history = [point.loss], deque[tuple[Array, Array]](maxlen=_MEMORY)
-        while True:
+        for _ in range(_ROUND if stage == _LAST_STAGE else _EARLY_ROUND):
             worth = self._tolerance * self._loss.of_inliers(point.found)
-            is_flat = len(losses) > _PATIENCE and losses[-1 - _PATIENCE] - point.loss <= worth
-            if (
-                is_flat
-                or point.loss <= _EXACT
-                or len(losses) > (_ROUND if stage == _LAST_STAGE else _EARLY_ROUND)
+            if point.loss <= _EXACT or (
+                len(losses) > _PATIENCE and losses[-1 - _PATIENCE] - point.loss <= worth
             ):
                 break
             is_held = point.vector == np.where(gradient > 0, search.low, search.high)
@@ -167,11 +169,12 @@ class _Descent:
         return _Point(vector, found, self._loss.value(found))
 
     def _counted(self, point: _Point) -> _Point:
+        self._search.place(point.vector)
         self._search.record(point.loss)
         return point
 
     def _gradient(self, point: _Point) -> Array:
-        gradient = self._backward(point, [each.residual for each in point.found])
+        gradient = self._backward(point, point.residuals)
         self._responded |= gradient != 0
         return gradient
 
@@ -180,11 +183,11 @@ class _Descent:
         move = reach = self._reach(point, span)
         for _ in range(_PATIENCE):
             other, slopes, curvature = self._probe(point, span, move)
-            point = self._counted(other) if other.loss < point.loss else point
+            point = other if other.loss < point.loss else point
             is_near = abs(move) < abs(reach) / 2
-            move = (
-                -self._loss.product(point.found, slopes, [each.residual for each in point.found]) / curvature
-            )
+            move = -self._loss.product(point.found, slopes, point.residuals) / curvature
+            if not is_near and abs(move) < 2 * abs(reach):
+                move /= 2  # A wide secant tends to overshoot.
             if is_near and curvature * move**2 / 2 <= self._tolerance * point.loss:
                 break
             move = np.copysign(np.clip(abs(move), abs(reach) / 20, abs(reach)), move)
@@ -199,11 +202,14 @@ class _Descent:
         is_vector = parameter.kind == "vector" or "Tangent" in parameter.marks
         # A vector moves downhill, since some ways change nothing, as along a direction.
         signs = np.copysign(1, gradient[span] * -move) if parameter.kind == "vector" else 1
-        _, slopes, total = self._probe(point, span, move * signs)
+        other, slopes, total = self._probe(point, span, move * signs)
         own = abs(self._backward(point, slopes)[span]).reshape(variable.get().shape)
         if is_vector:  # Its components may cancel.
             own = np.maximum(own, own.mean(-1, keepdims=True))
-        return np.asarray(own.ravel() + _DAMPING[_stage(variable)] * total / own.size)
+        is_measured = abs(other.vector - point.vector)[span] > abs(move) / 2  # Else its range stopped it.
+        return np.asarray(
+            own.ravel() + np.where(is_measured, _DAMPING[_stage(variable)], 1) * total / own.size
+        )
 
     def _reach(self, point: _Point, span: slice) -> float:
         """A good change for a variable, toward the middle of its range."""
@@ -217,10 +223,7 @@ class _Descent:
         change[span] = move
         other = self._visit(point.vector + change)
         step = float(np.copysign(abs(other.vector - point.vector).max() or 1, change[span.start]))
-        slopes = [
-            (after.residual - each.residual) / step
-            for after, each in zip(other.found, point.found, strict=True)
-        ]
+        slopes = [(after - each) / step for after, each in zip(other.residuals, point.residuals, strict=True)]
         curvature = self._loss.product(point.found, slopes, slopes)
         self._probed[span] = True
         self._responded[span] |= curvature > 0
