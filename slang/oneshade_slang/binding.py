@@ -108,9 +108,8 @@ class Compiler:
         tag = com.function("spGetBuildTagString", c.c_char_p).decode()
         self.version = tuple(int(number) for number in re.findall(r"\d+", tag))
         if prelude:  # An error in it ends the process.
-            com.method(
-                self.this, 14, None, files.PRELUDE.name.encode(), files.PRELUDE.read_bytes()
-            )  # addBuiltins
+            name, text = files.PRELUDE.name.encode(), files.PRELUDE.read_bytes()
+            com.method(self.this, 14, None, name, text)  # addBuiltins
 
 
 class Session:
@@ -153,18 +152,16 @@ class Session:
     def load(self, name: str, text: str) -> Module:
         """Check a module, as though read from `name`.slang."""
         path = f"{name}.slang".encode()
-        return Module(
-            com.get(self._this, 20, name.encode(), path, text.encode())
-        )  # loadModuleFromSourceString
+        # loadModuleFromSourceString
+        return Module(com.get(self._this, 20, name.encode(), path, text.encode()))
 
     def entry_point(self, module: Module, name: str, stage: str | None = None) -> Linked | None:
         """A function that is marked as an entry point, or one that can be that of `stage`."""
         made = c.c_void_p()
         if stage:
             number = next(number for number, each in STAGES.items() if each == stage)
-            com.method(
-                module.this, 25, c.c_int32, name.encode(), number, c.byref(made), None
-            )  # findAndCheckEntryPoint
+            # findAndCheckEntryPoint
+            com.method(module.this, 25, c.c_int32, name.encode(), number, c.byref(made), None)
         else:
             com.method(module.this, 17, c.c_int32, name.encode(), c.byref(made))  # findEntryPointByName
         self._entry_points += filter(None, [made.value])

@@ -6,18 +6,27 @@ import ctypes as c
 import re
 from typing import Any
 
+from oneshade_slang import files
+
 
 class Refused(Exception):
     """The compiler refused a call. The argument is its diagnostics, one to a line."""
 
 
 _library: c.CDLL
+_validator: Any
 
 
 def load(path: str) -> None:
-    """Load the library that every later call goes to."""
-    global _library
+    """Load the library that every later call goes to, and the validator that is beside it."""
+    global _library, _validator
     _library = c.CDLL(path)
+    _validator = c.CDLL(str(files.compiler_library("glslang"))).glslang_validateSPIRV
+    _validator.restype = c.c_bool
+
+
+def is_valid_spirv(code: bytes) -> bool:
+    return bool(_validator(code, len(code) // 4))
 
 
 def _word(argument: Any) -> Any:

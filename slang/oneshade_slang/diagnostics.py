@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Mapping
 
-from oneshade_slang.origins import LINE_BREAK, part_at
-from oneshade_slang.source import Source
+from oneshade_slang.origins import LINE_BREAK, Parts, part_at
+from oneshade_slang.source import CALL_OF, Source
 
 # Code, severity, path, line, column, the line and column of the end, and the message.
 _RECORD = re.compile(r"^\w*\t([\w ]+)\t(.*)\t(\d+)\t(\d+)\t\d+\t\d+\t(.*)$", re.MULTILINE)
@@ -18,11 +17,8 @@ _MAX_ERRORS = 10
 _MAX_NOTES = 5
 
 
-def explain(diagnostics: str, parts: Mapping[str, tuple[Source, ...]]) -> str:
-    """Word the errors as "file:line: error: message", each above the line that it points at.
-
-    `parts` holds the sources that were joined to make each path that the compiler knows.
-    """
+def explain(diagnostics: str, parts: Parts) -> str:
+    """Word the errors as "file:line: error: message", each above the line that it points at."""
     errors: list[list[list[str]]] = []
     current: list[list[str]] = []
     for record in _merge_spans(_RECORD.findall(diagnostics)):
@@ -37,7 +33,7 @@ def explain(diagnostics: str, parts: Mapping[str, tuple[Source, ...]]) -> str:
     return re.sub(r"\w+", lambda word: files.get(word[0], word[0]), text)  # The compiler's names for modules.
 
 
-def _error(records: list[list[str]], parts: Mapping[str, tuple[Source, ...]]) -> str:
+def _error(records: list[list[str]], parts: Parts) -> str:
     """An error and its notes. One within Slang's own code is told at the call that a note gives."""
     (_, *place, message), *notes = records
     if place[0] not in parts:
@@ -67,7 +63,7 @@ def _describe(parts: tuple[Source, ...], line: int, column: int, message: str) -
     if not parts:
         return message
     part, index = part_at(parts, line)
-    if part.file == "<entry points>":  # A repair wrote it.
+    if part.file.startswith(("<entry points>", CALL_OF)):  # No author wrote it.
         return message
     text = LINE_BREAK.split(part.text)[index].rstrip()
     pointer = re.sub(r"\S", " ", text[: max(0, column - 1)].lstrip()) + "^"

@@ -72,11 +72,11 @@ def read(path: str) -> File | None:
 
 
 @functools.cache
-def compiler_library() -> Path:
-    """The compiler's shared library within the slangpy wheel, found without importing slangpy."""
+def compiler_library(part: str = "compiler") -> Path:
+    """One of the compiler's shared libraries within the slangpy wheel, found without importing slangpy."""
     spec = importlib.util.find_spec("slangpy")
     for folder in (spec and spec.submodule_search_locations) or ():
-        for path in sorted(Path(folder).glob("*slang-compiler*")):
+        for path in sorted(Path(folder).glob(f"*slang-{part}*")):
             if not path.name.endswith((".lib", ".pdb")):
                 return path
     raise CompileError("The Slang compiler is missing. Reinstall the slangpy package, which carries it.")

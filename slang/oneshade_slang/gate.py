@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import traceback
 from collections import defaultdict
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from oneshade_slang import origins
+from oneshade_slang import com, origins
 from oneshade_slang import spirv as op
 from oneshade_slang.listing import PLACED, Listing
 from oneshade_slang.messages import Reply, Request
@@ -20,13 +21,11 @@ from oneshade_slang.source import Unit
 _Sign = int | str
 """What an instruction shows of a feature: its opcode, or the kind of its result, such as "float64"."""
 
-_CAPABILITY, _TYPE_MATRIX, _PARAMETER, _PHI = 17, 24, 55, 245
 _FRAGMENT, _COMPUTE = 4, 5  # Stages.
-_WORKGROUP = 4  # A storage class.
 _THREAD_INDICES = range(24, 30)  # Built-in variables.
 _EXTENDED = range(4096, 8192)  # The opcodes that extensions have added.
-_DECLARATIONS = (op.FUNCTION, _PARAMETER, op.VARIABLE)
-_COPIES = (op.LOAD, _PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
+_DECLARATIONS = (op.FUNCTION, op.PARAMETER, op.VARIABLE)
+_COPIES = (op.LOAD, op.PHI, op.FUNCTION_CALL, op.COMPOSITE_EXTRACT, op.SELECT)
 _LACKED = {
     None: "core WebGPU lacks",
     _FRAGMENT: "only a fragment shader has",
@@ -88,6 +87,8 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
         (5612, 5613, 5616, 6033, 6034, 6095),
         (5614, 5615, 6035),
     ),
+    _Feature("atomics on textures", "Use an RWStructuredBuffer.", r"Interlocked\w+", (), (op.TEXEL_POINTER,)),
+    _Feature("a buffer's counter", "Use an Atomic<uint>.", r"(?:In|De)crementCounter", symptom="crashed"),
     _Feature("64-bit floats", "Use float.", r"(?:as)?double[\dx]*|float64_t[\dx]*", (10,), ("float64",)),
     _Feature("bfloat16 or 8-bit floats", "Use float.", r"BFloat16|FloatE[45]M[23]", (4212, 5116)),
     _Feature(
@@ -150,18 +151,23 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     ),
 )
 _TELLING = "|".join(each.words for each in _FEATURES if each.capabilities and each.stage is None)
+_LONG_ARRAY = re.compile(rb"\(\d{4,}\)>|\d\d\)>, i32\(\d\d")  # In WGSL.
+_MOST_SHARED, _MOST_IN_A_VARIABLE = 4096, 65_535  # Numbers.
 
 
 def guarded(request: Request, answer: Callable[[Request], Reply]) -> Reply:
     """`answer(request)`, with every refusal told at an author's line.
 
-    WGSL does not list what it needs. So it is judged as SPIR-V too, if it fails or has a telling word.
+    WGSL does not list what it needs. So it is judged as SPIR-V too, if it fails or gives cause to doubt.
     """
     listing = Listing(request.unit)
     try:
         if request.target == "wgsl" and listing.mentions(_TELLING):
             answer(replace(request, target="spirv"))
-        return answer(request)
+        reply = answer(request)
+        if request.target == "wgsl" and _LONG_ARRAY.search(reply.result):
+            answer(replace(request, target="spirv"))
+        return reply
     except CompileError as error:
         message = str(error)
     except Exception:  # A repair has met code that it cannot read, perhaps code that is refused.
@@ -173,17 +179,23 @@ def guarded(request: Request, answer: Callable[[Request], Reply]) -> Reply:
             message = str(error)
     if PLACED.match(message):
         raise CompileError(message)
+    if request.target or listing.declaration(message):
+        raise placed(message, listing)
+    raise CompileError(message)
+
+
+def placed(message: str, listing: Listing) -> CompileError:
+    """An error that came with no line: at a feature that it is a symptom of, or at a name that it quotes."""
     for feature in _FEATURES:
         if re.search(feature.symptom, message) and listing.find(feature.words, listing.lines):
-            raise _refusal(feature, listing, [], [])
-    place = listing.declaration(message)
-    raise listing.error(message, place) if place or request.target else CompileError(message)
+            return _refusal(feature, listing, [], [])
+    return listing.error(message, listing.declaration(message))
 
 
 def check(code: bytes, unit: Unit) -> None:
     """Refuse SPIR-V that has no counterpart in core WebGPU. The refusal has a line if the code has lines."""
     module, listing = op.Module(code), Listing(unit)
-    declared = {each[1] for each in module.find(_CAPABILITY)} - _CORE
+    declared = {each[1] for each in module.find(op.CAPABILITY)} - _CORE
     uses = _uses(module, listing)
     unknown = [
         _Feature(f"SPIR-V's capability {n}", "Do without it.", "(?!)", (n,), _EXTENDED) for n in declared
@@ -197,6 +209,34 @@ def check(code: bytes, unit: Unit) -> None:
         shown = [place for misuse in misuses for place in uses[misuse] if place]
         reached = {place for places in uses.values() for place in places if place}
         raise _refusal(feature, listing, shown, sorted(reached))
+    _check_sizes(module)
+    # A unit that only has lines is compiled to place another error, which this one would hide.
+    if (unit.debug or not unit.lines) and not com.is_valid_spirv(code):
+        raise CompileError("The Slang compiler makes invalid code for this. Write it in another way.")
+
+
+def _check_sizes(module: op.Module) -> None:
+    """Refuse variables that WebGPU has no room for."""
+    types, names = module.types(), {each[1]: op.text(each[2:]) for each in module.find(op.NAME)}
+    members, widths = module.members(), {each[1]: each[3] for each in module.find(op.TYPE_VECTOR)}
+
+    @functools.cache
+    def numbers(type_: int) -> int:
+        return sum(map(numbers, members.get(type_, ()))) or widths.get(type_, 1)
+
+    for _, _, main, *_ in module.entry_points().values():
+        code = [each for function in module.with_callees([main]) for each in module.functions[function]]
+        used, shared = {each[3] for each in code if each[0] == op.ACCESS_CHAIN}, 0
+        for _, pointer, name, storage, *_ in (each for each in module.head + code if each[0] == op.VARIABLE):
+            if name not in used or storage not in (op.WORKGROUP, op.PRIVATE, op.LOCAL):
+                continue
+            size = numbers(types[pointer][3])
+            shared += size if storage == op.WORKGROUP else 0
+            if shared > _MOST_SHARED or size > _MOST_IN_A_VARIABLE:
+                raise CompileError(
+                    f"'{names.get(name, 'An array')}' is too large. WebGPU allows a shader 16,384 bytes of "
+                    "`groupshared` memory, and a variable 65,535 numbers. Use a buffer."
+                )
 
 
 def _refusal(feature: _Feature, listing: Listing, shown: list[Origin], reached: list[Origin]) -> CompileError:
@@ -243,9 +283,9 @@ def _kinds(module: op.Module) -> dict[int, str]:
     for opcode, *operands in module.head:
         if opcode in (op.TYPE_INT, op.TYPE_FLOAT) and operands[1] != 32:
             kinds[operands[0]] = f"{'int' if opcode == op.TYPE_INT else 'float'}{operands[1]}"
-        elif opcode in (op.TYPE_VECTOR, _TYPE_MATRIX) and operands[1] in kinds:
+        elif opcode in (op.TYPE_VECTOR, op.TYPE_MATRIX) and operands[1] in kinds:
             kinds[operands[0]] = kinds[operands[1]]
-        elif opcode == op.VARIABLE and operands[2] == _WORKGROUP:
+        elif opcode == op.VARIABLE and operands[2] == op.WORKGROUP:
             kinds[operands[1]] = "workgroup"
         elif opcode == op.DECORATE and operands[1] == op.BUILT_IN and operands[2] in _THREAD_INDICES:
             kinds[operands[0]] = "workgroup"

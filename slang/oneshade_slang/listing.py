@@ -8,13 +8,12 @@ from collections.abc import Iterable
 
 from oneshade_slang.origins import LINE_BREAK
 from oneshade_slang.program import CompileError, Origin
-from oneshade_slang.source import Source, Unit
+from oneshade_slang.source import CALL_OF, Source, Unit
+from oneshade_slang.text import without_comments
 from oneshade_slang.tree import Trees, in_library
 
 PLACED = re.compile(r".+:\d+: (fatal )?error: ")
 """How a message starts if it has a line."""
-
-_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 
 
 class Listing:
@@ -34,7 +33,7 @@ class Listing:
         """The text of each line, without comments."""
         lines: dict[Origin, str] = {}
         for source in self._sources:
-            for number, text in enumerate(LINE_BREAK.split(_code(source)), source.line):
+            for number, text in enumerate(LINE_BREAK.split(without_comments(source.text)), source.line):
                 lines.setdefault(Origin(source.file, number), text)
         return lines
 
@@ -70,7 +69,8 @@ class Listing:
     def error(self, message: str, place: Origin | None = None) -> CompileError:
         """An error at a line. With none, it is at the last entry point, or at what a generated one calls."""
         generated = "".join(part.text for part in self._unit.parts if _is_generated(part))
-        names = (*reversed(self._unit.entries), *re.findall(r"(\w+)\(", generated))
+        called = re.findall(rf"{CALL_OF}(?:\w+[.:]+)*(\w+)", self._unit.files)
+        names = (*called, *reversed(self._unit.entries), *re.findall(r"(\w+)\(", generated))
         place = place or next(filter(None, (self._declared(name, self.lines) for name in names)), None)
         if place is None and (marked := self.find(r"numthreads|SV_\w+", self.lines)):  # None was named.
             place = marked[0]
@@ -91,14 +91,10 @@ def _is_generated(source: Source) -> bool:
     return source.file.startswith("<") and source.file != "<inline>"
 
 
-def _code(source: Source) -> str:
-    return _COMMENT.sub(lambda comment: re.sub(r"[^\r\n]+", " ", comment[0]), source.text)
-
-
 def _whole(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{words})(?!\w)")
 
 
 @functools.lru_cache(maxsize=512)
 def _mentions(source: Source, words: str) -> bool:
-    return bool(_whole(words).search(_code(source)))
+    return bool(_whole(words).search(source.code))

@@ -33,9 +33,8 @@ _AMBIGUITY = re.compile(
 
 def suffix(source: Source) -> str:
     """Generated text adds this to a name, to mean the one that `source` declares and no other."""
-    return (
-        "_own" + files.digest(repr((source.file, source.line, source.include, source.defines)).encode())[:8]
-    )
+    identity = source.file, source.line, source.include, source.defines
+    return "_own" + files.digest(repr(identity).encode())[:8]
 
 
 class Renames:
@@ -54,9 +53,7 @@ class Renames:
         """Note the ambiguities that involve the library or one of `plugins`. Returns whether any is new."""
         known = len(self._found)
         for kind, name, notes in _AMBIGUITY.findall(diagnostics):
-            paths = re.findall(
-                r"\tnote\t([^\t]*)\t", notes
-            )  # Those of Slang's own module are not in `parts`.
+            paths = re.findall(r"\tnote\t([^\t]*)\t", notes)  # Slang's own module is not in `parts`.
             own = [path for path in paths if path in parts and not path.startswith(LIBRARY_PREFIX)]
             key = restored_text(name) + ("(" if kind == "call" else "")
             for owner in [None] if len(own) < len(paths) else plugins:
@@ -65,13 +62,10 @@ class Renames:
 
     def foresee(self, trees: Mapping[Source, Tree], entries: Iterable[str]) -> None:
         """Note functions named as the library's, which could otherwise win a call as the closer match."""
-        libraries = frozenset().union(*(_functions(file.source) for file in trees[HEADER].reached())) - {
-            *entries
-        }
-        sources = {
-            file.source for tree in trees.values() for file in tree.reached() if not in_library(file.source)
-        }
-        self._found |= {(f"{name}(", each, None) for each in sources for name in _functions(each) & libraries}
+        taken = {name for file in trees[HEADER].reached() for name in _functions(file.source)} - {*entries}
+        reached = {file.source for tree in trees.values() for file in tree.reached()}
+        own = (source for source in reached if not in_library(source))
+        self._found |= {(f"{name}(", source, None) for source in own for name in _functions(source) & taken}
 
     def advice(self) -> str:
         """What to add to an error."""
@@ -97,7 +91,7 @@ class Renames:
 @functools.lru_cache(maxsize=1024)
 def _functions(source: Source) -> frozenset[str]:
     """The names of a file's global functions, but for those that are marked as entry points."""
-    text, bodies = re.sub(r"//[^\n]*|/\*.*?\*/", "", source.text, flags=re.DOTALL), 1
+    text, bodies = source.code, 1
     while bodies:
         text, bodies = re.subn(r"\{[^{}]*\}", ";", text)
     text = re.sub(r"\[\s*(shader|numthreads)\b[^;]*", "", text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 from oneshade_slang.layouts import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
@@ -10,18 +11,30 @@ from oneshade_slang.program import CompileError, Scalar, Signature, Value
 
 
 def find(layout: ProgramLayout, name: str, module: str, files: str) -> Signature:
-    """The signature of the one function called `name`: in `module`, or its imports, or the library."""
-    overloads = layout.functions(name)
+    """The signature of the one function called `name`: in `module`, or its imports, or the library.
+
+    The types of the parameters, as in "luma(float3)", choose among overloads.
+    """
+    bare, bracket, _ = name.partition("(")
+    overloads = layout.functions(bare)
+    if bracket:
+        wanted = name.replace(" ", "")
+        overloads = [each for each in overloads if _spelt(bare, each).replace(" ", "") == wanted]
     overloads = [each for each in overloads if each.module_name() == module] or overloads
     overloads = [each for each in overloads if not each.module_name().startswith(LIBRARY_PREFIX)] or overloads
     if not overloads:
         raise CompileError(f"There is no function '{name}' in {files}, or in what that imports.")
     if len(overloads) > 1:
-        raise CompileError(
-            f"There are {len(overloads)} functions called '{name}'. Write one of another name that calls "
-            "the one you mean."
-        )
+        choices = " or ".join(repr(_spelt(bare, each)) for each in overloads[:4])
+        raise CompileError(f"There are {len(overloads)} functions called '{name}'. Name one, as {choices}.")
     return _signature(overloads[0])
+
+
+def _spelt(name: str, function: Function) -> str:
+    """Its name and the types of its parameters, as an author writes them."""
+    types = ", ".join(each.type().full_name() for each in function.parameters())
+    types = re.sub(r"matrix<(\w+),(\d),(\d)>", r"\1\2x\3", re.sub(r"vector<(\w+),(\d)>", r"\1\2", types))
+    return f"{name}({types})"
 
 
 def _signature(function: Function) -> Signature:

@@ -11,9 +11,13 @@ from pathlib import Path
 import msgspec
 
 from oneshade_slang.program import CompileError
+from oneshade_slang.text import only_code
 
 Folders = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 Defines = Mapping[str, object]
+
+CALL_OF = "<call of "
+"""How the file name of a generated entry point starts, before the name of the function that it calls."""
 
 
 class Source(msgspec.Struct, frozen=True, cache_hash=True):
@@ -28,6 +32,11 @@ class Source(msgspec.Struct, frozen=True, cache_hash=True):
     line: int = 1
     include: tuple[str, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def code(self) -> str:
+        """The text with its comments blank and its strings filled with quotes, so that neither misleads."""
+        return only_code(self.text)
 
     @classmethod
     def read(

@@ -2,23 +2,39 @@
 
 import functools
 from array import array
+from collections.abc import Iterable
 
 Instruction = list[int]
 """An opcode, then its operands."""
 
-NAME, STRING, LINE, EXT_INST, ENTRY_POINT, EXECUTION_MODE = 5, 7, 8, 12, 15, 16
-TYPE_BOOL, TYPE_FLOAT, TYPE_VECTOR, TYPE_POINTER, TYPES = 20, 22, 23, 32, range(19, 34)
-CONSTANT, FUNCTION, FUNCTION_CALL, VARIABLE, STORE, DECORATE = 43, 54, 57, 59, 62, 71
-VECTOR_SHUFFLE, COMPOSITE_CONSTRUCT, COMPOSITE_EXTRACT, COMPOSITE_INSERT = 79, 80, 81, 82
-TYPE_VOID, TYPE_INT, LOAD, ACCESS_CHAIN, LABEL, DISCARDS = 19, 21, 61, 65, 248, (252, 4416, 5380)
-SELECT, RETURN = 169, 253
+# Opcodes: of a module's head,
+NAME, MEMBER_NAME, STRING, LINE, EXTENSION, IMPORT, EXT_INST = 5, 6, 7, 8, 10, 11, 12
+MEMORY_MODEL, ENTRY_POINT, EXECUTION_MODE, CAPABILITY, DECORATE, MEMBER_DECORATE = 14, 15, 16, 17, 71, 72
+TYPE_VOID, TYPE_BOOL, TYPE_INT, TYPE_FLOAT, TYPE_VECTOR, TYPE_MATRIX, TYPE_IMAGE = range(19, 26)
+TYPE_SAMPLER, TYPE_SAMPLED_IMAGE, TYPE_ARRAY, TYPE_RUNTIME_ARRAY, TYPE_STRUCT = range(26, 31)
+TYPE_POINTER, TYPE_FUNCTION, TYPES = 32, 33, range(19, 34)
+CONSTANT, CONSTANT_COMPOSITE, CONSTANT_NULL = 43, 44, 46
+# of functions and memory,
+FUNCTION, PARAMETER, FUNCTION_END, FUNCTION_CALL, VARIABLE, TEXEL_POINTER = 54, 55, 56, 57, 59, 60
+LOAD, STORE, ACCESS_CHAIN, ACCESS_CHAINS, ARRAY_LENGTH = 61, 62, 65, (65, 66), 68
+SAMPLED_IMAGE, IMAGE_FETCH, IMAGE_READ, IMAGE_WRITE = 86, 95, 98, 99
+ATOMIC_ADD, ATOMICS = 234, range(228, 243)
+# of values,
+VECTOR_SHUFFLE, COMPOSITE_CONSTRUCT, COMPOSITE_EXTRACT, COMPOSITE_INSERT, COPY_OBJECT = range(79, 84)
+F_CONVERT, BITCAST, SELECT, COPY_LOGICAL = 115, 124, 169, 400
+F_ADD, F_SUB, F_MUL, F_DIV, F_REM = 129, 131, 133, 136, 140
+I_ADD, I_SUB, I_NOT_EQUAL, U_LESS, SHIFT_RIGHT, BITWISE_AND, BIT_COUNT = 128, 130, 171, 176, 194, 199, 205
+# and of control flow.
+PHI, LOOP_MERGE, SELECTION_MERGE, LABEL, BRANCH, BRANCH_IF, SWITCH = range(245, 252)
+RETURN, RETURN_VALUE, UNREACHABLE, DISCARDS = 253, 254, 255, (252, 4416, 5380)
 
-BUILT_IN, INVARIANT = 11, 18  # Decorations.
+BLOCK, ARRAY_STRIDE, BUILT_IN, INVARIANT = 2, 6, 11, 18  # Decorations.
+LOCATION, BINDING, DESCRIPTOR_SET, OFFSET = 30, 33, 34, 35
 POSITION, POINT_SIZE = 0, 1  # Built-in variables.
-OUTPUT, STORAGE_BUFFER = 3, 12  # Storage classes.
+INPUT, UNIFORM, OUTPUT, WORKGROUP, PRIVATE, LOCAL, STORAGE_BUFFER = 1, 2, 3, 4, 6, 7, 12  # Storage classes.
 
 _HEADER_WORDS, _VERSION, _ID_BOUND = 5, 1, 3
-_CONSTANT_NULL = 46
+_BRANCH_TARGETS = {BRANCH: slice(1, 2), BRANCH_IF: slice(2, 4), SWITCH: slice(2, None, 2)}
 
 
 class Module:
@@ -43,9 +59,33 @@ class Module:
         """The instructions of the head that have this opcode."""
         return [instruction for instruction in self.head if instruction[0] == opcode]
 
+    def types(self) -> dict[int, Instruction]:
+        """The declaration of each type, by its id."""
+        return {each[1]: each for each in self.head if each[0] in TYPES}
+
+    def members(self) -> dict[int, list[int]]:
+        """The types of the members of each struct, matrix and array."""
+        numbers = {each[2]: each[3] for each in self.find(CONSTANT)}
+        return (
+            {name: members for _, name, *members in self.find(TYPE_STRUCT)}
+            | {name: [column] * count for _, name, column, count in self.find(TYPE_MATRIX)}
+            | {name: [item] * numbers[n] for _, name, item, n in self.find(TYPE_ARRAY) if n in numbers}
+        )
+
     def entry_points(self) -> dict[str, Instruction]:
         """Each OpEntryPoint by name. Its operands are a stage, a function, the name, and its variables."""
         return {text(instruction[3:]): instruction for instruction in self.find(ENTRY_POINT)}
+
+    def interface(self, entry: str) -> list[int]:
+        """The variables that an entry point declares as its inputs and outputs."""
+        return self.entry_points()[entry][3 + len(string(entry)) :]
+
+    def with_callees(self, functions: Iterable[int]) -> list[int]:
+        """Some functions, and all that they call at any depth."""
+        found = list(functions)
+        for name in found:
+            found += {each[3] for each in self.functions[name] if each[0] == FUNCTION_CALL}.difference(found)
+        return found
 
     def set_version(self, major: int, minor: int) -> None:
         self._header[_VERSION] = major << 16 | minor << 8
@@ -69,16 +109,28 @@ class Module:
 
     def null(self, type_: int) -> int:
         """The id of a new constant that is all zeros."""
-        self.head.append([_CONSTANT_NULL, type_, self.new_id()])
+        self.head.append([CONSTANT_NULL, type_, self.new_id()])
         return self.head[-1][2]
 
     def decorate(self, target: int, *decoration: int) -> None:
         first_type = next(index for index, instruction in enumerate(self.head) if instruction[0] in TYPES)
         self.head.insert(first_type, [DECORATE, target, *decoration])
 
+    def block(self, member: int) -> int:
+        """The id of a new struct of one member, which a buffer can hold."""
+        self.head.append([TYPE_STRUCT, block := self.new_id(), member])
+        self.decorate(block, BLOCK)
+        self.head.insert(self.head.index([DECORATE, block, BLOCK]), [MEMBER_DECORATE, block, 0, OFFSET, 0])
+        return block
+
     def __bytes__(self) -> bytes:
         body = b"".join(map(_written, self.functions.values())) if "functions" in vars(self) else self._body
         return b"".join((self._header, _written(self.head), body))
+
+
+def targets(last: Instruction) -> list[int]:
+    """The labels that the last instruction of a block may go to."""
+    return last[_BRANCH_TARGETS.get(last[0], slice(0))]
 
 
 def string(value: str) -> list[int]:

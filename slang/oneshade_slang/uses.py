@@ -22,18 +22,15 @@ WHOLE = ""
 MOST_GROUPS = 4
 _VARIABLE = re.compile(r"^@binding\((\d+)\) @group\((\d+)\) var(?:<.*?>)? (\w+) :", re.MULTILINE)
 _HANDLE = re.compile(r"(\w+) : (?:texture_|sampler)")
-
-# From the SPIR-V specification. The third operand of each of `_DERIVED` is what its result is taken from.
-_MEMBER_NAME, _PARAMETER, _ACCESS_CHAIN, _SAMPLED_IMAGE, _IMAGE_READ, _IMAGE_WRITE = 6, 55, 65, 86, 98, 99
-_DERIVED = {60, 61, _ACCESS_CHAIN, 66, 68, 83}
-_BINDING, _DESCRIPTOR_SET = 33, 34
+# The third operand of each of these is what its result is taken from.
+_DERIVED = {op.TEXEL_POINTER, op.LOAD, *op.ACCESS_CHAINS, op.ARRAY_LENGTH, op.COPY_OBJECT}
 
 
 def spirv_slots(module: op.Module) -> dict[int, Slot]:
     """The slot of each variable that has one."""
     marks = module.find(op.DECORATE)
-    groups = {mark[1]: mark[3] for mark in marks if mark[2] == _DESCRIPTOR_SET}
-    return {mark[1]: (groups.get(mark[1], 0), mark[3]) for mark in marks if mark[2] == _BINDING}
+    groups = {mark[1]: mark[3] for mark in marks if mark[2] == op.DESCRIPTOR_SET}
+    return {mark[1]: (groups.get(mark[1], 0), mark[3]) for mark in marks if mark[2] == op.BINDING}
 
 
 def without_idle_groups(
@@ -48,7 +45,7 @@ def without_idle_groups(
         return re.sub(rb"(?<=@group\()\d+", lambda index: b"%d" % places.get(int(index[0]), 0), code), groups
     module = op.Module(code)
     for mark in module.find(op.DECORATE):
-        if mark[2] == _DESCRIPTOR_SET:
+        if mark[2] == op.DESCRIPTOR_SET:
             mark[3] = places.get(mark[3], 0)
     return bytes(module), groups
 
@@ -119,11 +116,11 @@ class Uses:
         pointees = {each[1]: each[3] for each in module.find(op.TYPE_POINTER)}
         types = {each[2]: pointees[each[1]] for each in module.find(op.VARIABLE) if each[2] in self._slots}
         constants = {each[2]: each[3] for each in module.find(op.CONSTANT)}
-        members = {(each[1], each[2]): op.text(each[3:]) for each in module.find(_MEMBER_NAME)}
+        members = {(each[1], each[2]): op.text(each[3:]) for each in module.find(op.MEMBER_NAME)}
         self._mentions |= {("entry", name): {each[2]} for name, each in module.entry_points().items()}
         functions = module.functions
         parameters = {
-            name: [each[2] for each in body if each[0] == _PARAMETER] for name, body in functions.items()
+            name: [each[2] for each in body if each[0] == op.PARAMETER] for name, body in functions.items()
         }
         for function, body in functions.items():
             for opcode, *operands in body:
@@ -135,15 +132,15 @@ class Uses:
                 elif opcode == op.FUNCTION_CALL:
                     self._mentions[function].add(operands[2])
                     flows = zip(parameters[operands[2]], operands[3:], strict=True)
-                elif opcode == _SAMPLED_IMAGE:
+                elif opcode == op.SAMPLED_IMAGE:
                     self._pairs.add((operands[2], operands[3]))
-                elif opcode == _IMAGE_READ:
+                elif opcode == op.IMAGE_READ:
                     self._loaded.add(operands[2])
-                elif opcode == _IMAGE_WRITE:
+                elif opcode == op.IMAGE_WRITE:
                     self._stored.add(operands[0])
                 for value, source in flows:
                     self._sources[value].add(source)
                     if source in types:
                         self._mentions[function].add(source)
-                        member = constants.get(operands[3], -1) if opcode == _ACCESS_CHAIN else -1
+                        member = constants.get(operands[3], -1) if opcode == op.ACCESS_CHAIN else -1
                         self.members[self._slots[source]].add(members.get((types[source], member), WHOLE))

@@ -13,7 +13,6 @@ from oneshade.errors import ShaderError
 from oneshade.hooks import SlangType
 from oneshade.scene.parameters import TABLE_DIMENSIONS, fields_of
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _UNMET = re.compile(r"type argument '(\w+)' does not conform to the required interface '(\w+)'")
 _RESOURCE = re.compile("Texture|Sampler|Buffer")
 _USE_A_TABLE = "Write a field `Table2D {0};` and `{0}.sample(uv)`, and give it an array or an image."
@@ -45,7 +44,11 @@ def not_compiled(model: Declared, error: slang.CompileError) -> ShaderError:
     """The compiler's complaint, restated if it is about the struct's name and not its source."""
     for part in model.parts if str(error).startswith("<type ") else ():
         if f"undefined identifier '{part.struct_name}'" in str(error):
-            names = [name for each in part.modules() for name in re.findall(r"\bstruct\s+(\w+)", _code(each))]
+            names = [
+                name
+                for each in part.modules()
+                for name in re.findall(r"\bstruct\s+(\w+)", each.code)
+            ]
             advice = f'Rename its struct, or give struct="{names[-1]}".' if names else "Declare one."
             text = f"'{part.name}' has no struct {part.struct_name}. {advice}"
             return _error(model, text, _struct(part.modules(), names[-1]) if names else None)
@@ -78,7 +81,10 @@ def check_declarations(model: Declared, struct: slang.Struct) -> None:
 def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
     """Refuse a material that has no method for one of its own outputs."""
     for name in outputs:
-        if any(re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", _code(each)) for each in model.modules):
+        if any(
+            re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", each.code)
+            for each in model.modules
+        ):
             continue  # The usual case, which needs no compiler.
         call = f"float4 call({model.type.struct_name} m, oneshade::Surface s) {{ return m.{name}(s); }}"
         probe = f"\nstruct OneshadeOutput {{ uint unused; {call} }};"
@@ -90,7 +96,9 @@ def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
 def implements(model: Declared, *interfaces: str) -> bool:
     """Whether a model is the first of `interfaces`. The others are known to imply that one."""
     found = _struct(model.modules, model.type.struct_name)
-    if not found or {*re.findall(r"\w+", _code(found[0])[found[1] :].partition("{")[0])} & {*interfaces}:
+    if not found or {*re.findall(r"\w+", found[0].code[found[1] :].partition("{")[0])} & {
+        *interfaces
+    }:
         return True  # The usual cases, which need no compiler.
     probe = slang.Source(f"struct OneshadeImplements<T : {interfaces[0]}> {{ uint unused; }};")
     return _compiles(f"OneshadeImplements<{model.slang_type}>", *model.modules, probe)
@@ -128,14 +136,9 @@ def _line(source: slang.Source, offset: int) -> tuple[int, str]:
     return source.line + index, source.text.split("\n")[index].strip()
 
 
-def _code(source: slang.Source) -> str:
-    """The text, with spaces in place of comments."""
-    return _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
-
-
 def _struct(modules: Iterable[slang.Source], name: str) -> tuple[slang.Source, int] | None:
     for module in modules:
-        if found := re.search(rf"\bstruct\s+{re.escape(name)}\b", _code(module)):
+        if found := re.search(rf"\bstruct\s+{re.escape(name)}\b", module.code):
             return module, found.start()
     return None
 
@@ -147,7 +150,7 @@ def _declaration(
     pattern = re.compile(rf"(?<=[\w>,])\s+({re.escape(name)})\s*[\[;,=:{{]")
     places: list[tuple[bool, int, slang.Source, int]] = []
     for module in modules:
-        code, own = _code(module), _struct([module], struct or "")
+        code, own = module.code, _struct([module], struct or "")
         for found in pattern.finditer(code):
             depth = code.count("{", 0, found.start()) - code.count("}", 0, found.start())
             if depth == (1 if struct else 0):

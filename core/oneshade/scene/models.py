@@ -68,7 +68,7 @@ class Model:
 
     def _stylising(self, module: slang.Source) -> str | None:
         """A hook of stylised models that its struct overrides."""
-        for definition in re.split(r"\bstruct\s+", re.sub(r"//.*", "", module.text)):
+        for definition in re.split(r"\bstruct\s+", module.code):
             if re.match(rf"{re.escape(self.type.struct_name)}\b", definition):
                 found = re.search(r"\boverride\s+float3\s+(lit|finish)\b", definition)
                 return found and found[1]

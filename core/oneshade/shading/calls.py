@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from oneshade.plumbing.sources import is_built_in
 from oneshade_slang import Signature, Source, Value
+from oneshade_slang.source import CALL_OF
 
 ENTRY = "call_function"
 
 FieldPath = tuple[Value, ...]
 """A parameter or the result, and the fields that lead from it to some numbers."""
 
-# Up to the end of a variable's name. Comments are matched only to be passed over.
-_STATIC = re.compile(r"//[^\n]*|/\*.*?\*/|\b((?:const\s+)?static\b[^;=[{(]*[;=[])", re.DOTALL)
+_STATIC = re.compile(r"\b(?:const\s+)?static\b[^;=[{(]*[;=[]")  # Up to the end of a variable's name.
 _ENTRY_POINT = """import oneshade.call;
 [shader("compute")] [numthreads(32, 1, 1)]
 void {entry}(uint3 thread_id : SV_DispatchThreadID)
@@ -52,7 +52,7 @@ def call_shader(
         turn.append(f"{queue}.advance()")
 
     keep = f"let {_variable(signature.result)} = " if signature.result else ""
-    turn.append(f"{keep}{name}({', '.join(map(_variable, parameters))})")
+    turn.append(f"{keep}{name.partition('(')[0]}({', '.join(map(_variable, parameters))})")
 
     before = 0
     for index, path in enumerate(written):
@@ -64,13 +64,15 @@ def call_shader(
         before += math.prod(shape_of(path))
     turn += ["break"] if alone else []
     blocks = ("".join(f"{line};\n" for line in lines) for lines in (start, turn, end))
-    return Source(_ENTRY_POINT.format(*blocks, entry=ENTRY), f"<call of {name}>")
+    text = _ENTRY_POINT.format(*blocks, entry=ENTRY)
+    macros = sorted(set(re.findall(r"\b[A-Za-z_]\w*", text)))  # Any of its words may be one of the author's.
+    return Source("".join(f"#undef {word}\n" for word in macros) + text, f"{CALL_OF}{name}>")
 
 
 def keeps_state(source: Source) -> bool:
     """Whether a user's source has a `static` variable, which would outlast one call and reach the next."""
-    statics = _STATIC.findall(source.text)
-    return any(each and not re.search(r"\bconst\b", each) for each in statics) and not is_built_in(source)
+    statics = () if is_built_in(source) else _STATIC.findall(source.code)
+    return any(not re.search(r"\bconst\b", each) for each in statics)
 
 
 def shape_of(path: FieldPath) -> tuple[int, ...]:

@@ -34,7 +34,7 @@ _PASSING = re.compile(r"@(?:interpolate|location|builtin)\([^)]*\) +")
 _ENTRY_POINT = re.compile(r"^@.*\n(fn .*)", re.MULTILINE)
 
 # From the SPIR-V specification.
-_CAPABILITY, _SAMPLE_RATE, _INPUT, _LOCATION, _SAMPLE = 17, 35, 1, 30, 17
+_SAMPLE_RATE, _SAMPLE = 35, 17
 _INTERPOLATIONS = {13: "noperspective", 14: "nointerpolation", 16: "centroid", _SAMPLE: "sample"}
 
 
@@ -73,7 +73,7 @@ def drop_stray_attributes(wgsl: str) -> str:
 def declare_sample_rate(module: op.Module) -> None:
     """Declare the capability that a `sample` varying needs."""
     if any(mark[2:] == [_SAMPLE] for mark in module.find(op.DECORATE)):
-        module.head.insert(0, [_CAPABILITY, _SAMPLE_RATE])
+        module.head.insert(0, [op.CAPABILITY, _SAMPLE_RATE])
 
 
 def _is_plain(entry: EntryPoint, points: list[EntryPoint]) -> bool:
@@ -111,10 +111,11 @@ def _key(varying: Varying) -> Hashable:
 def _links(fragment: EntryPoint, points: list[EntryPoint], module: op.Module) -> dict[str, _Link]:
     """What a fragment shader takes, by path. Reflection omits interpolation, so that is read from SPIR-V."""
     name = fragment.name()
-    interface = set(module.entry_points()[name][3 + len(op.string(name)) :])
-    variables = {each[2] for each in module.find(op.VARIABLE) if each[3] == _INPUT} & interface
+    variables = {each[2] for each in module.find(op.VARIABLE) if each[3] == op.INPUT} & {
+        *module.interface(name)
+    }
     marks = [each for each in module.find(op.DECORATE) if each[1] in variables]
-    starts = {each[3]: each[1] for each in marks if each[2] == _LOCATION}
+    starts = {each[3]: each[1] for each in marks if each[2] == op.LOCATION}
     modes = {each[1]: _INTERPOLATIONS[each[2]] for each in marks if each[2] in _INTERPOLATIONS}
     given = [stages.outputs(entry) for entry in points if entry.stage() == "vertex"]
     links, firsts = {}, dict[int, int]()

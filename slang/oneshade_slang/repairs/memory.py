@@ -51,7 +51,8 @@ class _Memory:
 
     def _stored(self, name: str, type_: str) -> str:
         if type_.startswith("array<"):
-            return type_.replace(element(type_), self._stored(name, element(type_)), 1)
+            padded = re.sub("^vec3", "vec4", element(type_)) if name in self._atomics else element(type_)
+            return type_.replace(element(type_), self._stored(name, padded), 1)
         if type_ in self.structs:
             fields = _FIELD.sub(
                 lambda field: f"{field[1]} : {self._stored(*field.groups())}", self.structs[type_]
@@ -62,7 +63,7 @@ class _Memory:
             return f"{type_}_stored"
         if name in self._atomics and type_ in ("i32", "u32"):
             return f"atomic<{type_}>"
-        if name in self._atomics and type_.startswith(("vec2", "vec4")):
+        if name in self._atomics and type_.startswith("vec"):
             return f"array<atomic<{element(type_)}>, {type_[len('vec')]}>"
         return re.sub(r"\bbool\b", "u32", type_)
 
@@ -92,7 +93,8 @@ class _Memory:
     def _parts(self, stored: str, type_: str) -> list[tuple[str, str, str]]:
         """How to name each member, its type in memory, and the author's. None has any if those two agree."""
         own = self._members(type_) if type_ in self.structs else {}
-        members = self._members(stored).items() if stored != type_ else ()
+        members = list(self._members(stored).items()) if stored != type_ else []
+        members = members[:3] if type_.startswith("vec3") else members  # The fourth is padding.
         return [(step, each, own.get(step) or element(type_)) for step, each in members]
 
     def _read(self, place: str, stored: str, type_: str) -> str:

@@ -31,6 +31,14 @@ def xor_bools(expression: Expression) -> str | None:
     return None
 
 
+@on_lines_with(r"bitcast<(?:vec\d<)?bool|\] = bitcast<u32>")
+def convert_bools(expression: Expression) -> str | None:
+    """WGSL has no `bitcast` to or from a `bool`, which is how Slang keeps one in a byte-address buffer."""
+    if expression.word.startswith("bitcast") and "bool" in (expression.scalar, expression.operands[0].scalar):
+        return f"{expression.type}({expression.operands[0]})"
+    return None
+
+
 @on_lines_with(r"!= (?![iu]32\()")
 def let_nan_differ(expression: Expression) -> str | None:
     """NaN is unequal to everything, but WebGPU's compilers make `!=` false for it."""

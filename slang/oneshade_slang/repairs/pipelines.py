@@ -31,16 +31,12 @@ def write_point_size(module: Module, entry: str) -> None:
     write it, so no one Slang source can serve both. Like every WebGPU on Vulkan, this adds the write.
     """
     declaration = module.entry_points()[entry]
-    variables = _interface(declaration, entry)
+    variables = module.interface(entry)
     if any([op.DECORATE, variable, op.BUILT_IN, op.POINT_SIZE] in module.head for variable in variables):
         return
-    float32 = next(type_[1] for type_ in module.find(op.TYPE_FLOAT) if type_[2] == 32)
-    pointer, one, size = module.new_id(), module.new_id(), module.new_id()
-    module.head += [
-        [op.TYPE_POINTER, pointer, op.OUTPUT, float32],
-        [op.CONSTANT, float32, one, _FLOAT_ONE],
-        [op.VARIABLE, pointer, size, op.OUTPUT],
-    ]
+    float32, size = module.type(op.TYPE_FLOAT, 32), module.new_id()
+    one = module.constant(float32, _FLOAT_ONE)
+    module.head.append([op.VARIABLE, module.type(op.TYPE_POINTER, op.OUTPUT, float32), size, op.OUTPUT])
     module.decorate(size, op.BUILT_IN, op.POINT_SIZE)
     declaration.append(size)
     function = module.functions[declaration[2]]
@@ -55,19 +51,17 @@ def keep_only_entry(module: Module, entry: str) -> None:
     Slang can generate one stage alone, but only by doing most of its work again.
     """
     declaration, functions = module.entry_points()[entry], module.functions
-    called = [declaration[2]]
-    for function in called:
-        called += {each[3] for each in functions[function] if each[0] == op.FUNCTION_CALL}.difference(called)
+    called = module.with_callees([declaration[2]])
     dropped = [each for function in functions.keys() - called for each in functions.pop(function)]
 
-    used = set(_interface(declaration, entry))
+    used = set(module.interface(entry))
     for function in called:
         for each in functions[function]:
             if each[0] not in _USES_NO_VARIABLE:
                 used.update(each[5:] if each[0] == op.EXT_INST else each[1:])
     gone = {variable[2] for variable in module.find(op.VARIABLE)} - used
     # An instruction that has a result begins with that result's type.
-    types = {each[1] for each in module.head if each[0] in op.TYPES}
+    types = module.types()
     gone |= {each[2] for each in dropped if len(each) > 2 and each[1] in types}
 
     def stays(instruction: Instruction) -> bool:
@@ -80,8 +74,3 @@ def keep_only_entry(module: Module, entry: str) -> None:
         return instruction[0] != op.NAME
 
     module.head = list(filter(stays, module.head))
-
-
-def _interface(declaration: Instruction, name: str) -> list[int]:
-    """The variables that an entry point declares as its inputs and outputs."""
-    return declaration[3 + len(op.string(name)) :]

@@ -73,10 +73,34 @@ REPLACES vector<T, C> mul(vector<T, R> a, matrix<T, R, C> b) { return mul(transp
 __generic<T : __BuiltinIntegerType, let R : int, let C : int, let K : int>
 REPLACES matrix<T, R, K> mul(matrix<T, R, C> a, matrix<T, C, K> b) { matrix<T, R, K> result; EACH(R, mul(a[i], b)) }
 
+// Slang crashes on these of matrices, or has no WGSL for them.
+#define BY_ROWS(OP, KIND, TO) __generic<T : KIND, let R : int, let C : int, let L : int> REPLACES \
+    matrix<TO, R, C> operator OP(matrix<T, R, C, L> a, matrix<T, R, C, L> b) { matrix<TO, R, C> result; EACH(R, a[i] OP b[i]) }
+#define COMPARISON(OP) BY_ROWS(OP, __BuiltinArithmeticType, bool)
+COMPARISON(==) COMPARISON(!=) COMPARISON(<) COMPARISON(>) COMPARISON(<=) COMPARISON(>=)
+[Differentiable] BY_ROWS(/, __BuiltinFloatingPointType, T)
+
+// Slang has no WGSL for a load with an offset.
+extension<T : ITexelElement, let samples : int, let format : int> _Texture<T, __Shape2D, 0, 0, samples, 0, 0, 0, format>
+{
+    REPLACES T Load(int3 at, int2 offset) { return Load(at + int3(offset, 0)); }
+}
+
+// Where it knows the address, Slang moves an array as one word in WGSL.
+uint __unknown(uint x) { __target_switch { case wgsl: __intrinsic_asm "$0"; default: return x; } }
+#define LOAD [OverloadRank(1)] [ForceInline] T Load<T>(uint at) { return __byteAddressBufferLoad<T>(this, __unknown(at), 0); }
+extension ByteAddressBuffer { LOAD }
+extension RWByteAddressBuffer
+{
+    LOAD
+    [OverloadRank(1)] [ForceInline] void Store<T>(uint at, T value) { __byteAddressBufferStore(this, __unknown(at), 0, value); }
+}
+
 // Slang's code for these is invalid, or has 64 bits.
 #define ORDER(OP) REPLACES bool operator OP(bool a, bool b) { return int(a) OP int(b); }
 ORDER(<) ORDER(>) ORDER(<=) ORDER(>=)
 REPLACES int sign(uint x) { return int(x != 0); } FOR_VECTORS(sign, uint, int)
+float frexp(float x, out float exponent) { int whole; let rest = frexp(x, whole); exponent = whole; return rest; }
 REPLACES int4 D3DCOLORtoUBYTE4(float4 color) { return int4(color.zyxw * 255.001953); }
 REPLACES [Differentiable] float4 dst(float4 a, float4 b) { return float4(1, a.y * b.y, a.z, b.w); }
 REPLACES [Differentiable] float normalize(float x) { return x / abs(x); }

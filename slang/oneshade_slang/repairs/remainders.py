@@ -21,10 +21,7 @@ _WGSL = """fn {name}(x : {T}, y : {T}) -> {T}
 
 """
 
-# From the specifications of SPIR-V and of its GLSL instructions.
-_IMPORT, _MEMORY_MODEL, _BITCAST, _AND = 11, 14, 124, 199
-_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _REMAINDER = 129, 131, 133, 136, 140
-_TRUNC, _ABS, _SIGN, _STEP = 3, 4, 6, 48
+_TRUNC, _ABS, _SIGN, _STEP = 3, 4, 6, 48  # Instructions of GLSL.std.450.
 
 
 def exact_wgsl_remainders(wgsl: str) -> str:
@@ -51,7 +48,7 @@ def exact_wgsl_remainders(wgsl: str) -> str:
 
 def exact_spirv_remainders(module: Module) -> None:
     for function in module.functions.values():
-        for index in reversed([index for index, each in enumerate(function) if each[0] == _REMAINDER]):
+        for index in reversed([index for index, each in enumerate(function) if each[0] == op.F_REM]):
             function[index : index + 1] = _steps(module, *function[index][1:])
 
 
@@ -59,11 +56,11 @@ def _steps(module: Module, type_: int, result: int, x: int, y: int) -> list[Inst
     """The same as `_WGSL`."""
     steps: list[Instruction] = []
     glsl = op.string("GLSL.std.450")
-    if not any(each[2:] == glsl for each in module.find(_IMPORT)):
+    if not any(each[2:] == glsl for each in module.find(op.IMPORT)):
         module.head.insert(
-            module.head.index(module.find(_MEMORY_MODEL)[0]), [_IMPORT, module.new_id(), *glsl]
+            module.head.index(module.find(op.MEMORY_MODEL)[0]), [op.IMPORT, module.new_id(), *glsl]
         )
-    library = next(each[1] for each in module.find(_IMPORT) if each[2:] == glsl)
+    library = next(each[1] for each in module.find(op.IMPORT) if each[2:] == glsl)
     bits = module.type(op.TYPE_INT, 32, 0)
     mask = module.constant(bits, _HIGH_BITS)
 
@@ -79,11 +76,11 @@ def _steps(module: Module, type_: int, result: int, x: int, y: int) -> list[Inst
             bits = module.type(op.TYPE_VECTOR, bits, count)
             mask = step(op.COMPOSITE_CONSTRUCT, *[mask] * count, of=bits)
     a, b = call(_ABS, x), call(_ABS, y)
-    high = step(_BITCAST, step(_AND, step(_BITCAST, b, of=bits), mask, of=bits))
-    quotient = call(_TRUNC, step(_DIVIDE, a, b))
-    rest = step(_SUBTRACT, a, step(_MULTIPLY, quotient, high))
-    rest = step(_SUBTRACT, rest, step(_MULTIPLY, quotient, step(_SUBTRACT, b, high)))
-    is_under = step(_SUBTRACT, call(_SIGN, b), call(_STEP, module.null(type_), rest))
-    rest = step(_ADD, rest, step(_MULTIPLY, b, step(_SUBTRACT, is_under, call(_STEP, b, rest))))
+    high = step(op.BITCAST, step(op.BITWISE_AND, step(op.BITCAST, b, of=bits), mask, of=bits))
+    quotient = call(_TRUNC, step(op.F_DIV, a, b))
+    rest = step(op.F_SUB, a, step(op.F_MUL, quotient, high))
+    rest = step(op.F_SUB, rest, step(op.F_MUL, quotient, step(op.F_SUB, b, high)))
+    is_under = step(op.F_SUB, call(_SIGN, b), call(_STEP, module.null(type_), rest))
+    rest = step(op.F_ADD, rest, step(op.F_MUL, b, step(op.F_SUB, is_under, call(_STEP, b, rest))))
     sign = call(_SIGN, x)
-    return [*steps, [_MULTIPLY, type_, result, sign, rest]]
+    return [*steps, [op.F_MUL, type_, result, sign, rest]]

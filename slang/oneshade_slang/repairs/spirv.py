@@ -6,18 +6,14 @@ from collections.abc import Collection, Iterator
 from oneshade_slang import spirv as op
 from oneshade_slang.spirv import Instruction, Module
 
-# From the SPIR-V specification: opcodes,
-_EXTENSION, _CAPABILITY, _TYPE_MATRIX, _TYPE_ARRAY, _TYPE_STRUCT, _TYPE_FUNCTION = 10, 17, 24, 28, 30, 33
-_COPY_OBJECT, _CONVERT, _BITCAST, _SUBTRACT, _COPY_LOGICAL = 83, 115, 124, 130, 400
-# storage classes, built-in variables, and capabilities.
-_INPUT, _PRIVATE, _BASES = 1, 6, (4424, 4425)
-_FLOAT16, _DRAW_PARAMETERS, _VARYINGS16, _BUFFERS16 = 9, 4427, 4436, (4433, 4434)
+_BASES = (4424, 4425)  # Built-in variables.
+_FLOAT16, _DRAW_PARAMETERS, _VARYINGS16, _BUFFERS16 = 9, 4427, 4436, (4433, 4434)  # Capabilities.
 
 # The operands that name types, where that is not just the first. Vectors, matrices and all arrays have one.
 _TYPE_OPERANDS = {
     **dict.fromkeys(op.TYPES, slice(0)),
-    **dict.fromkeys(range(op.TYPE_VECTOR, _TYPE_STRUCT), slice(2, 3)),
-    **dict.fromkeys((_TYPE_STRUCT, _TYPE_FUNCTION), slice(2, None)),
+    **dict.fromkeys(range(op.TYPE_VECTOR, op.TYPE_STRUCT), slice(2, 3)),
+    **dict.fromkeys((op.TYPE_STRUCT, op.TYPE_FUNCTION), slice(2, None)),
     op.TYPE_POINTER: slice(3, 4),
     op.FUNCTION: slice(1, None, 3),
 }
@@ -30,21 +26,21 @@ def lower_version(module: Module) -> None:
     """
     module.set_version(1, 3)
     _keep_in_interfaces(
-        module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (_INPUT, op.OUTPUT)}
+        module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (op.INPUT, op.OUTPUT)}
     )
     _withdraw(module, "SPV_KHR_storage_buffer_storage_class")
     # Pointers need no stride without arithmetic, and one makes SwiftShader forget that of a matrix's columns.
     pointers = {each[1] for each in module.find(op.TYPE_POINTER)}
     module.head = [each for each in module.head if each[0] != op.DECORATE or each[1] not in pointers]
 
-    types, members = _result_types(module), _member_types(module)
+    types, members = _result_types(module), module.members()
 
     def by_members(instruction: Instruction) -> Iterator[Instruction]:
         """A copy or a select of a struct, array or matrix, as one for each member."""
         opcode, type_, result, *operands = instruction
         flag, values = operands[:-2], operands[-2:]
-        if opcode == _COPY_LOGICAL and types[values[0]] == type_:
-            yield [_COPY_OBJECT, *instruction[1:]]
+        if opcode == op.COPY_LOGICAL and types[values[0]] == type_:
+            yield [op.COPY_OBJECT, *instruction[1:]]
         elif type_ not in members:
             yield instruction
         else:
@@ -59,7 +55,7 @@ def lower_version(module: Module) -> None:
 
     for function in module.functions.values():
         for index in reversed(range(len(function))):
-            if function[index][0] in (_COPY_LOGICAL, op.SELECT):
+            if function[index][0] in (op.COPY_LOGICAL, op.SELECT):
                 function[index : index + 1] = by_members(function[index])
 
 
@@ -68,11 +64,11 @@ def widen_half_types(module: Module) -> None:
     halves = {
         name for _, name, width, *encoding in module.find(op.TYPE_FLOAT) if (width, encoding) == (16, [])
     }
-    if not halves or any([_CAPABILITY, each] in module.head for each in _BUFFERS16):
+    if not halves or any([op.CAPABILITY, each] in module.head for each in _BUFFERS16):
         return
     halves |= {name for _, name, component, _ in module.find(op.TYPE_VECTOR) if component in halves}
     types, definitions = _result_types(module), _definitions(module)
-    if any(each[0] == _BITCAST and halves & {each[1], types[each[3]]} for each in definitions):
+    if any(each[0] == op.BITCAST and halves & {each[1], types[each[3]]} for each in definitions):
         return
     for each in definitions:
         if each[0] == op.TYPE_FLOAT and each[1] in halves:
@@ -80,8 +76,8 @@ def widen_half_types(module: Module) -> None:
         elif each[0] == op.CONSTANT and each[1] in halves:
             value = struct.unpack("<e", each[3].to_bytes(2, "little"))
             each[3] = int.from_bytes(struct.pack("<f", *value), "little")
-        elif each[0] == _CONVERT:
-            each[0] = _COPY_OBJECT
+        elif each[0] == op.F_CONVERT:
+            each[0] = op.COPY_OBJECT
     _withdraw(module, "SPV_KHR_16bit_storage", _FLOAT16, _VARYINGS16)
 
     declared: dict[tuple[int, ...], int] = {}
@@ -89,7 +85,7 @@ def widen_half_types(module: Module) -> None:
     for each in definitions:
         places = _TYPE_OPERANDS.get(each[0], slice(1, 2))
         each[places] = [merged.get(name, name) for name in each[places]]
-        if each[0] in (op.TYPE_FLOAT, op.TYPE_VECTOR, _TYPE_MATRIX, _TYPE_FUNCTION):
+        if each[0] in (op.TYPE_FLOAT, op.TYPE_VECTOR, op.TYPE_MATRIX, op.TYPE_FUNCTION):
             merged[each[1]] = declared.setdefault((each[0], *each[2:]), each[1])
     _drop(module, {name for name, first in merged.items() if name != first})
 
@@ -101,11 +97,11 @@ def keep_bases_in_ids(module: Module) -> None:
         return
     definitions = _definitions(module)
     loaded = {each[2] for each in definitions if each[0] == op.LOAD and each[3] in bases}
-    subtractions = [each for each in definitions if each[0] == _SUBTRACT and each[4] in loaded]
+    subtractions = [each for each in definitions if each[0] == op.I_SUB and each[4] in loaded]
     if len(subtractions) < len(loaded):  # The author reads a base too, which is left for the gate.
         return
     for each in subtractions:
-        each[:] = [_COPY_OBJECT, *each[1:4]]
+        each[:] = [op.COPY_OBJECT, *each[1:4]]
     for function in module.functions.values():
         function[:] = [each for each in function if each[0] != op.LOAD or each[2] not in loaded]
     _keep_in_interfaces(module, {each[2] for each in module.find(op.VARIABLE)} - bases)
@@ -113,12 +109,60 @@ def keep_bases_in_ids(module: Module) -> None:
     _withdraw(module, "SPV_KHR_shader_draw_parameters", _DRAW_PARAMETERS)
 
 
+def cast_enums(module: Module) -> None:
+    """Cast an integer that is returned, stored or passed with the wrong sign, as an enum's value may be."""
+    integers = {name for _, name, width, _ in module.find(op.TYPE_INT) if width == 32}
+    types, declared = _result_types(module), module.types()
+    for function in module.functions.values():
+        for index, each in reversed(list(enumerate(function))):
+            wanted = {}  # Types, by the operand's place.
+            if each[0] == op.RETURN_VALUE:
+                wanted = {1: function[0][1]}
+            elif each[0] == op.STORE:
+                wanted = {2: declared[types[each[1]]][3]}
+            elif each[0] == op.FUNCTION_CALL:
+                wanted = dict(enumerate(declared[module.functions[each[3]][0][4]][3:], 4))
+            for place, type_ in wanted.items():
+                if len({type_, types.get(each[place])} & integers) == 2:
+                    value, each[place] = each[place], module.new_id()
+                    function.insert(index, [op.BITCAST, type_, each[place], value])
+
+
+def store_bool_vectors(module: Module) -> None:
+    """Keep the vectors of a `StructuredBuffer<bool3>` as `uint`s, as Slang does those within a struct."""
+    counts = {each[1]: 1 for each in module.find(op.TYPE_BOOL)}
+    counts |= {name: n for _, name, component, n in module.find(op.TYPE_VECTOR) if component in counts}
+    if not (arrays := [each for each in module.find(op.TYPE_RUNTIME_ARRAY) if each[2] in counts]):
+        return
+    uint, types = module.type(op.TYPE_INT, 32, 0), _result_types(module)
+    twins = {name: uint if n == 1 else module.type(op.TYPE_VECTOR, uint, n) for name, n in counts.items()}
+    first = [each for name, each in module.types().items() if name in twins.values()]  # Before their uses.
+    at = module.head.index(next(iter(module.types().values())))
+    module.head[at:] = first + [each for each in module.head[at:] if each not in first]
+    pointers = [each for each in module.find(op.TYPE_POINTER) if each[2] == op.STORAGE_BUFFER]
+    one = module.constant(uint, 1)
+    held = {each[1]: each[3] for each in pointers if each[3] in twins}
+    for each in (*arrays, *pointers):
+        each[-1] = twins.get(each[-1], each[-1])
+    for function in module.functions.values():
+        for index, each in reversed(list(enumerate(function))):
+            if each[0] == op.LOAD and types[each[3]] in held:
+                twin, words = twins[each[1]], module.new_id()
+                test = [op.I_NOT_EQUAL, *each[1:3], words, module.null(twin)]
+                function[index : index + 1] = [[op.LOAD, twin, words, each[3]], test]
+            elif each[0] == op.STORE and (type_ := held.get(types[each[1]])):
+                twin, flags, each[2] = twins[type_], each[2], module.new_id()
+                true = one if twin == uint else module.new_id()
+                if twin != uint:
+                    module.head.append([op.CONSTANT_COMPOSITE, twin, true, *[one] * counts[type_]])
+                function.insert(index, [op.SELECT, twin, each[2], flags, true, module.null(twin)])
+
+
 def zero_statics(module: Module) -> None:
     """Start a `static` that has no initialiser at zero, as HLSL and WGSL do."""
-    for variable in [each for each in module.find(op.VARIABLE) if each[3:] == [_PRIVATE]]:
-        pointee = next(each[3] for each in module.find(op.TYPE_POINTER) if each[1] == variable[1])
+    for variable in [each for each in module.find(op.VARIABLE) if each[3:] == [op.PRIVATE]]:
         module.head.remove(variable)
-        module.head.append([*variable, module.null(pointee)])
+        module.head.append([*variable, module.null(module.types()[variable[1]][3])])
 
 
 def widen_select_conditions(module: Module) -> None:
@@ -126,21 +170,15 @@ def widen_select_conditions(module: Module) -> None:
     if not (booleans := module.find(op.TYPE_BOOL)):
         return
     boolean = booleans[0][1]
-    vectors = {name: (component, count) for _, name, component, count in module.find(op.TYPE_VECTOR)}
-    flag_types = {count: name for name, (component, count) in vectors.items() if component == boolean}
+    vectors = {name: count for _, name, _, count in module.find(op.TYPE_VECTOR)}
     flags = {name for name, type_ in _result_types(module).items() if type_ == boolean}
 
     for function in module.functions.values():
         for index, select in reversed(list(enumerate(function))):
             if select[0] == op.SELECT and select[1] in vectors and select[3] in flags:
-                count = vectors[select[1]][1]
-                if count not in flag_types:
-                    flag_types[count] = module.new_id()
-                    module.head.append([op.TYPE_VECTOR, flag_types[count], boolean, count])
-                flag, select[3] = select[3], module.new_id()
-                function.insert(
-                    index, [op.COMPOSITE_CONSTRUCT, flag_types[count], select[3], *[flag] * count]
-                )
+                count, flag = vectors[select[1]], select[3]
+                type_, select[3] = module.type(op.TYPE_VECTOR, boolean, count), module.new_id()
+                function.insert(index, [op.COMPOSITE_CONSTRUCT, type_, select[3], *[flag] * count])
 
 
 def decorate_positions_invariant(module: Module) -> None:
@@ -160,19 +198,9 @@ def _definitions(module: Module) -> list[Instruction]:
 
 
 def _result_types(module: Module) -> dict[int, int]:
-    types = {each[1] for each in module.head if each[0] in op.TYPES}
+    types = module.types()
     results = (each for each in _definitions(module) if len(each) > 2 and each[0] not in op.TYPES)
     return {each[2]: each[1] for each in results if each[1] in types}
-
-
-def _member_types(module: Module) -> dict[int, list[int]]:
-    """Those of each struct, matrix and array."""
-    numbers = {each[2]: each[3] for each in module.find(op.CONSTANT)}
-    return (
-        {name: members for _, name, *members in module.find(_TYPE_STRUCT)}
-        | {name: [column] * count for _, name, column, count in module.find(_TYPE_MATRIX)}
-        | {name: [item] * numbers[n] for _, name, item, n in module.find(_TYPE_ARRAY) if n in numbers}
-    )
 
 
 def _keep_in_interfaces(module: Module, variables: Collection[int]) -> None:
@@ -190,5 +218,5 @@ def _drop(module: Module, names: Collection[int]) -> None:
 
 
 def _withdraw(module: Module, extension: str, *capabilities: int) -> None:
-    gone = [[_EXTENSION, *op.string(extension)], *([_CAPABILITY, each] for each in capabilities)]
+    gone = [[op.EXTENSION, *op.string(extension)], *([op.CAPABILITY, each] for each in capabilities)]
     module.head = [each for each in module.head if each not in gone]

@@ -23,7 +23,6 @@ _READ = re.compile(r"\btexture(Load|Sample|SampleLevel|Gather)\(")
 
 # From the SPIR-V specification.
 _MAGIC = b"\x03\x02\x23\x07"
-_CAPABILITY, _TYPE_IMAGE, _LOAD = 17, 25, 61
 _EXTENDED_FORMATS, _WITHOUT_FORMAT = 49, (55, 56)
 _FORMATS = {
     "rgba32float": 1, "rgba16float": 2, "r32float": 3, "rgba8unorm": 4, "rg32float": 6, "rgba32sint": 21,
@@ -87,20 +86,20 @@ def _with_depth_textures(wgsl: str, slots: set[Slot]) -> str:
 def _with_image_formats(module: op.Module, stored: Mapping[Slot, Binding]) -> bytes:
     """Slang never passes a storage image to a function, so only its variable and loads name its type."""
     slots, loaded = spirv_slots(module), {}
-    types = {each[1]: each for each in module.head if each[0] in op.TYPES}
+    types = module.types()
     for variable in module.find(op.VARIABLE):
         if binding := stored.get(slots.get(variable[2], (-1, -1))):
             *image, format_ = types[types[variable[1]][3]][2:]
             loaded[variable[2]] = module.type(
-                _TYPE_IMAGE, *image, _FORMATS.get(binding.format or "", format_)
+                op.TYPE_IMAGE, *image, _FORMATS.get(binding.format or "", format_)
             )
             variable[1] = module.type(op.TYPE_POINTER, variable[3], loaded[variable[2]])
             module.head.remove(variable)
             module.head.append(variable)
-    module.head = [each for each in module.head if each[0] != _CAPABILITY or each[1] not in _WITHOUT_FORMAT]
+    module.head = [each for each in module.head if each[0] != op.CAPABILITY or each[1] not in _WITHOUT_FORMAT]
     if any(str(binding.format).startswith("rg32") for binding in stored.values()):
-        module.head.insert(0, [_CAPABILITY, _EXTENDED_FORMATS])
+        module.head.insert(0, [op.CAPABILITY, _EXTENDED_FORMATS])
     for function in module.functions.values():
-        for load in (each for each in function if each[0] == _LOAD):
+        for load in (each for each in function if each[0] == op.LOAD):
             load[1] = loaded.get(load[3], load[1])
     return bytes(module)

@@ -6,10 +6,6 @@ from oneshade.device.undefined.writer import Writer
 from oneshade_slang import Origin
 from oneshade_slang import spirv as op
 
-# From the SPIR-V specification.
-ACCESS_CHAINS, BRANCH, BRANCH_IF, SWITCH, MERGES = (65, 66), 249, 250, 251, (246, 247)
-RETURN_VALUE, IMAGE_WRITE, ATOMICS = 254, 99, range(228, 243)
-
 Function = list[op.Instruction]
 
 
@@ -27,19 +23,12 @@ def with_lines(
         yield each, line
 
 
-def with_callees(module: op.Module, functions: set[int]) -> list[int]:
-    found = list(functions)
-    for name in found:
-        found += {each[3] for each in module.functions[name] if each[0] == op.FUNCTION_CALL}.difference(found)
-    return found
-
-
 class Flow:
     """The blocks of one function. `acts` says whether a function, by its id, has effects."""
 
     def __init__(self, writer: Writer, function: Function, acts: Callable[[int], bool]) -> None:
         self._writer, self._acts = writer, acts
-        self._bases = {each[2]: each[3] for each in function if each[0] in ACCESS_CHAINS}
+        self._bases = {each[2]: each[3] for each in function if each[0] in op.ACCESS_CHAINS}
         self._blocks: dict[int, Function] = {}
         block: Function = []
         for each in function[:-1]:
@@ -53,26 +42,22 @@ class Flow:
             return not self._writer.is_local(each[1])
         if each[0] == op.FUNCTION_CALL:
             return self._acts(each[3])
-        return each[0] in (IMAGE_WRITE, *ATOMICS, *op.DISCARDS)
+        return each[0] in (op.IMAGE_WRITE, *op.ATOMICS, *op.DISCARDS)
 
     def chosen_by(self, branch: op.Instruction, merge: int) -> set[int] | None:
         """The variables that a branch may set before its ways meet at `merge`, unless it decides more."""
-        variables, seen, ahead = set(), {merge}, _targets(branch)
+        variables, seen, ahead = set(), {merge}, op.targets(branch)
         while ahead:
             if (label := ahead.pop()) in seen:
                 continue
             seen.add(label)
             for each in self._blocks[label]:
-                if self.is_effect(each) or each[0] in (op.RETURN, RETURN_VALUE):
+                if self.is_effect(each) or each[0] in (op.RETURN, op.RETURN_VALUE):
                     return None
                 pointers = {op.STORE: each[1:2], op.FUNCTION_CALL: each[4:]}.get(each[0], ())
                 variables |= {self._root(pointer) for pointer in pointers if self._writer.is_local(pointer)}
-            ahead += _targets(self._blocks[label][-1])
+            ahead += op.targets(self._blocks[label][-1])
         return variables
 
     def _root(self, pointer: int) -> int:
         return self._root(self._bases[pointer]) if pointer in self._bases else pointer
-
-
-def _targets(branch: op.Instruction) -> list[int]:
-    return {BRANCH: branch[1:2], BRANCH_IF: branch[2:4], SWITCH: branch[2::2]}.get(branch[0], [])

@@ -17,23 +17,22 @@ from oneshade.plumbing.sources import is_built_in
 from oneshade_slang import Origin, Program, Site, Source
 from oneshade_slang import spirv as op
 from oneshade_slang.origins import spirv_files
+from oneshade_slang.source import CALL_OF
 
 # From the SPIR-V specification.
-_CAPABILITY, _IMAGE_QUERY, _ARRAY_LENGTH, _EXTRACT_AT, _INSERT_AT, _COPY = 17, 50, 68, 77, 78, 83
-_FETCH, _READ, _SIZE_OF_MIP, _SIZE, _MIPS, _HAS_MIP = 95, 98, 103, 104, 106, 2
-_ADD, _IS_NAN, _IS_INF, _OR, _AND = 128, 156, 157, 166, 167
+_EXTRACT_AT, _INSERT_AT, _IS_NAN, _IS_INF, _OR, _AND = 77, 78, 156, 157, 166, 167
+_IMAGE_QUERY, _SIZE_OF_MIP, _SIZE, _MIPS, _HAS_MIP = 50, 103, 104, 106, 2
 # Of the operations that only move components, how many operands are values. The rest are literals.
 _MOVES = {op.VECTOR_SHUFFLE: 2, op.COMPOSITE_CONSTRUCT: None, op.COMPOSITE_EXTRACT: 1}
-_MOVES |= {op.COMPOSITE_INSERT: 2, _COPY: 1}
+_MOVES |= {op.COMPOSITE_INSERT: 2, op.COPY_OBJECT: 1}
 # Of others that have a literal among their operands, where it is.
-_LITERALS = dict.fromkeys((87, 88, _FETCH, _READ), 2) | dict.fromkeys((89, 90, 96, 97), 3)
-_LITERALS |= {_ARRAY_LENGTH: 1, op.FUNCTION_CALL: 0}
+_LITERALS = dict.fromkeys((87, 88, op.IMAGE_FETCH, op.IMAGE_READ), 2) | dict.fromkeys((89, 90, 96, 97), 3)
+_LITERALS |= {op.ARRAY_LENGTH: 1, op.FUNCTION_CALL: 0}
 
 _NO_SITE = -(2**31)
 _MOST_FOLLOWED = 100  # Numbers that one branch may set.
 _DEBUG = "oneshade_debug"  # How the debug build's own names start.
-_CALL = "<call of "
-_GENERATED = (_CALL, "<entry points>", "<specialization>", "<debug build>")
+_GENERATED = (CALL_OF, "<entry points>", "<specialization>", "<debug build>")
 
 
 @functools.lru_cache(maxsize=64)
@@ -43,7 +42,7 @@ def instrumented(program: Program) -> Program:
     if not (users := _users_files(module)):
         return program
     shader = _Shader(module, users, program.sites)
-    module.head.insert(0, [_CAPABILITY, _IMAGE_QUERY])
+    module.head.insert(0, [op.CAPABILITY, _IMAGE_QUERY])
     for entry in shader.entries:
         shader.function(entry)
     key = f"{program.key} with {len(shader.sites)} sites"
@@ -56,7 +55,7 @@ def _users_files(module: op.Module) -> dict[int, str]:
     files = {name: file for name, file in spirv_files(module).items() if name in used}
     written = {name: file for name, file in files.items() if not file.startswith(_GENERATED)}
     users = {name: file for name, file in written.items() if not is_built_in(Source("", file))}
-    return written if not users and any(file.startswith(_CALL) for file in files.values()) else users
+    return written if not users and any(file.startswith(CALL_OF) for file in files.values()) else users
 
 
 class _Shader(w.Writer):
@@ -67,23 +66,23 @@ class _Shader(w.Writer):
         self.users, self.sites = users, list(sites)
         self.entries = [entry[2] for entry in module.entry_points().values()]
         placed = (pair for code in module.functions.values() for pair in flow.with_lines(code, users))
-        self.watched = flow.with_callees(
-            module, {each[3] for each, line in placed if line and each[0] == op.FUNCTION_CALL}
+        self.watched = module.with_callees(
+            {each[3] for each, line in placed if line and each[0] == op.FUNCTION_CALL}
         )
         own = {name for name in module.functions if self.names.get(name, "").startswith(_DEBUG)}
-        self._untouched = flow.with_callees(module, own)
+        self._untouched = module.with_callees(own)
         self.globals, self.nans = {}, set()
         for each in list(module.head):
             if each[0] == op.VARIABLE and self.names.get(each[2]) == f"{_DEBUG}_faults":
                 module.head.remove(each)  # Slang cannot have it start at zero.
-                module.head.append([*each[:4], self.declare(w.CONSTANT_NULL, self.pointee(each[2]))])
-            elif each[0] == op.VARIABLE and each[3] == w.PRIVATE:
-                self.globals[each[2]] = self.variable(self.taint_type(self.pointee(each[2])), w.PRIVATE)
+                module.head.append([*each[:4], self.declare(op.CONSTANT_NULL, self.pointee(each[2]))])
+            elif each[0] == op.VARIABLE and each[3] == op.PRIVATE:
+                self.globals[each[2]] = self.variable(self.taint_type(self.pointee(each[2])), op.PRIVATE)
             elif each[0] == op.CONSTANT and self.types[each[1]][::2] == [op.TYPE_FLOAT, 32]:
                 self.nans |= {each[2]} if np.isnan(np.uint32(each[3]).view(np.float32)) else set()
-            elif each[0] == w.CONSTANT_COMPOSITE and self.nans.intersection(each[3:]):
+            elif each[0] == op.CONSTANT_COMPOSITE and self.nans.intersection(each[3:]):
                 self.nans.add(each[2])
-        self.reached = self.variable(self.uint, w.PRIVATE)
+        self.reached = self.variable(self.uint, op.PRIVATE)
         self._instrumented: dict[int, _Function] = {}
 
     def function(self, name: int) -> "_Function | None":
@@ -121,14 +120,14 @@ class _Function:
         self.acts = any(map(self._flow.is_effect, code))
 
         body = next(at for at, each in enumerate(code) if each[0] == op.LABEL) + 1
-        self._parameters = [each[2] for each in code[:body] if each[0] == w.PARAMETER]
+        self._parameters = [each[2] for each in code[:body] if each[0] == op.PARAMETER]
         shader.code += code[: body - 1]
         if name not in shader.entries:
             self._add_parameters(code[0])
         head, shader.code = [*shader.code, code[body - 1]], []
         # The taint of branches that decide more than some variables. With no effects, it goes to the results.
         self._steered = shader.reached if self.acts else shader.variable(shader.uint)
-        self._steers = any(each[0] in (flow.BRANCH_IF, flow.SWITCH) for each in code)
+        self._steers = any(each[0] in (op.BRANCH_IF, op.SWITCH) for each in code)
         for each, self._line in flow.with_lines(code[body:], shader.users):
             self._before(each)
             shader.code.append(each)
@@ -137,11 +136,11 @@ class _Function:
 
     def _add_parameters(self, declaration: op.Instruction) -> None:
         s = self._shader
-        result = s.declare(op.TYPE_POINTER, w.FUNCTION, s.taint_type(declaration[1]))
+        result = s.declare(op.TYPE_POINTER, op.LOCAL, s.taint_type(declaration[1]))
         types = [*(s.taint_type(s.type_of[each]) for each in self._parameters), result, s.uint]
-        *taints, self._result, self._first_site = (s.emit(w.PARAMETER, each) for each in types)
+        *taints, self._result, self._first_site = (s.emit(op.PARAMETER, each) for each in types)
         self._taints.update(zip(self._parameters, taints, strict=True))
-        declaration[4] = s.declare(w.TYPE_FUNCTION, *s.types[declaration[4]][2:], *types)
+        declaration[4] = s.declare(op.TYPE_FUNCTION, *s.types[declaration[4]][2:], *types)
 
     def _taint(self, value: int) -> int:
         s = self._shader
@@ -167,20 +166,20 @@ class _Function:
     def _before(self, each: op.Instruction) -> None:
         """What has to come before an instruction, which may end its block."""
         s, opcode = self._shader, each[0]
-        if opcode in flow.ACCESS_CHAINS:
+        if opcode in op.ACCESS_CHAINS:
             self._access_chain(each)
         elif opcode == op.FUNCTION_CALL and (callee := s.function(each[3])):
             name = f", in {s.names[each[3]]}" if self._line and each[3] in s.names else ""
             site = self._site(each[3], [text + name for text in callee.texts])
             each += [*map(self._taint, each[4:]), s.variable(s.taint_type(each[1])), site]
-        elif opcode in (flow.BRANCH_IF, flow.SWITCH):
+        elif opcode in (op.BRANCH_IF, op.SWITCH):
             self._branch(each)
         elif opcode in op.DISCARDS or (opcode == op.RETURN and self._name in s.entries):
             s.call("reached", s.load(s.reached))
-        elif opcode in (op.RETURN, flow.RETURN_VALUE):
+        elif opcode in (op.RETURN, op.RETURN_VALUE):
             steered = s.load(self._steered) if self._steers and not self.acts else s.clean(s.uint)
             self._taint_all(list(filter(s.is_local, self._parameters)), steered)
-            if opcode == flow.RETURN_VALUE:
+            if opcode == op.RETURN_VALUE:
                 s.store(self._result, s.joined(self._taint(each[1]), steered))
 
     def _after(self, each: op.Instruction) -> None:
@@ -195,13 +194,13 @@ class _Function:
         elif opcode == op.FUNCTION_CALL and s.function(each[3]):
             self._taints[each[2]] = s.load(each[-2])
         elif self._flow.is_effect(each) and opcode not in op.DISCARDS:
-            operands = {op.STORE: each[1:3], flow.IMAGE_WRITE: each[1:4]}.get(opcode, each[1:])
+            operands = {op.STORE: each[1:3], op.IMAGE_WRITE: each[1:4]}.get(opcode, each[1:])
             values = [operand for operand in operands if operand in s.type_of]
             s.add(s.reached, s.overall(*map(self._taint, values), *map(self._address, values)))
         elif opcode == op.LOAD:
             held = s.load(self._taints[each[3]]) if s.is_local(each[3]) else s.clean(each[1])
             self._taints[each[2]] = s.joined(held, self._address(each[3]))
-        elif len(each) > 3 and each[1] in s.types and opcode not in flow.ACCESS_CHAINS:
+        elif len(each) > 3 and each[1] in s.types and opcode not in op.ACCESS_CHAINS:
             self._taints[each[2]] = self._operation(each)
 
     def _branch(self, branch: op.Instruction) -> None:
@@ -209,7 +208,8 @@ class _Function:
         s = self._shader
         if s.is_clean(taint := self._taint(branch[1])):
             return
-        merge = [s.code.pop()] if s.code[-1][0] in flow.MERGES else []  # It has to stay next to the branch.
+        # A merge has to stay next to its branch.
+        merge = [s.code.pop()] if s.code[-1][0] in (op.LOOP_MERGE, op.SELECTION_MERGE) else []
         variables = self._flow.chosen_by(branch, merge[0][1]) if merge else None
         if variables is None:
             self._steer(taint)
@@ -222,8 +222,8 @@ class _Function:
         type_, address = s.pointee(base), self._address(base)
         for step, index in enumerate(indices):
             parts, is_fixed = s.parts(type_), index in s.constants
-            if s.types[type_][0] == w.TYPE_RUNTIME_ARRAY:
-                length = s.emit(_ARRAY_LENGTH, s.uint, base, s.constants[indices[0]])
+            if s.types[type_][0] == op.TYPE_RUNTIME_ARRAY:
+                length = s.emit(op.ARRAY_LENGTH, s.uint, base, s.constants[indices[0]])
                 address, type_ = s.joined(address, self._index(index, length)), s.types[type_][2]
             elif is_fixed and s.constants[index] < len(parts):
                 type_ = parts[s.constants[index]]
@@ -261,7 +261,7 @@ class _Function:
         if key in (_EXTRACT_AT, _INSERT_AT):
             length = s.number(len(s.parts(s.type_of[values[0]])))
             return s.joined(s.emit(key, type_, *taints[:-1], values[-1]), self._index(values[-1], length))
-        if key in (_FETCH, _READ):
+        if key in (op.IMAGE_FETCH, op.IMAGE_READ):
             return s.joined(clean, self._texel(operands, s.overall(*taints)))
         is_mixing = key in rules.MIXING or key in _LITERALS
         taint = functools.reduce(s.joined, [s.overall(*taints)] if is_mixing else taints, clean)
@@ -310,4 +310,4 @@ class _Function:
         if key not in self._offsets:
             self._offsets[key] = len(self.texts)
             self.texts += texts
-        return s.emit(_ADD, s.uint, self._first_site, s.number(self._offsets[key]))
+        return s.emit(op.I_ADD, s.uint, self._first_site, s.number(self._offsets[key]))

@@ -7,12 +7,8 @@ import functools
 
 from oneshade_slang import spirv as op
 
-# From the SPIR-V specification.
-TYPE_MATRIX, TYPE_ARRAY, TYPE_RUNTIME_ARRAY, TYPE_STRUCT, TYPE_FUNCTION = 24, 28, 29, 30, 33
-CONSTANT_COMPOSITE, CONSTANT_NULL, PARAMETER, BITCAST = 44, 46, 55, 124
-PRIVATE, FUNCTION = 6, 7  # Storage classes.
 MIN, MAX = 38, 41  # Of GLSL.std.450, unsigned.
-_VALUES, _IMPORT = (1, *range(41, 53), op.VARIABLE), 11
+_VALUES = (1, *range(41, 53), op.VARIABLE)  # OpUndef, and every kind of constant.
 
 
 class Writer:
@@ -21,7 +17,7 @@ class Writer:
     def __init__(self, module: op.Module) -> None:
         self.module = module
         self.code: list[op.Instruction] = []
-        self.types = {each[1]: each for each in module.head if each[0] in op.TYPES}
+        self.types = module.types()
         self.constants = {each[2]: each[3] for each in module.find(op.CONSTANT)}
         values = [each for each in module.head if each[0] in _VALUES]
         values += [each for function in module.functions.values() for each in function if len(each) > 2]
@@ -29,9 +25,9 @@ class Writer:
         self.names = {each[1]: op.text(each[2:]) for each in module.find(op.NAME)}
         self._functions = {self.names.get(function): function for function in module.functions}
         # Arrays and structs may be declared twice, and the module's own may have a buffer's layout.
-        unique = (each for each in self.types.values() if each[0] not in (TYPE_ARRAY, TYPE_STRUCT))
+        unique = (each for each in self.types.values() if each[0] not in (op.TYPE_ARRAY, op.TYPE_STRUCT))
         self._declared = {(kind, *rest): name for kind, name, *rest in unique}
-        self._glsl = next(each[1] for each in module.find(_IMPORT) if op.text(each[2:]) == "GLSL.std.450")
+        self._glsl = next(each[1] for each in module.find(op.IMPORT) if op.text(each[2:]) == "GLSL.std.450")
         self._clean: set[int] = set()
         self.uint = self.declare(op.TYPE_INT, 32, 0)
 
@@ -49,11 +45,11 @@ class Writer:
     def number(self, value: int) -> int:
         return self.declare(op.CONSTANT, self.uint, value % 2**32)
 
-    def variable(self, type_: int, storage: int = FUNCTION) -> int:
+    def variable(self, type_: int, storage: int = op.LOCAL) -> int:
         """A new variable that starts at zero. A function's has yet to be moved to that function's start."""
         pointer = self.declare(op.TYPE_POINTER, storage, type_)
-        name = self.emit(op.VARIABLE, pointer, storage, self.declare(CONSTANT_NULL, type_))
-        if storage == PRIVATE:
+        name = self.emit(op.VARIABLE, pointer, storage, self.declare(op.CONSTANT_NULL, type_))
+        if storage == op.PRIVATE:
             self.module.head.append(self.code.pop())
         return name
 
@@ -75,12 +71,12 @@ class Writer:
     def call(self, name: str, *arguments: int) -> int:
         """Call a function of undefined.slang. Each argument's bits are taken as its parameter's type."""
         function = self.module.functions[self._functions[f"oneshade_debug_{name}"]]
-        types = [each[1] for each in function if each[0] == PARAMETER]
+        types = [each[1] for each in function if each[0] == op.PARAMETER]
         cast = [self.cast(each, type_) for each, type_ in zip(arguments, types, strict=True)]
         return self.emit(op.FUNCTION_CALL, function[0][1], function[0][2], *cast)
 
     def cast(self, value: int, type_: int) -> int:
-        return value if self.type_of[value] == type_ else self.emit(BITCAST, type_, value)
+        return value if self.type_of[value] == type_ else self.emit(op.BITCAST, type_, value)
 
     def pointee(self, pointer: int) -> int:
         return self.types[self.type_of[pointer]][3]
@@ -88,14 +84,14 @@ class Writer:
     def is_local(self, value: int) -> bool:
         """Whether a value points to memory that its invocation has for itself."""
         kind, _, *rest = self.types[self.type_of[value]]
-        return kind == op.TYPE_POINTER and rest[0] in (PRIVATE, FUNCTION)
+        return kind == op.TYPE_POINTER and rest[0] in (op.PRIVATE, op.LOCAL)
 
     def parts(self, type_: int) -> list[int]:
         """The types of a type's components, columns, elements or fields."""
         kind, _, *rest = self.types[type_]
-        if kind in (op.TYPE_VECTOR, TYPE_MATRIX, TYPE_ARRAY):
-            return [rest[0]] * (self.constants[rest[1]] if kind == TYPE_ARRAY else rest[1])
-        return rest if kind == TYPE_STRUCT else []
+        if kind in (op.TYPE_VECTOR, op.TYPE_MATRIX, op.TYPE_ARRAY):
+            return [rest[0]] * (self.constants[rest[1]] if kind == op.TYPE_ARRAY else rest[1])
+        return rest if kind == op.TYPE_STRUCT else []
 
     def size(self, type_: int) -> int:
         return sum(map(self.size, self.parts(type_))) or 1
@@ -114,18 +110,18 @@ class Writer:
     @functools.cache  # noqa: B019
     def taint_type(self, type_: int) -> int:
         kind, parts = self.types[type_][0], [self.taint_type(part) for part in self.parts(type_)]
-        if kind == op.TYPE_POINTER and self.types[type_][2] in (PRIVATE, FUNCTION):
+        if kind == op.TYPE_POINTER and self.types[type_][2] in (op.PRIVATE, op.LOCAL):
             return self.declare(kind, self.types[type_][2], self.taint_type(self.types[type_][3]))
         if kind == op.TYPE_VECTOR:
             return self.declare(kind, self.uint, len(parts))
-        if kind in (TYPE_MATRIX, TYPE_ARRAY):
+        if kind in (op.TYPE_MATRIX, op.TYPE_ARRAY):
             self.constants[self.number(len(parts))] = len(parts)
-            return self.declare(TYPE_ARRAY, parts[0], self.number(len(parts)))
-        return self.declare(kind, *parts) if kind == TYPE_STRUCT else self.uint
+            return self.declare(op.TYPE_ARRAY, parts[0], self.number(len(parts)))
+        return self.declare(kind, *parts) if kind == op.TYPE_STRUCT else self.uint
 
     def clean(self, type_: int) -> int:
         """The taint of a value of this type that follows from no fault."""
-        self._clean.add(name := self.declare(CONSTANT_NULL, self.taint_type(type_)))
+        self._clean.add(name := self.declare(op.CONSTANT_NULL, self.taint_type(type_)))
         return name
 
     def is_clean(self, taint: int) -> bool:

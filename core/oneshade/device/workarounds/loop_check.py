@@ -17,22 +17,12 @@ fn check_loops()
 }
 """
 
-# From the SPIR-V specification.
-_TYPE_FUNCTION, _FUNCTION_END, _ADD, _LESS, _PHI = 33, 56, 128, 176, 245
-_LOOP_MERGE, _SELECTION_MERGE, _BRANCH, _BRANCH_IF = 246, 247, 249, 250
-
 
 def add_to_spirv(module: op.Module, buffer: int) -> int:
     """Add the function, and return its id."""
-    void, boolean, uint = (
-        module.type(op.TYPE_VOID),
-        module.type(op.TYPE_BOOL),
-        module.type(op.TYPE_INT, 32, 0),
-    )
-    signature, word_pointer = (
-        module.type(_TYPE_FUNCTION, void),
-        module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, uint),
-    )
+    void, boolean = module.type(op.TYPE_VOID), module.type(op.TYPE_BOOL)
+    uint, signature = module.type(op.TYPE_INT, 32, 0), module.type(op.TYPE_FUNCTION, void)
+    word_pointer = module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, uint)
     zero, one, two = (module.constant(uint, value) for value in range(3))
     check = module.new_id()
     start, test, turn, after, report, end = (module.new_id() for _ in range(6))
@@ -42,25 +32,25 @@ def add_to_spirv(module: op.Module, buffer: int) -> int:
         [op.LABEL, start],
         [op.ACCESS_CHAIN, word_pointer, word, buffer, zero, zero],
         [op.LOAD, uint, held, word],
-        [_ADD, uint, wanted, two, held],
-        [_BRANCH, test],
+        [op.I_ADD, uint, wanted, two, held],
+        [op.BRANCH, test],
         [op.LABEL, test],
-        [_PHI, uint, turns, zero, start, more_turns, turn],
-        [_LESS, boolean, goes_on, turns, wanted],
-        [_LOOP_MERGE, after, turn, 0],
-        [_BRANCH_IF, goes_on, turn, after],
+        [op.PHI, uint, turns, zero, start, more_turns, turn],
+        [op.U_LESS, boolean, goes_on, turns, wanted],
+        [op.LOOP_MERGE, after, turn, 0],
+        [op.BRANCH_IF, goes_on, turn, after],
         [op.LABEL, turn],
-        [_ADD, uint, more_turns, turns, one],
-        [_BRANCH, test],
+        [op.I_ADD, uint, more_turns, turns, one],
+        [op.BRANCH, test],
         [op.LABEL, after],
-        [_LESS, boolean, was_cut, turns, two],
-        [_SELECTION_MERGE, end, 0],
-        [_BRANCH_IF, was_cut, report, end],
+        [op.U_LESS, boolean, was_cut, turns, two],
+        [op.SELECTION_MERGE, end, 0],
+        [op.BRANCH_IF, was_cut, report, end],
         [op.LABEL, report],
         [op.STORE, word, one],
-        [_BRANCH, end],
+        [op.BRANCH, end],
         [op.LABEL, end],
         [op.RETURN],
-        [_FUNCTION_END],
+        [op.FUNCTION_END],
     ]
     return check

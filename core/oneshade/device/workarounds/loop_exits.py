@@ -15,11 +15,7 @@ _Blocks = dict[int, list[Instruction]]
 # Unless its first statement is a test that leaves it, and that reads no buffer.
 _WGSL_LOOP = re.compile(r"for\(;;\)(?!\s*\{\s*if\([^[\n]*\)\s*\{\s*(?:\}\s*else\s*\{\s*)?break;)")
 
-# From the SPIR-V specification.
-_ADD, _UNEQUAL, _LOOP_MERGE, _BRANCH, _BRANCH_IF, _SWITCH = 128, 171, 246, 249, 250, 251
-_RETURN_VALUE, _UNREACHABLE, _IMAGE_FETCH, _PRIVATE = 254, 255, 95, 6
-_HANDLES = (25, 26, 27, op.TYPE_POINTER)  # No variable can hold an image, a sampler, both, or a pointer.
-_TARGETS = {_BRANCH: slice(1, 2), _BRANCH_IF: slice(2, 4), _SWITCH: slice(2, None, 2)}
+_HANDLES = (op.TYPE_IMAGE, op.TYPE_SAMPLER, op.TYPE_SAMPLED_IMAGE, op.TYPE_POINTER)  # No variable holds one.
 # The operands that are not ids, and could be mistaken for one.
 _LITERALS = {
     op.LINE: slice(None),
@@ -27,8 +23,8 @@ _LITERALS = {
     op.COMPOSITE_EXTRACT: slice(4, None),
     op.COMPOSITE_INSERT: slice(5, None),
     op.VECTOR_SHUFFLE: slice(5, None),
-    _IMAGE_FETCH: slice(5, 6),
-    _SWITCH: slice(2, None),
+    op.IMAGE_FETCH: slice(5, 6),
+    op.SWITCH: slice(2, None),
 }
 
 
@@ -43,16 +39,12 @@ def add_to_spirv(module: Module) -> None:
             label = instruction[1] if instruction[0] == op.LABEL else next(reversed(blocks))
             blocks.setdefault(label, []).append(instruction)
         for header, block in blocks.items():
-            if [each[0] for each in block[-2:]] == [_LOOP_MERGE, _BRANCH]:
+            if [each[0] for each in block[-2:]] == [op.LOOP_MERGE, op.BRANCH]:
                 merge = block[-2][1]
                 has_results = _carry_out(module, blocks, header, merge)
                 if has_results or not _tests_first(module, blocks, header, merge):
                     _add_exit(module, block, blocks[merge], result=function[0][1])
         function[:-1] = [instruction for block in blocks.values() for instruction in block]
-
-
-def _targets(block: list[Instruction]) -> list[int]:
-    return block[-1][_TARGETS.get(block[-1][0], slice(0))]
 
 
 def _tests_first(module: Module, blocks: _Blocks, label: int, merge: int) -> bool:
@@ -61,9 +53,9 @@ def _tests_first(module: Module, blocks: _Blocks, label: int, merge: int) -> boo
         [op.ACCESS_CHAIN, each[1]] for each in module.find(op.TYPE_POINTER) if each[2] == op.STORAGE_BUFFER
     ]
     while not any(each[0] in (op.STORE, op.FUNCTION_CALL) or each[:2] in buffers for each in blocks[label]):
-        if len(targets := _targets(blocks[label])) != 1:
-            return any(blocks[target][-1] == [_BRANCH, merge] for target in targets)
-        if (label := targets[0]) == merge or blocks[label][-2][0] == _LOOP_MERGE:
+        if len(targets := op.targets(blocks[label][-1])) != 1:
+            return any(blocks[target][-1] == [op.BRANCH, merge] for target in targets)
+        if (label := targets[0]) == merge or blocks[label][-2][0] == op.LOOP_MERGE:
             break
     return False
 
@@ -72,7 +64,7 @@ def _carry_out(module: Module, blocks: _Blocks, header: int, merge: int) -> bool
     """Pass what a loop computes to the code after it in variables. Return whether there was any."""
     inside = [header]
     for label in inside:
-        inside += set(_targets(blocks[label])).difference(inside, [merge])
+        inside += set(op.targets(blocks[label][-1])).difference(inside, [merge])
     kinds = {each[1]: each[0] for each in module.head if each[0] in op.TYPES}
     made = {
         each[2]: (blocks[label], each)
@@ -108,19 +100,19 @@ def _add_exit(module: Module, header: list[Instruction], merge: list[Instruction
     loop_merge, (_, body) = header[-2:]
     header[-2:] = [
         [op.LOAD, uint, held, turns],
-        [_ADD, uint, more, held, module.constant(uint, 2)],
+        [op.I_ADD, uint, more, held, module.constant(uint, 2)],
         [op.STORE, turns, more],
-        [_UNEQUAL, module.type(op.TYPE_BOOL), goes_on, held, module.constant(uint, 1)],
+        [op.I_NOT_EQUAL, module.type(op.TYPE_BOOL), goes_on, held, module.constant(uint, 1)],
         loop_merge,
-        [_BRANCH_IF, goes_on, body, merge[0][1]],
+        [op.BRANCH_IF, goes_on, body, merge[0][1]],
     ]
-    if merge[-1] == [_UNREACHABLE]:
+    if merge[-1] == [op.UNREACHABLE]:
         merge[-1] = (
-            [op.RETURN] if result == module.type(op.TYPE_VOID) else [_RETURN_VALUE, module.null(result)]
+            [op.RETURN] if result == module.type(op.TYPE_VOID) else [op.RETURN_VALUE, module.null(result)]
         )
 
 
 def _variable(module: Module, type_: int) -> int:
-    pointer, zero = module.type(op.TYPE_POINTER, _PRIVATE, type_), module.null(type_)
-    module.head.append([op.VARIABLE, pointer, module.new_id(), _PRIVATE, zero])
+    pointer, zero = module.type(op.TYPE_POINTER, op.PRIVATE, type_), module.null(type_)
+    module.head.append([op.VARIABLE, pointer, module.new_id(), op.PRIVATE, zero])
     return module.head[-1][2]

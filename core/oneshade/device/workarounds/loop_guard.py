@@ -8,16 +8,13 @@ from pathlib import Path
 from oneshade.plumbing.sources import is_built_in, plugins_in
 from oneshade_slang import CompileTarget, Program, Source, Unit, sources_of
 from oneshade_slang.names import restored_text
+from oneshade_slang.source import CALL_OF
 
 _CORE = str(Path(__file__).parents[2]) + os.sep
-_CALL = "<call of "  # How the entry point around an `osh.Function` is named.
 _PRINT = r"(?:printf?|assert)\s*\([^;]*\);\s*"
 _PRINTING_LOOP = rf"for\s*\(\s*\w+ \w+[^()]*\)\s*(?:{_PRINT}|\{{\s*(?:{_PRINT})+\}})"
-# Comments, strings, unrolled loops and those that only print are matched only to be passed over.
-_LOOP = re.compile(
-    rf'//[^\n]*|/\*.*?\*/|"[^"\n]*"|\[ForceUnroll[^\]]*\]\s*for|{_PRINTING_LOOP}|\b(?P<loop>for|while)\s*\(',
-    re.DOTALL,
-)
+# Unrolled loops and those that only print are matched only to be passed over.
+_LOOP = re.compile(rf"\[ForceUnroll[^\]]*\]\s*for|{_PRINTING_LOOP}|\b(?P<loop>for|while)\s*\(")
 
 
 def loop_error(unit: Unit, program: Program, target: CompileTarget) -> str | None:
@@ -40,18 +37,18 @@ def loop_error(unit: Unit, program: Program, target: CompileTarget) -> str | Non
 
 def has_users_loop(source: Source) -> bool:
     """Whether a source is a user's and has a loop. LLVM takes minutes over dozens of those in a row."""
-    return bool(_loop_lines(source)) and not _is_own(source)
+    return not _is_own(source) and bool(_loop_lines(source))
 
 
 @functools.lru_cache(maxsize=1024)
 def _loop_lines(source: Source) -> tuple[int, ...]:
     """The lines on which a source has a loop."""
-    loops = (found.start() for found in _LOOP.finditer(source.text) if found["loop"])
+    loops = (found.start() for found in _LOOP.finditer(source.code) if found["loop"])
     return tuple(source.line + source.text.count("\n", 0, start) for start in loops)
 
 
 def _is_own(source: Source) -> bool:
-    return source.file.startswith(_CALL) or is_built_in(source)
+    return source.file.startswith(CALL_OF) or is_built_in(source)
 
 
 def _culprit(unit: Unit, looping: list[Source]) -> str:
