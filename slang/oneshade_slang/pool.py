@@ -40,7 +40,9 @@ def run(request: Request) -> Reply:
         from oneshade_slang.gate import placed
 
         advice = "Try writing the latest change in a simpler way."
-        raise placed(f"The Slang compiler {loss} on {request.unit.files}. {advice}", Listing(request.unit)) from None
+        raise placed(
+            f"The Slang compiler {loss} on {request.unit.files}. {advice}", Listing(request.unit)
+        ) from None
     return reply
 
 

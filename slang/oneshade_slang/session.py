@@ -196,7 +196,7 @@ class _Session:
         if request.function is not None:
             return signatures.find(linked.layout("spirv"), request.function, root.name(), request.unit.files)
         if request.interfaces is not None:
-            return outlines.find(self.slang, root, linked.layout("spirv"), request.interfaces)
+            return outlines.find(self.slang, root, linked.layout("spirv"), request)
         if request.target is None:
             return reflection.reflected_struct(linked.layout("spirv"))
         stages.check(linked.layout("spirv"))

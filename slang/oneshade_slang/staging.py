@@ -13,7 +13,7 @@ from typing import NamedTuple
 from oneshade_slang import files, printing
 from oneshade_slang.files import File
 from oneshade_slang.names import LIBRARY_PREFIX, Renames, renamed
-from oneshade_slang.registers import without_registers
+from oneshade_slang.repairs.sources import repaired
 from oneshade_slang.source import Source
 from oneshade_slang.tree import Tree, in_library
 
@@ -104,7 +104,7 @@ class Stage:
         if module.public and not in_library(file.source):
             text = _VISIBILITY.sub(lambda word: "__exported" if word[1] else " " * len(word[0]), text)
             text = text.replace(f"module {module.name};", "")
-        return text if in_library(file.source) else without_registers(renamed(text, module.renames))
+        return text if in_library(file.source) else repaired(renamed(text, module.renames), tree)
 
 
 def _name(kind: str, *identity: object) -> str:

@@ -19,11 +19,7 @@ _STARTS = {
     "vertex": ("oneshade_debug_thread", "", "", None),
 }
 _DRAWN, _OPEN = "oneshade_debug_drawn", "oneshade_debug_open"
-
-# From the SPIR-V specification.
-_TYPE_RUNTIME_ARRAY, _TYPE_STRUCT, _MEMBER_DECORATE, _ATOMIC_ADD = 29, 30, 72, 234
-_BLOCK, _ARRAY_STRIDE, _BINDING, _DESCRIPTOR_SET, _OFFSET = 2, 6, 33, 34, 35
-_INPUT, _DEVICE_SCOPE, _RETURN_VALUE, _PARAMETER = 1, 1, 254, 55
+_DEVICE_SCOPE = 1
 
 
 def with_channel(pipeline: RasterPipeline | ComputePipeline, target: CompileTarget, guarded: bool) -> Program:
@@ -123,27 +119,19 @@ def _edited_spirv(
 
 def _spirv_buffer(module: op.Module, group: int, index: int) -> int:
     """Declare a storage buffer of words."""
-    words, block, pointer, buffer = (module.new_id() for _ in range(4))
-    uint = module.type(op.TYPE_INT, 32, 0)
-    module.head += [
-        [_TYPE_RUNTIME_ARRAY, words, uint],
-        [_TYPE_STRUCT, block, words],
-        [op.TYPE_POINTER, pointer, op.STORAGE_BUFFER, block],
-        [op.VARIABLE, pointer, buffer, op.STORAGE_BUFFER],
-    ]
-    module.decorate(words, _ARRAY_STRIDE, 4)
-    module.decorate(block, _BLOCK)
-    module.decorate(buffer, _DESCRIPTOR_SET, group)
-    module.decorate(buffer, _BINDING, index)
-    module.head.insert(
-        module.head.index([op.DECORATE, block, _BLOCK]), [_MEMBER_DECORATE, block, 0, _OFFSET, 0]
-    )
+    words, buffer, uint = module.new_id(), module.new_id(), module.type(op.TYPE_INT, 32, 0)
+    module.head.append([op.TYPE_RUNTIME_ARRAY, words, uint])
+    pointer = module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, module.block(words))
+    module.head.append([op.VARIABLE, pointer, buffer, op.STORAGE_BUFFER])
+    module.decorate(words, op.ARRAY_STRIDE, 4)
+    module.decorate(buffer, op.DESCRIPTOR_SET, group)
+    module.decorate(buffer, op.BINDING, index)
     return buffer
 
 
 def _make_atomic(module: op.Module, function: list[op.Instruction], buffer: int) -> None:
     """Give `oneshade_debug_add` its real body."""
-    uint, parameters = function[0][1], [each for each in function if each[0] == _PARAMETER]
+    uint, parameters = function[0][1], [each for each in function if each[0] == op.PARAMETER]
     zero, scope = module.constant(uint, 0), module.constant(uint, _DEVICE_SCOPE)
     pointer = module.type(op.TYPE_POINTER, op.STORAGE_BUFFER, uint)
     word, held = module.new_id(), module.new_id()
@@ -151,23 +139,23 @@ def _make_atomic(module: op.Module, function: list[op.Instruction], buffer: int)
         *parameters,
         next(each for each in function if each[0] == op.LABEL),
         [op.ACCESS_CHAIN, pointer, word, buffer, zero, parameters[0][2]],
-        [_ATOMIC_ADD, uint, held, word, scope, zero, parameters[1][2]],
-        [_RETURN_VALUE, held],
+        [op.ATOMIC_ADD, uint, held, word, scope, zero, parameters[1][2]],
+        [op.RETURN_VALUE, held],
     ]
 
 
 def _start_spirv(module: op.Module, entry: str, stage: Stage, named: dict[str, int]) -> None:
     """Have an entry point first call its stage's function of `_STARTS`."""
     declaration, (start, _, _, built_in) = module.entry_points()[entry], _STARTS[stage]
-    type_ = next(each[1] for each in module.functions[named[start]] if each[0] == _PARAMETER)
+    type_ = next(each[1] for each in module.functions[named[start]] if each[0] == op.PARAMETER)
     place, main = module.new_id() if built_in else module.null(type_), module.functions[declaration[2]]
     code = [[op.FUNCTION_CALL, main[0][1], module.new_id(), named[start], place]]
     if built_in:
         marked = (each[1] for each in module.find(op.DECORATE) if each[2:] == [op.BUILT_IN, built_in])
-        interface = declaration[3 + len(op.string(entry)) :]
+        interface = module.interface(entry)
         if (variable := next((each for each in marked if each in interface), None)) is None:
-            pointer, variable = module.type(op.TYPE_POINTER, _INPUT, type_), module.new_id()
-            module.head.append([op.VARIABLE, pointer, variable, _INPUT])
+            pointer, variable = module.type(op.TYPE_POINTER, op.INPUT, type_), module.new_id()
+            module.head.append([op.VARIABLE, pointer, variable, op.INPUT])
             module.decorate(variable, op.BUILT_IN, built_in)
             declaration.append(variable)
         code.insert(0, [op.LOAD, type_, place, variable])

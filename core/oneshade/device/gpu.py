@@ -104,7 +104,7 @@ class Gpu:
             mended(*pair, self.target, self.workarounds) for pair in zip(units, programs, strict=True)
         ]
         for unit, program in zip(units, programs, strict=True):
-            self._session.units[program.key] = unit
+            self._session.note_unit(program.key, unit)
             if self.workarounds.guard_loops and (message := loop_error(unit, program, self.target)):
                 self._channel.guarded[program.key] = message
             if self.log:

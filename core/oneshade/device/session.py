@@ -18,6 +18,7 @@ from oneshade.device.workarounds import Workarounds
 from oneshade.errors import DeviceError, Error, LoopLimitError, ShaderError
 from oneshade_slang import Unit, rejections
 
+_MOST_UNITS = 512
 _CHECKS: dict[type, Callable[[Any], None]] = {
     Buffer: validation.check_buffer,
     Texture: validation.check_texture,
@@ -38,7 +39,7 @@ class Session:
         self.lock = threading.RLock()
         self.live: dict[int, weakref.ref[Resource]] = {}
         self.abandoned: deque[tuple[int, Recording]] = deque()
-        self.units: dict[str, Unit] = {}  # What each program was compiled from, by its key.
+        self._units: dict[str, Unit] = {}  # What the latest programs were compiled from, by their keys.
         self.refusal = ""
         self._garbage: deque[weakref.KeyedRef[int, Resource]] = deque()
         self._device = device
@@ -59,6 +60,14 @@ class Session:
         if needed and needed.id not in self.live:
             self._create(needed)
         return self._device
+
+    def note_unit(self, key: str, unit: Unit) -> None:
+        """Keep a program's sources, to name their line if its pipeline is refused."""
+        with self.lock:
+            self._units.pop(key, None)
+            self._units[key] = unit
+            if len(self._units) > _MOST_UNITS:
+                del self._units[next(iter(self._units))]
 
     def _create(self, resource: Resource) -> None:
         """Validate and create a resource that is not `live`, after what it needs."""
@@ -82,7 +91,7 @@ class Session:
 
     def _blame(self, pipeline: RasterPipeline | ComputePipeline, error: Error) -> None:
         """Raise the refusal of a pipeline anew, at its author's line, if that is known."""
-        if (unit := self.units.get(pipeline.program.key)) is None:
+        if (unit := self._units.get(pipeline.program.key)) is None:
             return
         entry = (
             pipeline.entry if isinstance(pipeline, ComputePipeline) else pipeline.fragment or pipeline.vertex

@@ -23,7 +23,7 @@ from oneshade.shading.calls import ENTRY, call_shader, keeps_state
 from oneshade.shading.specialization import Specialization, constant
 from oneshade_slang.source import Defines, Folders
 
-_NAME = re.compile(r"[A-Za-z_][\w<>, .:]*", re.ASCII)
+_NAME = re.compile(r"[A-Za-z_][\w<>, .:]*(\([][\w<>, .]*\))?", re.ASCII)
 _CALLS = slang.Source("__exported import oneshade.call;")
 
 
@@ -42,8 +42,8 @@ class Function:
     """A Slang function that is called over NumPy arrays, which broadcast.
 
     `source` is Slang or HLSL text, or a file, and is compiled with the library, the `include` folders and the
-    macros of `defines`. `name` is a function that it defines or sees, such as "schlick", "Frame.around" or
-    "lobe<Ggx>". Nothing is compiled before the first call.
+    macros of `defines`. `name` is a function that it defines or sees, such as "schlick", "Frame.around",
+    "lobe<Ggx>" or the overload "luma(float3)". Nothing is compiled before the first call.
     """
 
     def __init__(

@@ -44,11 +44,7 @@ def not_compiled(model: Declared, error: slang.CompileError) -> ShaderError:
     """The compiler's complaint, restated if it is about the struct's name and not its source."""
     for part in model.parts if str(error).startswith("<type ") else ():
         if f"undefined identifier '{part.struct_name}'" in str(error):
-            names = [
-                name
-                for each in part.modules()
-                for name in re.findall(r"\bstruct\s+(\w+)", each.code)
-            ]
+            names = [name for each in part.modules() for name in re.findall(r"\bstruct\s+(\w+)", each.code)]
             advice = f'Rename its struct, or give struct="{names[-1]}".' if names else "Declare one."
             text = f"'{part.name}' has no struct {part.struct_name}. {advice}"
             return _error(model, text, _struct(part.modules(), names[-1]) if names else None)
@@ -81,10 +77,7 @@ def check_declarations(model: Declared, struct: slang.Struct) -> None:
 def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
     """Refuse a material that has no method for one of its own outputs."""
     for name in outputs:
-        if any(
-            re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", each.code)
-            for each in model.modules
-        ):
+        if any(re.search(rf"\bfloat4\s+{re.escape(name)}\s*\(", each.code) for each in model.modules):
             continue  # The usual case, which needs no compiler.
         call = f"float4 call({model.type.struct_name} m, oneshade::Surface s) {{ return m.{name}(s); }}"
         probe = f"\nstruct OneshadeOutput {{ uint unused; {call} }};"
@@ -96,9 +89,7 @@ def check_outputs(model: Declared, outputs: Iterable[str]) -> None:
 def implements(model: Declared, *interfaces: str) -> bool:
     """Whether a model is the first of `interfaces`. The others are known to imply that one."""
     found = _struct(model.modules, model.type.struct_name)
-    if not found or {*re.findall(r"\w+", found[0].code[found[1] :].partition("{")[0])} & {
-        *interfaces
-    }:
+    if not found or {*re.findall(r"\w+", found[0].code[found[1] :].partition("{")[0])} & {*interfaces}:
         return True  # The usual cases, which need no compiler.
     probe = slang.Source(f"struct OneshadeImplements<T : {interfaces[0]}> {{ uint unused; }};")
     return _compiles(f"OneshadeImplements<{model.slang_type}>", *model.modules, probe)

@@ -73,28 +73,14 @@ REPLACES vector<T, C> mul(vector<T, R> a, matrix<T, R, C> b) { return mul(transp
 __generic<T : __BuiltinIntegerType, let R : int, let C : int, let K : int>
 REPLACES matrix<T, R, K> mul(matrix<T, R, C> a, matrix<T, C, K> b) { matrix<T, R, K> result; EACH(R, mul(a[i], b)) }
 
-// Slang crashes on these of matrices, or has no WGSL for them.
-#define BY_ROWS(OP, KIND, TO) __generic<T : KIND, let R : int, let C : int, let L : int> REPLACES \
-    matrix<TO, R, C> operator OP(matrix<T, R, C, L> a, matrix<T, R, C, L> b) { matrix<TO, R, C> result; EACH(R, a[i] OP b[i]) }
-#define COMPARISON(OP) BY_ROWS(OP, __BuiltinArithmeticType, bool)
-COMPARISON(==) COMPARISON(!=) COMPARISON(<) COMPARISON(>) COMPARISON(<=) COMPARISON(>=)
-[Differentiable] BY_ROWS(/, __BuiltinFloatingPointType, T)
-
 // Slang has no WGSL for a load with an offset.
 extension<T : ITexelElement, let samples : int, let format : int> _Texture<T, __Shape2D, 0, 0, samples, 0, 0, 0, format>
 {
     REPLACES T Load(int3 at, int2 offset) { return Load(at + int3(offset, 0)); }
 }
 
-// Where it knows the address, Slang moves an array as one word in WGSL.
-uint __unknown(uint x) { __target_switch { case wgsl: __intrinsic_asm "$0"; default: return x; } }
-#define LOAD [OverloadRank(1)] [ForceInline] T Load<T>(uint at) { return __byteAddressBufferLoad<T>(this, __unknown(at), 0); }
-extension ByteAddressBuffer { LOAD }
-extension RWByteAddressBuffer
-{
-    LOAD
-    [OverloadRank(1)] [ForceInline] void Store<T>(uint at, T value) { __byteAddressBufferStore(this, __unknown(at), 0, value); }
-}
+// The same number, which Slang cannot fold in WGSL. sources.py gives it the addresses of byte-address buffers.
+T __unfolded<T>(T x) { __target_switch { case wgsl: __intrinsic_asm "$0"; default: return x; } }
 
 // Slang's code for these is invalid, or has 64 bits.
 #define ORDER(OP) REPLACES bool operator OP(bool a, bool b) { return int(a) OP int(b); }
