@@ -27,9 +27,8 @@ def compile_unit(unit: Unit, target: CompileTarget) -> Program:
 def compile_units(units: Iterable[Unit], target: CompileTarget) -> list[Program]:
     """Compile several units. Those that are not cached are compiled side by side."""
     if target not in get_args(CompileTarget):
-        raise CompileError(
-            f"Unknown target {target!r}. The targets are {', '.join(get_args(CompileTarget))}."
-        )
+        targets = ", ".join(get_args(CompileTarget))
+        raise CompileError(f"Unknown target {target!r}. The targets are {targets}.")
     jobs = [_job(Request(unit, target)) for unit in units]
     programs = {job: program for job in jobs if (program := job.cached(Program))}
     misses = [job for job in dict.fromkeys(jobs) if job not in programs]

@@ -61,12 +61,8 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
         (*range(61, 69), 4423, 4431, 5087, 5297, 6026, 6027),
         (*range(333, 367), *range(4421, 4433), 5110, 5111, 5296),
     ),
-    _Feature(
-        "ray queries", "Walk a hierarchy that is kept in a buffer.", r"RayQuery|TraceRay\w*", (4472, 4479)
-    ),
-    _Feature(
-        "cooperative matrices", "Use ordinary matrices and arrays.", r"Coop(?:Mat|Vec)\w*", (5357, 5394, 6022)
-    ),
+    _Feature("ray queries", "Walk a hierarchy in a buffer.", r"RayQuery|TraceRay\w*", (4472, 4479)),
+    _Feature("cooperative matrices", "Use ordinary ones.", r"Coop(?:Mat|Vec)\w*", (5357, 5394, 6022)),
     _Feature(
         "descriptor handles or bindless arrays",
         "Give each resource a parameter of its own.",
@@ -143,6 +139,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
         (224, 225, "workgroup"),
         _COMPUTE,
     ),
+    _Feature("four offsets", "Gather at each.", r"Gather\w*(?=\((?:[^;,]*,){5})", symptom="cannot make code"),
     _Feature(
         "another API's instructions",
         "Write it in plain Slang, or give it a case for both spirv and wgsl.",
@@ -218,7 +215,7 @@ def check(code: bytes, unit: Unit) -> None:
 def _check_sizes(module: op.Module) -> None:
     """Refuse variables that WebGPU has no room for."""
     types, names = module.types(), {each[1]: op.text(each[2:]) for each in module.find(op.NAME)}
-    members, widths = module.members(), {each[1]: each[3] for each in module.find(op.TYPE_VECTOR)}
+    members, widths = module.member_types(), {each[1]: each[3] for each in module.find(op.TYPE_VECTOR)}
 
     @functools.cache
     def numbers(type_: int) -> int:

@@ -81,9 +81,8 @@ class Listing:
         return CompileError("\n".join((heading, f"    {self.lines[place].strip()}", *rest)))
 
     def _declared(self, name: str, among: Iterable[Origin]) -> Origin | None:
-        found = self.find(
-            rf"(?:^|(?!return\b)\w+[>\]*]*\s+){re.escape(name)}(?=\s*(?:[\[({{<;,=:)]|$))", among
-        )
+        before, after = r"(?:^|(?!return\b)\w+[>\]*]*\s+)", r"(?=\s*(?:[\[({<;,=:)]|$))"
+        found = self.find(before + re.escape(name) + after, among)
         return found and found[0]
 
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 LIBRARY_PREFIX = "library"
 """How the compiler's name for each of the library's modules starts."""
 
-_LIBRARYS = "oneshade::"  # Before a name, it means the library's.
+_QUALIFIER = "oneshade::"  # Before a name, it means the library's.
 _SHARED_SUFFIX = "_own00000000"
 _SUFFIX = re.compile(r"_own[0-9a-f]{8}")
 _AMBIGUITY = re.compile(
@@ -70,9 +70,8 @@ class Renames:
     def advice(self) -> str:
         """What to add to an error."""
         hidden = sorted({name for name, _, owner in self._found if owner is None and not name.endswith("(")})
-        return "".join(
-            f"\nnote: your {name} hides the library's, which is {_LIBRARYS}{name}" for name in hidden
-        )
+        notes = (f"\nnote: your {name} hides the library's, which is {_QUALIFIER}{name}" for name in hidden)
+        return "".join(notes)
 
     def within(self, tree: Tree, start: File | None = None) -> dict[str, str]:
         """The new names in a file of a tree, or in its root."""
@@ -106,8 +105,8 @@ def renamed(text: str, renames: Mapping[str, str]) -> str:
         if old != name:
             is_variable = re.search(rf"[\w>]\s+{name}\s*[=;,:)[]", text)
             pattern = rf"{name}(?=\s*(<[^;()]*>\s*)?(\(|\Z))" + ("" if is_variable else rf"|(?<!\.){pattern}")
-        text = re.sub(rf"\b(?<!{_LIBRARYS})(?:{pattern})", new, text)
-    return text.replace(_LIBRARYS, " " * len(_LIBRARYS))
+        text = re.sub(rf"\b(?<!{_QUALIFIER})(?:{pattern})", new, text)
+    return text.replace(_QUALIFIER, " " * len(_QUALIFIER))
 
 
 def restored_text(text: str) -> str:

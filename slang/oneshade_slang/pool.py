@@ -37,12 +37,10 @@ def run(request: Request) -> Reply:
         with _places, _pool.borrow(_start) as child:
             reply: Reply = child.call("answer", request, timeout=TIME_LIMIT)
     except ChildLostError as loss:
-        from oneshade_slang.gate import placed
+        from oneshade_slang.gate import placed  # It is slow to import.
 
-        advice = "Try writing the latest change in a simpler way."
-        raise placed(
-            f"The Slang compiler {loss} on {request.unit.files}. {advice}", Listing(request.unit)
-        ) from None
+        message = f"The Slang compiler {loss} on {request.unit.files}. Try writing it in a simpler way."
+        raise placed(message, Listing(request.unit)) from None
     return reply
 
 

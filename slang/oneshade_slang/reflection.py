@@ -110,9 +110,8 @@ def _as_used(binding: Binding, uses: Uses, slot: Slot, partners: list[Binding]) 
     if binding.kind == "uniform" and binding.layout:
         return replace(binding, unread=_unread(binding.layout, uses.members[slot]))
     if binding.kind == "sampler":
-        return replace(
-            binding, filtered=all(each.kind == "texture" and each.scalar == "float" for each in partners)
-        )
+        can_filter = all(each.kind == "texture" and each.scalar == "float" for each in partners)
+        return replace(binding, filtered=can_filter)
     if binding.kind == "texture":
         return replace(binding, filtered=bool(partners) and binding.scalar == "float")
     if binding.kind != "storage_texture" or slot not in uses.loaded:

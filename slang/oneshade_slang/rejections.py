@@ -55,9 +55,7 @@ def _blamed(wgsl: str, index: int, places: tuple[Origin | None, ...], listing: L
     """The author's line for one of the WGSL's. For a line of the library, it is the call that leads there."""
     lines = wgsl.split("\n")
     while index < len(lines) and places[index] not in listing.lines:
-        functions = re.findall(r"(?m)^fn (\w+)\(", "\n".join(lines[: index + 1]))
-        callers = (
-            at for at in range(index + 1, len(lines)) if functions and f"{functions[-1]}(" in lines[at]
-        )
-        index = next(callers, len(lines))
+        callee = "".join(re.findall(r"(?m)^fn (\w+\()", "\n".join(lines[: index + 1]))[-1:])
+        calls = (at for at in range(index + 1, len(lines)) if callee and callee in lines[at])
+        index = next(calls, len(lines))
     return places[index] if index < len(lines) else None

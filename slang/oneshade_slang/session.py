@@ -13,20 +13,19 @@ from msgspec.structs import replace
 from oneshade_slang import (
     binding,
     com,
+    declarations,
     entry_points,
     files,
     gate,
     names,
     origins,
-    outlines,
     printing,
     reflection,
-    signatures,
     stages,
 )
 from oneshade_slang.diagnostics import explain
 from oneshade_slang.messages import Reply, Request
-from oneshade_slang.program import CompileError, Outline, Program, Signature, Site, Struct
+from oneshade_slang.program import CompileError, Origin, Outline, Program, Signature, Site, Struct
 from oneshade_slang.repairs import table
 from oneshade_slang.repairs.adapters import adapt_entry_points
 from oneshade_slang.repairs.textures import declare_textures
@@ -121,9 +120,8 @@ class _Session:
             self.failed = True
             reason = self._explained(refusal)
             raise CompileError(f"{reason}\nThis arose in making code from {request.unit.files}.") from None
-        return Reply(
-            msgspec.msgpack.encode(names.restored(result) if self.stage.renames else result), trees.digest
-        )
+        result = names.restored(result) if self.stage.renames else result
+        return Reply(msgspec.msgpack.encode(result), trees.digest)
 
     def _explained(self, refusal: com.Refused) -> str:
         return names.restored_text(explain(str(refusal), self.stage.parts))
@@ -136,7 +134,7 @@ class _Session:
         try:
             return self._load_unambiguous(unit, trees)
         except com.Refused as refusal:
-            self.stage.renames = names.Renames()  # The author's may only add to the library's overloads.
+            self.stage.renames = names.Renames()  # Perhaps the author's only overload the library's.
             try:
                 return self._load_unambiguous(unit, trees)
             except com.Refused as again:  # An import that has failed once gives no reasons.
@@ -193,13 +191,14 @@ class _Session:
     ) -> Program | Struct | Signature | Outline:
         named = entry_points.find(self.slang, root, request.unit) if request.target else {}
         linked = self.slang.link(root, named, others)
+        layout = linked.layout("spirv")
         if request.function is not None:
-            return signatures.find(linked.layout("spirv"), request.function, root.name(), request.unit.files)
+            return declarations.signature(layout, request.function, root.name(), request.unit.files)
         if request.interfaces is not None:
-            return outlines.find(self.slang, root, linked.layout("spirv"), request)
+            return declarations.outline(self.slang, root, layout, request)
         if request.target is None:
-            return reflection.reflected_struct(linked.layout("spirv"))
-        stages.check(linked.layout("spirv"))
+            return reflection.reflected_struct(layout)
+        stages.check(layout)
         repairs = [repair for repair in self.repairs if repair.__name__ not in request.unit.skipped_repairs]
         adapts = request.target in ("spirv", "wgsl") and adapt_entry_points in repairs
         if adapts and (parts := adapt_entry_points(linked, request.unit.parts)):
@@ -207,10 +206,9 @@ class _Session:
             root, *others = self._load_unambiguous(unit, Trees(unit))
             linked = self.slang.link(root, entry_points.callers(self.slang, root, named), others)
         groups = reflection.groups(linked, request.target)  # First, as it may refuse what would crash.
-        raw = table.generate(linked, request.target, repairs)
-        raw, places = (
-            origins.separate(raw, request.target, self.stage.parts) if request.unit.lines else (raw, [])
-        )
+        raw, places = table.generate(linked, request.target, repairs), list[Origin | None]()
+        if request.unit.lines:
+            raw, places = origins.separate(raw, request.target, self.stage.parts)
         code = table.apply(raw, request.target, repairs)
         if request.target == "spirv" and not request.unit.skipped_repairs:
             gate.check(code, request.unit)

@@ -55,6 +55,14 @@ class Module:
             current.append(instruction)
         return functions
 
+    @functools.cached_property
+    def glsl(self) -> int:
+        """The id of the instruction set GLSL.std.450, which is imported if it has to be."""
+        name = string("GLSL.std.450")
+        if not any(each[2:] == name for each in self.find(IMPORT)):
+            self.head.insert(self.head.index(self.find(MEMORY_MODEL)[0]), [IMPORT, self.new_id(), *name])
+        return next(each[1] for each in self.find(IMPORT) if each[2:] == name)
+
     def find(self, opcode: int) -> list[Instruction]:
         """The instructions of the head that have this opcode."""
         return [instruction for instruction in self.head if instruction[0] == opcode]
@@ -63,7 +71,7 @@ class Module:
         """The declaration of each type, by its id."""
         return {each[1]: each for each in self.head if each[0] in TYPES}
 
-    def members(self) -> dict[int, list[int]]:
+    def member_types(self) -> dict[int, list[int]]:
         """The types of the members of each struct, matrix and array."""
         numbers = {each[2]: each[3] for each in self.find(CONSTANT)}
         return (

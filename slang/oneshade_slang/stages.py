@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from oneshade_slang.layouts import Category, EntryPoint, Kind, Modifier, ProgramLayout, Type, Variable
 from oneshade_slang.program import CompileError, Entry
 
-WGSL_STRUCT = re.compile(r"^struct (\w+)\s*\{(.*?)\}", re.MULTILINE | re.DOTALL)
 RESULT = "result"
 """What the paths of an entry point's returned values begin with."""
 
@@ -117,7 +115,6 @@ def _parts(
         rows, size = (1, 1) if kind == Kind.ENUM else type_.rows_and_columns()
         scalar = "int" if kind == Kind.ENUM else (type_.scalar() or "float").replace("bool", "uint")
         for at in range(shift, shift + rows):
-            row, name = (
-                (f"[{at - shift}]", f"{scalar}{size}") if kind == Kind.MATRIX else ("", type_.full_name())
-            )
+            row = f"[{at - shift}]" if kind == Kind.MATRIX else ""
+            name = f"{scalar}{size}" if row else type_.full_name()
             yield Varying(path + row, variable, name, scalar, size, semantic, number + at, location + at)

@@ -135,6 +135,5 @@ def _candidates(asker: str, folders: tuple[str, ...], kind: str, target: str) ->
         names.insert(0, name)
     paths = (os.path.join(folder, name) for name in names for folder in folders)
     # One file must have one path, however it is reached. What `link/..` means depends on the link.
-    return tuple(
-        dict.fromkeys(os.path.realpath(each) if ".." in each else os.path.normpath(each) for each in paths)
-    )
+    resolved = (os.path.realpath(each) if ".." in each else os.path.normpath(each) for each in paths)
+    return tuple(dict.fromkeys(resolved))

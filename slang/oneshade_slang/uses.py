@@ -21,6 +21,7 @@ WHOLE = ""
 
 MOST_GROUPS = 4
 _VARIABLE = re.compile(r"^@binding\((\d+)\) @group\((\d+)\) var(?:<.*?>)? (\w+) :", re.MULTILINE)
+_FUNCTION = re.compile(r"(?m)^(@.*\n)*fn (\w+)\((.*)((?:\n(?!fn |@).*)*)")  # However it was repaired.
 _HANDLE = re.compile(r"(\w+) : (?:texture_|sampler)")
 # The third operand of each of these is what its result is taken from.
 _DERIVED = {op.TEXEL_POINTER, op.LOAD, *op.ACCESS_CHAINS, op.ARRAY_LENGTH, op.COPY_OBJECT}
@@ -88,12 +89,9 @@ class Uses:
         handles = set(_HANDLE.findall(wgsl))
         wgsl = _VARIABLE.sub("", wgsl)
         takers = {}  # The parameters of each function that takes a texture or a sampler.
-        for attributes, name, parameters, body in re.findall(
-            r"(?m)^(@.*\n)*fn (\w+)\((.*)((?:\n(?!fn |@).*)*)", wgsl
-        ):
-            self._mentions[("entry", name) if attributes else name] = set(
-                re.findall(r"\w+", parameters + body)
-            )
+        for attributes, name, parameters, body in _FUNCTION.findall(wgsl):
+            caller = ("entry", name) if attributes else name
+            self._mentions[caller] = set(re.findall(r"\w+", parameters + body))
             if _HANDLE.search(parameters):
                 takers[name] = re.findall(r"(\w+) :", parameters)
         for use in re.finditer(r"\b(\w+)(?:(\()|\.(\w+)_\d+\b)?", wgsl):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from oneshade_slang import CompileError, Source, Unit, compile_unit, compiler_version, gate
-from oneshade_slang.messages import Request
+from oneshade_slang.messages import Reply, Request
 
 KERNEL = """RWStructuredBuffer<float> data;
 float unreached(double wide) {{ return WaveActiveMax(float(wide)); }}
@@ -47,6 +47,22 @@ REFUSED = {
         "",
         "Texture2D image = DescriptorHandle<Texture2D>(uint2(thread, 0));" + HERE + "data[1] = image[0].x;",
     ),
+    "texture atomic": (
+        "atomics on textures",
+        "RWTexture2D<uint> t;",
+        "InterlockedAdd(t[uint2(0)], 1);" + HERE,
+    ),
+    "counter": ("'IncrementCounter' needs", "", "data.IncrementCounter();" + HERE),
+    "long array": (
+        "'many' is too large",
+        "",
+        "float many[100000];" + HERE + "many[thread] = 1; data[1] = many[2];",
+    ),
+    "shared memory": (
+        "'more' is too large",
+        "groupshared float some[3000];\ngroupshared float more[3000];" + HERE,
+        "some[thread] = 1; more[thread] = 2; data[1] = some[1] + more[1];",
+    ),
     "float atomic": (
         "needs atomics on floats.*Atomic<int>",
         "RWStructuredBuffer<Atomic<float>> sums;",
@@ -79,6 +95,13 @@ def test_a_capability_that_the_gate_does_not_know_is_refused():
     assert refusal(text, "spirv").startswith(place(text) + "This needs SPIR-V's capability 5055")
 
 
+def test_invalid_spirv_is_an_error_and_never_reaches_a_driver():
+    text = """RWStructuredBuffer<float3> data;
+    #define SET(swizzle) swizzle.xy = 1
+    [numthreads(1, 1, 1)] void run() { SET(data[0].zyx); }  // here"""
+    assert refusal(text, "spirv").startswith(place(text) + "The Slang compiler makes invalid code")
+
+
 def test_only_what_an_entry_point_reaches_is_judged_and_exports_are_free():
     other = '[shader("compute")] [numthreads(1, 1, 1)] void other() { data[0] = unreached(data[1]); }'
     source = Source(KERNEL.format(before=other, body=""))
@@ -90,7 +113,8 @@ def test_only_what_an_entry_point_reaches_is_judged_and_exports_are_free():
 def test_wgsl_pays_for_spirv_only_if_it_has_a_telling_word(kernel):
     for before, targets in (("// double", ["wgsl"]), ("double unused;", ["spirv", "wgsl"])):
         asked = []
-        gate.guarded(Request(kernel(before=before), "wgsl"), asked.append)
+        request = Request(kernel(before=before), "wgsl")
+        gate.guarded(request, lambda each, asked=asked: asked.append(each) or Reply(b"", ""))
         assert [request.target for request in asked] == targets
 
 

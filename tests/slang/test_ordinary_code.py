@@ -286,3 +286,46 @@ def test_plain_ids_count_from_a_draws_first_and_derivatives_may_be_fine_or_coars
         device.ReadTexture("ids", target.level()),
     ]
     np.testing.assert_allclose(gpu.run(commands).arrays["ids"].ravel(), [2, 5, 3 + 21, 7 + 21], atol=1e-5)
+
+
+def test_resources_and_swizzles_as_engines_write_them(backend):
+    kernel = osh.Kernel("""
+    struct Record { float a[3]; bool on; float2 b[2]; };
+    struct Light { float3 rgb; };
+    Texture2D<half4> image; RWByteAddressBuffer raw;
+    RWStructuredBuffer<bool3> flags; RWStructuredBuffer<uint3> cells; RWStructuredBuffer<float4> found;
+    [numthreads(1, 1, 1)] void main()
+    {
+        Record record = raw.Load<Record>(0);
+        record.a[0] = record.a[2] + record.on;
+        raw.Store(sizeof(Record), record);
+        flags[1] = !flags[0];
+        InterlockedAdd(cells[1].z, cells[0].y);
+        Light light = { found[0].xyz };
+        light.rgb.gb = 7;
+        found[0].wzy.zx = float2(light.rgb.b, frexp(12.0, found[0].x));
+        found[1] = image.Load(int3(0), int2(1, 0));
+    }""")
+    raw = np.float32([1, 2, 3, 0, 5, 6, 7, 8] + [0] * 8)
+    raw.view("u4")[3] = 1
+    image, cells = np.arange(8.0).reshape(1, 2, 4), [[1, 2, 3], [4, 5, 6]]
+    buffers = {"raw": raw, "flags": [[1, 0, 1], [0, 0, 0]], "cells": cells, "found": np.zeros((2, 4))}
+    written = kernel(buffers, image=image, groups=1, backend=backend)
+    assert written["raw"][8:].tolist() == [4, *raw[1:8]]
+    assert written["flags"][1].tolist() == [0, 1, 0]
+    assert written["cells"].tolist() == [[1, 2, 3], [4, 5, 8]]
+    assert written["found"].tolist() == [[4, 7, 0, 0.75], [4, 5, 6, 7]]
+
+
+def test_an_overload_is_named_by_its_types_and_macros_stay_out_of_the_call():
+    source = """#define read 2
+    #define first 3
+    float scaled(float x) { return read * x; }
+    float scaled(float2 v, int k) { return first * v[k]; }
+    struct Probe { float get(float x) { return x; } };"""
+    assert osh.Function(source, "scaled(float)")(5) == 10
+    assert osh.Function(source, "scaled(float2, int)")((1, 5), 1) == 15
+    with pytest.raises(osh.Error, match=r"Name one, as .*'scaled\(float2, int\)'"):
+        osh.Function(source, "scaled")(5)
+    with pytest.raises(osh.Error, match=r"code\.py:\d+: error: .*non-static.*\n +struct Probe[^\n]*$"):
+        osh.Function(source, "Probe.get")(5)

@@ -60,12 +60,16 @@ RWStructuredBuffer<uint> counts;
 struct Pair { float x; int y; }
 static const float ENDS[2] = { 0, 1.0 / 0.0 };
 static float total;
+ByteAddressBuffer flags;
+__intrinsic_op(0) int same_bits(uint x);
+int number(uint x) { return same_bits(x); }
 void add(inout float sum, float x) { sum += x; }
 float doubled(float x) { while (true) { x *= 2; if (x > total) return x; } }
 [shader("vertex")] float4 vertex(uint index : SV_VertexID) : SV_Position { return index; }
 [shader("fragment")] float4 fragment(float4 at : SV_Position) : SV_Target
 {
     InterlockedAdd(counts[0], -uint(at.x));
+    counts[1] = number(counts[2]) + flags.Load<bool>(counts[3]);
     add(total, half(at.x) * ENDS[int(at.y)] + log(0.0) + at.x % at.y);
     return ddx(doubled(total)) + select((at.x != at.y) ^ (at.z > 0), Pair(at.x, 1), Pair(at.y, 2)).x;
 }
@@ -126,6 +130,8 @@ FAULTS = {
 }
 ORDINARY_FAULTS = {
     "lower_version": ("spirv", lambda c: not is_valid(c) or "OpDecorate %_ptr" in tool("spirv-dis", code=c)),
+    "cast_returned_integers": ("spirv", lambda code: not is_valid(code)),
+    "convert_bools": ("wgsl", has("bitcast<bool>")),
     "zero_statics": ("spirv", lambda code: " Private\n" in tool("spirv-dis", code=code)),
     "allow_derivatives_in_branches": ("wgsl", lambda code: b"derivative_uniformity" not in code),
     "widen_half_types": ("spirv", lambda code: "Float16" in tool("spirv-dis", code=code)),
@@ -189,6 +195,8 @@ UNAIDED_FAULTS = [
     ("U[0] = D3DCOLORtoUBYTE4(F[0].xxxx).x;", "wgsl", "pack4x8unorm"),
     ("F[0] = dst(F[1].xxxx, F[2].xxxx).y;", "wgsl", r"\bdst\("),
     ("F[0] = normalize(F[1]);", "wgsl", r"normalize\(F_0"),
+    ("float e; F[0] = frexp(F[1], e);", "wgsl", "l-value"),
+    ("F[0] = T.Load(int3(0), int2(1)).x;", "wgsl", r"\A(?![^$]*textureLoad)"),
     ("F[0] = ddx_fine(F[1]);", "wgsl", r"\A(?![^$]*dpdxFine)"),
     ("U[0] = A[0].load();", "spirv", r"\A(?![^$]*OpAtomicLoad)"),
 ]
@@ -199,6 +207,7 @@ def test_the_compiler_still_needs_its_prelude_and_the_later_spirv(monkeypatch):
     monkeypatch.setitem(binding._PROFILES, "spirv", b"spirv_1_3")
     compiler = binding.Compiler(str(files.compiler_library()), prelude=False)
     buffers = "RWStructuredBuffer<uint> U; RWStructuredBuffer<float> F; RWStructuredBuffer<Atomic<uint>> A;"
+    buffers += "Texture2D T;"
     for statement, target, fault in UNAIDED_FAULTS:
         session = binding.Session(compiler, lambda path: None, lines=False)
         text = f'{buffers} [shader("compute")] [numthreads(1, 1, 1)] void run() {{ {statement} }}'

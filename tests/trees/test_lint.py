@@ -21,7 +21,9 @@ TREE = {
         struct Varyings { float4 position : SV_Position; float2 uv : TEXCOORD0; };
         Texture2D albedo; SamplerState linearSampler;
         Varyings VSMain(float3 p : POSITION) { Varyings o; o.position = float4(p, 1); o.uv = p.xy; return o; }
-        float4 PSMain(Varyings i) : SV_Target { return albedo.Sample(linearSampler, i.uv); }""",
+        float4 PSMain(Varyings i) : SV_Target { return albedo.Sample(linearSampler, i.uv); }
+        float4 Tint(Varyings i) : SV_Target { return i.uv.xyxy; }
+        Varyings Blend(Varyings a, Varyings b) { return a; }""",
     "sums/two.slang": """RWStructuredBuffer<uint> values;
         #include "part.slang"
         [numthreads(64, 1, 1)] void sound(uint i : SV_DispatchThreadID) { double_it(i); }
@@ -43,12 +45,17 @@ def test_every_entry_point_has_a_row_and_every_finding_a_line(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     result = lint(tmp_path, "--json", tmp_path / "rows.json")
-    assert result.exit_code == 1 and "4 passed, 3 failed" in result.output
+    assert result.exit_code == 1 and "5 passed, 3 failed" in result.output
     rows = {
         (Path(row["file"]).name, row["entry"]): row
         for row in json.loads((tmp_path / "rows.json").read_text())
     }
-    for sound in ("draw.hlsl", "VSMain"), ("draw.hlsl", "PSMain"), ("two.slang", "sound"):
+    for sound in (
+        ("draw.hlsl", "VSMain"),
+        ("draw.hlsl", "PSMain"),
+        ("draw.hlsl", "Tint"),
+        ("two.slang", "sound"),
+    ):
         assert rows.pop(sound)["passed"] == dict.fromkeys(
             ("check", "spirv", "wgsl", "webgpu", "browser"), True
         )

@@ -10,7 +10,7 @@ from oneshade.errors import warn
 from oneshade_slang import Binding, CompileTarget, Group, Program
 from oneshade_slang import spirv as op
 from oneshade_slang.program import Stage
-from oneshade_slang.stages import WGSL_STRUCT
+from oneshade_slang.wgsl import STRUCT
 
 # How debug.slang learns where an invocation is: its function, and that one's argument in WGSL and in SPIR-V.
 _STARTS = {
@@ -82,7 +82,7 @@ def _wgsl_callees(text: str, entry: str) -> list[str]:
 def _wgsl_input(text: str, parameters: str, built_in: str) -> str | None:
     """The expression for a built-in value, if an entry point takes it: alone, or in a struct."""
     pattern = re.compile(rf"@builtin\({built_in}\)[^:]*?(\w+)\s*:")
-    structs = dict(WGSL_STRUCT.findall(text))
+    structs = dict(STRUCT.findall(text))
     holders = [
         (f"{name}.", structs.get(type_, "")) for name, type_ in re.findall(r"(\w+) : (\w+)", parameters)
     ]

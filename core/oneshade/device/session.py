@@ -99,10 +99,8 @@ class Session:
         if isinstance(error, ShaderError):
             message = rejections.restated(unit, entry, pipeline.program, self._device.target, str(error))
             raise ShaderError(message) from None
-        message = (
-            str(error) if pipeline.label else str(error).replace(validation.named(pipeline), f"'{entry}'")
-        )
-        raise Error(rejections.at_entry(unit, entry, message)) from None
+        named = str(error).replace(validation.named(pipeline), f"'{entry}'")
+        raise Error(rejections.at_entry(unit, entry, str(error) if pipeline.label else named)) from None
 
     def close(self) -> None:
         with self.lock:

@@ -18,7 +18,8 @@ from oneshade_slang.binding import Linked
 from oneshade_slang.layouts import EntryPoint, Kind, ProgramLayout
 from oneshade_slang.program import CompileError
 from oneshade_slang.source import Source
-from oneshade_slang.stages import RESULT, WGSL_STRUCT, Varying
+from oneshade_slang.stages import RESULT, Varying
+from oneshade_slang.wgsl import STRUCT
 
 PREFIX = "oneshade_entry_"
 """With an entry point's name after it, the name of the one that calls it."""
@@ -67,7 +68,7 @@ def adapt_entry_points(linked: Linked, parts: tuple[Source, ...]) -> tuple[Sourc
 def drop_stray_attributes(wgsl: str) -> str:
     """Drop `@location` and its like from the structs that no stage passes, where they may be invalid."""
     passed = set(re.findall(r"\w+", " ".join(_ENTRY_POINT.findall(wgsl))))
-    return WGSL_STRUCT.sub(lambda found: found[0] if found[1] in passed else _PASSING.sub("", found[0]), wgsl)
+    return STRUCT.sub(lambda found: found[0] if found[1] in passed else _PASSING.sub("", found[0]), wgsl)
 
 
 def declare_sample_rate(module: op.Module) -> None:

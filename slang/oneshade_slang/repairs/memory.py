@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from oneshade_slang.repairs.expressions import TYPE, Expression, element, rewrite
-from oneshade_slang.stages import WGSL_STRUCT
+from oneshade_slang.wgsl import STRUCT, TYPE, Expression, element, rewrite
 
 _VARIABLE = re.compile(r"(var<(?:storage|uniform|workgroup)[^>]*> (\w+) : )([^=\n]*);")
 _FIELD = re.compile(rf"(\w+) : ({TYPE})")
@@ -25,7 +24,7 @@ class _Memory:
     """`variables` has the new type of each that needs one. A struct in that has a twin in `structs`."""
 
     def __init__(self, wgsl: str) -> None:
-        self.structs = dict(WGSL_STRUCT.findall(wgsl))
+        self.structs = dict(STRUCT.findall(wgsl))
         self._atomics: set[str] = set()  # Variables and fields.
         rewrite(wgsl, r"atomic\w+\(", self._note_atomic)
         declared = {name: type_ for _, name, type_ in _VARIABLE.findall(wgsl)}
@@ -54,10 +53,9 @@ class _Memory:
             padded = re.sub("^vec3", "vec4", element(type_)) if name in self._atomics else element(type_)
             return type_.replace(element(type_), self._stored(name, padded), 1)
         if type_ in self.structs:
-            fields = _FIELD.sub(
-                lambda field: f"{field[1]} : {self._stored(*field.groups())}", self.structs[type_]
-            )
-            if fields == self.structs[type_]:
+            declared = self.structs[type_]
+            fields = _FIELD.sub(lambda field: f"{field[1]} : {self._stored(*field.groups())}", declared)
+            if fields == declared:
                 return type_
             self.structs[f"{type_}_stored"] = fields
             return f"{type_}_stored"

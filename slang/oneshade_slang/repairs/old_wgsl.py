@@ -20,6 +20,7 @@ from oneshade_slang import stages
 from oneshade_slang.binding import Linked
 from oneshade_slang.layouts import EntryPoint
 from oneshade_slang.program import CompileTarget
+from oneshade_slang.wgsl import STRUCT
 
 # Slang numbers all that it declares, as in `color_0` and `_S12`, but for entry points and its own helpers.
 _DECLARED = re.compile(r"\b(?:(?:\w+_|_S)\d+|_slang_\w+)\b")
@@ -41,7 +42,7 @@ def generate_entries_apart(linked: Linked, target: CompileTarget) -> bytes:
 
 def _without_absent(module: str) -> str:
     """Drop each copy to a member that no struct has."""
-    members = {word for _, body in stages.WGSL_STRUCT.findall(module) for word in re.findall(r"\w+", body)}
+    members = {word for _, body in STRUCT.findall(module) for word in re.findall(r"\w+", body)}
     return _MEMBER_COPY.sub(lambda copy: copy[0] if copy[1] in members else "", module)
 
 
@@ -62,7 +63,7 @@ def _with_interpolation(module: str, entry: EntryPoint) -> str:
             return _LEFT_BEHIND.sub("", struct[0])
         return _LOCATION.sub(lambda place: f"{by_location.get(place[1], '')} {place[0]}".lstrip(), struct[0])
 
-    return stages.WGSL_STRUCT.sub(mended, module)
+    return STRUCT.sub(mended, module)
 
 
 def _in_wgsl(name: str) -> str:

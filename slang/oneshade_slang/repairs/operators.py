@@ -2,8 +2,8 @@
 
 import re
 
-from oneshade_slang.repairs.expressions import Expression, on_lines_with, rewrite
 from oneshade_slang.repairs.wgsl import with_functions
+from oneshade_slang.wgsl import Expression, on_lines_with, rewrite
 
 # Those that can give an infinity or NaN.
 _PARTIAL = (

@@ -5,9 +5,9 @@ Here the divisor is split in two parts, whose products with the quotient need no
 """
 
 from oneshade_slang import spirv as op
-from oneshade_slang.repairs.expressions import Expression, element, rewrite
 from oneshade_slang.repairs.wgsl import with_functions
 from oneshade_slang.spirv import Instruction, Module
+from oneshade_slang.wgsl import Expression, element, rewrite
 
 _HIGH_BITS = 0xFFFFF000
 _WGSL = """fn {name}(x : {T}, y : {T}) -> {T}
@@ -30,9 +30,8 @@ def exact_wgsl_remainders(wgsl: str) -> str:
 
     def remainder(type_: str, x: object, y: object) -> str:
         if type_.startswith("mat"):
-            columns = (
-                remainder(element(type_), f"({x})[{i}]", f"({y})[{i}]") for i in range(int(type_[len("mat")]))
-            )
+            count = int(type_[len("mat")])
+            columns = (remainder(element(type_), f"({x})[{i}]", f"({y})[{i}]") for i in range(count))
             return f"{type_}({', '.join(columns)})"
         name = f"_slang_remainder_{type_.partition('<')[0]}"
         helpers[name] = _WGSL.format(name=name, T=type_, U=type_.replace("f32", "u32"), mask=_HIGH_BITS)
@@ -55,12 +54,6 @@ def exact_spirv_remainders(module: Module) -> None:
 def _steps(module: Module, type_: int, result: int, x: int, y: int) -> list[Instruction]:
     """The same as `_WGSL`."""
     steps: list[Instruction] = []
-    glsl = op.string("GLSL.std.450")
-    if not any(each[2:] == glsl for each in module.find(op.IMPORT)):
-        module.head.insert(
-            module.head.index(module.find(op.MEMORY_MODEL)[0]), [op.IMPORT, module.new_id(), *glsl]
-        )
-    library = next(each[1] for each in module.find(op.IMPORT) if each[2:] == glsl)
     bits = module.type(op.TYPE_INT, 32, 0)
     mask = module.constant(bits, _HIGH_BITS)
 
@@ -69,7 +62,7 @@ def _steps(module: Module, type_: int, result: int, x: int, y: int) -> list[Inst
         return steps[-1][2]
 
     def call(function: int, *arguments: int) -> int:
-        return step(op.EXT_INST, library, function, *arguments)
+        return step(op.EXT_INST, module.glsl, function, *arguments)
 
     for _, name, _, count in module.find(op.TYPE_VECTOR):
         if name == type_:

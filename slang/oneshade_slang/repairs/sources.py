@@ -12,10 +12,14 @@ _SLOT = rf"\b(?:(?:vk|gl)(?:::|_)binding{_ARGUMENTS}|(?:vk(?:::|_))?(?:push_cons
 _ATTRIBUTE = rf"\[\[\s*{_SLOT}\s*\]\]|\[\s*{_SLOT}\s*\]|(?<=\[){_SLOT}\s*,|,\s*{_SLOT}(?=\s*[],])"
 # Slang has no WGSL for normalised texels. The format of the texture that is bound says as much.
 _NEEDLESS = re.compile(rf"{_ATTRIBUTE}|(?<=<)\s*[us]norm(?=\s+\w)")
-_HALF_TEXEL = re.compile(r"(Texture\w+\s*<\s*)(?:half|float16_t)(?=[1-4]?\s*[>,])")
-# At an address that it knows, Slang's WGSL moves a whole array as one word.
 _CONSTANT = r"(?:[ +*]|\d\w*\b|sizeof\(\w+\))+"
-_KNOWN_ADDRESS = re.compile(rf"(\.(?:Load\s*<[^;()]*>|Store(?:<[^;()]*>)?)\s*\()({_CONSTANT})(?=[,)])")
+_REPLACEMENTS = {
+    r"\btbuffer(?=\s+\w)": "cbuffer",  # They differ only in their class of register.
+    r"(Texture\w+\s*<\s*)(?:half|float16_t)(?=[1-4]?\s*[>,])": r"\1float",  # Slang has no WGSL for these,
+    r"(StructuredBuffer\s*<\s*)bool(?=[2-4]\s*[>,])": r"\1uint",  # and no valid SPIR-V for these.
+    # At an address that it knows, its WGSL moves a whole array as one word.
+    rf"(\.(?:Load\s*<[^;()]*>|Store(?:<[^;()]*>)?)\s*\()({_CONSTANT})(?=[,)])": r"\1__unfolded(\2)",
+}
 _SWIZZLE = "[xyzw]{2,4}|[rgba]{2,4}"
 _SET_SWIZZLES = re.compile(rf"\.({_SWIZZLE})\.({_SWIZZLE})(?=\s*(?:[-+*/%&|^]|<<|>>)?=[^=])")
 _COMPONENTS = dict(zip("xyzwrgba", [0, 1, 2, 3] * 2, strict=True))
@@ -23,8 +27,9 @@ _COMPONENTS = dict(zip("xyzwrgba", [0, 1, 2, 3] * 2, strict=True))
 
 def repaired(text: str, tree: Tree) -> str:
     """The text of a file in a tree, as the compiler can take it."""
-    text = _HALF_TEXEL.sub(r"\1float", _without_slots(text))  # Slang has no WGSL for the former.
-    text = _KNOWN_ADDRESS.sub(r"\1__unfolded(\2)", text)
+    text = _without_slots(text)
+    for pattern, replacement in _REPLACEMENTS.items():
+        text = re.sub(pattern, replacement, text)
     return _SET_SWIZZLES.sub(lambda found: _one_swizzle(found, tree), text)
 
 
@@ -36,7 +41,6 @@ def _without_slots(text: str) -> str:
     """
     if "register" in text or "packoffset" in text:
         text = _SEMANTIC.sub(lambda found: found[1] + "NO_SLOT" + blank(found[2])[len("NO_SLOT") :], text)
-    text = re.sub(r"\btbuffer(?=\s+\w)", "cbuffer", text)  # They differ only in their class of register.
     return _NEEDLESS.sub(lambda found: blank(found[0]), text)
 
 

@@ -25,15 +25,14 @@ def lower_version(module: Module) -> None:
     Asked for 1.3 itself, Slang makes an `Atomic`'s load and store plain ones, and its exchange invalid.
     """
     module.set_version(1, 3)
-    _keep_in_interfaces(
-        module, {each[2] for each in module.find(op.VARIABLE) if each[3] in (op.INPUT, op.OUTPUT)}
-    )
+    varyings = {each[2] for each in module.find(op.VARIABLE) if each[3] in (op.INPUT, op.OUTPUT)}
+    _keep_in_interfaces(module, varyings)
     _withdraw(module, "SPV_KHR_storage_buffer_storage_class")
     # Pointers need no stride without arithmetic, and one makes SwiftShader forget that of a matrix's columns.
     pointers = {each[1] for each in module.find(op.TYPE_POINTER)}
     module.head = [each for each in module.head if each[0] != op.DECORATE or each[1] not in pointers]
 
-    types, members = _result_types(module), module.members()
+    types, members = _result_types(module), module.member_types()
 
     def by_members(instruction: Instruction) -> Iterator[Instruction]:
         """A copy or a select of a struct, array or matrix, as one for each member."""
@@ -109,53 +108,14 @@ def keep_bases_in_ids(module: Module) -> None:
     _withdraw(module, "SPV_KHR_shader_draw_parameters", _DRAW_PARAMETERS)
 
 
-def cast_enums(module: Module) -> None:
-    """Cast an integer that is returned, stored or passed with the wrong sign, as an enum's value may be."""
-    integers = {name for _, name, width, _ in module.find(op.TYPE_INT) if width == 32}
-    types, declared = _result_types(module), module.types()
-    for function in module.functions.values():
+def cast_returned_integers(module: Module) -> None:
+    """Cast an integer that is returned with the wrong sign, as one from `__intrinsic_op(0)` may be."""
+    integers, types = {each[1] for each in module.find(op.TYPE_INT)}, _result_types(module)
+    for function in (each for each in module.functions.values() if each[0][1] in integers):
         for index, each in reversed(list(enumerate(function))):
-            wanted = {}  # Types, by the operand's place.
-            if each[0] == op.RETURN_VALUE:
-                wanted = {1: function[0][1]}
-            elif each[0] == op.STORE:
-                wanted = {2: declared[types[each[1]]][3]}
-            elif each[0] == op.FUNCTION_CALL:
-                wanted = dict(enumerate(declared[module.functions[each[3]][0][4]][3:], 4))
-            for place, type_ in wanted.items():
-                if len({type_, types.get(each[place])} & integers) == 2:
-                    value, each[place] = each[place], module.new_id()
-                    function.insert(index, [op.BITCAST, type_, each[place], value])
-
-
-def store_bool_vectors(module: Module) -> None:
-    """Keep the vectors of a `StructuredBuffer<bool3>` as `uint`s, as Slang does those within a struct."""
-    counts = {each[1]: 1 for each in module.find(op.TYPE_BOOL)}
-    counts |= {name: n for _, name, component, n in module.find(op.TYPE_VECTOR) if component in counts}
-    if not (arrays := [each for each in module.find(op.TYPE_RUNTIME_ARRAY) if each[2] in counts]):
-        return
-    uint, types = module.type(op.TYPE_INT, 32, 0), _result_types(module)
-    twins = {name: uint if n == 1 else module.type(op.TYPE_VECTOR, uint, n) for name, n in counts.items()}
-    first = [each for name, each in module.types().items() if name in twins.values()]  # Before their uses.
-    at = module.head.index(next(iter(module.types().values())))
-    module.head[at:] = first + [each for each in module.head[at:] if each not in first]
-    pointers = [each for each in module.find(op.TYPE_POINTER) if each[2] == op.STORAGE_BUFFER]
-    one = module.constant(uint, 1)
-    held = {each[1]: each[3] for each in pointers if each[3] in twins}
-    for each in (*arrays, *pointers):
-        each[-1] = twins.get(each[-1], each[-1])
-    for function in module.functions.values():
-        for index, each in reversed(list(enumerate(function))):
-            if each[0] == op.LOAD and types[each[3]] in held:
-                twin, words = twins[each[1]], module.new_id()
-                test = [op.I_NOT_EQUAL, *each[1:3], words, module.null(twin)]
-                function[index : index + 1] = [[op.LOAD, twin, words, each[3]], test]
-            elif each[0] == op.STORE and (type_ := held.get(types[each[1]])):
-                twin, flags, each[2] = twins[type_], each[2], module.new_id()
-                true = one if twin == uint else module.new_id()
-                if twin != uint:
-                    module.head.append([op.CONSTANT_COMPOSITE, twin, true, *[one] * counts[type_]])
-                function.insert(index, [op.SELECT, twin, each[2], flags, true, module.null(twin)])
+            if each[0] == op.RETURN_VALUE and types[each[1]] != function[0][1]:
+                value, each[1] = each[1], module.new_id()
+                function.insert(index, [op.BITCAST, function[0][1], each[1], value])
 
 
 def zero_statics(module: Module) -> None:

@@ -90,9 +90,8 @@ def _with_image_formats(module: op.Module, stored: Mapping[Slot, Binding]) -> by
     for variable in module.find(op.VARIABLE):
         if binding := stored.get(slots.get(variable[2], (-1, -1))):
             *image, format_ = types[types[variable[1]][3]][2:]
-            loaded[variable[2]] = module.type(
-                op.TYPE_IMAGE, *image, _FORMATS.get(binding.format or "", format_)
-            )
+            format_ = _FORMATS.get(binding.format or "", format_)
+            loaded[variable[2]] = module.type(op.TYPE_IMAGE, *image, format_)
             variable[1] = module.type(op.TYPE_POINTER, variable[3], loaded[variable[2]])
             module.head.remove(variable)
             module.head.append(variable)

@@ -3,6 +3,7 @@
 import re
 
 from oneshade_slang.text import split_list
+from oneshade_slang.wgsl import FUNCTION
 
 _UNUSED_STRUCT = re.compile(r"^struct (\w+\s*\{\s*|LiteralConditionals\w*\s*\{[^}]*)\};", re.MULTILINE)
 
@@ -25,11 +26,6 @@ _HALF_LITERAL = re.compile(r"\b(\d[\d.]*(?:e[-+]\d+)?|inf|nan)h\b")
 _HALF_BITS = re.compile(r"bitcast<(?:>|[^(]*\bf16\b)")  # Slang has no name for the integer of 16 bits.
 _NOT_FINITE = {"inf": "(1.0f / 0.0f)", "nan": "(0.0f / 0.0f)"}
 
-FUNCTION = re.compile(
-    r"^(?:@(?:compute|vertex|fragment|workgroup_size).*\n+)*"
-    r"fn (?P<name>\w+)\((?P<parameters>.*?)\)(?P<result> ->.*)?\n+\{\n(?: .*\n|\n)*\}",
-    re.MULTILINE,
-)
 _CALL_WITH_POINTER = re.compile(r"\b(?P<name>\w+_\d+)\((?P<rest>.*&\(.*)")
 _NOT_CONSTANT = re.compile(r"^(?:var<private>|const) (\w+) : [^=\n]*= (.*_slang_get.*);", re.MULTILINE)
 
@@ -121,9 +117,8 @@ def bind_global_arguments(wgsl: str) -> str:
             made = "" if f"fn {name}(" in wgsl else _bound_copy(wgsl, call["name"], name, bound)
             others = ", ".join(text for text in arguments if text not in pointers)
             start = max(caller.start() for caller in FUNCTION.finditer(wgsl) if caller.start() < start)
-            wgsl = (
-                f"{wgsl[:start]}{made}{wgsl[start : call.start()]}{name}({others}){rest}{wgsl[call.end() :]}"
-            )
+            wgsl = f"{wgsl[: call.start()]}{name}({others}){rest}{wgsl[call.end() :]}"
+            wgsl = wgsl[:start] + made + wgsl[start:]
     return FUNCTION.sub(lambda found: "" if "ptr<workgroup" in found["parameters"] else found[0], wgsl)
 
 

@@ -27,7 +27,6 @@ class Writer:
         # Arrays and structs may be declared twice, and the module's own may have a buffer's layout.
         unique = (each for each in self.types.values() if each[0] not in (op.TYPE_ARRAY, op.TYPE_STRUCT))
         self._declared = {(kind, *rest): name for kind, name, *rest in unique}
-        self._glsl = next(each[1] for each in module.find(op.IMPORT) if op.text(each[2:]) == "GLSL.std.450")
         self._clean: set[int] = set()
         self.uint = self.declare(op.TYPE_INT, 32, 0)
 
@@ -60,7 +59,7 @@ class Writer:
         return name
 
     def glsl(self, number: int, *operands: int) -> int:
-        return self.emit(op.EXT_INST, self.type_of[operands[0]], self._glsl, number, *operands)
+        return self.emit(op.EXT_INST, self.type_of[operands[0]], self.module.glsl, number, *operands)
 
     def load(self, pointer: int) -> int:
         return self.emit(op.LOAD, self.pointee(pointer), pointer)

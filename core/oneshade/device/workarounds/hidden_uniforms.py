@@ -7,9 +7,8 @@ a zero that Mesa cannot see through, and that LLVM then folds away.
 import re
 
 from oneshade_slang import spirv as op
-from oneshade_slang.repairs.expressions import element
 from oneshade_slang.spirv import Module
-from oneshade_slang.stages import WGSL_STRUCT
+from oneshade_slang.wgsl import STRUCT, element
 
 _WGSL_UNIFORM = re.compile(r"var<uniform> (\w+) : (\w+);")
 _FIRST_FIELD = re.compile(r"(\w+) : (.*),")
@@ -17,7 +16,7 @@ _LARGEST_UNIFORM = 1 << 16
 
 
 def hide_in_wgsl(wgsl: str) -> str:
-    structs = dict(WGSL_STRUCT.findall(wgsl))
+    structs = dict(STRUCT.findall(wgsl))
     for name, block in _WGSL_UNIFORM.findall(wgsl):
         word, type_ = f"{name}[0]", block
         while type_ in structs or "<" in type_:
@@ -26,9 +25,8 @@ def hide_in_wgsl(wgsl: str) -> str:
             else:
                 word, type_ = f"{word}[0]", element(type_)
         if block in structs:
-            wgsl = re.sub(
-                rf"(?<!\.)\b{name}\b(?! :)", f"{name}[countOneBits(bitcast<u32>({word})) >> 6u]", wgsl
-            )
+            zero = f"countOneBits(bitcast<u32>({word})) >> 6u"
+            wgsl = re.sub(rf"(?<!\.)\b{name}\b(?! :)", f"{name}[{zero}]", wgsl)
             wgsl = wgsl.replace(f" {name} : {block};", f" {name} : array<{block}, 1>;")
     return wgsl
 

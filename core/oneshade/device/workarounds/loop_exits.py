@@ -107,9 +107,8 @@ def _add_exit(module: Module, header: list[Instruction], merge: list[Instruction
         [op.BRANCH_IF, goes_on, body, merge[0][1]],
     ]
     if merge[-1] == [op.UNREACHABLE]:
-        merge[-1] = (
-            [op.RETURN] if result == module.type(op.TYPE_VOID) else [op.RETURN_VALUE, module.null(result)]
-        )
+        is_void = result == module.type(op.TYPE_VOID)
+        merge[-1] = [op.RETURN] if is_void else [op.RETURN_VALUE, module.null(result)]
 
 
 def _variable(module: Module, type_: int) -> int:

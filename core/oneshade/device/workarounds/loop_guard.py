@@ -58,9 +58,8 @@ def _culprit(unit: Unit, looping: list[Source]) -> str:
         sources = [source for source in unit.modules if not _is_own(source)]
     plugins = [pair for source in sources for pair in plugins_in(source).items()]
     # Of several in one source, those whose structs the shader names.
-    words = set(
-        re.findall(r"\w+", " ".join(restored_text(source.text) for source in unit.parts + unit.exports))
-    )
+    text = " ".join(source.text for source in unit.parts + unit.exports)
+    words = set(re.findall(r"\w+", restored_text(text)))
     names = [name for name, struct in plugins if struct in words] or [name for name, _ in plugins]
     owners = f" of the plugin {' or '.join(map(repr, dict.fromkeys(names)))}" if names else ""
     places = (f"{source.file}:{line}" for source in looping for line in _loop_lines(source))

@@ -1,16 +1,44 @@
-"""Read a function's parameters and result into plain descriptions."""
+"""Read what a module declares, and a function's parameters and result, into plain descriptions."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
-from oneshade_slang.layouts import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout
+from oneshade_slang import entry_points
+from oneshade_slang.binding import Module, Session
+from oneshade_slang.layouts import Declaration, Function, Kind, Modifier, PlainType, ProgramLayout, Scope
+from oneshade_slang.listing import Listing
+from oneshade_slang.messages import Request
 from oneshade_slang.names import LIBRARY_PREFIX
-from oneshade_slang.program import CompileError, Scalar, Signature, Value
+from oneshade_slang.program import CompileError, Outline, Scalar, Signature, StructOutline, Value
 
 
-def find(layout: ProgramLayout, name: str, module: str, files: str) -> Signature:
+def outline(session: Session, module: Module, layout: ProgramLayout, request: Request) -> Outline:
+    structs, tests = [], []
+    for name, declaration in _declarations(module.scope()):
+        if declaration.kind() == "struct":
+            implemented = tuple(each for each in request.interfaces or () if layout.implements(name, each))
+            members = tuple(each.name() for each in declaration.members())
+            structs.append(StructOutline(name, implemented, members))
+        elif declaration.kind() == "function" and declaration.is_test():
+            tests.append(name)
+    entries = entry_points.names(session, module)
+    entries += entry_points.uncalled(session, module, Listing(request.unit))
+    return Outline(tuple(dict.fromkeys(entries)), tuple(structs), tuple(tests))
+
+
+def _declarations(scope: Scope, prefix: str = "") -> Iterator[tuple[str, Scope]]:
+    """Each with its dotted name, those in namespaces too."""
+    for member in scope.members():
+        if member.kind() == "namespace":
+            yield from _declarations(member, f"{prefix}{member.name()}.")
+        else:
+            yield prefix + member.name(), member
+
+
+def signature(layout: ProgramLayout, name: str, module: str, files: str) -> Signature:
     """The signature of the one function called `name`: in `module`, or its imports, or the library.
 
     The types of the parameters, as in "luma(float3)", choose among overloads.

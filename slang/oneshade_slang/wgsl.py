@@ -1,4 +1,4 @@
-"""Reads the expressions of Slang's WGSL, with their types. It has one statement to a line."""
+"""Reads Slang's WGSL, which has one statement to a line: its structs, functions and typed expressions."""
 
 from __future__ import annotations
 
@@ -8,6 +8,12 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 TYPE = r"\w+(?:<[^:=;\n-]*>)?"
+STRUCT = re.compile(r"^struct (\w+)\s*\{(.*?)\}", re.MULTILINE | re.DOTALL)
+FUNCTION = re.compile(
+    r"^(?:@(?:compute|vertex|fragment|workgroup_size).*\n+)*"
+    r"fn (?P<name>\w+)\((?P<parameters>.*?)\)(?P<result> ->.*)?\n+\{\n(?: .*\n|\n)*\}",
+    re.MULTILINE,
+)
 
 _TOKEN = re.compile(
     r"(?:array|bitcast|vec\d|mat\dx\d)<.*?>(?=\()|\d(?:e[-+]|[\w.])*|\w+|<<|>>|[<>=!]=|&&|\|\||\S"
