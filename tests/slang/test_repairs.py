@@ -62,7 +62,7 @@ static const float ENDS[2] = { 0, 1.0 / 0.0 };
 static float total;
 ByteAddressBuffer flags;
 __intrinsic_op(0) int same_bits(uint x);
-int number(uint x) { return same_bits(x); }
+int number(uint x) { if (x > 4) return same_bits(x); return 0; }
 void add(inout float sum, float x) { sum += x; }
 float doubled(float x) { while (true) { x *= 2; if (x > total) return x; } }
 [shader("vertex")] float4 vertex(uint index : SV_VertexID) : SV_Position { return index; }
@@ -191,6 +191,7 @@ UNAIDED_FAULTS = [
     ("U[0] = mad(U[1], U[2], U[3]);", "spirv", "Fma"),
     ("U[0] = mul(uint2x2(U[1], 2, 3, 4), uint2x2(U[2], 2, 3, 4))[0][0];", "wgsl", r"(?m)^ +\(\(.*\*"),
     ("U[0] = (F[0] > 0) < (F[1] > 0);", "spirv", "OpULessThan"),
+    ("U[0] = (!uint2(U[1], U[2])).x;", "spirv", "OpLogicalNot %v2uint"),
     ("U[0] = sign(U[1]);", "spirv", "Int64"),
     ("U[0] = D3DCOLORtoUBYTE4(F[0].xxxx).x;", "wgsl", "pack4x8unorm"),
     ("F[0] = dst(F[1].xxxx, F[2].xxxx).y;", "wgsl", r"\bdst\("),

@@ -85,6 +85,8 @@ T __unfolded<T>(T x) { __target_switch { case wgsl: __intrinsic_asm "$0"; defaul
 // Slang's code for these is invalid, or has 64 bits.
 #define ORDER(OP) REPLACES bool operator OP(bool a, bool b) { return int(a) OP int(b); }
 ORDER(<) ORDER(>) ORDER(<=) ORDER(>=)
+__generic<T : __BuiltinIntegerType, let N : int>
+__prefix REPLACES vector<bool, N> operator!(vector<T, N> x) { return x == T(0); }
 REPLACES int sign(uint x) { return int(x != 0); } FOR_VECTORS(sign, uint, int)
 float frexp(float x, out float exponent) { int whole; let rest = frexp(x, whole); exponent = whole; return rest; }
 REPLACES int4 D3DCOLORtoUBYTE4(float4 color) { return int4(color.zyxw * 255.001953); }
