@@ -18,6 +18,7 @@ from oneshade_slang import spirv as op
 from oneshade_slang.origins import Parts, origin
 from oneshade_slang.program import CompileTarget, Site
 from oneshade_slang.source import Source, Unit
+from oneshade_slang.text import blank, list_items, only_code, string_literals
 
 IMPORT = Source("import oneshade.debug;", "<debug build>")
 MACROS = Source(
@@ -44,10 +45,7 @@ _TYPE = r"(?:\bvoid\s+|(?:\b(?!else\b|do\b|return\b)\w+|>)[ \t]+)"
 _DECLARATION = re.compile(rf"(#\s*define\s+|{_TYPE}(?=\w+\s*[(<]))({_NAMES})\b(\s*<|\s*\([^)]*[sS]tring)?")
 _MACRO_NAME = re.compile(rf"#\s*define\s+(?!(?:{_NAMES})\b)\w+")  # It is no type of what follows it.
 _ALIAS = re.compile(r"(#[ \t]*define[ \t]+\w+)[ \t]+(printf?|assert)(?=[ \t]*(?:\r?$|//))", re.MULTILINE)
-_STRING = r'"(?:\\.|[^"\\\n])*"'
-_NOT_CODE = re.compile(rf"//[^\n]*|/\*.*?\*/|(?P<string>{_STRING})", re.DOTALL)
 _GENERIC = re.compile(r"\w<[\w\s,]*>[(.:]")  # Its commas part no arguments.
-_PUNCTUATION = re.compile(r"[][(){},;]")
 _ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 _SITE = "oneshade site"  # It starts a string of fields with tabs between them.
 
@@ -74,7 +72,7 @@ def rewritten(source: Source, own: Collection[Form], debug: bool) -> str:
     if not _MENTION.search(source.text):
         return source.text
     text = _ALIAS.sub(r"\1(...) \2(__VA_ARGS__)", source.text)
-    code, pieces, end = _code(text), [], 0
+    code, pieces, end = only_code(text), [], 0
     for call in _calls(code):
         has_string = any(code[each].lstrip().startswith('"') for each in call.arguments)
         if (call.name, has_string) not in own and call.start >= end:
@@ -86,7 +84,7 @@ def rewritten(source: Source, own: Collection[Form], debug: bool) -> str:
 @functools.lru_cache(maxsize=4096)
 def declared(source: Source) -> frozenset[Form]:
     """The calls that a source's own macros, functions and methods could take in place of ours."""
-    text = _MACRO_NAME.sub("#", _code(source.text)) if _MENTION.search(source.text) else ""
+    text = _MACRO_NAME.sub("#", source.code) if _MENTION.search(source.text) else ""
     forms = {(macro.partition("(")[0], True) for macro, _ in source.defines}
     for before, name, takes_string in _DECLARATION.findall(text):
         forms.add((name, before.startswith("#") or bool(takes_string)))
@@ -118,37 +116,18 @@ def numbered(
     return bytes(module), tuple(sites)
 
 
-def _code(text: str) -> str:
-    """The text with its comments blank and its strings filled with quotes, so that neither can mislead."""
-    return _NOT_CODE.sub(lambda found: '"' * len(found[0]) if found["string"] else _blank(found[0]), text)
-
-
-def _blank(text: str) -> str:
-    """Spaces, but for the ends of lines, which in a macro have a backslash."""
-    return re.sub(r"(?!\\\r?\n)[^\r\n]", " ", text)
-
-
 def _calls(code: str) -> Iterator[_Call]:
     code = _GENERIC.sub(lambda generic: generic[0].replace(",", " "), code)
     for found in _CALL.finditer(code):
-        arguments, start, depth = [], found.end(), 0
-        for mark in _PUNCTUATION.finditer(code, start):
-            at = mark.start()
-            depth += (mark[0] in "([{") - (mark[0] in ")]}")
-            if mark[0] == ";":  # The compiler will say what is missing.
-                break
-            if depth < 0 or (depth == 0 and mark[0] == ","):
-                arguments += [slice(start, at)] if code[start:at].strip() else []
-                start = at + 1
-            if depth < 0:
-                yield _Call(found[1], found.start(), start, arguments)
-                break
+        if items := list_items(code, found.end()):  # Or else the compiler will say what is missing.
+            arguments = [each for each in items if code[each].strip()]
+            yield _Call(found[1], found.start(), items[-1].stop + 1, arguments)
 
 
 def _replacement(text: str, code: str, call: _Call, debug: bool) -> str:
     whole = text[call.start : call.end]
     if call.name not in _KINDS:
-        return whole if debug else _blank(whole)
+        return whole if debug else blank(whole)
     condition = call.arguments[:1] if call.name == "assert" else []
     operands = call.arguments[len(condition) :]
     if operands and not code[operands[0]].strip('" \t\r\n\\'):
@@ -157,9 +136,9 @@ def _replacement(text: str, code: str, call: _Call, debug: bool) -> str:
         format = ", ".join(f"{_quoted(code[each])} = {{}}" for each in operands)
     if call.name != "printf" and format.count("{}") != len(operands) and "__VA_ARGS__" not in whole:
         fault = f"the format takes {format.count('{}')} values, one for each {{}}, but has {len(operands)}"
-        return f'static_assert(false, "{fault}"){_blank(whole)}'
+        return f'static_assert(false, "{fault}"){blank(whole)}'
     if not debug:
-        return _blank(whole)
+        return blank(whole)
 
     # In hexadecimal, a format is safe from whatever else rewrites the source.
     place = '" __FILE__ "\\t" oneshade_debug_value(__LINE__) "'
@@ -175,7 +154,7 @@ def _replacement(text: str, code: str, call: _Call, debug: bool) -> str:
 
 
 def _unquoted(literals: str) -> str:
-    text = "".join(found["string"][1:-1] for found in _NOT_CODE.finditer(literals) if found["string"])
+    text = "".join(string_literals(literals))
     return re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
 
 

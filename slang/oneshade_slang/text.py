@@ -22,7 +22,7 @@ def only_code(text: str) -> str:
     return _NOT_CODE.sub(lambda string: '"' * len(string[0]), without_comments(text))
 
 
-def strings(text: str) -> list[str]:
+def string_literals(text: str) -> list[str]:
     """What each string literal holds between its quotes."""
     return [string[1:-1] for string in _NOT_CODE.findall(text) if string]
 

@@ -72,7 +72,7 @@ def test_what_only_a_browser_refuses_has_its_own_advice(gpu_of):
     body = "if (thread > 1)\n GroupMemoryBarrierWithGroupSync();  // here"
     assert "to reach a barrier" in refusal(gpu, body, threads=4)
     body = "big[thread] = data[1]; data[2] = big[int(data[3])];"
-    assert "16,384 bytes of `groupshared`" in refusal(gpu, body, "groupshared float big[5000];")
+    assert "16,384 bytes of `groupshared`" in refusal(gpu, body, "groupshared float big[5000];  // here")
 
 
 @pytest.mark.parametrize("name", ["vulkan", "webgpu", "browser"])

@@ -147,7 +147,7 @@ ORDINARY_FAULTS = {
     "exact_wgsl_remainders": ("wgsl", has(" % ")),
     "exact_spirv_remainders": ("spirv", lambda code: "OpFRem" in tool("spirv-dis", code=code)),
     "compute_at_run_time": ("wgsl", has(r"log\(0\.0f\)")),
-    "retype_memory": ("wgsl", has(r"array<u32>")),
+    "retype_memory": ("wgsl", has(r"counts_\d+ : array<u32>")),
 }
 
 
