@@ -98,6 +98,13 @@ def test_a_macro_speaks_where_it_is_used_and_a_method_named_print_leaves_ours(ba
     assert ("on vulkan alone" in str(messages)) == (backend != "vulkan") != messages.checks_undefined
 
 
+def test_an_assertion_may_not_rest_on_an_undefined_result():
+    source = "void f(float x) { let y = log(x); assert(y != y || y < 9); assert(sqrt(x) != 7); }"
+    assert [each.text[:10] for each in osh.Function(source, "f").debug(-1, backend="vulkan")] == [
+        "sqrt(-1.0)"
+    ]
+
+
 def test_an_authors_own_print_and_assert_win(backend, written):
     written("own.slang", "static float total = 0;\nvoid\nprint<T : IFloat>(String text, T x) { total += 1; }")
     written("own.h", "#define assert(x) total += 10")

@@ -2,7 +2,7 @@
 
 Every value has a taint beside it, which names the first fault that it follows from. Taint goes wherever the
 value does, so it is lost with what `select` or a branch throws away, but not in `max` or a comparison. An
-invocation reports the one that reaches an output, a buffer or a `discard`.
+invocation reports the one that reaches an output, a buffer, an `assert` or a `discard`.
 """
 
 import functools
@@ -21,6 +21,7 @@ from oneshade_slang.source import CALL_OF
 
 # From the SPIR-V specification.
 _EXTRACT_AT, _INSERT_AT, _IS_NAN, _IS_INF, _OR, _AND = 77, 78, 156, 157, 166, 167
+_EQUALITIES = range(180, 184)
 _IMAGE_QUERY, _SIZE_OF_MIP, _SIZE, _MIPS, _HAS_MIP = 50, 103, 104, 106, 2
 # Of the operations that only move components, how many operands are values. The rest are literals.
 _MOVES = {op.VECTOR_SHUFFLE: 2, op.COMPOSITE_CONSTRUCT: None, op.COMPOSITE_EXTRACT: 1}
@@ -191,6 +192,8 @@ class _Function:
         elif opcode == op.STORE and s.is_local(each[1]):
             s.store(self._taints[each[1]], self._taint(each[2]))
             self._steer(self._address(each[1]))
+        elif opcode == op.FUNCTION_CALL and s.names.get(each[3]) == f"{_DEBUG}.open":
+            s.add(s.reached, self._taint(each[4]))  # An assertion's condition.
         elif opcode == op.FUNCTION_CALL and s.function(each[3]):
             self._taints[each[2]] = s.load(each[-2])
         elif self._flow.is_effect(each) and opcode not in op.DISCARDS:
@@ -247,7 +250,8 @@ class _Function:
             taints = [self._taint(value) for value in operands[: _MOVES[key]]]
             literals = operands[len(taints) :]
             return clean if all(map(s.is_clean, taints)) else s.emit(key, type_, *taints, *literals)
-        if key in (_IS_NAN, _IS_INF):  # Who asks means to throw it away.
+        # Code that asks `isnan(x)` or `x != x` means to throw the value away.
+        if key in (_IS_NAN, _IS_INF) or (key in _EQUALITIES and operands[0] == operands[1]):
             return clean
         values = [value for at, value in enumerate(operands) if at != _LITERALS.get(key)]
         taints = [self._taint(value) for value in values if not s.is_local(value)]
