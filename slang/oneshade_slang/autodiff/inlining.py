@@ -32,9 +32,8 @@ _MOST_UNROLLED = 8  # Turns,
 _LONGEST_UNROLLED = 200  # and lines.
 _MOST_INLINED = 8  # Lines of a formula. A longer one is called, so that it is differentiated once.
 _MOST_FORESEEN = 1024  # Turns.
-_GENERATED = re.compile(
-    r"AnyValue|_wtwrapper_|^s_dispatch_|^copysign_"
-)  # Slang's, so errors name the caller.
+# Slang's own functions, whose errors name their caller.
+_GENERATED = re.compile(r"AnyValue|_wtwrapper_|^s_dispatch_|^copysign_")
 _UNUSED = literal("0f")  # The first field of a loop's structs, whose derivatives must not be empty.
 _LOCAL = re.compile(r"\binlined\d+")
 
@@ -67,6 +66,7 @@ class Inliner:
         self._known: dict[str, str] = {}  # The variable that holds each expression so far.
         self._names = (f"inlined{number}" for number in itertools.count())
         self._formulas: dict[tuple[object, ...], Value] = {}
+        self._loops = 0  # That have become functions.
         self._constants: Scope = {}
         self._statics: list[str] = []  # Those that can change, which are passed through every call.
 
@@ -183,7 +183,8 @@ class Inliner:
         """`whole`, with `part` at the end of a path of members and indices."""
         if not path:
             return part._replace(type=whole.type)
-        step, part = path[0], self._replaced(self._part(whole, path[0]), path[1:], part) if path[1:] else part
+        step, rest = path[0], path[1:]
+        part = self._replaced(self._part(whole, step), rest, part) if rest else part
         if step in (layout := self._program.layout(whole.type)):
             return Value(type=whole.type, parts=self._parts(whole) | {step: part._replace(type=layout[step])})
         if not (vector := BASIC_TYPE.fullmatch(whole.type)):
@@ -218,12 +219,12 @@ class Inliner:
         return self._value(loop.ends, inner)
 
     def _unrolled(self, loop: Loop, scope: Scope) -> bool:
-        """Run all of a loop, if it is short and its length is known."""
-        code, after = list[_Line | _Branch](), dict(scope)
+        """Run all of a loop, if it is short and its length is known. Slang is slow with copies of a loop."""
+        code, after, loops = list[_Line | _Branch](), dict(scope), self._loops
         with self._writing(code, self._known):
             for _ in range(_MOST_UNROLLED + 2):
                 ends = self._turn(loop, after).components
-                if ends != (False,) or _length(code) > _LONGEST_UNROLLED:
+                if ends != (False,) or _length(code) > _LONGEST_UNROLLED or self._loops > loops:
                     break
         if ends == (True,):
             self._code += code
@@ -257,6 +258,7 @@ class Inliner:
         fixed = [path for path in fixed if path not in carried and fields[path] in read]
         reads = [Value(fields[path], before[path].type, before[path].activity) for path in fixed]
         state = [Value(fields[path], before[path].type, active) for path, active in carried.items()]
+        self._loops += 1
         self.definitions[name] = marking.loop(name, reads, state, body, most_turns)
         first = _record(f"{name}_State", [_UNUSED, *(before[path] for path in carried), literal("false")])
         arguments = _record(f"{name}_Fixed", [_UNUSED, *(before[path] for path in fixed)]), first
@@ -311,10 +313,9 @@ class Inliner:
         type_name = self._program.layout(whole.type).get("[0]" if step[0] == "[" else step, "")
         text = self._text(whole)
         part = part_of(text + step, type_name, whole.activity)
-        if part.active == Activity.SMOOTH and _LOCAL.search(step):
-            return self._computed(f"element_at({text}, int({step[1:-1]}))", part.active)._replace(
-                type=type_name
-            )
+        if part.active == Activity.SMOOTH and step[0] == "[" and not step[1:-1].isdigit():
+            element = self._computed(f"element_at({text}, int({step[1:-1]}))", part.active)
+            return element._replace(type=type_name)
         return part
 
     def _operation(self, name: str, arguments: Sequence[Value]) -> Value:
@@ -325,13 +326,10 @@ class Inliner:
         if name == "%":  # Slang aborts on that of floats within a differentiable function.
             name = "fmod" if any(each.activity == Activity.SMOOTH for each in arguments) else "remainder_of"
         active, refusal = activity_of(name, arguments)
-        if (
-            name == "/"
-            and active == Activity.SMOOTH
-            and not (arguments[1].activity or arguments[1].components)
-        ):
+        divisor = arguments[-1]
+        if name == "/" and active == Activity.SMOOTH and not (divisor.activity or divisor.components):
             # Slang's derivative of a quotient squares the divisor, and a guard such as 1e-30 would become 0.
-            return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), arguments[1]])])
+            return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), divisor])])
         if refusal:  # The compiler reports it, unless the result turns out not to be needed.
             variable = next(self._names)
             self._emit(f"#error {refusal}", variable)

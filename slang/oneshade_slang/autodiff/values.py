@@ -78,9 +78,8 @@ def activity_of(name: str, arguments: Sequence[Value]) -> tuple[Activity, str]:
     given = max((each.activity for each in arguments), default=Activity.NONE)
     if not given or name in _TESTS or _FLAT.fullmatch(name):
         return Activity.NONE, ""
-    if name == "&" and any(
-        each.components and not any(n & _FRACTION for n in each.components) for each in arguments
-    ):
+    masks = (each.components for each in arguments if name == "&" and each.components)
+    if any(not any(bits & _FRACTION for bits in mask) for mask in masks):
         return Activity.NONE, ""  # A sign and an exponent are steps.
     if given == Activity.BITS and _FROM_BITS.fullmatch(name):
         return Activity.SMOOTH, f"{name} makes a number from the bits of another, whose gradient is then lost"
