@@ -1,11 +1,6 @@
 // Compares radiance with a photograph, through the tone curve that makes a frame's `color`.
 
-struct Untoned : ITonemap
-{
-    static float3 apply(float3 radiance) { return radiance; }
-};
-
-extern struct PhotographTonemap : ITonemap = Untoned;
+extern struct PhotographTonemap : ITonemap;
 
 float3 excess(float3 exposed, float3 photograph)
 {
