@@ -54,6 +54,7 @@ FAULTS = {
     "times zero": ("return float(x >= 0) * sqrt(x);", 1, -1, "sqrt"),
     "only the first": ("return 1 / int(log(acos(x)));", -1, 2, "acos"),
     "field": ("Pair p; fill(p, 1, sqrt(x)); return second(p);", 1, -1, "sqrt"),
+    "out": ("float whole; modf(sqrt(x), whole); return whole;", 1, -1, "sqrt"),
     "static": ("kept = sqrt(x); return recalled();", 1, -1, "sqrt"),
     "beside a discarded one": ("return select(x > 0, sqrt(x), 0) + sqrt(x + 1);", -1, -3, "sqrt(-2.0)"),
 }

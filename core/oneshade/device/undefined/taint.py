@@ -23,6 +23,7 @@ from oneshade_slang.source import CALL_OF
 _EXTRACT_AT, _INSERT_AT, _IS_NAN, _IS_INF, _OR, _AND = 77, 78, 156, 157, 166, 167
 _EQUALITIES = range(180, 184)
 _IMAGE_QUERY, _SIZE_OF_MIP, _SIZE, _MIPS, _HAS_MIP = 50, 103, 104, 106, 2
+_MODF, _FREXP = rules.GLSL + 35, rules.GLSL + 51
 # Of the operations that only move components, how many operands are values. The rest are literals.
 _MOVES = {op.VECTOR_SHUFFLE: 2, op.COMPOSITE_CONSTRUCT: None, op.COMPOSITE_EXTRACT: 1}
 _MOVES |= {op.COMPOSITE_INSERT: 2, op.COPY_OBJECT: 1}
@@ -269,6 +270,8 @@ class _Function:
             return s.joined(clean, self._texel(operands, s.overall(*taints)))
         is_mixing = key in rules.MIXING or key in _LITERALS
         taint = functools.reduce(s.joined, [s.overall(*taints)] if is_mixing else taints, clean)
+        if key in (_MODF, _FREXP):  # These also give a result through a pointer.
+            s.store(self._taints[values[1]], taint)
         if key in rules.RULES:
             return self._checked(rules.RULES[key], taint, values, each[2], is_mixing)
         return taint
