@@ -72,7 +72,7 @@ struct Chart
         let second = angle > cut();
         let spread = logit(second ? (angle - cut()) / (QUARTER - cut()) : angle / cut()) / 2;
         let t = clamp(log(spread + sqrt(square(spread) + 1)) / CROWDING, -0.999, 0.999);
-        let tilt = logit(atan2(length(h.xy), h.z) / limit(unit(float3(h.xy, 0)).xy));
+        let tilt = logit(atan2(length(h.xy), h.z + 1e-20) / limit(unit(float3(h.xy, 0)).xy));
         return float2((2 * floor(quadrants) + float(second) + (t + 1) / 2) / 8, (tilt - STEEPEST) / (FLATTEST - STEEPEST));
     }
 };
