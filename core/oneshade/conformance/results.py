@@ -111,11 +111,10 @@ class CaseResult:
 
     @property
     def failures(self) -> list[str]:
-        return [
-            *(text for check in self.checks for text, _ in check.findings),
-            *map(str, self.undefined),
-            *(each.failure for each in self.timings if each.failure),
-        ]
+        texts = [text for check in self.checks for text, _ in check.findings]
+        if self.undefined:  # They explain those failures, and are no more of them.
+            texts[-1] = "\n".join([texts[-1], *map(str, self.undefined)])
+        return texts + [each.failure for each in self.timings if each.failure]
 
 
 @dataclass
