@@ -3,8 +3,6 @@
 It never fails: an entry that is damaged, or that cannot be written, is simply a miss.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Calls into the Slang library through ctypes: its exported functions, and the methods of its COM objects."""
 
-from __future__ import annotations
-
 import ctypes as c
 import re
 from typing import Any

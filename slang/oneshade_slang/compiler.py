@@ -1,7 +1,5 @@
 """Compile and reflect: from memory, else from the disk cache, else in a child process."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 from pathlib import Path

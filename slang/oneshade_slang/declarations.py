@@ -1,7 +1,5 @@
 """Read what a module declares, and a function's parameters and result, into plain descriptions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Literal

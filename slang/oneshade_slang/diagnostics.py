@@ -1,7 +1,5 @@
 """Restate the compiler's diagnostics in terms of the files and lines that the author wrote."""
 
-from __future__ import annotations
-
 import itertools
 import re
 

@@ -1,7 +1,5 @@
 """Finds a module's entry points. As in HLSL, they need no `[shader]` attribute."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

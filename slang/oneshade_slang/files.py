@@ -3,8 +3,6 @@
 # Every cache hit checks each import, and pathlib would double the cost.
 # ruff: noqa: PTH116
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import importlib.util

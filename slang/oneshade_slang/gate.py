@@ -1,7 +1,5 @@
 """Refuse what core WebGPU lacks, in the same words on every backend, by reading the repaired SPIR-V."""
 
-from __future__ import annotations
-
 import functools
 import re
 import traceback
@@ -88,11 +86,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature("64-bit floats", "Use float.", r"(?:as)?double[\dx]*|float64_t[\dx]*", (10,), ("float64",)),
     _Feature("bfloat16 or 8-bit floats", "Use float.", r"BFloat16|FloatE[45]M[23]", (4212, 5116)),
     _Feature(
-        "64-bit integers",
-        "Use uint, or a uint2.",
-        r"u?int(?:64|ptr)_t[\dx]*|\d\w*(?:ll|LL)",
-        (11, 12),
-        ("int64",),
+        "64-bit integers", "Use a uint2.", r"u?int(?:64|ptr)_t[\dx]*|\d\w*(?:ll|LL)", (11, 12), ("int64",)
     ),
     _Feature(
         "8-bit or 16-bit integers",
@@ -148,7 +142,7 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     ),
 )
 _TELLING = "|".join(each.words for each in _FEATURES if each.capabilities and each.stage is None)
-_LONG_ARRAY = re.compile(rb"\(\d{4,}\)>|\d\d\)>, i32\(\d\d")  # In WGSL.
+_LONG_ARRAY = re.compile(rb"var(?:<workgroup>|<private>)? \w+ : array<.*(?:\d{4}\)>|\d{3}\)>, i32)")  # WGSL.
 _MOST_SHARED, _MOST_IN_A_VARIABLE = 4096, 65_535  # Numbers.
 
 
@@ -174,11 +168,9 @@ def guarded(request: Request, answer: Callable[[Request], Reply]) -> Reply:
             answer(replace(request, target="spirv", unit=replace(request.unit, lines=True)))
         except CompileError as error:
             message = str(error)
-    if PLACED.match(message):
+    if PLACED.match(message) or not (request.target or listing.declaration(message)):
         raise CompileError(message)
-    if request.target or listing.declaration(message):
-        raise placed(message, listing)
-    raise CompileError(message)
+    raise placed(message, listing)
 
 
 def placed(message: str, listing: Listing) -> CompileError:
@@ -194,9 +186,7 @@ def check(code: bytes, unit: Unit) -> None:
     module, listing = op.Module(code), Listing(unit)
     declared = {each[1] for each in module.find(op.CAPABILITY)} - _CORE
     uses = _uses(module, listing)
-    unknown = [
-        _Feature(f"SPIR-V's capability {n}", "Do without it.", "(?!)", (n,), _EXTENDED) for n in declared
-    ]
+    unknown = (_Feature(f"SPIR-V's capability {n}", "Avoid it.", "(?!)", (n,), _EXTENDED) for n in declared)
     for feature in (*_FEATURES, *unknown):
         misuses = [(stage, sign) for stage, sign in uses if sign in feature.signs and stage != feature.stage]
         if not misuses and declared.isdisjoint(feature.capabilities):
@@ -221,7 +211,7 @@ def _check_sizes(module: op.Module) -> None:
     def numbers(type_: int) -> int:
         return sum(map(numbers, members.get(type_, ()))) or widths.get(type_, 1)
 
-    for _, _, main, *_ in module.entry_points().values():
+    for _, _, main, *_ in module.find(op.ENTRY_POINT):
         code = [each for function in module.with_callees([main]) for each in module.functions[function]]
         used, shared = {each[3] for each in code if each[0] == op.ACCESS_CHAIN}, 0
         for _, pointer, name, storage, *_ in (each for each in module.head + code if each[0] == op.VARIABLE):

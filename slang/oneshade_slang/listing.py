@@ -1,7 +1,5 @@
 """The lines that a unit's authors wrote, for errors that come with no line of their own."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable

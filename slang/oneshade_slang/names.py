@@ -4,8 +4,6 @@ Slang has no way to prefer one import to another. So where it finds a name ambig
 suffix, in the file that declares it and in all that reach that file. Results and errors have it taken off.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable, Mapping

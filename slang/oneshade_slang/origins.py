@@ -1,7 +1,5 @@
 """Trace compiled code back to the files and lines that its author wrote."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Mapping, Sequence

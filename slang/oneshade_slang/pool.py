@@ -1,7 +1,5 @@
 """The compiler's child processes. A crash or a hang costs one request, never the interpreter."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import threading

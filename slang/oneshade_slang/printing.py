@@ -5,8 +5,6 @@ library's debug.slang with the hash of a string that describes the call's `Site`
 its file and line, so a macro has a site wherever it is used. Both builds keep every line where it was.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Collection, Iterator, Mapping

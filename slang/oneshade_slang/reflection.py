@@ -1,7 +1,5 @@
 """Read the compiler's layouts into plain descriptions."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Restate a driver's rejection of generated code at its author's line, and in words about their Slang."""
 
-from __future__ import annotations
-
 import re
 
 from msgspec.structs import replace

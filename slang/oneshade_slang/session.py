@@ -1,7 +1,5 @@
 """Turn requests into modules of a long-lived compiler session, so that each is checked only once."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import sys

@@ -26,13 +26,8 @@ class Specialization:
 
     def unit(self, shader: Source, *entries: str, also: Source | None = None) -> Unit:
         """What to compile, for these entry points of `shader`, or of the text that is `also` joined to it."""
-        return Unit(
-            (shader, also) if also else (shader,),
-            entries,
-            self.modules,
-            (Source(self.text, "<specialization>"),),
-            self.derivative,
-        )
+        parts, exports = (shader, also) if also else (shader,), (Source(self.text, "<specialization>"),)
+        return Unit(parts, entries, self.modules, exports, self.derivative)
 
 
 def constants(**values: bool | int) -> Specialization:

@@ -1,7 +1,5 @@
 """Describes entry points, with their inputs and outputs taken apart into numbers and vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -43,10 +41,8 @@ def inputs(entry: EntryPoint) -> list[Varying]:
 
 
 def outputs(entry: EntryPoint) -> list[Varying]:
-    given = {
-        path: p for path, p in _parameters(entry).items() if p.has(Modifier.OUT) or p.has(Modifier.INOUT)
-    }
-    given = {RESULT: entry.result()} | given
+    given = {RESULT: entry.result()}
+    given |= {at: p for at, p in _parameters(entry).items() if p.has(Modifier.OUT) or p.has(Modifier.INOUT)}
     return [part for path, each in given.items() for part in _parts(path, each, Category.VARYING_OUTPUT)]
 
 

@@ -4,8 +4,6 @@ Slang knows a module by its name alone, and has one set of macros for a whole se
 session can hold any number of trees, and one tree under several sets of macros. Lines keep their numbers.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

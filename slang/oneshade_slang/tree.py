@@ -3,8 +3,6 @@
 # Every cache hit follows each import, and pathlib would double the cost.
 # ruff: noqa: PTH118, PTH120
 
-from __future__ import annotations
-
 import functools
 import os
 from pathlib import Path

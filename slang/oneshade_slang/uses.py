@@ -1,7 +1,5 @@
 """Finds what a program's code does with each resource. Reflection lists all that are declared."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping

@@ -1,7 +1,5 @@
 """`osh.Kernel`: a compute entry point, run on NumPy arrays."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any

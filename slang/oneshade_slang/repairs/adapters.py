@@ -4,8 +4,6 @@ Slang numbers varyings in order for SPIR-V, and by the digits of their semantics
 nested structs or `out` parameters into WGSL, and makes push constants, which WebGPU lacks, of `uniform` ones.
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import Counter

@@ -11,8 +11,6 @@ That version has three faults where it flattens a struct of varyings that holds 
 It also aborts with "unknown stage" on some HLSL of several entry points, so those are generated alone too.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

@@ -6,13 +6,13 @@ from oneshade_slang.text import blank
 from oneshade_slang.tree import Tree
 
 _ARGUMENTS = r"\s*\((?:[^()]|\([^()]*\))*\)"
-# One stands after a colon, or in a macro that does.
+# A register stands after a colon, or in a macro that does.
 _SEMANTIC = re.compile(rf"((?::|#\s*define\b.*?|\\)\s*)\b((?:register|packoffset){_ARGUMENTS})")
 _SLOT = rf"\b(?:(?:vk|gl)(?:::|_)binding{_ARGUMENTS}|(?:vk(?:::|_))?(?:push_constant|combinedImageSampler)\b)"
 _ATTRIBUTE = rf"\[\[\s*{_SLOT}\s*\]\]|\[\s*{_SLOT}\s*\]|(?<=\[){_SLOT}\s*,|,\s*{_SLOT}(?=\s*[],])"
 # Slang has no WGSL for normalised texels. The format of the texture that is bound says as much.
 _NEEDLESS = re.compile(rf"{_ATTRIBUTE}|(?<=<)\s*[us]norm(?=\s+\w)")
-_CONSTANT = r"(?:[ +*]|\d\w*\b|sizeof\(\w+\))+"
+_CONSTANT = r"(?:[ +*]*(?:\d\w*\b|sizeof\(\w+\)))+ *"
 _REPLACEMENTS = {
     r"\btbuffer(?=\s+\w)": "cbuffer",  # They differ only in their class of register.
     r"(Texture\w+\s*<\s*)(?:half|float16_t)(?=[1-4]?\s*[>,])": r"\1float",  # Slang has no WGSL for these,

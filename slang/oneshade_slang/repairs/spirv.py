@@ -60,9 +60,7 @@ def lower_version(module: Module) -> None:
 
 def widen_half_types(module: Module) -> None:
     """Compute `half` as `float`. One whose bits matter, in a buffer or a cast, is left for the gate."""
-    halves = {
-        name for _, name, width, *encoding in module.find(op.TYPE_FLOAT) if (width, encoding) == (16, [])
-    }
+    halves = {each[1] for each in module.find(op.TYPE_FLOAT) if each[2:] == [16]}  # Not bfloat16.
     if not halves or any([op.CAPABILITY, each] in module.head for each in _BUFFERS16):
         return
     halves |= {name for _, name, component, _ in module.find(op.TYPE_VECTOR) if component in halves}
@@ -172,9 +170,8 @@ def _keep_in_interfaces(module: Module, variables: Collection[int]) -> None:
 def _drop(module: Module, names: Collection[int]) -> None:
     """Drop types or variables, with their names and decorations."""
     places = {**dict.fromkeys((op.NAME, op.DECORATE, *op.TYPES), 1), op.VARIABLE: 2}
-    module.head = [
-        each for each in module.head if each[0] not in places or each[places[each[0]]] not in names
-    ]
+    kept = (each for each in module.head if each[0] not in places or each[places[each[0]]] not in names)
+    module.head = list(kept)
 
 
 def _withdraw(module: Module, extension: str, *capabilities: int) -> None:

@@ -4,8 +4,6 @@ HLSL does not say which textures hold depth, or what format a written one has, a
 leaves the one as colour. The other gets no format in SPIR-V, and in WGSL one that may not fit its texels.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 
