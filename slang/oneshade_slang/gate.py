@@ -86,7 +86,11 @@ _FEATURES = (  # One that brings another with it, as pointers bring 64-bit integ
     _Feature("64-bit floats", "Use float.", r"(?:as)?double[\dx]*|float64_t[\dx]*", (10,), ("float64",)),
     _Feature("bfloat16 or 8-bit floats", "Use float.", r"BFloat16|FloatE[45]M[23]", (4212, 5116)),
     _Feature(
-        "64-bit integers", "Use a uint2.", r"u?int(?:64|ptr)_t[\dx]*|\d\w*(?:ll|LL)", (11, 12), ("int64",)
+        "64-bit integers",
+        "Use uint, or a uint2.",
+        r"u?int(?:64|ptr)_t[\dx]*|\d\w*(?:ll|LL)",
+        (11, 12),
+        ("int64",),
     ),
     _Feature(
         "8-bit or 16-bit integers",

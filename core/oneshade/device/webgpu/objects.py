@@ -146,7 +146,7 @@ def _pipeline_layout(program: Program) -> New:
 def _module(program: Program) -> New:
     code = program.code.decode()
     for name in program.entries:
-        code = code.replace(f"\nfn {name}(", f"\nfn {name}{_ENTRY}(")
+        code = code.replace(f"fn {name}(", f"fn {name}{_ENTRY}(")
     return New("ShaderModule", {"code": code})
 
 
