@@ -142,9 +142,10 @@ def test_glslang_accepts_them_all_in_one_shader(models, tmp_path, language, vers
 def run_wgsl(backend, code, calls, tables):
     """The value of each call at each pair of directions. Slang gives only the layout of the bindings."""
     textures = "".join(f"Texture2D<uint4> {name};" for name in tables)
+    uses = "".join(f" + {name}[uint2(0)]" for name in tables)  # Only what is used is bound.
     layout = Source(
         f"RWStructuredBuffer<float4> io; {textures}"
-        '[shader("compute")] [numthreads(1, 1, 1)] void compute() { io[0] = 0; }'
+        f'[shader("compute")] [numthreads(1, 1, 1)] void compute() {{ io[0] = 0{uses}; }}'
     )
     for index, name in enumerate(tables, 1):
         code = code.replace(f"@binding(0) var {name}_tables", f"@binding({index}) var {name}_tables")
