@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,10 +27,11 @@ def blocks(page, language):
     "page", [page for page in MANUAL if blocks(page, "python")], ids=lambda path: path.name
 )
 def test_python_examples_run(page, tmp_path):
-    """A page's examples are one script, in a folder that holds `model.glb`."""
+    """A page's examples are one script, in a folder that holds `model.glb` and the `engine` tree."""
     trimesh.Scene({"Body": trimesh.creation.icosphere(2)}).export(
         tmp_path / "model.glb", include_normals=True
     )
+    shutil.copytree(ROOT / "examples/engine", tmp_path / "engine")
     (tmp_path / "example.py").write_text("\n".join(blocks(page, "python")))
     done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
