@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from oneshade.scene import *  # noqa: F403
     from oneshade.scene.loading import load as load
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Names are imported on first use, so that `import oneshade` and `--help` need not load NumPy.
 _EXPORTS = {

@@ -34,7 +34,6 @@ from oneshade.device.resources import (
 )
 from oneshade.device.selection import select
 from oneshade.device.session import Session
-from oneshade.device.undefined import instrumented
 from oneshade.device.validation import check_copy, check_range
 from oneshade.device.workarounds import Workarounds, loop_error, mended
 from oneshade.errors import Error, ShaderError
@@ -99,6 +98,8 @@ class Gpu:
         except CompileError as error:
             raise ShaderError(str(error)) from error
         if self.log and self.target == "spirv":
+            from oneshade.device.undefined import instrumented
+
             programs = [instrumented(program) for program in programs]
         programs = [
             mended(*pair, self.target, self.workarounds) for pair in zip(units, programs, strict=True)
