@@ -22,7 +22,8 @@ NEURAL = """struct Neural : IBrdf {
         // They stay the same when v and l change places, so whatever it learns is reciprocal.
         let h = normalize(v + l);
         let off_peak = 0.7 * log(length(h.xy) + 0.02) + 1.3;
-        let c = max(float3(v.z, l.z, dot(h, l)), 0.17);  // It is taught nothing nearer to the horizon.
+        // Few samples lie nearer to the horizon, and it would make up wild colours there.
+        let c = max(float3(v.z, l.z, dot(h, l)), 0.35);
         float4 angles[1] = { float4(off_peak, 2 * c.z - 1, c.x * c.y, c.x + c.y - 1) };
         float4 first[3], second[3];
         var next = 0;

@@ -5,6 +5,7 @@ import pytest
 
 import oneshade as osh
 from oneshade import registry
+from oneshade_lab.reloading import SourceWatcher
 
 UP = (0, 0, 1)
 
@@ -90,3 +91,20 @@ def test_a_plugin_can_add_a_kind_of_plugin_file(plugin, tmp_path):
     plugin(registry.Offering([osh.PluginImporterType("grey", (".grey",), load)]))
     plugin(tmp_path / "level.grey")
     np.testing.assert_allclose(osh.brdf("pbr", UP, UP, "grey"), 0.25)
+
+
+def test_the_lab_offers_what_a_file_holds_once_it_is_saved(tmp_path):
+    mode = "struct %s : IBrdf { float3 eval(Surface s, float3 v, float3 l) { return 0; } };"
+    file = tmp_path / "edited.slang"
+    file.write_text(mode % "First")
+    osh.register(file)
+    watcher = SourceWatcher()
+    try:
+        for text, offered in (mode % "Second", ["second"]), ("broken {", ["second"]), (mode % "It", ["it"]):
+            file.write_text(text)
+            assert watcher.changed()
+            watcher.reload()
+            assert registry.shading_modes.offered_by(str(file)) == offered
+            assert bool(watcher.problem) == text.startswith("broken")
+    finally:
+        osh.unregister(osh.register(file))
