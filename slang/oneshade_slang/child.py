@@ -135,7 +135,7 @@ class Pool:
     def __init__(self, idle_seconds: float | None = None) -> None:
         self.children: list[Child] = []  # Oldest first, and lent in that order: the oldest is the warmest.
         self._idle: dict[Child, threading.Timer] = {}
-        self._idle_seconds, self._closed = idle_seconds, False
+        self.idle_seconds, self._closed = idle_seconds, False
         self._lock = threading.Lock()
 
     @contextmanager
@@ -157,7 +157,7 @@ class Pool:
         finally:
             with self._lock:
                 if kept := child.alive:
-                    self._idle[child] = _timer(self._idle_seconds, self._expire, child)
+                    self._idle[child] = _timer(self.idle_seconds, self._expire, child)
                 else:
                     self.children.remove(child)
             if not kept:

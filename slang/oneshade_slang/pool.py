@@ -29,6 +29,11 @@ def warm_up() -> None:
             pass  # If it cannot start, the compilation will report that.
 
 
+def close_when_idle(seconds: float) -> None:
+    """Let each child go once it has been idle for so long, since it holds some 300 MB."""
+    _pool.idle_seconds = seconds
+
+
 def run(request: Request) -> Reply:
     """Have a child answer the request, waiting for one if all are busy."""
     try:

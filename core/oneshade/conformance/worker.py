@@ -13,17 +13,19 @@ from oneshade.device import Adapter, ComputePipeline, Message, adapters
 from oneshade.function.devices import borrow
 from oneshade.render import Renderer
 from oneshade.scene import Scene
-from oneshade_slang import Source, Unit
+from oneshade_slang import Source, Unit, pool
 
 # A quick frame is repeated for this long, or the process's waking up would be most of what is timed.
 _SHORTEST_SAMPLE = 0.02
-_IDLE = Source('[shader("compute")] [numthreads(1, 1, 1)] void idle_entry() {}')
+_IDLE_COMPILER_SECONDS = 60  # Targets may wait, five at a time, for as long as a test suite runs.
+_EMPTY_KERNEL = Source('[shader("compute")] [numthreads(1, 1, 1)] void idle_entry() {}')
 
 
 class TargetService:
     """Renders and times scenes. Devices stay open between calls, and with them the pipelines they built."""
 
     def __init__(self) -> None:
+        pool.close_when_idle(_IDLE_COMPILER_SECONDS)
         self._plugins: list[object] = []
         self._renderers: dict[str, Renderer] = {}
         self._prepared: dict[str, tuple[Renderer, Scene]] = {}
@@ -58,7 +60,9 @@ class TargetService:
         """Have a backend build an entry point."""
         # A lone stage that draws makes no pipeline. But a module is judged whole, whichever entry is used.
         unit = (
-            Unit((source,), (entry,)) if stage == "compute" else Unit((source, _IDLE), (entry, "idle_entry"))
+            Unit((source,), (entry,))
+            if stage == "compute"
+            else Unit((source, _EMPTY_KERNEL), (entry, "idle_entry"))
         )
         with borrow(backend) as device:
             device.gpu.create(ComputePipeline(device.gpu.compile(unit), unit.entries[-1]))
