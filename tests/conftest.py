@@ -1,5 +1,5 @@
-import contextlib
-import functools
+import gc
+import itertools
 import os
 import subprocess
 from pathlib import Path
@@ -10,6 +10,8 @@ import pytest
 import oneshade as osh
 from oneshade.render import option_names
 from oneshade_slang import Program, pool
+
+FILES_BEGUN = itertools.count()
 
 
 def pytest_addoption(parser):
@@ -87,11 +89,32 @@ def plugin():
 
 
 @pytest.fixture(scope="session")
-def shared_renderer():
-    """Gives the one renderer of a backend, so that tests share its shaders."""
-    with contextlib.ExitStack() as opened:
-        renderer_on = functools.cache(lambda backend: opened.enter_context(osh.Renderer(backend)))
-        yield lambda backend="vulkan": renderer_on(backend)
+def open_renderers():
+    renderers = {}
+    yield renderers
+    for renderer in renderers.values():
+        renderer.close()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def renewed_renderers(open_renderers):
+    """Closes the shared renderers every few files. The pipelines that they keep would come to gigabytes."""
+    if next(FILES_BEGUN) % 6 == 0:
+        while open_renderers:
+            open_renderers.popitem()[1].close()
+        gc.collect()
+
+
+@pytest.fixture(scope="session")
+def shared_renderer(open_renderers):
+    """Gives the one renderer of a backend, so that tests share its shaders. Keep it for one file at most."""
+
+    def renderer_on(backend="vulkan"):
+        if backend not in open_renderers:
+            open_renderers[backend] = osh.Renderer(backend)
+        return open_renderers[backend]
+
+    return renderer_on
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def tracer(shared_renderer):
     """The renderer of `trace`, with the options of its last picture."""
     return shared_renderer()
