@@ -68,6 +68,16 @@ def test_every_entry_point_has_a_row_and_every_finding_a_line(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "mention", ["// import old;", '/* #include "old.slang" */', "#if 0\nimport old;\n#endif"]
+)
+def test_a_broken_file_is_found_though_a_sound_one_mentions_it(tmp_path, mention):
+    (tmp_path / "new.slang").write_text(f"{mention}\nfloat one() {{ return 1; }}")
+    (tmp_path / "old.slang").write_text("float two() { return y; }")
+    result = lint(tmp_path)
+    assert result.exit_code == 1 and "old.slang:1: error" in result.output
+
+
 def test_a_browser_is_left_out_unless_it_is_asked_for(monkeypatch):
     monkeypatch.setenv("ONESHADE_BROWSER", "no-such-browser")
     engine = ROOT / "examples/engine"

@@ -11,6 +11,9 @@ import oneshade_slang as slang
 from oneshade.conformance.process import TargetLostError, TargetProcess
 from oneshade.errors import DeviceError, Error
 from oneshade_slang.child import CORES
+from oneshade_slang.files import REFERENCE
+from oneshade_slang.text import without_comments
+from oneshade_slang.tree import tree_of
 
 SUFFIXES = (".slang", ".hlsl")
 """Of the files that are taken from a folder. Headers are checked with the files that include them."""
@@ -54,6 +57,19 @@ def shader_files(paths: Iterable[Path]) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())
 
 
+def _included_by(source: slang.Source) -> set[str]:
+    """The files that a source includes, at any depth. What it imports has to stand alone."""
+    tree, included = tree_of(source), set()
+    files = [tree.root]
+    for file in files:
+        for kind, name in REFERENCE.findall(without_comments(file.source.text)):
+            target = tree.links(file).get((kind, name))
+            if target and kind == "nclude" and target.source.file not in included:
+                included.add(target.source.file)
+                files.append(target)
+    return included
+
+
 class Linter:
     """Lints files side by side. Each backend is in a process of its own, so that a crash is a finding.
 
@@ -95,7 +111,7 @@ class Linter:
             whole.note("check", error)
             return [whole]
         whole.note("check")
-        self._parts_of_others.update(each.file for each in slang.sources_of(slang.Unit((source,))))
+        self._parts_of_others.update(_included_by(source))
         rows = [Row(source.file, entry, passed={"check": True}) for entry in outline.entries]
         for row, entry in zip(rows, outline.entries, strict=True):
             for target in _TARGETS:
