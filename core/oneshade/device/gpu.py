@@ -106,7 +106,7 @@ class Gpu:
         ]
         for unit, program in zip(units, programs, strict=True):
             self._session.note_unit(program.key, unit)
-            if self.workarounds.guard_loops and (message := loop_error(unit, program, self.target)):
+            if self.workarounds.guard_loops and (message := loop_error(unit, program)):
                 self._channel.guarded[program.key] = message
             if self.log:
                 self._channel.logs[program.key] = self.log

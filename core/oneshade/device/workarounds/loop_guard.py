@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from oneshade.plumbing.sources import is_built_in, plugins_in
-from oneshade_slang import CompileTarget, Program, Source, Unit, sources_of
+from oneshade_slang import Program, Source, Unit, sources_of
 from oneshade_slang.names import restored_text
 from oneshade_slang.source import CALL_OF
 
@@ -17,7 +17,7 @@ _PRINTING_LOOP = rf"for\s*\(\s*\w+ \w+[^()]*\)\s*(?:{_PRINT}|\{{\s*(?:{_PRINT})+
 _LOOP = re.compile(rf"\[ForceUnroll[^\]]*\]\s*for|{_PRINTING_LOOP}|\b(?P<loop>for|while)\s*\(")
 
 
-def loop_error(unit: Unit, program: Program, target: CompileTarget) -> str | None:
+def loop_error(unit: Unit, program: Program) -> str | None:
     """What to say if a program's loops are cut short, or None if it has no loop to check.
 
     Of oneshade's own loops, only those of core's kernels count: they integrate a plugin's code, and learn
