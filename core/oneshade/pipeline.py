@@ -13,7 +13,7 @@ from oneshade.render.device_scene.materials import MaterialLayout, Materials
 from oneshade.render.device_scene.meshes import MeshGroup
 from oneshade.render.device_scene.pooled_maps import PooledMaps
 from oneshade.render.display import Encoding, display_steps, mean_pass, tonemap_of
-from oneshade.render.graph import BufferSpec, ImageSpec, Over, Resources, Run, Step, Task
+from oneshade.render.graph import BufferSpec, ImageSpec, Over, Resources, Run, Sorted, Step, Task
 from oneshade.render.ground import SkyLight, ground_height, sky_light
 from oneshade.render.inputs import FrameInputs, Pipeline
 from oneshade.render.meshes import MeshPass
@@ -33,8 +33,8 @@ __all__ = [
     "EnvironmentImage", "EnvironmentPart", "FrameInputs", "GradientSums", "ImageSpec", "Instances", "Lights",
     "MaterialInstance", "MaterialLayout", "Materials", "MeshGroup", "MeshPass", "OutputGroup", "Over", "Pass",
     "Pipeline", "PooledMaps", "Resources", "Run", "SceneData", "Shader", "Shaders", "SkyCells", "SkyLight",
-    "Source", "Specialization", "Step", "Struct", "Task", "Tracking", "Unit", "VertexNeeds", "alias",
-    "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps",
+    "Sorted", "Source", "Specialization", "Step", "Struct", "Task", "Tracking", "Unit", "VertexNeeds",
+    "alias", "array_size", "bind", "camera_dtype", "constant", "constants", "disk_cache", "display_steps",
     "fitted_size", "ground_height", "halving_passes", "in_view", "light_kinds", "linear_pixels", "mean_pass",
     "output_groups", "pack_camera", "packed_radiance", "reflect", "remembered", "resized", "sky_light",
     "source", "tonemap_of", "unresized", "upload",

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from oneshade.pipeline import Boxes, FrameInputs
 from oneshade.scene import Camera
+from oneshade_raster.hulls import Hulls
 from oneshade_raster.order import DrawOrder
 
 # Glass shows through glass this many deep. Each layer costs a copy of the picture.
 MOST_LAYERS = 4
-_MOST_COMPARED = 256  # Of the nearest batches.
+MOST_COMPARED = 256  # Of the nearest batches.
 
 
 def layers_of(inputs: FrameInputs, order: DrawOrder) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -22,11 +23,10 @@ def layers_of(inputs: FrameInputs, order: DrawOrder) -> tuple[NDArray[np.intp], 
     layers = np.zeros(len(order.transparent), np.intp)
     if order.transparent_hulls is None or not order.glass.any():
         return layers, layers
-    start = max(len(layers) - _MOST_COMPARED, 0)
+    start = max(len(layers) - MOST_COMPARED, 0)
     boxes = inputs.scene.batches.boxes.take(order.transparent_indices[start:])
     hulls = order.transparent_hulls.take(slice(start, None))
-    stretch = np.linalg.norm(inputs.scene.instances.poses.world[hulls.items, :3, :3], 2, axis=(1, 2))
-    balls = _balls_overlap(boxes.centres, stretch * hulls.radii, inputs.camera)
+    balls = _balls_overlap(boxes.centres, ball_radii(inputs, hulls), inputs.camera)
     covers = np.tril(balls & _boxes_overlap(boxes, inputs.camera), -1)
 
     # How much glass lies over each, counted from the front, since the nearest layers matter most.
@@ -43,6 +43,12 @@ def layers_of(inputs: FrameInputs, order: DrawOrder) -> tuple[NDArray[np.intp], 
         holds = (reach <= boxes.radii[:, None]).all(2)
         first_held[start:] = np.where(holds, layers[start:], MOST_LAYERS).min(1)
     return layers, first_held
+
+
+def ball_radii(inputs: FrameInputs, hulls: Hulls) -> Any:
+    """Those of `hulls`, in metres."""
+    stretch = np.linalg.norm(inputs.scene.instances.poses.world[hulls.items, :3, :3], 2, axis=(1, 2))
+    return stretch * hulls.radii
 
 
 def _balls_overlap(centres: Any, radii: Any, camera: Camera) -> Any:

@@ -112,7 +112,7 @@ def sky_size(inputs: FrameInputs) -> tuple[int, int] | None:
     if not (image := inputs.scene.lights.layout.image) or inputs.options.background != "environment":
         return None
     lens = inputs.camera.lens
-    per_radian = max(lens.scale_x, lens.scale_y) * inputs.options.size[1] / 2
+    per_radian = max(lens.scale_x, lens.scale_y) * inputs.saved_size[1] / 2
     wanted = math.inf if lens.orthographic else 2 * math.pi * per_radian
     return _halved(image.size[0], wanted), _halved(image.size[1], wanted / 2)
 

@@ -38,7 +38,10 @@ class DrawSorter:
 
     def sort(self, inputs: FrameInputs) -> DrawOrder:
         batches, back = inputs.scene.batches, inputs.camera.pose[:3, 2]
-        draws, seen = batches.draws, in_view(batches.boxes, inputs.camera, inputs.options.size)
+        draws, seen = (
+            batches.draws,
+            in_view(batches.boxes, inputs.camera, inputs.options.size) | inputs.any_view,
+        )
         # Opaque order is only for speed, and each new one costs a recording, so the direction is coarse.
         opaque = self._front_to_back(batches, [round(2 * component) for component in back.tolist()])
         transparent, items = (draws.is_sorted & seen).nonzero()[0], None

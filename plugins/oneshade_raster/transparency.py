@@ -13,9 +13,10 @@ from oneshade.device import DepthState, Draw, Sampler
 from oneshade.pipeline import Batch, FrameInputs, MeshPass, Resources, Step
 from oneshade_raster.behind import copy_step
 from oneshade_raster.forward import forward_pass
-from oneshade_raster.layers import layers_of
+from oneshade_raster.layers import MOST_LAYERS, layers_of
 from oneshade_raster.lighting import Lighting
 from oneshade_raster.order import DrawOrder, has_opaque_part
+from oneshade_raster.ranking import ranked_step
 from oneshade_raster.targets import Draws, Targets
 from oneshade_raster.walls import peel_step, wall_image
 
@@ -37,10 +38,15 @@ class TransparentFrame:
         self._walls = hulls.walls if hulls else np.ones_like(self._layers)
         self._sealed = _seen_from_outside(targets.inputs, order)
         self._key = order, lighting.key, self._sealed, self._layers.tobytes(), self._first_held.tobytes()
+        self._copy_step = functools.cache(functools.partial(copy_step, targets))
+        self._meshes: dict[object, MeshPass] = {}
 
     def steps(self) -> Iterator[Step]:
         if self._order.partly_opaque:
             yield self._step(self._opaque_draws)
+        yield from [self._ranked_step()] if self._targets.inputs.any_view else self._layered_steps()
+
+    def _layered_steps(self) -> Iterator[Step]:
         is_shell = self._walls > 1
         for layer in np.unique(self._layers).tolist():
             shells, rest = (self._layers == layer) & is_shell, (self._layers == layer) & ~is_shell
@@ -50,23 +56,35 @@ class TransparentFrame:
             if shells.any():
                 yield from self._nearest_wall_steps(shells, is_peeled=bool(starting[shells].all()))
             if has_glass := bool(self._order.glass[rest].any()):
-                yield copy_step(self._targets)
+                yield self._copy_step(None)
             if rest.any():
                 yield self._step(functools.partial(self._draws, rest), has_glass)
+
+    def _ranked_step(self) -> Step:
+        """The same steps for each batch by itself, since its layer is not known yet."""
+        groups: list[list[Step]] = []
+        for index, walls in enumerate(self._walls):
+            alone = np.arange(len(self._walls)) == index
+            if walls > 1:
+                groups += [*self._hidden_wall_steps(alone)], [*self._nearest_wall_steps(alone, False)]
+            else:
+                groups += [], [self._step(functools.partial(self._draws, alone))]
+        groups += [[self._copy_step(None)] if self._order.glass.any() else []] * MOST_LAYERS
+        return ranked_step(self._targets.inputs, self._order, groups, over=self._step(self._opaque_draws))
 
     def _hidden_wall_steps(self, shells: _Mask) -> Iterator[Step]:
         count = self._walls[shells].max()
         yield from self._peel_steps(shells, count)
         for rank in reversed(range(1, count)):
             weighted = bool(rank < count - 1)
-            yield copy_step(self._targets, rank if weighted else None)
+            yield self._copy_step(rank if weighted else None)
             draws = functools.partial(self._draws, shells, peeled=True, weighted=weighted)
             yield self._step(draws, True, wall_image(rank))
 
     def _nearest_wall_steps(self, shells: _Mask, is_peeled: bool) -> Iterator[Step]:
         if not is_peeled:
             yield from self._peel_steps(shells, 2)
-        yield copy_step(self._targets, rank=0)
+        yield self._copy_step(0)
         # What is blended writes no depth, so `z` could not tell its nearest wall from the others.
         blended, opaque = shells & self._order.blended, shells & ~self._order.blended
         if blended.any():
@@ -94,7 +112,6 @@ class TransparentFrame:
         targets = self._targets
         behind = {"layers": read.get("behind"), "filter": targets.inputs.cache.get("behind filter", Sampler)}
 
-        @functools.cache
         def meshes(blends: bool, transmits: bool, split: bool, cull: _Cull) -> MeshPass:
             flags = {"SKIPS_OPAQUE": split, "WEIGHTED_BEHIND": weighted}
             return dataclasses.replace(
@@ -108,7 +125,10 @@ class TransparentFrame:
         for batch in itertools.compress(self._order.transparent, chosen):
             material = batch.material.instance
             kind = material.alpha_mode == "blend", material.transmits, has_opaque_part(batch)
-            draws += [meshes(*kind, cull).draw(batch) for cull in ((None,) if peeled else self._culls(batch))]
+            for cull in (None,) if peeled else self._culls(batch):
+                key = kind, cull, peeled, weighted, behind["layers"]
+                self._meshes[key] = self._meshes.get(key) or meshes(*kind, cull)
+                draws.append(self._meshes[key].draw(batch))
         return draws
 
     def _culls(self, batch: Batch) -> tuple[_Cull, ...]:
@@ -122,7 +142,7 @@ class TransparentFrame:
 
 def _seen_from_outside(inputs: FrameInputs, order: DrawOrder) -> frozenset[Batch]:
     """The sealed glass that lies wholly beyond the near plane."""
-    if order.transparent_hulls is None:
+    if order.transparent_hulls is None or inputs.any_view:
         return frozenset()
     back, eye = inputs.camera.pose[:3, 2:].T
     centres, radii = inputs.scene.batches.boxes.take(order.transparent_indices)

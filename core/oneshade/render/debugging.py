@@ -48,7 +48,7 @@ def debug_frame(
     messages = log.messages()
     if explain:
         seen = Message("shading", "", 0, _seen(renderer_on, gpu, frame, pixel), pixel=tuple(pixel))
-        lights = [repr(scene.lights[index]) for index in renderer._resident[scene].light_order]
+        lights = [repr(scene.lights[index]) for index in renderer._resident[scene].data.lights.direct_order]
         messages[:] = [seen, *_with_lights(messages, lights, options.get("samples"))]
     return messages
 

@@ -19,7 +19,7 @@ from oneshade.device import (
     Texture,
     Usage,
 )
-from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Step, Task
+from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Sorted, Step, Task
 
 
 @dataclasses.dataclass
@@ -115,6 +115,18 @@ class Execution:
         names = *self._timings, *last.timings
         return {name: self._timings[name] + last.timings.get(name, 0) for name in names}
 
+    def pending(self) -> list[Step | Task]:
+        """What `set_up` has still to run."""
+        return [self._steps[each.place] for each in self._pending]
+
+    def encoded(self, setup: bool = False) -> Iterator[Command | Sorted]:
+        """The commands that follow the setup, or those of the `setup`'s pending steps. Nothing is run."""
+        return self._encoded(self._pending if setup else self._plan.schedule.steps)
+
+    def output(self, name: str) -> Any:
+        """The texture or buffer that an output ends up in."""
+        return self._plan.resources[self._plan.schedule.outputs[name]]
+
     def _run(self, commands: Iterable[Command]) -> Results:
         submission = self._gpu.submit(Recording(tuple(commands), self._timed))
         self._rest()  # In a first frame, its shaders then compile while the device works.
@@ -132,12 +144,15 @@ class Execution:
         steps: list[Any] = [self._steps[index] for index in indices]
         key, known = (self._key, [step.key for step in steps]), self._plan.recordings.get(indices)
         if known is None or known[0] != key:
-            commands: list[Command] = []
-            for step, scheduled in zip(steps, part, strict=True):
-                commands += step.encode(*self._named(scheduled))
+            commands: list[Any] = list(self._encoded(part))
             commands += [_reading(name, self._plan.resources[slot]) for name, slot in outputs]
             known = self._plan.recordings[indices] = key, Recording(tuple(commands), self._timed)
         return known[1]
+
+    def _encoded(self, part: Iterable[Scheduled]) -> Iterator[Command | Sorted]:
+        for scheduled in part:
+            step: Any = self._steps[scheduled.place]
+            yield from step.encode(*self._named(scheduled))
 
     def _named(self, scheduled: Scheduled) -> tuple[Resources, Resources]:
         resources = self._plan.resources

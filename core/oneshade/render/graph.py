@@ -43,6 +43,18 @@ Spec = ImageSpec | BufferSpec | Texture | Buffer
 """A texture or buffer stands for itself. It is a lasting resource: it keeps its contents between frames."""
 
 
+class Sorted(NamedTuple):
+    """Groups of commands that a frame for `any_view` orders anew at each replay, as blending needs.
+
+    The `ranking` runs first, and writes an int for each group to `ranks`. The groups then run from the lowest
+    rank to the highest. One with a negative rank is left out.
+    """
+
+    ranking: Sequence[Command]
+    ranks: Buffer
+    groups: Sequence[Sequence[Command]]
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """A node of the graph. `encode(read, written)` gets its resources by name, and returns its commands.
@@ -55,7 +67,7 @@ class Step:
     """
 
     name: str
-    encode: Callable[[Resources, Resources], Iterable[Command]]
+    encode: Callable[[Resources, Resources], Iterable[Command | Sorted]]
     reads: tuple[str, ...] = ()
     writes: Mapping[str, Spec | Over | None] = field(default_factory=dict)
     final: bool = False

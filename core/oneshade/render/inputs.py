@@ -15,7 +15,13 @@ from oneshade.scene import Camera
 
 
 class FrameInputs(NamedTuple):
-    """All that one frame is made from."""
+    """All that one frame is made from.
+
+    With `any_view`, the frame will be replayed without Python, for other cameras and other numbers in its
+    materials. So its commands must not rest on `camera`: cull nothing, give what must be drawn from back to
+    front as `Sorted`, and keep nothing from one replay to the next. It is planned once for each of several
+    sizes. What they share, such as a shadow map, suits `saved_size`, which is otherwise `options.size`.
+    """
 
     gpu: Gpu
     workarounds: Workarounds
@@ -25,6 +31,8 @@ class FrameInputs(NamedTuple):
     scene: SceneData
     camera: Camera  # Placed from the scene's origin on the device, as its instances and lights are.
     history: History
+    saved_size: tuple[int, int]
+    any_view: bool = False
     passes: tuple[Step, ...] = ()  # The user's, and any for `velocity`. They run after the pipeline's steps.
     sums: GradientSums | None = None  # In a backward pass.
 

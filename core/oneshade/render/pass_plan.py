@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from oneshade.device import Buffer, Command, Format, Texture, Usage
+from oneshade.device import Attachment, Buffer, Command, Format, RenderPass, Texture, Usage
 from oneshade.errors import GraphError, ShaderError, choices
 from oneshade.hooks import PassStep, PassType
 from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Spec, Step
@@ -138,7 +138,8 @@ class PassPlan:
                     text = f"'{self._name}' reads '{name}', but no pass writes it. {advice}"
                     raise GraphError(*mistake(stage.model, text, field).args)
 
-    def step(self, shaders: Shaders, keep: Keep, frame: Size, parameters: Mapping[str, Any]) -> Step:
+    def step(self, shaders: Shaders, keep: Keep | None, frame: Size, parameters: Mapping[str, Any]) -> Step:
+        """With no way to `keep` anything, each run of the step is a first one."""
         name, upkeep = self._name, (source(__file__, "upkeep.slang"),)
         writes = dict(self._images(shaders, frame))
         writes.update(self._kept(keep, frame))
@@ -147,6 +148,8 @@ class PassPlan:
         def encode(read: Resources, written: Resources) -> Iterator[Command]:
             buffers = {field: written[f"{name}.{field}"] for field in self._buffers}
             before = {**written, **read}
+            for copy in () if keep else self._previous.values():
+                yield RenderPass(name, (Attachment(written[copy].level()),), ())
             for buffer in (written[each] for each, spec in writes.items() if isinstance(spec, BufferSpec)):
                 count = buffer.size // 4
                 values = {"words": buffer, "count": count, "row_length": _ROW_LENGTH}
@@ -174,19 +177,19 @@ class PassPlan:
             elif stage.target:
                 yield stage.target, None if stage is self._stages[-1] else ImageSpec(Format.RGBA32F, size)
 
-    def _kept(self, keep: Keep, frame: Size) -> Iterator[tuple[str, Spec]]:
+    def _kept(self, keep: Keep | None, frame: Size) -> Iterator[tuple[str, Spec]]:
         """The copies that `[Previous]` fields read."""
         usage = Usage.SAMPLED | Usage.ATTACHMENT
         for image, name in self._previous.items():
             size = {stage.declared.writes: stage.size(frame) for stage in self._stages}.get(image, frame)
             make = functools.partial(Texture, size, Format.RGBA32F, usage, label=name)
-            yield name, keep((name, size), make)
+            yield name, keep((name, size), make) if keep else make()
 
-    def _storage(self, shaders: Shaders, keep: Keep) -> Iterator[tuple[str, Spec]]:
+    def _storage(self, shaders: Shaders, keep: Keep | None) -> Iterator[tuple[str, Spec]]:
         for stage, field in self._buffers.values():
             name, element = f"{self._name}.{field.name}", stage.binding(shaders, field.name).layout
             size = int(field.attributes["Length"][0]) * (element.size if element else 4)
-            if "Lasting" in field.attributes:
+            if keep and "Lasting" in field.attributes:
                 make = functools.partial(Buffer, size, Usage.STORAGE, label=name)
                 yield name, keep((name, size), make)
             else:

@@ -14,7 +14,7 @@ from oneshade.hooks import PipelineType
 from oneshade.render.backward import Differentiator, LayOut
 from oneshade.render.caching import remembered
 from oneshade.render.deformation import Deformation
-from oneshade.render.device_scene import DeviceScene, Stores
+from oneshade.render.device_scene import DeviceScene, SceneData, Stores
 from oneshade.render.device_scene.materials import StandIn
 from oneshade.render.executor import Execution, Plan, Pool
 from oneshade.render.graph import Node, Step, declared, schedule
@@ -99,7 +99,7 @@ class SceneRenderer:
         self._shared = shared
         self._state: _State | None = None
         self._histories: dict[str, History] = {}
-        self.light_order: Sequence[int] = ()  # The index in `scene.lights` of each direct light in the table.
+        self.data: SceneData  # Of the latest plan.
 
     @cached_property
     def differentiator(self) -> Differentiator:
@@ -117,8 +117,12 @@ class SceneRenderer:
         options: Options,
         stand_ins: Mapping[Material, StandIn] | None = None,
         lay_out: LayOut | None = None,
+        saved_size: tuple[int, int] | None = None,
     ) -> Execution:
-        """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass."""
+        """Bring the scene and camera to the device, and plan a frame or, with `lay_out`, a backward pass.
+
+        With a `saved_size`, the frame is one for `any_view`.
+        """
         shared, kind = self._shared, "backward" if lay_out else "frame" if stand_ins is None else "difference"
         # These are put back only at the end, since a failure may leave them half updated.
         last, earlier, self._state = self._state, self._histories.pop(kind, None), None
@@ -126,7 +130,7 @@ class SceneRenderer:
 
         data = state.scene.sync(scene, options, camera.pose[:3, 3], stand_ins)
         shared.deformation.run(data.deformed)
-        origin, self.light_order = data.instances.origin, data.lights.direct_order
+        origin, self.data = data.instances.origin, data
         if any(origin):
             pose = transform(np.negative(origin)) @ camera.pose
             camera = Camera(pose, camera.lens, camera.near, camera.far)
@@ -135,8 +139,9 @@ class SceneRenderer:
         shared.gpu.write(shared.shaders.camera, packed)
 
         history, cache = History(Moment(camera, data.instances), earlier), shared.stores.cache
+        device = shared.gpu, shared.gpu.workarounds, shared.shaders, cache
         inputs = FrameInputs(
-            shared.gpu, shared.gpu.workarounds, shared.shaders, cache, options, data, camera, history
+            *device, options, data, camera, history, saved_size or options.size, bool(saved_size)
         )
         if options.passes:
             inputs = inputs._replace(passes=tuple([_pass_step(inputs, each) for each in options.passes]))
@@ -153,4 +158,5 @@ def _pass_step(inputs: FrameInputs, chosen: Pass) -> Step:
         return own
     if chosen.model.has_maps:
         raise ShaderError(f"The pass '{chosen.name}' has a map, which only materials and modes can have.")
-    return plan_of(chosen.model).step(inputs.shaders, inputs.history.keep, inputs.options.size, chosen.values)
+    keep = None if inputs.any_view else inputs.history.keep
+    return plan_of(chosen.model).step(inputs.shaders, keep, inputs.options.size, chosen.values)

@@ -53,6 +53,7 @@ def velocity_step(inputs: FrameInputs) -> Step:
     motions = _kept_rows(inputs, "motions", _motions(now, history.last))
     last = history.keep("last camera", lambda: Buffer(camera_dtype().itemsize, Usage.UNIFORM))
     inputs.gpu.write(last, pack_camera(history.last.camera, inputs.options.size, _ANY_PLANES))
+    last = shaders.camera if inputs.any_view else last
     reshaped, items = _upload_reshaped(inputs, now, history.last)
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:

@@ -112,5 +112,5 @@ def is_worth_deferring(inputs: FrameInputs, variants: Variants) -> bool:
     if options.antialias > 1 and not slim:
         return False
     low, high = _DENSE[options.antialias]
-    dense = low <= variants.triangles / (options.size[0] * options.size[1]) <= high
+    dense = low <= variants.triangles / (inputs.saved_size[0] * inputs.saved_size[1]) <= high
     return dense and (len(inputs.scene.lights.kinds) > MOST_FIXED or inputs.workarounds.defer_dense)

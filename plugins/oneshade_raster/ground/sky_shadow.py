@@ -89,7 +89,7 @@ class SkyShadowSync:
             sky_light(inputs, None).directions if layout.has_ambient else None,
             _most_directions(draws.primitives, len(draws.casters)),
         )
-        origin, size = scene.instances.origin, inputs.options.size
+        origin, size = scene.instances.origin, inputs.saved_size
         aim = self._aimed(inputs.gpu, scene.batches, origin, patches, ground_height(inputs), size)
         image = aim.own.sharp or aim.own.blurred
         encode = functools.partial(_draw, inputs, aim.casters, aim.own)

@@ -97,7 +97,7 @@ class ShadowMaps:
     def update(self, inputs: FrameInputs, count: int) -> tuple[dict[str, Any], list[Step]]:
         """The values of a `ShadowMaps` in Slang for the first `count` lights, and the steps that draw it."""
         ground = ground_height(inputs) if inputs.options.ground else math.inf
-        size = inputs.options.size
+        size = inputs.saved_size
         depths, layers = self._layers(inputs.gpu, inputs.scene, inputs.camera, size, count, ground)
         values = {"numbers": self._numbers, "maps": depths.maps, "tints": depths.tints}
         return values, [_step(inputs, depths, layer) for layer in layers]
