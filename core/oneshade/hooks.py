@@ -49,6 +49,9 @@ class SlangType:
     The struct is the name in PascalCase unless `struct` says otherwise. `presets` gives names to sets of
     parameter values: `{"metal": {"gold": {"eta": ..., "k": ...}}}` allows `metal="gold"`.
     `tables` gives table fields their default values, as arrays or paths; without one a table is white.
+    `parameters` gives a declared parameter another `name`, `default`, `low` or `high`, and for the lab
+    a `label`, a `layer` as its heading, a `soft_range`, and a `control` of "integer" or "toggle".
+    `mesh_attributes` has the attribute that a `[MeshAttribute]` field reads, if that is not its own name.
     `breaks` maps each physical law that the model is known to break to the reason. `lossless`
     says whether a white surface must return all light; multiscatter and coupling terms must by default.
     A stylised mode, which overrides `lit` or `finish`, says that it is not `physical`.
@@ -64,6 +67,8 @@ class SlangType:
     defines: Defines = field(default_factory=dict)
     presets: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     tables: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    mesh_attributes: Mapping[str, str] = field(default_factory=dict)
     breaks: Mapping[str, str] = field(default_factory=dict)
     lossless: bool | None = None
     physical: bool = True
@@ -103,11 +108,13 @@ class MaterialType(SlangType):
     """An `IMaterial`. It is shaded by the mode `shading`, with `options`, or by itself as an `IBrdf`.
 
     Each of its `outputs` names a method, `float4 NAME(Surface s)`, and the image that this fills.
+    `setup` names a `[mutating] void NAME()` that runs once its fields are filled, and may change them.
     """
 
     shading: str | None = "cook_torrance"
     options: Mapping[str, Any] = field(default_factory=dict)
     outputs: Sequence[str] = ()
+    setup: str = ""
 
     def __post_init__(self) -> None:
         if isinstance(self.outputs, str):

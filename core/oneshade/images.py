@@ -94,6 +94,26 @@ def as_rgba(pixels: NDArray[Any]) -> NDArray[Any]:
     return rgba
 
 
+def resized(pixels: NDArray[Any], size: tuple[int, ...]) -> NDArray[Any]:
+    """RGBA pixels at another width and height."""
+    width, height = size
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    import PIL.Image
+
+    # A channel at a time: Pillow has no float RGBA, and would weigh data channels by alpha.
+    channels = (PIL.Image.fromarray(pixels[..., c]) for c in range(4))
+    scaled = (each.resize((width, height), PIL.Image.Resampling.BILINEAR) for each in channels)
+    return np.dstack([np.asarray(each) for each in scaled])
+
+
+def encode(pixels: NDArray[Any]) -> tuple[bytes, str]:
+    """The bytes and the suffix of a file that holds RGB or RGBA pixels as they are."""
+    if pixels.dtype.kind == "f":
+        return encode_exr({"RGBA"[: pixels.shape[2]]: pixels}), ".exr"
+    return encode_png(pixels), ".png"
+
+
 def encode_png(pixels: NDArray[Any]) -> bytes:
     """The bytes of a PNG file, from one to four channels of 8 or 16 bits."""
     from imagecodecs import PNG, png_encode

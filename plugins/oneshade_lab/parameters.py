@@ -1,5 +1,6 @@
 """Controls for the parameters that Slang reflection finds, grouped by layer."""
 
+import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from oneshade.color import to_srgb
 from oneshade.errors import Error
 from oneshade.scene import Table
 from oneshade.shading import SEE_THROUGH, Model, Parameter
-from oneshade_lab.controls import Action, Control, choice, color, file, slider, titled
+from oneshade_lab.controls import Action, Control, choice, color, file, slider, titled, toggle
 from oneshade_lab.labels import shown
 
 _SPECTRAL = ("eta", "k")
@@ -51,7 +52,7 @@ def reflected(
         if layer:
             yield Control(heading, "layer", titled(layer), _folding(members[0], given))
         for each in members:
-            label = titled(each.name.removeprefix(f"{layer}_"))
+            label = each.label or titled(each.name.removeprefix(f"{layer}_"))
             label += " × map" if f"{each.name}_map" in given else ""
             controls = _controls(f"{prefix}.{each.name}", label, each, given, partial(act, each.name))
             yield from (replace(control, layer=heading) for control in controls)
@@ -90,6 +91,8 @@ def _controls(
         yield _table(id, label, value, act)
     elif parameter.kind == "color" and parameter.size == 3 and parameter.low >= 0:
         yield color(id, label, value, act, scaled=parameter.high > 1)
+    elif parameter.kind == "number" and parameter.control == "toggle":
+        yield toggle(id, label, bool(value), act)
     elif parameter.kind == "number":
         compiles = bool(parameter.marks & SEE_THROUGH)  # Those surfaces have shaders of their own.
         yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
@@ -126,6 +129,13 @@ def _table(id: str, label: str, table: Table, act: Action) -> Control:
 
 
 def _scale(parameter: Parameter) -> dict[str, Any]:
+    if parameter.control == "integer":
+        low, high = parameter.soft_range or _useful_scale(parameter)["span"]
+        return {"span": (math.ceil(low), math.floor(high)), "whole": True}
+    return {"span": parameter.soft_range} if parameter.soft_range else _useful_scale(parameter)
+
+
+def _useful_scale(parameter: Parameter) -> dict[str, Any]:
     low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
     if low > 0 and high / low >= _LOG_FROM:
         return {"span": (low, high), "log": True}

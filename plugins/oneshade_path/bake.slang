@@ -6,6 +6,7 @@ import oneshade.scene.vertex;
 static const int POSITION = 1;
 static const int NORMAL = 2;
 static const int TANGENT = 3;
+static const int TRANSFORM0 = 4, TRANSFORM1 = 5, TRANSFORM2 = 6;  // Its own rows.
 
 // One row of each vertex. Its `stream` has `width` numbers for each, and the rest are `otherwise`.
 struct Row
@@ -22,6 +23,9 @@ struct Row
         [ForceUnroll]
         for (int i = 0; i < 4; i++)
             given[i] = select(i < width, stream[vertex * width + min(i, max(width - 1, 0))], otherwise);
+        [ForceUnroll]
+        for (int i = 0; i < 3; i++)
+            given = select(bool4(role == TRANSFORM0 + i), transform[i], given);
         let moved = placed(Vertex(given.xyz, given.xyz, given), transform, float3(0));
         let other = select(bool4(role == TANGENT), moved.tangent, given);
         let vector = select(bool3(role == POSITION), moved.position, moved.normal);

@@ -34,8 +34,9 @@ from oneshade_path.materials import Traits
 MOST_TRIANGLES = 8_000_000
 _MOST_COPIED = 1 << 16  # Triangles that the copies of small meshes may add.
 _LEAST_SQUARENESS, _LEAST_SCALE = 0.1, 1e-12  # Of a transform that rays can be taken through backward.
-_NAMED_ROWS = ("normal", "tangent", "color", "uv0", "attributes0", "object_position")
-_MOVED_ROWS = ("position", "normal", "tangent")
+_NAMED_ROWS = ("normal", "tangent", "color", "uv0", "attributes0", "object_position", "transform0")
+_TRANSFORM_ROWS = ("transform0", "transform1", "transform2")
+_MOVED_ROWS = ("position", "normal", "tangent", *_TRANSFORM_ROWS)
 _UNMOVED = np.eye(3, 4, dtype=np.float32)
 
 
@@ -192,6 +193,7 @@ def _rows(parts: Sequence[Mesh], needs: Sequence[VertexNeeds]) -> list[str]:
     names = {name for part, each in zip(parts, needs, strict=True) for name in each.streams(part)}
     names |= {f"uv{index}" for each in needs for index in range(len(each.uv_sets))}
     names |= {"object_position" for each in needs if each.object_position}
+    names |= {name for each in needs if each.transform for name in _TRANSFORM_ROWS}
     return sorted(names, key=lambda name: (name != "position", len(name), name))
 
 

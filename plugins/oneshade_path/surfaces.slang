@@ -22,10 +22,18 @@ extern static const int COLOR_ROW;
 extern static const int UV0_ROW;
 extern static const int ATTRIBUTES0_ROW;
 extern static const int OBJECT_POSITION_ROW;
+extern static const int TRANSFORM0_ROW;
 
 // Rounding leaves a point up to this share of its triangle's coordinates from the plane (as pbrt's gamma(7),
 // with room for the transform before it).
 static const float ROUNDING = 2e-6;
+
+struct PooledReader : IImageReader
+{
+    static Map read(int slot, float4 handle, Coordinates at) { return Map(world.maps.sample(slot, handle, at.uv), true); }
+};
+
+export struct ImageReader : IImageReader = PooledReader;
 
 // A point on a triangle, in the world.
 struct Interaction : IInputs
@@ -39,6 +47,7 @@ struct Interaction : IInputs
     float3 weights;
     float3 place;
     float3 heading;  // Of the ray that found it, or else zero.
+    float3 to_viewer;  // Where its light is going.
 
     // At the first corner of a triangle as it is stored, with its texel of `world.corners`.
     __init(Triangle stored, uint4 vertices, int instance)
@@ -67,6 +76,7 @@ struct Interaction : IInputs
         weights = float3(1, 0, 0);
         place = triangle.a;
         heading = 0;
+        to_viewer = normal;
     }
 
     static Interaction hit_by(Ray ray, Hit hit)
@@ -76,6 +86,7 @@ struct Interaction : IInputs
         let weights = abs(here.triangle.weights(ray.origin, ray.across())) + 1e-36;
         here.move_to(weights / dot(weights, 1));
         here.heading = ray.direction;
+        here.to_viewer = -ray.direction;
         return here;
     }
 
@@ -131,36 +142,65 @@ struct Interaction : IInputs
 
     Coordinates coordinates(int set) { return { interpolated(UV0_ROW + set, float4(0)).xy, float2(0), float2(0) }; }
 
-    float4 sample(int slot, Coordinates at) { return world.maps.sample(slot, header(1 + slot), at.uv); }
+    float4 sample(int slot, Coordinates at) { return world.maps.sample(slot, image_handle(slot), at.uv); }
 
     float3 position() { return world.world_centre + place; }
 
     override float mesh_attribute(int index, float otherwise) { return interpolated(ATTRIBUTES0_ROW + index / 4, float4(0))[index % 4]; }
 
-    // As in pbrt-v4, a pixel is as wide here as if the camera saw this place directly, so paths carry no differentials.
-    override Point point(int set)
+    override float4 image_handle(int slot) { return header(1 + slot); }
+
+    override TangentSpace mesh_axes() { return axes(to_viewer); }
+
+    override float3x4 object_to_world()
     {
-        let offset = world.centre - viewer.eye + place;
-        let depth = abs(viewer.depth_of(offset));
-        let corner = viewer.offset_at(float2(0), depth);
-        let across = change_along(viewer.offset_at(float2(1, 0), depth) - corner, set);
-        let down = change_along(viewer.offset_at(float2(0, 1), depth) - corner, set);
-        let footprint = Footprint(across.position + down.position, across.uv + down.uv, across.object_position + down.object_position);
-        return { position(), coordinates(set).uv, object_position(), axes(-heading).normal, viewer.pixel_of(offset), footprint };
+        if (TRANSFORM0_ROW < 0)
+            return float3x4(0);
+        // Either a copy of the mesh was moved, or its instance is.
+        let own = float4x4(corner(0, TRANSFORM0_ROW), corner(0, TRANSFORM0_ROW + 1), corner(0, TRANSFORM0_ROW + 2), float4(0, 0, 0, 1));
+        var columns = transpose(HAS_INSTANCES ? mul(transform, own) : float3x4(own));
+        columns[3] += world.world_centre;
+        return transpose(columns);
     }
+
+    float3 from_viewer() { return world.centre - viewer.eye + place; }
 
     float3 object_position() { return interpolated(OBJECT_POSITION_ROW, float4(0)).xyz; }
 
-    // How the point changes if its ray is moved by `shift`.
-    Footprint change_along(float3 shift, int set)
+    override Point point(int set)
     {
+        let across = change_over(float2(1, 0));
+        let down = change_over(float2(0, 1));
+        let footprint = Footprint(
+            abs(across.place) + abs(down.place),
+            abs(across.coordinates(set).uv) + abs(down.coordinates(set).uv),
+            abs(across.object_position()) + abs(down.object_position()));
+        return { position(), coordinates(set).uv, object_position(), mesh_axes().normal, viewer.pixel_of(from_viewer()), footprint, to_viewer };
+    }
+
+    override Neighborhood neighborhood(int set) { return { point(set), neighbor(float2(1, 0)).point(set), neighbor(float2(0, 1)).point(set) }; }
+
+    Interaction neighbor(float2 pixels)
+    {
+        var moved = change_over(pixels);
+        moved.place += place;
+        moved.weights += weights;
+        return moved;
+    }
+
+    // Its place and weights are the changes over some pixels, and so are its attributes, being linear in those.
+    // As in pbrt-v4, a pixel is as wide here as if the camera saw this place directly, so paths carry no differentials.
+    Interaction change_over(float2 pixels)
+    {
+        let depth = abs(viewer.depth_of(from_viewer()));
+        let shift = viewer.offset_at(pixels, depth) - viewer.offset_at(float2(0), depth);
         let cosine = dot(heading, normal);
-        let step = select(bool3(cosine != 0), shift - heading * (dot(shift, normal) / cosine), float3(0));
         let area = dot(cross(triangle.b - triangle.a, triangle.c - triangle.a), normal);
-        let turned = cross(step, normal) / select(area != 0, area, 1.0);
-        var change = this;  // Attributes are linear in the weights.
+        var change = this;
+        change.place = select(bool3(cosine != 0), shift - heading * (dot(shift, normal) / cosine), float3(0));
+        let turned = cross(change.place, normal) / select(area != 0, area, 1.0);
         change.weights = float3(dot(turned, triangle.c - triangle.b), dot(turned, triangle.a - triangle.c), dot(turned, triangle.b - triangle.a));
-        return { abs(step), abs(change.coordinates(set).uv), abs(change.object_position()) };
+        return change;
     }
 
     float side_of(float3 toward) { return select(dot(normal, toward) < 0, -1.0, 1.0); }
@@ -240,6 +280,7 @@ struct ScattererOf<S : IShader> : IScatterer
 
     static This within(Media media, Interaction here, float3 to_eye, bool from_thinner)
     {
+        here.to_viewer = to_eye;
         var described = describe<S>(here, max(here.interpolated(COLOR_ROW, float4(1)), 0));
         let medium = described.interior();
         if (HAS_SOLIDS && medium.is_solid())

@@ -9,6 +9,7 @@ import trimesh
 
 import oneshade as osh
 from oneshade.pipeline import bind
+from oneshade_lab.parameters import reflected
 from stills import UPRIGHT
 
 SHOWN = ("object_position", "normal", "pixel", "world", "uv", "own", "tint", "heat")
@@ -103,3 +104,81 @@ def test_a_file_brings_its_own_attributes(tmp_path, suffix):
     ball.export(tmp_path / f"ball.{suffix}")
     (mesh,) = osh.load(tmp_path / f"ball.{suffix}").items().meshes
     np.testing.assert_array_equal(mesh.attributes["height"], mesh.positions[:, 1:2])
+
+
+KNOWS = """
+float height(Point p) { return 0.25 * p.object_position.x; }
+struct Knows : IMaterial {
+    [Param(0, 0, 9)] float p0;
+    [MeshAttribute(0)] float a0;
+    [MeshAttribute(1)] float3 vertex_color;
+    [UvSet(1)] Point second;
+    TangentSpace axes;
+    ObjectFrame object;
+    Neighborhood near;
+    Point p;
+    [mutating] void begin() { a0 *= 2; }
+    void describe(inout Surface s) {
+        float3 values[10] = {
+            axes.tangent, axes.bitangent, object.normal_to_object(p.normal), p.to_eye,
+            mul(object.to_world, float4(0.25, 0.5, 0, 1)), mul(object.to_object, float4(p.position, 1)),
+            float3(second.uv, a0), vertex_color, float3(near.across.uv - p.uv, near.down.uv.y - p.uv.y),
+            axes.to_local(near.bumped(float3(height(p), height(near.across), height(near.down)))),
+        };
+        s.base_color = 2 + values[int(p0)];
+    }
+};
+"""
+DETAILS = {"name": "which", "default": 3, "high": 20, "label": "What is shown", "layer": "A/B"}
+
+
+@pytest.fixture
+def _knows(plugin):
+    details = {"p0": DETAILS | {"soft_range": (0, 9), "control": "integer"}}
+    knows = osh.MaterialType(
+        "knows", KNOWS, setup="begin", shading="unlit", parameters=details, mesh_attributes={"a0": "x;y"}
+    )
+    plugin(SimpleNamespace(oneshade_materials=osh.hookimpl(lambda: [knows])))
+
+
+@pytest.mark.usefixtures("_knows")
+@pytest.mark.parametrize("pipeline", ["deferred", "path"])
+@pytest.mark.parametrize("shared", [False, True], ids=["merged", "instanced"])
+def test_axes_transforms_and_neighbours_have_their_closed_forms(render, pipeline, shared, monkeypatch):
+    plane, material = osh.Mesh.plane(4), osh.Material("knows")
+    assert material.which == 3
+    given = {"colors": np.tile((0.1, 0.2, 0.3, 1), (4, 1)), "attributes": {"x;y": np.full(4, 0.75)}}
+    plane = plane.replace(uvs=[plane.uvs[0], np.tile((0.3, 0.6), (4, 1))], **given)
+    if shared:
+        monkeypatch.setattr("oneshade_path.geometry._MOST_COPIED", 0)
+        monkeypatch.setattr("oneshade.render.device_scene.meshes._MERGED_MESH", 0)
+    scene = osh.Scene(camera=osh.Camera.orthographic((0, 0, 9), height=2), lights=[osh.PointLight()])
+    placed = osh.transform((0.5, 0, 0), (0, 60, 0), (2, 1, 3)) @ UPRIGHT
+    scene.add(plane, material, osh.transform((50, 0, 0)))
+    scene.add(plane, material, placed)
+
+    x, y = np.meshgrid(np.arange(8) + 0.5, np.arange(8) + 0.5)
+    expected = [
+        (0.5, 0, -(0.75**0.5)),
+        (0, 1, 0),
+        (0, 1, 0),
+        (0, 0, 1),
+        (placed @ (0.25, 0.5, 0, 1))[:3],
+        np.dstack([x / 4 - 1.5, 0 * x, y / 4 - 1]),
+        (0.3, 0.6, 1.5),
+        (0.1, 0.2, 0.3),
+        (1 / 16, 0, 1 / 16),
+        np.array((-0.125, 0, 1)) / np.hypot(0.125, 1),
+    ]
+    for material.which, value in enumerate(expected):
+        found = render(scene, size=(8, 8), pipeline=pipeline, samples=1).radiance - 2
+        np.testing.assert_allclose(found - value, 0, atol=4e-3, err_msg=str(material.which))
+
+
+@pytest.mark.usefixtures("_knows")
+def test_the_lab_shows_a_parameter_as_its_type_describes_it():
+    controls = {each.id: each for each in reflected("m", osh.Material("knows").model, {}, print)}
+    slider = controls["m.which"]
+    assert (slider.label, controls[slider.layer].label) == ("What is shown", "A/B")
+    assert slider.details == {"span": (0, 9), "whole": True, "compiles": False}
+    assert osh.Material("knows", which=20).which == 20

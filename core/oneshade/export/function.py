@@ -55,6 +55,11 @@ def export_function(
         )
     spelling = LANGUAGES[language]
     bound = bind(material, Shading.of(shading), specialize=specialize)
+    if bound.has_images:
+        raise Error(
+            "A function samples no maps, so it cannot hold a MapImage, a border or UDIM tiles. "
+            "Export a whole shader."
+        )
     if not bound.physical:
         warn("The mode is stylised, and a function holds only its `eval`. A whole shader has its look.")
     numbers, cells = numbers_and_tables(bound, backend)
@@ -126,13 +131,14 @@ def _point_arguments(bound: MaterialInstance) -> list[Argument]:
     arguments, start = [], 0
     for path, field in fields_of(reflect("Point")):
         if field.scalar:
-            default = (0.0, 0.0, 1.0) if path == "normal" else (0.0,) * math.prod(field.shape)
+            default = (0.0, 0.0, 1.0) if path in ("normal", "to_eye") else (0.0,) * math.prod(field.shape)
             places = tuple(f"shaded.{path}.{axis}" for axis in "xyzw"[: len(default)])
             name = "point_" + path.replace(".", "_")
             arguments.append(Argument(name, places, default, "Of the shaded point."))
     for name, size, otherwise in bound.needs.attributes:
         places = tuple(f"attributes[{start + index}]" for index in range(size))
-        arguments.append(Argument(f"mesh_{name}", places, (otherwise,) * size, "The mesh's attribute."))
+        word = re.sub(r"[^A-Za-z0-9]+", "_", f"mesh_{name}")
+        arguments.append(Argument(word, places, (otherwise,) * size, "The mesh's attribute."))
         start += size
     return arguments
 

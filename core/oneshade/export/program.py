@@ -7,6 +7,7 @@ import msgspec
 
 from oneshade.errors import Error, unknown
 from oneshade.export.compiling import compiled, numbers_and_tables
+from oneshade.images import encode
 from oneshade.scene import Material, Shading, values
 from oneshade.scene.parameters import Parameter
 from oneshade.shading.binding import MaterialInstance, bind
@@ -66,6 +67,10 @@ def export(
     bindings["material"]["floats"] = [float(str(number)) for number in numbers.flat]
     for slot, texture in enumerate(bound.textures):
         bindings[f"texture{slot}"] |= {"image": texture.image.name, "srgb": texture.srgb}
+        if texture.image.tiles:  # The shader reads them side by side.
+            data, suffix = encode(texture.image.pixels)
+            file = bindings[f"texture{slot}"]["file"] = f"{data_name}.texture{slot}{suffix}"
+            files[file] = data
         bindings[f"sampler{slot}"] |= {key: getattr(texture, key) for key in _FILTERING}
 
     locations = layout.entries[_ENTRIES["vertex"]].inputs
@@ -95,6 +100,7 @@ def _specialization(bound: MaterialInstance, lights: int) -> Specialization:
         BLENDED=bound.alpha_mode == "blend",
         DOUBLE_SIDED=bound.double_sided,
         TRANSMITS=False,
+        READS_TILES=any(each.image.tiles for each in bound.textures),
     )
     maps = Specialization(maps_struct(range(slots), slots, loose=True))
     return own + maps + alias("Maps : IMaps", "MaterialMaps") + bound.shader.specialization

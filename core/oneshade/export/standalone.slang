@@ -1,4 +1,5 @@
 // A forward shader for another engine. Blocks hold only four-vectors, which every target lays out alike.
+import oneshade.scene.filtering;
 import oneshade.scene.vertex;
 
 extern struct Shader : IShader;
@@ -77,31 +78,35 @@ Varyings vertex_main(VertexInput input)
     return output;
 }
 
-// A place in the object's own frame, by Cramer's rule. That spares other materials a varying.
-float3 unplaced(float3 place, float3x4 transform)
+struct BoundImages : IImageReader
 {
-    let axes = transpose(transform);
-    let adjugate = float3x3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
-    return mul(adjugate, place - axes[3]) / dot(axes[0], adjugate[0]);
-}
+    static Map read(int slot, float4 handle, Coordinates at) { Maps maps; return filtered_anywhere(maps, slot, at); }
+    override static Coordinates coordinates(float2 uv) { return { uv, ddx(uv), ddy(uv) }; }
+};
+
+export struct ImageReader : IImageReader = BoundImages;
 
 struct Inputs : IInputs
 {
     float3 place;
     float4 uv;
-    float3 normal;
+    TangentSpace axes;
     float2 pixel;
+    float3 to_eye;
 
     float4 numbers(int row) { return material.rows[row]; }
     Coordinates coordinates(int set) { return { set == SECOND_UV_SET ? uv.zw : uv.xy, float2(0), float2(0) }; }
     float4 sample(int slot, Coordinates at) { Maps maps; return maps.sample(slot, at.uv); }
     float3 position() { return place; }
+    override Neighborhood neighborhood(int set) { return neighborhood_of(point(set)); }
+    override TangentSpace mesh_axes() { return axes; }
+    override float3x4 object_to_world() { return float3x4(object.world_from_object); }
 
     override Point point(int set)
     {
         let uv = coordinates(set).uv;
-        let own = unplaced(place, float3x4(object.world_from_object));
-        return { place, uv, own, normal, pixel, Footprint(fwidth(place), fwidth(uv), fwidth(own)) };
+        let own = mul(ObjectFrame.of(object_to_world()).to_object, float4(place, 1));  // That spares a varying.
+        return { place, uv, own, axes.normal, pixel, Footprint(fwidth(place), fwidth(uv), fwidth(own)), to_eye };
     }
 };
 
@@ -120,11 +125,12 @@ float4 fragment_main(Varyings input, bool front : SV_IsFrontFace) : SV_Target
     let normal = unit(input.normal);
     let tangent = input.tangent.w == 0 ? float4(world_up_tangent(normal), 1) : input.tangent;
     let axes = TangentSpace.of(normal, tangent, DOUBLE_SIDED && !front ? -1.0 : 1.0);
-    let described = describe<Shader>(Inputs(input.position, input.uv, axes.normal, input.clip.xy), float4(1));
+    let to_eye = unit(view.eye.xyz - view.eye.w * input.position);
+    let described = describe<Shader>(Inputs(input.position, input.uv, axes, input.clip.xy, to_eye), float4(1));
     if (MASKED && described.surface.opacity < described.alpha_cutoff)
         discard;
 
-    let point = shade(described, axes, unit(view.eye.xyz - view.eye.w * input.position));
+    let point = shade(described, axes, to_eye);
 
     let lobes = point.bsdf.lobes();
     let albedo = lobes.diffuse + lobes.specular + lobes.coat;

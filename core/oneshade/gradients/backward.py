@@ -95,6 +95,8 @@ def _takes_differences(variable: Variable, scene: SceneData, options: Options) -
         why = "its material lets light through, and tints shadows"
     elif kind != "map" and any(each.has_lobe_table for each in instances):  # Such a table follows maps.
         why = "light from all around reaches its material through a lobe table. Use lamps alone"
+    elif variable.parameter.numeric and any(p.is_image for each in instances for p in each.parameters):
+        why = "it may move where its material reads an image"
     elif variable.is_numerical:
         why = "the albedo of its term is integrated from it"
     else:

@@ -195,6 +195,8 @@ class SumLayout:
                     self._read_numbers(variable, first_number + place)
                     numbers += range(place, place + variable.parameter.size)
                 elif variable.parameter.kind == "map":
+                    if held.image.tiles:
+                        raise Error(f"{variable.name} has no gradient, as it is made of UDIM tiles.")
                     if is_resized(instance, place):
                         raise Error(f"{variable.name} has no gradient, as it is resized to fit the device.")
                     record = _Record(mip_sizes(held.image.size), 3 + held.image.has_alpha)

@@ -33,8 +33,6 @@ void deposit_cell(float4 value, int index, float4 gradient)
     next_record++;
 }
 
-__extern_cpp float4 untracked_texel(int slot, float2 uv) { return specimens.maps.sample_level(slot, uv, 0); }
-
 void overran() { was_cut = true; }
 
 struct BrdfQuery : IInputs
@@ -51,8 +49,7 @@ struct BrdfQuery : IInputs
 
 float3 queried_brdf(BrdfQuery query)
 {
-    let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
-    return shade(describe<Shader>(query, float4(1)), flat, as_direction(query.v)).scattered(as_direction(query.l));
+    return shade(describe<Shader>(query, float4(1)), query.mesh_axes(), as_direction(query.v)).scattered(as_direction(query.l));
 }
 
 struct Derivatives

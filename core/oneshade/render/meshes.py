@@ -85,6 +85,7 @@ class MeshPass:
         variant += constants(
             **{f"HAS_{name.upper()}": name in geometry.buffers for name in list(STREAMS)[2:]},
             HAS_OBJECT_POSITION=material.needs.object_position,
+            HAS_TRANSFORM=material.needs.transform,
             NUMBER_ROWS=len(material.numbers),
             TRIANGLES=solid,
             DOUBLE_SIDED=solid and material.double_sided,
@@ -108,6 +109,7 @@ class MeshPass:
         wanted = constant("CAMERA_ROWS", _WORKAROUNDS) + len(material.numbers) + self.own_rows
         # A stream gives a varying, and the slot stands for the id. The facing takes one more.
         varyings = len(batch.geometry.buffers) + 1 + material.needs.object_position + material.solid
+        varyings += 3 * material.needs.transform
         primitives = inputs.scene.batches.draws.primitives
         return inputs.workarounds.carried_rows(wanted, varyings, width * height / max(primitives, 1))
 

@@ -15,6 +15,7 @@ from oneshade.scene.skin import Joints
 from oneshade.scene.table import Table
 from oneshade.scene.texture import Filter, Image, Texture, Wrap
 from oneshade.scene.texture_sets import texture_set
+from oneshade.scene.tiles import tile_files
 from oneshade.scene.transforms import invertible, transform, world_transforms
 from oneshade.scene.upright import stand_upright
 from oneshade.scene.values import Floats, frozen, number, positive, vector
@@ -62,6 +63,7 @@ __all__ = [
     "stand_upright",
     "takes_relief",
     "texture_set",
+    "tile_files",
     "too_far",
     "transform",
     "vector",

@@ -64,8 +64,9 @@ def check_declarations(model: Declared, struct: slang.Struct) -> None:
             )
             raise _error(model, f"'{name}' is a global, which nothing sets. {advice}", found)
     for path, field in fields_of(struct):
-        if field.type_name in TABLE_DIMENSIONS and field.count is not None:
-            raise mistake(model, f"'{path}' is an array of tables. Give each its own field.", field.name)
+        if field.type_name in (*TABLE_DIMENSIONS, "MapImage") and field.count is not None:
+            what = "tables" if field.type_name in TABLE_DIMENSIONS else "images"
+            raise mistake(model, f"'{path}' is an array of {what}. Give each its own field.", field.name)
         is_resource = field.type_name in ("Image", "IdImage") or (
             not field.struct and _RESOURCE.search(field.type_name)
         )

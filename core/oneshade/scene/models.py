@@ -103,7 +103,12 @@ class Model:
                     defaults[name] = tables[name].checked(
                         Path(part.origin[0]).parent / value if is_file else value
                     )
-        return tuple(dataclasses.replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
+        details = {name: each for part in self.parts for name, each in part.parameters.items()}
+        names = {parameter.name for parameter in parameters}
+        if strangers := details.keys() - names:
+            raise unknown(f"parameter of '{self.type.name}':", min(strangers), names)
+        filled = (dataclasses.replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
+        return tuple(p.detailed(details[p.name]) if p.name in details else p for p in filled)
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

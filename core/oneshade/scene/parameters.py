@@ -1,12 +1,13 @@
 """Parameters, as declared by attributes in Slang."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from oneshade.errors import Error, ShaderError
+from oneshade.options import one_of
 from oneshade.scene import values
 from oneshade.scene.table import Table
 from oneshade.scene.texture import Texture
@@ -14,6 +15,8 @@ from oneshade_slang import Field, Struct
 
 TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
 _UNBOUNDED = 1e6
+_DETAILS = ("name", "default", "low", "high", "label", "layer", "soft_range", "control")
+_CONTROLS = ("slider", "integer", "toggle")
 
 
 class ParameterError(ShaderError):
@@ -28,7 +31,8 @@ class ParameterError(ShaderError):
 class Parameter:
     """A value that users can set, and the field at `path` that it goes to.
 
-    A "map" with `channels` multiplies the number in its field; one without fills a `Map` field.
+    A "map" with `channels` multiplies the number in its field; one without fills a `Map` field,
+    or a `MapImage` if it `is_image`.
     `marks` names the field's attributes, such as "Feature" or "Srgb".
     """
 
@@ -42,6 +46,10 @@ class Parameter:
     marks: frozenset[str] = frozenset()
     dimensions: int = 0  # Of a table.
     layer: str = ""  # As its `[Layer]` says.
+    is_image: bool = False
+    label: str = ""
+    soft_range: tuple[float, float] | None = None  # What a slider spans.
+    control: str = "slider"
 
     @property
     def numeric(self) -> bool:
@@ -59,6 +67,18 @@ class Parameter:
         if self.kind == "table":
             return 1 + self.dimensions
         return len(self.default) if isinstance(self.default, tuple) else 1
+
+    def detailed(self, details: Mapping[str, Any]) -> "Parameter":
+        """With the `details` that its type's `parameters` give it."""
+        changed = replace(self, **{one_of("detail", key, _DETAILS): each for key, each in details.items()})
+        if not (changed.name.isascii() and changed.name.isidentifier()):
+            raise Error(f"A parameter's name must be letters, digits and underscores, not {changed.name!r}.")
+        return replace(
+            changed,
+            default=changed.checked(changed.default),
+            soft_range=changed.soft_range and values.vector("soft_range", changed.soft_range, 2),
+            control=one_of("control", changed.control, _CONTROLS),
+        )
 
     def implied(self, mapped: bool) -> Any:
         """The value when none is given. A fraction gives way to its map, which then stands alone."""
@@ -103,8 +123,8 @@ def parameters_of(struct: Struct) -> Iterator[Parameter]:
     """A struct's parameters. Fields with no attribute are its own working storage."""
     for path, field in fields_of(struct):
         marks = frozenset(field.attributes)
-        if field.type_name == "Map":
-            yield Parameter(field.name, path, "map", None, marks=marks)
+        if field.type_name in ("Map", "MapImage"):
+            yield Parameter(field.name, path, "map", None, marks=marks, is_image=field.type_name != "Map")
         elif field.type_name in TABLE_DIMENSIONS and "Derived" not in marks:
             dimensions = TABLE_DIMENSIONS[field.type_name]
             yield Parameter(

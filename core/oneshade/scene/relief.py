@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.scene.models import Model
-from oneshade.scene.texture import Image, Texture
+from oneshade.scene.texture import Image, Texture, Wrap
+from oneshade.scene.tiles import within
 from oneshade.scene.values import number
 
 # The last normal map made from each image: copies of a material share it.
@@ -46,7 +48,9 @@ def normals_from_height(heights: Texture, scale: float) -> Texture:
     recipe = (scale, heights.channel, heights.wrap)
     if _latest.get(heights.image, (None,))[0] != recipe:
         _latest[heights.image] = recipe, _differentiate(heights, scale)
-    return dataclasses.replace(heights, image=_latest[heights.image][1], channel=None, srgb=False)
+    return dataclasses.replace(
+        heights, image=_latest[heights.image][1], border=None, channel=None, srgb=False
+    )
 
 
 def looks_like_normals(image: Image) -> bool:
@@ -57,19 +61,26 @@ def looks_like_normals(image: Image) -> bool:
 
 
 def _differentiate(heights: Texture, scale: float) -> Image:
-    level = heights.image.pixels[..., "rgba".index(heights.channel or "r")]
+    image = heights.image
+    level = image.pixels[..., "rgba".index(heights.channel or "r")]
+    pixels = np.full(image.pixels.shape, 255, np.uint8)
+    wrap: tuple[Wrap, Wrap] = ("clamp", "clamp") if image.tiles else heights.wrap
+    for place in image.tiles.values() if image.tiles else [(0, 0, *image.size)]:
+        _fill_normals(within(pixels, place), within(level, place), scale, wrap)
+    pixels.flags.writeable = False
+    return Image(pixels, f"normals of {image.name}", has_alpha=False, tiles=image.tiles)
+
+
+def _fill_normals(pixels: NDArray[Any], level: NDArray[Any], scale: float, wrap: tuple[Wrap, Wrap]) -> None:
     gain = np.float32(
         scale * level.shape[1] / 2 / (np.iinfo(level.dtype).max if level.dtype.kind == "u" else 1)
     )
-    across, down = heights.wrap
+    across, down = wrap
     level = np.pad(level, ((0, 0), (1, 1)), "wrap" if across == "repeat" else "edge")
     level = np.pad(level, ((1, 1), (0, 0)), "wrap" if down == "repeat" else "edge")
-    pixels = np.full(heights.image.pixels.shape, 255, np.uint8)
     for top in range(0, len(pixels), 64):  # In strips, to keep the floats few.
         strip = level[top : top + 66] * gain
         x, y = strip[1:-1, :-2] - strip[1:-1, 2:], strip[2:, 1:-1] - strip[:-2, 1:-1]
         half = 127.5 / np.sqrt(x * x + y * y + 1)
         for channel, component in enumerate((x, y, 1)):
             pixels[top : top + 64, :, channel] = np.rint(127.5 + component * half)
-    pixels.flags.writeable = False
-    return Image(pixels, f"normals of {heights.image.name}", has_alpha=False)

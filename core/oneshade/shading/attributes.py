@@ -10,6 +10,7 @@ from oneshade.scene import Floats, Mesh
 from oneshade.scene.models import Model
 
 MOST_NUMBERS = 8  # Two vertex streams.
+VERTEX_COLOR = "vertex_color"
 _THINNEST = 1e-12
 
 
@@ -22,6 +23,8 @@ class AttributeField(NamedTuple):
 
     def values(self, mesh: Mesh) -> Floats:
         given = mesh.attributes.get(self.name)
+        if self.name == VERTEX_COLOR and mesh.colors is not None:
+            given = mesh.colors[:, : self.size]
         if given is None:
             given = _chords(mesh) if self.name == "chord" else np.full((1, 1), self.otherwise, np.float32)
         if given.shape[1] not in (1, self.size):
@@ -43,11 +46,13 @@ def _chords(mesh: Mesh) -> Floats:
 
 def attribute_fields(model: Model) -> Iterator[tuple[str, AttributeField]]:
     """A model's marked fields, with their paths."""
+    names = {field: name for part in model.parts for field, name in part.mesh_attributes.items()}
     for path, field in model.fields.items():
         if marked := field.attributes.get("MeshAttribute"):
             if field.scalar != "float" or len(field.shape) > 1 or field.count is not None:
                 raise ShaderError(f"[MeshAttribute] {model.struct.name}.{path} must be a float or a vector.")
-            yield path, AttributeField(field.name, field.shape[0] if field.shape else 1, float(marked[0]))
+            name = names.get(field.name, field.name)
+            yield path, AttributeField(name, field.shape[0] if field.shape else 1, float(marked[0]))
 
 
 def attribute_streams(mesh: Mesh, fields: Sequence[AttributeField]) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ from oneshade.scene.mistakes import require
 from oneshade.scene.models import Model, coverage_model
 from oneshade.scene.parameters import Parameter
 from oneshade.shading.albedo import request_albedo
-from oneshade.shading.attributes import AttributeField, attribute_streams
+from oneshade.shading.attributes import VERTEX_COLOR, AttributeField, attribute_streams
 from oneshade.shading.loading import Content, Loader
 from oneshade.shading.specialization import Specialization, alias, constants, loader
 from oneshade.shading.tables import TablePlaces, TableStore
@@ -81,6 +81,7 @@ class VertexNeeds(NamedTuple):
     tangent_set: int | None = None
     attributes: tuple[AttributeField, ...] = ()
     object_position: bool = False
+    transform: bool = False  # Of its object.
     outer_first: bool = False  # Its triangles may be drawn in any order, and hidden ones cost much to shade.
 
     def prepared(self, mesh: Mesh) -> Mesh:
@@ -92,7 +93,7 @@ class VertexNeeds(NamedTuple):
             "position": mesh.positions,
             "normal": mesh.normals,
             "tangent": mesh.tangents if self.directional else None,
-            "color": mesh.colors,
+            "color": None if any(each.name == VERTEX_COLOR for each in self.attributes) else mesh.colors,
         }
         streams |= {f"uv{index}": mesh.uvs[uv] for index, uv in enumerate(self.uv_sets) if uv < len(mesh.uvs)}
         streams |= attribute_streams(mesh, self.attributes)
@@ -114,6 +115,7 @@ class MaterialInstance:
     alpha_mode: AlphaMode
     double_sided: bool
     procedural: bool  # It reads the point that it is shaded at, or the mesh's attributes there.
+    has_images: bool  # It reads some map through a `MapImage`, as one with a border or tiles is read.
     physical: bool  # Or else its mode is stylised.
     transmits: bool  # Light comes through, even if the shader is not specialised.
     solid: bool  # That light enters a medium.
@@ -168,12 +170,15 @@ def bind(
     numbers = tuple(load.assignments)
     load.load_maps(variables)
 
-    brdf, last = (mode.model, ()) if mode else (model, ("brdf = material",))
+    brdf, setup = mode.model if mode else model, getattr(model.type, "setup", "")
+    last = [f"material.{setup}()"] * bool(setup) + ["brdf = material"] * (mode is None)
     modules = tuple(dict.fromkeys(model.modules + brdf.modules))
     definitions = constants(TERMS_HAVE_LOOPS=True) if brdf.has_loops else Specialization()
     along = [parameter for parameter, _ in load.places if "Tangent" in parameter.marks]
     named = {**(mode.options if mode else {}), **given}
-    tangent_set = next((named[parameter.name].uv for parameter in along if parameter.kind == "map"), None)
+    tangent_sets = [named[parameter.name].uv for parameter in along if parameter.kind == "map"]
+    tangent_sets += [0] * ("TangentSpace" in load.geometry)
+    reads_tangents = bool(along or tangent_sets)
     return MaterialInstance(
         shader=Shader(model.slang_type, brdf.slang_type, (*load.assignments, *last), modules, definitions),
         unmapped=Shader(model.slang_type, brdf.slang_type, (*numbers, *last), modules, definitions),
@@ -185,15 +190,17 @@ def bind(
         needs=VertexNeeds(
             uv_sets=tuple(load.uv_sets),
             # A BRDF that is known only by its `eval` may be anisotropic without saying so.
-            directional=mode is None or chosen is not None or bool(along) or not brdf.type.exact_lobes,
-            tangent_set=tangent_set,
+            directional=mode is None or chosen is not None or reads_tangents or not brdf.type.exact_lobes,
+            tangent_set=next(iter(tangent_sets), None),
             attributes=tuple(load.attributes),
             object_position=model.may_read_object_position or brdf.may_read_object_position,
+            transform="ObjectFrame" in load.geometry,
             outer_first=bool(load.textures) and alpha_mode != "blend" and "Transmits" not in load.active,
         ),
         alpha_mode=alpha_mode,
         double_sided=bool(material.double_sided),
-        procedural=bool(load.attributes) or any(each.paths_of("Point") for each, _ in variables.values()),
+        procedural=bool(load.attributes or load.geometry),
+        has_images=load.has_images,
         physical=brdf.physical,
         transmits="Transmits" in load.active,
         solid=load.solid,

@@ -1,6 +1,5 @@
 """Lays out a model's parameters as rows of numbers, and lists the assignments that read them back."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -11,11 +10,21 @@ from oneshade.errors import ShaderError
 from oneshade.scene import Table, Texture
 from oneshade.scene.models import Model
 from oneshade.scene.parameters import Parameter
+from oneshade.scene.tiles import tile_table
 from oneshade.shading.attributes import MOST_NUMBERS, AttributeField, attribute_fields
 from oneshade.shading.tables import TableSource
 
 Content = Literal["plain", "directions", "normals", "cut_out"]
 """What an image holds, which decides how it is filtered. A cut-out's alpha is its opacity."""
+
+
+# How each type of field that describes the mesh is filled. Some take a set of coordinates.
+_GEOMETRY = {
+    "Point": "inputs.point({})",
+    "Neighborhood": "inputs.neighborhood({})",
+    "TangentSpace": "inputs.mesh_axes()",
+    "ObjectFrame": "ObjectFrame.of(inputs.object_to_world())",
+}
 
 
 class _Placement(NamedTuple):
@@ -25,6 +34,10 @@ class _Placement(NamedTuple):
     offset: tuple[float, ...] = (0, 0)
     rotation: float = 0
     scale: tuple[float, ...] = (1, 1)
+
+    @classmethod
+    def of(cls, texture: Texture) -> "_Placement":
+        return cls(texture.uv, texture.offset, texture.rotation, texture.scale)
 
 
 class Loader:
@@ -46,6 +59,8 @@ class Loader:
         self.attributes: list[AttributeField] = []
         self.places: list[tuple[Parameter, int]] = []
         self.active: set[str] = set()  # The marks of the numbers that are in use.
+        self.geometry: set[str] = set()  # The types of its fields that describe the mesh.
+        self.has_images = False
         self._specialize = specialize
         self._filled = 4
         self._slots: dict[tuple[Texture, bool], int] = {}
@@ -55,8 +70,7 @@ class Loader:
     ) -> None:
         """Fill all but the maps. If they are `fixed`, numbers are literals at their defaults."""
         self.assignments.append(f"{variable} = {{}}")
-        for path in model.paths_of("Point"):
-            self.assignments.append(f"{variable}.{path} = inputs.point({self._uv_set(0)})")
+        self._load_geometry(variable, model)
         for parameter in model.own_parameters:
             if parameter.kind == "map":
                 continue
@@ -84,9 +98,12 @@ class Loader:
         groups: dict[_Placement, list[tuple[str, Parameter, Texture]]] = {}
         for variable, (model, values) in variables.items():
             for parameter in model.own_parameters:
-                if parameter.kind == "map" and (texture := values.get(parameter.name)) is not None:
-                    placement = _Placement(texture.uv, texture.offset, texture.rotation, texture.scale)
-                    groups.setdefault(placement, []).append((variable, parameter, texture))
+                if parameter.kind != "map" or (texture := values.get(parameter.name)) is None:
+                    continue
+                if texture.is_plain and not parameter.is_image:
+                    groups.setdefault(_Placement.of(texture), []).append((variable, parameter, texture))
+                else:
+                    self._load_image(f"{variable}.{parameter.path}", parameter, texture)
         for number, (placement, members) in enumerate(groups.items()):
             slots = [self._slot(parameter, texture) for _, parameter, texture in members]
             distinct = list(dict.fromkeys(slots))
@@ -130,12 +147,43 @@ class Loader:
         """The place after the last number stored, in the flattened rows."""
         return 4 * (len(self.rows) - 1) + self._filled
 
+    def _load_geometry(self, variable: str, model: Model) -> None:
+        within = tuple(f"{path}." for path in model.paths_of("Neighborhood"))
+        for path, field in model.fields.items():
+            if (call := _GEOMETRY.get(field.type_name)) and not path.startswith(within):
+                if "{}" in call:
+                    call = call.format(self._uv_set(int(field.attributes.get("UvSet", [0])[0])))
+                self.assignments.append(f"{variable}.{path} = {call}")
+                self.geometry.add(field.type_name)
+
+    def _load_image(self, field: str, parameter: Parameter, texture: Texture) -> None:
+        """Fill a `MapImage`. Any other field gets what that has at the mesh's coordinates."""
+        slot, image = self._slot(parameter, texture), texture.image
+        channel = "rgba".index(texture.channel) if texture.channel and parameter.is_image else -1
+        bordered = ", ".join(str(each == "border").lower() for each in texture.wrap)
+        blank = (0.5, 0.5, 1.0, 1.0) if "Normals" in parameter.marks else (0.0,) * 4
+        border = "float4(0)" if texture.is_plain else self.number(texture.border or blank)
+        tiles = "Table2D(0, int2(0)), float2(1)"
+        if image.tiles:
+            table = Table(tile_table(image.tiles, image.size))
+            tiles = f"{self.table(table, table.size)}, {self.number(tuple(1 / side for side in image.size))}"
+        handle = (
+            f"MapImage(true, {slot}, inputs.image_handle({slot}), {self._rows(_Placement.of(texture))}, "
+            f"{channel}, bool2({bordered}), {border}, {tiles})"
+        )
+        if parameter.is_image:
+            self.assignments.append(f"{field} = {handle}")
+        else:
+            read = f"{handle}.read(Coordinates.of(inputs.coordinates({self._uv_set(texture.uv)}).uv))"
+            self.assignments.append(f"{field} {_applied(read, parameter, texture)}")
+        self.has_images = True
+
     def _slot(self, parameter: Parameter, texture: Texture) -> int:
         """Place a map in a slot. All but normals, whose mips are their own, share one with other maps."""
         srgb = "Srgb" in parameter.marks if texture.srgb is None else texture.srgb
-        image = dataclasses.replace(
-            texture, uv=0, offset=(0, 0), rotation=0, scale=(1, 1), channel=None, srgb=srgb
-        )
+        across, down = ("clamp" if each == "border" else each for each in texture.wrap)
+        filters: dict[str, Any] = {key: getattr(texture, key) for key in ("magnify", "minify", "mip")}
+        image = Texture(texture.image, wrap=(across, down), srgb=srgb, **filters)
         normals = "Normals" in parameter.marks and not texture.channel
         slot = self._slots.setdefault((image, normals), len(self._slots))
         if slot == len(self.textures):
@@ -150,12 +198,17 @@ class Loader:
 
     def _coordinates(self, placement: _Placement) -> str:
         coordinates = f"inputs.coordinates({self._uv_set(placement.uv)})"
+        is_moved = placement != _Placement(placement.uv)
+        return f"{coordinates}.placed({self._rows(placement)})" if is_moved else coordinates
+
+    def _rows(self, placement: _Placement) -> str:
+        """The arguments of `Coordinates.placed`."""
         if placement == _Placement(placement.uv):
-            return coordinates
+            return "float3(1, 0, 0), float3(0, 1, 0)"
         (x, y), (sx, sy), angle = placement.offset, placement.scale, math.radians(placement.rotation)
         cos, sin = math.cos(angle), math.sin(angle)
         rows = (cos * sx, sin * sy, x), (-sin * sx, cos * sy, y)
-        return f"{coordinates}.placed({', '.join(map(self.number, rows))})"
+        return ", ".join(map(self.number, rows))
 
     def _attribute(self, field: AttributeField) -> str:
         if field not in self.attributes:

@@ -55,14 +55,28 @@ struct AnyPoint : IInputs
     float4 sample(int slot, Coordinates at) { return random(seed, 16 + slot); }
     float3 position() { return (2 * random(seed, 2).xyz - 1) * exp2(12 * random(seed, 2).w - 6); }
     override float mesh_attribute(int index, float otherwise) { return random(seed, 256 + index).x; }
+    override float4 image_handle(int slot) { return random(seed, 16 + slot); }
+    override TangentSpace mesh_axes() { return TangentSpace.of(point(0).normal, 2 * random(seed, 10) - 1, 1); }
+    override float3x4 object_to_world() { return 2 * float3x4(random(seed, 11), random(seed, 12), random(seed, 13)) - 1; }
 
     override Point point(int set)
     {
         let u = random(seed, 5);
         let sharp = Footprint(float3(0), float2(0), float3(0));
-        return { position(), coordinates(set).uv, position(), direction_at(2 * u.x - 1, u.y), 1024 * u.zw, sharp };
+        let to_eye = unit(2 * random(seed, 3).xyz - 1);
+        return { position(), coordinates(set).uv, position(), direction_at(2 * u.x - 1, u.y), 1024 * u.zw, sharp, to_eye };
     }
 };
+
+struct AnyImage : IImageReader
+{
+    static Map read(int slot, float4 handle, Coordinates at)
+    {
+        return Map(random(asuint(handle.x + at.uv.x), asuint(handle.y + at.uv.y)), true);
+    }
+};
+
+export struct ImageReader : IImageReader = AnyImage;
 
 Described<Shader> described(uint seed)
 {

@@ -54,6 +54,18 @@ struct TrackedMaps : IMaps
     static bool is_weighted(int slot) { return Maps.is_weighted(slot); }
 };
 
+struct TrackedImages : IImageReader
+{
+    static float2 fixed(float2 value) { return held_fixed(float3(value, 0)).xy; }
+
+    static Map read(int slot, float4 handle, Coordinates at)
+    {
+        return filtered_anywhere(TrackedMaps(), slot, Coordinates(fixed(at.uv), fixed(at.dx), fixed(at.dy)));
+    }
+};
+
+export struct FragmentImages : IImageReader = TrackedImages;
+
 struct TrackedFragment : IInputs, IFixedRows
 {
     Fragment here;
@@ -71,6 +83,9 @@ struct TrackedFragment : IInputs, IFixedRows
     Coordinates coordinates(int set) { return here.coordinates(set); }
     float3 position() { return here.position(); }
     override Point point(int set) { return here.point(set); }
+    override Neighborhood neighborhood(int set) { return here.neighborhood(set); }
+    override TangentSpace mesh_axes() { return here.axes(); }
+    override float3x4 object_to_world() { return here.object_to_world(); }
     override float mesh_attribute(int index, float otherwise) { return here.mesh_attribute(index, otherwise); }
     float2 pixel() { return here.varyings.clip.xy; }
 

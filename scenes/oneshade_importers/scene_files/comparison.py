@@ -94,7 +94,7 @@ def _contents(value: Any) -> Any:
     if isinstance(value, Mesh):
         return [getattr(value, key) for key in _MESH_PARTS]
     if isinstance(value, Image):
-        return [value.has_alpha, value.pixels]
+        return [value.has_alpha, value.tiles, value.pixels]
     if isinstance(value, Shading | Pass):
         return [value.name, value.options]
     if dataclasses.is_dataclass(value):

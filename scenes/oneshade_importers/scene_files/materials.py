@@ -11,7 +11,7 @@ from typing import Any
 import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
-from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set
+from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set, tile_files
 from oneshade.shading import Model, Parameter, material_model
 from oneshade_importers import limits
 from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, spelled, typed
@@ -96,8 +96,9 @@ class Materials:
         return parameter.checked(color(value) if parameter.kind == "color" else value)
 
     def image(self, value: Any) -> Image:
-        if (path := self._file(value)) not in self._images:
-            self._images[path] = Image.load(path)
+        path = locate(self._folder, value)
+        if path not in self._images:
+            self._images[path] = Image.load(path if tile_files(path) else self._file(value))
             self._count([self._images[path]])
         return self._images[path]
 

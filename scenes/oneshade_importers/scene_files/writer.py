@@ -198,10 +198,9 @@ class _Writer:
     def _file(self, image: Image) -> str:
         if image.path is not None:
             return self._relative(image.path)
-        pixels = image.pixels if image.has_alpha else image.pixels[..., :3]
-        if pixels.dtype.kind == "f":
-            return self._new_file(images.encode_exr({"RGBA"[: pixels.shape[2]]: pixels}), ".exr")
-        return self._new_file(images.encode_png(pixels), ".png")
+        if image.tiles:
+            raise Error(f"The UDIM tiles of {image.name or 'an image'} were computed, and have no files.")
+        return self._new_file(*images.encode(image.pixels if image.has_alpha else image.pixels[..., :3]))
 
     def _new_file(self, content: bytes, suffix: str) -> str:
         """The path of a file with this content, which is named by its digest. No file is replaced."""

@@ -330,20 +330,27 @@ class Inliner:
         if name == "/" and active == Activity.SMOOTH and not (divisor.activity or divisor.components):
             # Slang's derivative of a quotient squares the divisor, and a guard such as 1e-30 would become 0.
             return self._operation("*", [arguments[0], self._operation("/", [literal("1f"), divisor])])
-        if refusal:  # The compiler reports it, unless the result turns out not to be needed.
-            variable = next(self._names)
-            self._emit(f"#error {refusal}", variable)
-            return Value(variable, active=active)
+        if refusal:
+            return self._refused(refusal, active)
         if NAME.fullmatch(name):
             return self._called(name, arguments, active)
         texts = [self._text(each) for each in arguments]
         return self._computed(f" {name} ".join(texts) if texts[1:] else f"{name}{texts[0]}", active)
+
+    def _refused(self, reason: str, active: Activity) -> Value:
+        """A value that the compiler reports, unless it turns out not to be needed."""
+        variable = next(self._names)
+        self._emit(f"#error {reason}", variable)
+        return Value(variable, active=active)
 
     def _called(self, name: str, arguments: Sequence[Value], active: Activity) -> Value:
         return self._computed(marking.call(name, map(self._text, arguments), active), active)
 
     def _call(self, function: Function, nodes: Sequence[Node], scope: Scope) -> Value:
         arguments = [self._value(node, scope) for node in nodes]
+        if function.name == "untracked_place" and arguments[0].activity:
+            reason = "no gradient passes through the coordinates that an image is read at"
+            return self._refused(reason, Activity.SMOOTH)._replace(type=function.result)
         if OWN_FUNCTION.fullmatch(function.name):
             active = Activity(marking.is_tracked(function.name))
             self.definitions[f"own_{function.name}"] = marking.forwarded(function)

@@ -4,6 +4,8 @@
 __exported import oneshade.math;
 __exported import oneshade.parameters;
 __exported import oneshade.tables;
+__exported import oneshade.map_image;
+__exported import oneshade.geometry;
 __exported import oneshade.surface;
 __exported import oneshade.medium;
 __exported import oneshade.fresnel;

@@ -13,6 +13,7 @@ from oneshade import scene
 from oneshade.color import from_srgb, to_srgb
 from oneshade.device import LIMITS, Format, Gpu, Sampler, Texture, Usage, generate_mips
 from oneshade.errors import Error, warn
+from oneshade.images import resized
 from oneshade.scene.texture import linear_values
 from oneshade.shading.binding import MaterialInstance
 from oneshade.shading.loading import Content
@@ -111,9 +112,9 @@ def _stored(texture: scene.Texture, content: Content) -> tuple[NDArray[Any], For
     # The APIs let bytes be filtered into bytes, which tilts a direction by half a degree.
     if pixels.dtype == np.uint8 and content not in ("directions", "normals"):
         pixels = _weighted_bytes(pixels, bool(texture.srgb)) if content == "cut_out" else pixels
-        return _resized(pixels, size), Format.RGBA8_SRGB if texture.srgb else Format.RGBA8
+        return resized(pixels, size), Format.RGBA8_SRGB if texture.srgb else Format.RGBA8
     if pixels.dtype == np.uint8 and not texture.srgb and pixels[..., 3].min() == 255:
-        return _widened(_resized(pixels, size)), Format.RGB10A2  # Smaller and faster than float16.
+        return _widened(resized(pixels, size)), Format.RGB10A2  # Smaller and faster than float16.
     return _halves(texture, content, size), Format.RGBA16F
 
 
@@ -169,16 +170,4 @@ def fitted_size(image: scene.Image) -> tuple[int, int]:
 def linear_pixels(texture: scene.Texture, size: tuple[int, int]) -> NDArray[np.float16]:
     """An image as linear float16, at `size`."""
     pixels = linear_values(texture.image, bool(texture.srgb))
-    return _resized(pixels, size).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
-
-
-def _resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
-    if pixels.shape[1::-1] == size:
-        return pixels
-    import PIL.Image
-
-    # A channel at a time: Pillow has no float RGBA, and would weigh data channels by alpha.
-    channels = (
-        PIL.Image.fromarray(pixels[..., c]).resize(size, PIL.Image.Resampling.BILINEAR) for c in range(4)
-    )
-    return np.stack([np.asarray(channel) for channel in channels], axis=-1)
+    return resized(pixels, size).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)

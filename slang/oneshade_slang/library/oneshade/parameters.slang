@@ -1,4 +1,4 @@
-// A field with one of the first three attributes, or of type Map, is a parameter that users can set.
+// A field with one of the first three attributes, or of type Map or MapImage, is a parameter that users can set.
 // Arguments must be plain literals.
 
 // A float, or a vector whose components all start alike.
@@ -92,8 +92,13 @@ struct CosineAttribute {};
 
 // A float or vector that is read from the mesh's attribute of the same name. It is `otherwise` on a mesh with none.
 // Every mesh has `chord`, a guess at its thickness. With [Solid] as well, the field is read only for a solid.
+// A material that reads `vertex_color` gets the mesh's colours, and is no longer tinted by them.
 [__AttributeUsage(_AttributeTargets.Var)]
 struct MeshAttributeAttribute { float otherwise; };
+
+// Which of the mesh's sets a Point or a Neighborhood has as its `uv`, if not the first.
+[__AttributeUsage(_AttributeTargets.Var)]
+struct UvSetAttribute { int set; };
 
 // These three do nothing: the code shows which textures meet a sampler, and which stages read them.
 [__AttributeUsage(_AttributeTargets.Var)] struct FilteredAttribute {};
@@ -133,4 +138,5 @@ struct Point
     float3 normal;  // The mesh's, in the world, on the side that is seen.
     float2 pixel;  // From the top left of the picture. Centres are at halves.
     Footprint footprint;
+    float3 to_eye = float3(0, 0, 1);  // In the world.
 };

@@ -2,6 +2,8 @@
 import oneshade.checks;
 import oneshade.math;
 import oneshade.parameters;
+import oneshade.geometry;
+import oneshade.map_image;
 import oneshade.surface;
 import oneshade.medium;
 import oneshade.brdf;
@@ -15,21 +17,6 @@ struct Coverage
     [Param(1, 0, 1)] [Mapped("a")] [GBuffer] [Opacity] float opacity;
     [Param(0.5, 0, 1)] float alpha_cutoff;
     float lobe_table;  // Where its lobe table starts, if a pipeline has made one.
-};
-
-// Texture coordinates, and how they change to the next pixel in x and in y.
-struct Coordinates
-{
-    float2 uv;
-    float2 dx;
-    float2 dy;
-
-    // Under the affine map with these two rows.
-    Coordinates placed(float3 u, float3 v)
-    {
-        let linear = float2x2(u.xy, v.xy);
-        return { mul(linear, uv) + float2(u.z, v.z), mul(linear, dx), mul(linear, dy) };
-    }
 };
 
 // A material's data at one point, wherever a pass keeps it. Rows, sets and slots are always literals.
@@ -49,12 +36,32 @@ interface IInputs : IRows
         return maps;
     }
 
-    // These two defaults are for a flat specimen, with no mesh and no camera.
+    // What the pass's ImageReader needs, beside the slot, to read a MapImage.
+    float4 image_handle(int slot) { return float4(0); }
+
+    // These defaults are for a flat specimen, with no mesh and no camera.
     Point point(int set)
     {
         let sharp = Footprint(float3(0), float2(0), float3(0));
         return { position(), coordinates(set).uv, position(), float3(0, 0, 1), float2(0), sharp };
     }
+
+    Neighborhood neighborhood(int set)
+    {
+        let step = 1.0 / 1024;
+        var near = Neighborhood(point(set), point(set), point(set));
+        near.across.uv.x += step;
+        near.across.position.x += step;
+        near.across.object_position.x += step;
+        near.down.uv.y += step;
+        near.down.position.y -= step;
+        near.down.object_position.y -= step;
+        return near;
+    }
+
+    TangentSpace mesh_axes() { return { float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1) }; }
+
+    float3x4 object_to_world() { return float3x4(float4(1, 0, 0, 0), float4(0, 1, 0, 0), float4(0, 0, 1, 0)); }
 
     // One of the numbers that the material's [MeshAttribute] fields have, counted in order.
     float mesh_attribute(int index, float otherwise) { return otherwise; }
@@ -149,6 +156,7 @@ struct Shaded<B : IBsdf>
 };
 
 // The mesh's own axes at a point. They are mirrored where its texture is, and negated on a back face.
+// A material's field of this type gets them, in the world.
 struct TangentSpace
 {
     float3 tangent;
@@ -162,6 +170,7 @@ struct TangentSpace
         return { frame.tangent * side, frame.bitangent * (tangent.w < 0 ? -side : side), normal * side };
     }
 
+    float3 to_local(float3 w) { return float3(dot(w, tangent), dot(w, bitangent), dot(w, normal)); }
     float3 to_world(float3 w) { return w.x * tangent + w.y * bitangent + w.z * normal; }
 
     // The frame of a surface's mapped normal and direction of anisotropy.

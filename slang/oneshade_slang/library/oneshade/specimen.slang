@@ -20,6 +20,15 @@ struct Specimens
 
 ParameterBlock<Specimens> specimens;
 
+__extern_cpp float4 untracked_texel(int slot, float2 uv) { return specimens.maps.sample_level(slot, uv, 0); }
+
+struct SpecimenReader : IImageReader
+{
+    static Map read(int slot, float4 handle, Coordinates at) { return Map(untracked_texel(slot, at.uv), true); }
+};
+
+export struct ImageReader : IImageReader = SpecimenReader;
+
 // A unit vector keeps its bits, which matter inside a narrow lobe.
 float3 as_direction(float3 w) { return abs(dot(w, w) - 1) < 1e-6 ? w : unit(w); }
 
@@ -50,8 +59,7 @@ struct Specimen : IInputs
         point.surface.from_inside = inside;
         point.surface.normal = select(bool3(upright), float3(0, 0, 1), point.surface.normal);
         point.surface.clearcoat_normal = select(bool3(upright), float3(0, 0, 1), point.surface.clearcoat_normal);
-        let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
-        return shade(point, flat, as_direction(v));
+        return shade(point, mesh_axes(), as_direction(v));
     }
 };
 

@@ -26,6 +26,9 @@ __extern_cpp float3 untracked_vector(float3 value) { return value; }
 // The same value, through which no gradient passes.
 float3 held_fixed(float3 value) { return RUNS_BACKWARD ? untracked_vector(value) : value; }
 
+// Where an image is read. No gradient reaches it, so a derivative that would need one is refused.
+__extern_cpp float2 untracked_place(float2 uv) { return uv; }
+
 // The same value, to take an azimuth of. Near the z axis that turns too fast to have a gradient.
 float3 steadied(float3 value) { return RUNS_BACKWARD && dot(value.xy, value.xy) < 4e-4 ? held_fixed(value) : value; }
 

@@ -135,6 +135,18 @@ Map[N] anisotropic<M : IMaps, let N : int>(M maps, int slots[N], Coordinates at)
     return means;
 }
 
+// A map's mean as a material gets it, from the mean of what is stored.
+[ForceInline]
+Map decoded<M : IMaps>(M maps, int slot, Map mean, Coordinates at)
+{
+    mean.texel = unweighted<M>(slot, mean.texel);
+    if (!M.has_normals(slot) || !M.has_mips(slot))
+        mean.variance = 0;
+    else  // To the variance between the taps is added that within them. The full image has none.
+        mean.variance += square(minification(at.texels(maps.size(slot))) * deviation_of(2 * mean.texel.xyz - 1));
+    return mean;
+}
+
 // The means over a pixel of maps that share their coordinates.
 Map[N] filtered<M : IMaps, let N : int>(M maps, int slots[N], Coordinates at)
 {
@@ -147,13 +159,37 @@ Map[N] filtered<M : IMaps, let N : int>(M maps, int slots[N], Coordinates at)
         let slot = slots[i];
         if (ANISOTROPY == 1 || !M.has_mips(slot))
             means[i] = Map(maps.sample(slot, at.uv), true);
-        means[i].texel = unweighted<M>(slot, means[i].texel);
-        if (!M.has_normals(slot) || !M.has_mips(slot))
-            means[i].variance = 0;
-        else  // To the variance between the taps is added that within them. The full image has none.
-            means[i].variance += square(minification(at.texels(maps.size(slot))) * deviation_of(2 * means[i].texel.xyz - 1));
+        means[i] = decoded(maps, slot, means[i], at);
     }
     return means;
+}
+
+// The same for one map, without the sampler's own derivatives, which are undefined in a branch.
+Map filtered_anywhere<M : IMaps>(M maps, int slot, Coordinates at)
+{
+    int slots[1] = { slot };
+    if (ANISOTROPY > 1 && M.has_mips(slot))
+        return decoded(maps, slot, anisotropic(maps, slots, at)[0], at);
+    let texels = at.texels(maps.size(slot));
+    let level = 0.5 * rough_log2(max(dot(texels.dx, texels.dx), dot(texels.dy, texels.dy)));
+    return decoded(maps, slot, Map(maps.sample_level(slot, at.uv, level), true), at);
+}
+
+// A fragment's neighbours are its own point, plus the differences to the pixels beside it.
+Neighborhood neighborhood_of(Point here)
+{
+    var near = Neighborhood(here, here, here);
+    near.across.position += ddx_fine(here.position);
+    near.across.uv += ddx_fine(here.uv);
+    near.across.object_position += ddx_fine(here.object_position);
+    near.across.normal += ddx_fine(here.normal);
+    near.across.pixel.x += 1;
+    near.down.position += ddy_fine(here.position);
+    near.down.uv += ddy_fine(here.uv);
+    near.down.object_position += ddy_fine(here.object_position);
+    near.down.normal += ddy_fine(here.normal);
+    near.down.pixel.y += 1;
+    return near;
 }
 
 // The mean of a cut-out's alpha says little of how much passes its cutoff. So each sample of a pixel tests the

@@ -80,7 +80,16 @@ struct Fragment : IInputs
         let uv = coordinates(set).uv;
         let own = or(varyings.object_position, float3(0));
         let footprint = Footprint(fine_width(varyings.offset), fine_width(float3(uv, 0)).xy, fine_width(own));
-        return { position(), uv, own, axes().normal, varyings.clip.xy, footprint };
+        return { position(), uv, own, axes().normal, varyings.clip.xy, footprint, to_eye() };
+    }
+
+    override Neighborhood neighborhood(int set) { return neighborhood_of(point(set)); }
+
+    override TangentSpace mesh_axes() { return axes(); }
+
+    override float3x4 object_to_world()
+    {
+        return float3x4(or(varyings.transform0, float4(0)), or(varyings.transform1, float4(0)), or(varyings.transform2, float4(0)));
     }
 
     override float mesh_attribute(int index, float otherwise)
@@ -135,14 +144,38 @@ struct Subsample : IInputs
     Coordinates coordinates(int set) { return pixel.coordinates(set); }
     float3 position() { return pixel.position(); }
     override Point point(int set) { return pixel.point(set); }
+    override Neighborhood neighborhood(int set) { return pixel.neighborhood(set); }
+    override TangentSpace mesh_axes() { return pixel.axes(); }
+    override float3x4 object_to_world() { return pixel.object_to_world(); }
     override float mesh_attribute(int index, float otherwise) { return pixel.mesh_attribute(index, otherwise); }
+    override float4 image_handle(int slot) { return float4(offset, 1, 0); }
+    float4 sample(int slot, Coordinates at) { return subsampled(slot, at, offset); }
+};
 
-    float4 sample(int slot, Coordinates at)
+float4 subsampled(int slot, Coordinates at, float2 offset)
+{
+    let shift = minification(at.texels(material.maps.size(slot))) * (offset.x * at.dx + offset.y * at.dy);
+    return unweighted<Maps>(slot, material.maps.sample_level(slot, at.uv + shift, 0));
+}
+
+// A handle is zero, or else a Subsample's.
+struct FilteredImages : IImageReader
+{
+    static Map read(int slot, float4 handle, Coordinates at)
     {
-        let shift = minification(at.texels(material.maps.size(slot))) * (offset.x * at.dx + offset.y * at.dy);
-        return unweighted<Maps>(slot, material.maps.sample_level(slot, at.uv + shift, 0));
+        return handle.z > 0 ? Map(subsampled(slot, at, handle.xy), true) : filtered_anywhere(material.maps, slot, at);
     }
 };
+
+extern struct FragmentImages : IImageReader = FilteredImages;  // A backward pass has its own.
+
+struct FragmentReader : IImageReader
+{
+    static Map read(int slot, float4 handle, Coordinates at) { return FragmentImages.read(slot, handle, at); }
+    override static Coordinates coordinates(float2 uv) { return { uv, ddx(uv), ddy(uv) }; }
+};
+
+export struct ImageReader : IImageReader = FragmentReader;
 
 // Whether a point is cut out, where only one surface can count. Of a blended one, half opaque is enough.
 bool is_hole<S : IShader>(Described<S> point)

@@ -11,6 +11,7 @@ extern static const bool HAS_UV2 = false;
 extern static const bool HAS_ATTRIBUTES0 = false;
 extern static const bool HAS_ATTRIBUTES1 = false;
 extern static const bool HAS_OBJECT_POSITION = false;
+extern static const bool HAS_TRANSFORM = false;
 extern static const bool SOLID = false;  // The material has an interior.
 extern static const bool HAS_IDS = false;  // A pass sets this one itself.
 
@@ -52,6 +53,9 @@ struct Varyings
     Conditional<float3, HAS_OBJECT_POSITION> object_position;
     nointerpolation Conditional<uint, HAS_IDS> id;
     Conditional<float, SOLID> scale;  // From the mesh's units to metres, along the normal.
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform0;  // The rows of the object's, into the world.
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform1;
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform2;
 };
 
 Varyings mesh_vertex(VertexInput input, uint instance)
@@ -76,5 +80,9 @@ Varyings mesh_vertex(VertexInput input, uint instance)
     output.id = HAS_IDS ? uint(objects.ids[slot]) : 0;
     let linear = float3x3(transform);
     output.scale = HAS_NORMAL ? length(mul(linear, own.normal)) : pow(abs(determinant(linear)), 1.0 / 3);
+    let origin = objects.camera.position - objects.camera.eye;
+    output.transform0 = transform[0] + float4(0, 0, 0, origin.x);
+    output.transform1 = transform[1] + float4(0, 0, 0, origin.y);
+    output.transform2 = transform[2] + float4(0, 0, 0, origin.z);
     return output;
 }

@@ -18,6 +18,9 @@ struct CarryingVaryings
     Conditional<float3, HAS_OBJECT_POSITION> object_position;
     nointerpolation Conditional<uint, HAS_IDS> id;
     Conditional<float, SOLID> scale;
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform0;
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform1;
+    nointerpolation Conditional<float4, HAS_TRANSFORM> transform2;
 #include "row_fields.h"
 
     static CarryingVaryings of<R : IRows>(Varyings given, R rows)
@@ -25,6 +28,7 @@ struct CarryingVaryings
         return {
             given.clip, given.offset, given.normal, given.tangent, given.color, given.uv0, given.uv1, given.uv2,
             given.attributes0, given.attributes1, given.object_position, given.id, given.scale,
+            given.transform0, given.transform1, given.transform2,
             rows.numbers(0), rows.numbers(1), rows.numbers(2), rows.numbers(3), rows.numbers(4),
             rows.numbers(5), rows.numbers(6), rows.numbers(7), rows.numbers(8), rows.numbers(9),
         };
@@ -33,6 +37,9 @@ struct CarryingVaryings
     Varyings received()
     {
         receive();
-        return Varyings(clip, offset, normal, tangent, color, uv0, uv1, uv2, attributes0, attributes1, object_position, id, scale);
+        return {
+            clip, offset, normal, tangent, color, uv0, uv1, uv2, attributes0, attributes1, object_position, id, scale,
+            transform0, transform1, transform2,
+        };
     }
 };
