@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from oneshade import __version__
@@ -66,9 +65,8 @@ class Atlas(NamedTuple):
             places = [places[0]] * (levels - len(places)) + places + [places[-1]]
             rows = [a + b for a, b in itertools.pairwise(places)]
             pairs = gpu.buffer(np.array(rows + [(0,) * 4] * KEY_ROWS, np.float32), Usage.UNIFORM)
-            cells = Texture(
-                (ATLAS_WIDTH, math.ceil(end / ATLAS_WIDTH)), Format.RGBA32U, label="prefiltered environment"
-            )
+            size, usage = (ATLAS_WIDTH, math.ceil(end / ATLAS_WIDTH)), Usage.SAMPLED | Usage.STORAGE
+            cells = Texture(size, Format.RGBA32U, usage, label="prefiltered environment")
             return cls({"levels": pairs, "cells": cells}, chains, finest)
 
         return cache.get("atlas", allocate, source=image, size=16 * end)
@@ -96,12 +94,18 @@ class Atlas(NamedTuple):
                 sums = self.convolved(gpu, shaders, run, environment)
                 data = b"".join(packed_radiance(each[..., :3] / each[..., 3:], 1).tobytes() for each in sums)
                 disk_cache.store(key, data)
-            atlas = written["atlas"]
-            cells = _corners(np.frombuffer(data, np.uint32), map_sides(self.chains))
-            padded = np.pad(cells, ((0, math.prod(atlas.size) - len(cells)), (0, 0)))
-            gpu.write_texture(atlas, padded.reshape(-1, ATLAS_WIDTH, 4))
+            run(self._filling(gpu, shaders, np.frombuffer(data, np.uint32)))
 
         return Task("prefilter", work, (), {"atlas": self.values["cells"]}, version="filled")
+
+    def _filling(self, gpu: Gpu, shaders: Shaders, samples: NDArray[np.uint32]) -> Iterator[Command]:
+        """The passes that fill the cells from all maps' samples, which are a quarter as much to upload."""
+        values = {"cells": self.values["cells"], "width": ATLAS_WIDTH, "first": 0}
+        for side in map_sides(self.chains):
+            own, samples = np.split(samples, [(side + 1) ** 2])
+            values["samples"] = gpu.texture(own.reshape(side + 1, -1), Format.R32U, label="environment")
+            yield shaders.compute_pass("atlas", "Corners", _MODULES, values | {"side": side}, (side, side))
+            values["first"] += side**2
 
     def convolved(self, gpu: Gpu, shaders: Shaders, run: Run, environment: EnvironmentImage) -> list[Pixels]:
         """Each map's samples, as sums of radiance with that of their weights in alpha."""
@@ -127,13 +131,6 @@ class Atlas(NamedTuple):
 def map_sides(chains: dict[float, list[int]]) -> list[int]:
     """The cells across each roughness's map."""
     return [min(chain[-1], _MOST_CELLS) for chain in chains.values()]
-
-
-def _corners(samples: NDArray[np.uint32], sides: list[int]) -> NDArray[np.uint32]:
-    """The four corners of each cell, from the samples of maps that are so many cells across."""
-    maps = np.split(samples, np.cumsum([(side + 1) ** 2 for side in sides[:-1]]))
-    grids = (each.reshape(side + 1, -1) for each, side in zip(maps, sides, strict=True))
-    return np.concatenate([sliding_window_view(grid, (2, 2)).reshape(-1, 4) for grid in grids])
 
 
 def _widths(roughness: float, finest: int) -> list[int]:

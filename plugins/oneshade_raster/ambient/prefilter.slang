@@ -101,3 +101,23 @@ struct Band : IPixelPass
         return sum.total + wider.sample((uv * float2(wider.size - 1) + 0.5) / float2(wider.size));
     }
 };
+
+// Gives each cell of one map, in the atlas, the samples at its four corners.
+struct Corners : IComputePass
+{
+    Texture2D<uint> samples;
+    [format("rgba32ui")] WTexture2D<uint4> cells;
+    int width;  // Of the atlas.
+    int first;  // The map's first cell.
+    int side;
+
+    void run(Pixel p)
+    {
+        let index = uint(first + p.xy.y * side + p.xy.x);
+        uint4 corners;
+        [ForceUnroll]
+        for (int i = 0; i < 4; i++)
+            corners[i] = samples.Load(int3(p.xy + int2(i & 1, i >> 1), 0));
+        cells.Store(uint2(index % width, index / width), corners);
+    }
+};
