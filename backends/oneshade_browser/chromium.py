@@ -29,7 +29,7 @@ _PLACES = (
     r"%ProgramFiles(x86)%\Google\Chrome\Application\chrome.exe",
     r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
 )
-_FLAGS = (
+FLAGS = (
     "--enable-unsafe-webgpu",
     "--enable-unsafe-swiftshader",
     "--enable-webgpu-developer-features",  # Names the adapter and driver, and leaves timestamps unrounded.
@@ -72,7 +72,7 @@ def showing(url: str, hardware: bool) -> Iterator[None]:
     """Run a headless browser on `url`. The thread must have no asyncio loop."""
     with sync_playwright() as playwright:
         executable = find_executable(playwright.chromium.executable_path)
-        flags = _FLAGS + _HARDWARE_FLAGS if hardware else _FLAGS
+        flags = FLAGS + _HARDWARE_FLAGS if hardware else FLAGS
         try:
             browser = playwright.chromium.launch(executable_path=executable, args=flags, handle_sigint=False)
             # Playwright does not watch a page opened in this way. If it did, it would copy every message.

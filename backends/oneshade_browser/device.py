@@ -1,4 +1,4 @@
-"""The `Device` protocol, as requests to page.js."""
+"""The `Device` protocol, as requests to the page."""
 
 import itertools
 import json
@@ -6,21 +6,10 @@ import struct
 import time
 from typing import Any, Literal
 
-import numpy as np
 from websockets.exceptions import ConnectionClosed
 
-from oneshade.device import (
-    Adapter,
-    Buffer,
-    ComputePipeline,
-    RasterPipeline,
-    Recording,
-    Resource,
-    Results,
-    TextureView,
-    named,
-)
-from oneshade.device.webgpu import Copy, New, PassPlan, Plan, Ref, bands, describe
+from oneshade.device import Adapter, Buffer, Recording, Resource, Results, TextureView, named
+from oneshade.device.webgpu import Plan, Ref, bands, creation, plain
 from oneshade.errors import DeviceError, ShaderError
 from oneshade_browser.chromium import INSTALL
 from oneshade_browser.host import connect
@@ -34,16 +23,6 @@ _KINDS: dict[str, Literal["discrete", "integrated", "software"]] = {
 }
 
 
-def _plain(value: New | Ref | PassPlan | Copy | np.generic) -> Any:
-    if isinstance(value, Ref):
-        return {"$ref": value.id}
-    if isinstance(value, New):
-        return {"$new": value.kind, "descriptor": value.descriptor, "texture": value.texture}
-    if isinstance(value, Copy):
-        return vars(value) | {"staging": value.staging.descriptor}
-    return vars(value) if isinstance(value, PassPlan) else value.item()
-
-
 class _Page:
     """Calls the methods of one `Executor` in the page."""
 
@@ -53,7 +32,7 @@ class _Page:
         self.close = self._connection.close
 
     def tell(self, do: str, data: bytes | memoryview = b"", /, *, serial: int = 0, **request: Any) -> None:
-        text = json.dumps({"do": do, **request}, default=_plain, separators=(",", ":")).encode()
+        text = json.dumps({"do": do, **request}, default=plain, separators=(",", ":")).encode()
         try:
             self._connection.socket.send(b"".join((struct.pack("<II", serial, len(text)), text, data)))
         except ConnectionClosed as error:
@@ -113,18 +92,12 @@ class BrowserDevice:
 
     def create(self, resource: Resource) -> None:
         if isinstance(resource, Recording):
-            self._record(resource)
-        elif isinstance(resource, RasterPipeline | ComputePipeline):
-            new = describe(resource)
-            answer = self._page.ask(
-                "createPipeline", id=resource.id, kind=new.kind, descriptor=new.descriptor
-            )
-            if "rejected" in answer:
-                notes = [f":{line}:1 {text}" for kind, line, text in answer["notes"] if kind == "error"]
-                reason = notes[0] if notes else answer["rejected"]
+            self._plans[resource.id] = Plan(resource, self._has_timestamps)
+        for request in creation(resource, self._plans.get(resource.id)):
+            if request["do"] != "createPipeline":
+                self._page.tell(request.pop("do"), **request)
+            elif reason := self._page.ask(**request).get("rejected"):
                 raise ShaderError(f"The browser rejects {named(resource)}: {reason}")
-        else:
-            self._page.tell("create", id=resource.id, object=describe(resource))
 
     def destroy(self, resource_id: int) -> None:
         self._plans.pop(resource_id, None)
@@ -157,17 +130,3 @@ class BrowserDevice:
 
     def close(self) -> None:
         self._page.close()
-
-    def _record(self, recording: Recording) -> None:
-        plan = self._plans[recording.id] = Plan(recording, self._has_timestamps)
-        for object_id, new in plan.objects.items():
-            self._page.tell("create", id=object_id, object=new)
-        owned = list(plan.objects)
-        self._page.tell(
-            "record",
-            id=recording.id,
-            passes=plan.passes,
-            resolve=plan.resolve,
-            copies=plan.copies,
-            owned=owned,
-        )

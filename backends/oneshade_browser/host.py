@@ -15,6 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
+from oneshade.device.webgpu import EXECUTOR
 from oneshade.errors import DeviceError
 from oneshade_browser.chromium import INSTALL, may_have_hardware, showing
 
@@ -126,7 +127,7 @@ class _Host:
             return socket.respond(HTTPStatus.FORBIDDEN, "")
         if what == "socket":
             return None
-        script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
+        script = "".join(file.read_text("utf-8") for file in (EXECUTOR, Path(__file__).with_name("page.js")))
         response = socket.respond(HTTPStatus.OK, f'<!doctype html><script type="module">{script}</script>')
         del response.headers["Content-Type"]
         response.headers["Content-Type"] = "text/html; charset=utf-8"
