@@ -6,9 +6,11 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from playwright.sync_api import sync_playwright
 
 import oneshade as osh
 from oneshade.render import option_names
+from oneshade_browser.chromium import FLAGS, find_executable
 from oneshade_slang import Program, pool
 
 FILES_BEGUN = itertools.count()
@@ -136,3 +138,34 @@ def render_with(shared_renderer):
 def render(render_with, backend):
     """Renders on each backend: small, without anti-aliasing, and with radiance, unless told otherwise."""
     return render_with(backend, size=(64, 48), antialias=1, outputs=("color", "radiance"))
+
+
+@pytest.fixture(scope="module")
+def open_page():
+    """Opens an HTML file in Chromium, with every request refused, and gives the page once it has a verdict.
+
+    It lasts for one file only, since a thread can run only one Playwright.
+    """
+    with sync_playwright() as playwright:
+        executable = find_executable(playwright.chromium.executable_path)
+        browser, trouble = playwright.chromium.launch(executable_path=executable, args=FLAGS), []
+
+        def show(path, width=1280, webgpu=True, **context):
+            def refuse(route):
+                trouble.append(route.request.url)
+                route.abort()
+
+            page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **context)
+            page.route(lambda url: url != path.as_uri(), refuse)
+            page.on("pageerror", lambda error: trouble.append(error))
+            page.on("console", lambda said: "Security Policy" in said.text and trouble.append(said.text))
+            if not webgpu:
+                page.add_init_script("delete Navigator.prototype.gpu")
+            page.goto(path.as_uri())
+            page.wait_for_selector("html[data-verdict]", state="attached", timeout=300_000)
+            assert not trouble
+            return page
+
+        yield show
+        browser.close()
+    assert not trouble

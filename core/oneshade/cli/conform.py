@@ -18,7 +18,11 @@ from oneshade.conformance import CaseResult, Harness, References, Report, Target
 from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
 from oneshade.conformance.page import save_html
 from oneshade.conformance.process import TIMEOUT
+from oneshade.conformance.saved import SavedResults, SavedTarget
+from oneshade.conformance.suite import save_suite
 from oneshade.conformance.timing import FEWEST_ROUNDS
+from oneshade.device import selection
+from oneshade.errors import Error
 from oneshade.files import check_output
 from oneshade.hooks import CaseType
 
@@ -47,6 +51,8 @@ _COLUMNS = (
 @click.option("--list", "listing", is_flag=True, help="List the cases, and run none.")
 @click.option("--json", "json_file", type=FILE, help="Save every measure.")
 @click.option("--report", "html_file", type=FILE, help="Save one HTML page, with pictures.")
+@click.option("--page", type=FILE, help="Save the cases as one HTML page that runs them, and run none here.")
+@click.option("--results", type=FILE, help="Judge what such a page has saved, as one more target.")
 @click.option(
     "--references", type=click.Path(file_okay=False, path_type=Path), help="Compare with these too."
 )
@@ -80,6 +86,8 @@ def command(
     listing: bool,
     json_file: Path | None,
     html_file: Path | None,
+    page: Path | None,
+    results: Path | None,
     references: Path | None,
     update_references: bool,
     timing: bool,
@@ -96,6 +104,10 @@ def command(
     options = take_render_options(arguments)
     if update_references and not references:
         raise click.UsageError("--update-references needs --references FOLDER.")
+    if page and (results or json_file or html_file or references):
+        raise click.UsageError(
+            "--page judges nothing, so it takes no --results, --json, --report or --references."
+        )
     if not sources and (
         stray := [*options, *(name for name, value in arguments.items() if value is not None)]
     ):
@@ -104,16 +116,28 @@ def command(
         scene_case(source, open_scene(source, **arguments), **options) for source in dict.fromkeys(sources)
     ]
     cases = own + (select(only) if only or not own else [])
+    saved = results and SavedResults(results, _by_page_name([*select(), *own], own))
+    if saved:
+        cases = [
+            case for case in saved.cases if case in own or not only or case.name in {c.name for c in cases}
+        ]
+        if not cases:
+            raise Error(f"{results} has none of the cases that --only names.")
     console = plain_console()
     if listing:
         console.print(_case_table(cases))
         return
 
-    for output in filter(None, (json_file, html_file)):
+    for output in filter(None, (json_file, html_file, page)):
         check_output(output)
-    timed = (own or [next((case for case in cases if case.name == "spheres"), cases[0])]) if timing else []
+    if page:
+        return _save_page(console, _by_page_name(cases, own), page, backends, timeout)
+    timed = own or [next((case for case in cases if case.name == "spheres"), cases[0])]
+    timed = timed if timing and not saved else []
     labels = [f"Comparing {case.name}" for case in cases] + [f"Timing {case.name}" for case in timed]
     with steps(labels) as advance, Targets(backends) as targets:
+        if saved and targets:
+            targets.append(SavedTarget.of(saved, targets[0]))
         harness = Harness(
             targets, References(references, update_references) if references else None, band, timeout
         )
@@ -122,7 +146,9 @@ def command(
             harness.time(case, report.cases[cases.index(case)], rounds, options.get("size", TIMED_SIZE))
             advance(case)
 
-    _show(console, report)
+    if saved:
+        saved.annotate(report)
+    _show(console, report, [case.name for case in timed])
     for file, save in ((json_file, report.save_json), (html_file, functools.partial(save_html, report))):
         if file:
             save(file)
@@ -130,7 +156,31 @@ def command(
     sys.exit(0 if report.passed else 1)
 
 
-def _show(console: Console, report: Report) -> None:
+def _by_page_name(cases: Sequence[CaseType], own: Sequence[CaseType]) -> dict[str, CaseType]:
+    """Cases by their names in a page, which for the user's `own` scenes have no folder."""
+    scenes = {Path(case.name).name: case for case in own}
+    if len(scenes) < len(own):
+        raise Error("A page knows each SCENE by its file's name alone, and two have the same.")
+    return {case.name: case for case in cases if case not in own} | scenes
+
+
+def _save_page(
+    console: Console, cases: dict[str, CaseType], page: Path, backends: Sequence[str], timeout: float
+) -> None:
+    with (
+        steps([f"Packing {name}" for name in cases]) as advance,
+        Targets(backends or [selection.select().backend]) as targets,
+    ):
+        render = functools.partial(targets[0].render, timeout=timeout)
+        left_out = save_suite(cases, page, targets[0].adapter.backend, render, advance)
+    if left_out:
+        console.print(f"Left out, as a page cannot path trace: {', '.join(left_out)}", soft_wrap=True)
+    count, megabytes = len(cases) - len(left_out), page.stat().st_size / 1e6
+    what = f"{count} case{'s' * (count != 1)} as {targets[0].name} draws them, {megabytes:.1f} MB"
+    console.print(f"Saved {page}: {what}", soft_wrap=True)
+
+
+def _show(console: Console, report: Report, timed: Sequence[str]) -> None:
     targets = plain_table("target", "adapter", "driver")
     for name, adapter in report.targets.items():
         targets.add_row(name, adapter.name, adapter.driver)
@@ -139,7 +189,7 @@ def _show(console: Console, report: Report) -> None:
         console.print(note, style="dim", soft_wrap=True)
     console.print("", _pixel_table(report.cases), sep="\n")
     for case in report.cases:
-        if case.timed_size:
+        if case.timed_size and case.name in timed:
             width, height = case.timed_size
             console.print(f"\n{case.name} at {width}x{height}: median frame times in ms")
             console.print(_timing_table(case))

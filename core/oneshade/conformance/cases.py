@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+import numpy as np
+
 from oneshade import registry
 from oneshade.conformance.sweeps import automatic_cases
 from oneshade.errors import Error
 from oneshade.hooks import CaseType
 from oneshade.render.options import Options, checked
-from oneshade.scene import Scene
+from oneshade.scene import Scene, Texture
 
 CASE_SIZE = (320, 180)
 SCENE_SIZE = Options().size
@@ -71,6 +73,12 @@ def variation(scene: Scene, **options: Any) -> Scene:
     twin = copy.copy(scene)
     twin.options = scene.options | options
     return twin
+
+
+def has_eight_bit_maps(scenes: Sequence[Scene]) -> bool:
+    materials = (material for scene in scenes for material in scene.materials)
+    values = (value for material in materials for value in material.parameters.values())
+    return any(isinstance(value, Texture) and value.image.pixels.dtype == np.uint8 for value in values)
 
 
 def _with_options(scene: Scene, defaults: dict[str, Any], options: dict[str, Any]) -> Scene:

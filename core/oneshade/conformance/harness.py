@@ -19,6 +19,7 @@ from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.references import SCENES, References
 from oneshade.conformance.regions import find_regions
 from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison, Report, Timing
+from oneshade.conformance.saved import SavedTarget
 from oneshade.conformance.targets import INSTALL_SECOND, Target, Targets, partners
 from oneshade.conformance.timing import FrameTime, Ratio, interleave, verdict_with_overhead
 from oneshade.device import Message
@@ -158,6 +159,8 @@ class Harness:
             return lambda: CaseResult(case.name, case.summary, [broken])
 
         def render(target: Target, after: Sequence[Future[Picture]]) -> Picture:
+            if isinstance(target, SavedTarget):
+                return target.results.picture(case.name)
             wait(after)
             return self._draw(target, scenes)
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oneshade.conformance import pixels, rounding
-from oneshade.conformance.cases import SCENE_SIZE, variation
+from oneshade.conformance.cases import SCENE_SIZE, has_eight_bit_maps, variation
 from oneshade.conformance.measures import Mask, Measure, Pair, Picture, Regions
 from oneshade.conformance.references import References
 from oneshade.conformance.results import ANSWER, REFERENCE, CaseResult, Comparison
 from oneshade.conformance.targets import Target, partners
 from oneshade.hooks import CaseType
-from oneshade.scene import Scene, Texture
+from oneshade.scene import Scene
 
 _FEW_PIXELS = 0.05
 _SMALL = (
@@ -96,7 +96,7 @@ class Judge:
 
         actual = cropped(self.pictures[target])
         regions = Regions(self.regions.covered[part], self.regions.edges[part])
-        pair = Pair(expected, actual, regions, same_driver, self._has_eight_bit_maps())
+        pair = Pair(expected, actual, regions, same_driver, has_eight_bit_maps(self.scenes))
         measures = self._measures(pair)
         if not (same_driver or self.case.compare or all(each.passed for each in measures)):
             # Where it can, the side that is trusted shows what rounding does, so that a fault has no say.
@@ -130,8 +130,3 @@ class Judge:
             and all(check.kind == "across drivers" and check.against != REFERENCE for check in failed)
             and 0 < max(tails, default=0) < _FEW_PIXELS
         )
-
-    def _has_eight_bit_maps(self) -> bool:
-        materials = (material for scene in self.scenes for material in scene.materials)
-        values = (value for material in materials for value in material.parameters.values())
-        return any(isinstance(value, Texture) and value.image.pixels.dtype == np.uint8 for value in values)

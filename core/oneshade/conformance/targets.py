@@ -158,7 +158,7 @@ class Targets(list[Target]):
                 if (adapter.driver, file) not in rivals:
                     rivals.append((adapter.driver, file))
                 rival = rivals.index((adapter.driver, file))
-                name = f"{backend}:{_nickname(adapter)}" + (f"@{rival + 1}" if rival else "")
+                name = f"{backend}:{nickname(adapter)}" + (f"@{rival + 1}" if rival else "")
                 found.append(Target(name, adapter, self._process(file) if count else process, rival))
         repeats = Counter(target.name for target in found)
         for target in found:
@@ -226,7 +226,7 @@ def swiftshader() -> list[str]:
     return [file for pattern in patterns for file in sorted(glob.glob(str(pattern)))]  # noqa: PTH207
 
 
-def _nickname(adapter: Adapter) -> str:
+def nickname(adapter: Adapter) -> str:
     name = adapter.name.casefold()
-    known = [nickname for word, nickname in _NICKNAMES.items() if word in name]
+    known = [short for word, short in _NICKNAMES.items() if word in name]
     return known[0] if known else "-".join(re.findall(r"\w+", re.sub(r"\(.*?\)", "", name)))

@@ -59,7 +59,7 @@ class Frame:
         timings: dict[str, float],
         transport: float = 0.0,
     ) -> None:
-        self.__dict__["outputs"] = {name: _as_output(name, image) for name, image in images.items()}
+        self.__dict__["outputs"] = {name: as_output(name, image) for name, image in images.items()}
         self.camera, self.nodes, self.timings, self.transport = camera, nodes, timings, transport
         self._coverage = images["radiance"][..., 3].copy() if "radiance" in images else None
 
@@ -173,7 +173,7 @@ def outputs_for(path: StrPath, asked: Sequence[str] = (), usual: Sequence[str] =
     return tuple(dict.fromkeys([*(asked or usual), *([needed] if needed else [])])) or ("color",)
 
 
-def _as_output(name: str, image: NDArray[Any]) -> NDArray[Any]:
+def as_output(name: str, image: NDArray[Any]) -> NDArray[Any]:
     if name == "color" and image.dtype == np.uint32:  # Four bytes, packed by the shader.
         return image.view(np.uint8)
     if name == "color" and image.dtype != np.uint8:  # A compute pass chose a float format.

@@ -1,0 +1,110 @@
+// Runs the cases that suite.py packs, shows those that fail, and saves the results for saved.py.
+
+const $ = (selector) => document.querySelector(selector);
+const LONGEST_TEXT = 2000;
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+async function timed(work) {
+  const start = performance.now();
+  return [await work(), (performance.now() - start) / 1000];
+}
+
+async function saved(values, type) {
+  const url = await dataUrl(await piped(values, new CompressionStream("deflate")), "application/octet-stream");
+  return { type, deflated: url.split(",")[1] };
+}
+
+// Draws a case's scenes side by side, each once more to time it, and adds their outputs to `result`.
+async function draw(player, { size: [width, height], frames }, result) {
+  const picture = new ImageData(width * frames.length, height);
+  for (const [index, { script, recording }] of frames.entries()) {
+    const play = () => player.play([recording]);
+    const [outputs, seconds] = await timed(() => player.load(script).then(play));
+    result.first_frame += seconds;
+    result.frame += (await timed(play))[1];
+    result.frames.push({});
+    for (const [name, type] of player.objects[recording].reads) {
+      result.frames[index][name] = await saved(outputs[name], name === "color" ? "u1" : type);
+    }
+    for (let y = 0; y < height; y++) {
+      picture.data.set(outputs.color.subarray(4 * width * y, 4 * width * (y + 1)), 4 * (picture.width * y + width * index));
+    }
+  }
+  return picture;
+}
+
+function canvasOf(image) {
+  const canvas = element("canvas", { width: image.width, height: image.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+async function mapsOf(expected, picture, { levels, mask }) {
+  const map = new ImageData(picture.width, picture.height);
+  levels.forEach((level, pixel) => {
+    const [, color] = data.legend.findLast(([least]) => least <= Math.abs(level));
+    map.data.set([...(mask[pixel] === data.edge && !level ? data.edge_color : color), 255], 4 * pixel);
+  });
+  const legend = data.legend.map(([least, color]) => element("span", { style: `border-color: rgb(${color})` }, least));
+  const figure = (image, ...caption) => element("figure", {}, image, element("figcaption", {}, ...caption));
+  const figures = [
+    figure(element("img", { src: await pictureUrl(expected), alt: "" }), "expected"),
+    figure(canvasOf(picture), "this device"),
+    figure(canvasOf(map), "difference /255, from", ...legend),
+  ];
+  return element("div", { className: "maps" }, ...figures);
+}
+
+// Runs a case, lists it, and gives its result.
+async function run(player, each) {
+  const result = { size: each.size, frames: [], first_frame: 0, frame: 0 };
+  const evidence = [];
+  try {
+    const picture = await draw(player, each, result);
+    const judged = await player.judge(each.expected, picture.data);
+    if (judged.verdict !== "match") evidence.push(element("p", {}, judged.message), await mapsOf(each.expected, picture, judged));
+  } catch (error) {
+    result.error = (error.message || String(error)).slice(0, LONGEST_TEXT).toWellFormed();
+    evidence.push(element("p", {}, result.error));
+  }
+  const verdict = evidence.length ? "mismatch" : each.expected.limits.length ? "match" : "drawn";
+  const times = result.error ? "" : `${(1000 * result.frame).toFixed(1)} ms, first ${result.first_frame.toFixed(1)} s`;
+  const cells = [element("b", { className: verdict }, verdict), element("span", {}, each.name), element("small", {}, times)];
+  $(evidence.length ? "#failures" : "#others").append(element("section", {}, ...cells, ...evidence));
+  return result;
+}
+
+function finish(verdict, summary) {
+  Object.assign($("#verdict"), { textContent: verdict, className: verdict });
+  $("#summary").textContent = summary;
+  $("progress").hidden = true;
+  document.documentElement.dataset.verdict = verdict;
+}
+
+async function runAll() {
+  let player = await Player.open();
+  const { format, version, left_out } = data;
+  const results = { format, version, left_out, adapter: player.name, driver: player.adapter.driver, browser: navigator.userAgent };
+  results.cases = Object.create(null);
+  for (const [index, each] of data.cases.entries()) {
+    Object.assign($("progress"), { max: data.cases.length, value: index });
+    $("#summary").textContent = `Case ${index + 1} of ${data.cases.length} on ${player.name}: ${each.name}`;
+    results.cases[each.name] = await run(player, each);
+    if (results.cases[each.name].error) {
+      player.executor.device.destroy(); // So that one fault fails one case. A browser may refuse another device.
+      player = await Player.open().catch(() => player);
+    }
+  }
+  const href = URL.createObjectURL(new Blob([JSON.stringify(results)], { type: "application/json" }));
+  Object.assign($("button"), { disabled: false, onclick: () => element("a", { href, download: "oneshade-results.json" }).click() });
+  const failed = $("#failures").children.length;
+  finish(failed ? "mismatch" : "match", `${data.cases.length - failed} passed, ${failed} failed, on ${results.adapter}.`);
+}
+
+if (data.left_out.length) $("#left-out").textContent = `Left out, as a page cannot path trace: ${data.left_out.join(", ")}.`;
+runAll().catch((error) => finish(error instanceof Unsupported ? "unsupported" : "mismatch", error.message));

@@ -1,0 +1,58 @@
+"""What a page needs to judge its own picture, by only counting pixels."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oneshade.conformance import pixels, rounding
+from oneshade.conformance.cases import has_eight_bit_maps, variation
+from oneshade.conformance.regions import Render, find_regions
+from oneshade.player import Page
+from oneshade.player.texels import lossless_webp
+from oneshade.scene import Scene
+
+_INTERIOR, _BACKGROUND, EDGE, _EXCUSED = range(4)
+_FEW_PIXELS = 4  # A share of a small picture may be less than one.
+_NET_SHARE = 0.25
+
+
+def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str, Any]:
+    """Store the picture of `scenes`, side by side, and a mask of its regions. Return them with their limits.
+
+    These are the limits of `pixels.compare` across drivers. A page cannot draw the scene moved, so the pixels
+    that the rounding of vertices can change are excused beforehand.
+    """
+
+    def color(shown: Sequence[Scene]) -> Any:
+        return np.hstack(
+            [each["color"] for each in render([variation(s, outputs=("color",)) for s in shown])]
+        )
+
+    picture, regions = color(scenes), [find_regions(scene, render) for scene in scenes]
+    allowed = pixels.EIGHT_BIT_MAPS if has_eight_bit_maps(scenes) else pixels.ACROSS_DRIVERS
+    moved = (pixels.color_difference(picture, color(each)) for each in rounding.nudged(scenes))
+    mask = np.where(np.hstack([each.covered for each in regions]), _INTERIOR, _BACKGROUND).astype(np.uint8)
+    mask[functools.reduce(np.maximum, moved) >= allowed.levels] = _EXCUSED
+    mask[np.hstack([each.edges for each in regions])] = EDGE
+
+    def limit(region: int, beyond: int, share: float, what: str, net: bool = False) -> dict[str, Any]:
+        count = np.count_nonzero(mask == region)
+        most, what = max(int(share * count), _FEW_PIXELS), f"of {count} {what}"
+        return {"region": region, "beyond": beyond, "net": net, "most": most, "what": what}
+
+    differ = f"differ by more than {allowed.levels}/255"
+    limits = [
+        limit(_INTERIOR, allowed.levels, allowed.tail, f"pixels {differ}"),
+        limit(_BACKGROUND, allowed.levels, allowed.tail, f"pixels of the background {differ}"),
+        limit(
+            EDGE,
+            pixels.EDGE_LEVELS,
+            pixels.EDGE_TAIL,
+            f"on edges differ by more than {pixels.EDGE_LEVELS}/255",
+        ),
+        limit(_INTERIOR, 0, _NET_SHARE, "pixels more are off one way than the other", net=True),
+    ]
+    stored = {"picture": page.blob(lossless_webp(picture)), "mask": page.blob(mask.tobytes())}
+    return stored | {"limits": limits}
