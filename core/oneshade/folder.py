@@ -3,11 +3,16 @@
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from oneshade import inputs
 from oneshade.errors import Error
 from oneshade.files import StrPath
+
+
+class MissingFile(Error):
+    """A file that may be read is not there."""
 
 
 class Folder:
@@ -20,7 +25,9 @@ class Folder:
         self._roots = (self.base, Path(os.path.realpath(root))) if root else (self.base,)
         self._listings: dict[Path, dict[str, str]] = {}
 
-    def find(self, *spellings: str, beside: Path | None = None) -> Path:
+    def find(
+        self, *spellings: str, beside: Path | None = None, exists: Callable[[Path], bool] = Path.is_file
+    ) -> Path:
         """The file that the first workable spelling names, relative to the model or to the file `beside`."""
         name, outside = spellings[0][:200], False
         if re.match(r"[A-Za-z][\w+.-]+://", name):
@@ -30,7 +37,7 @@ class Folder:
                 path = self._locate(beside.parent if beside else self.base, spelling.replace("\\", "/"))
                 if path is None:
                     outside = True
-                elif path.is_file():
+                elif exists(path):
                     inputs.admit(path)
                     return path
             except (OSError, ValueError):  # No file can have such a name.
@@ -39,7 +46,7 @@ class Folder:
             raise Error(
                 f"It refers to '{name}', outside {self._roots[-1]}. Give a wider root= to allow that."
             )
-        raise Error(f"It refers to '{name}', but there is no such file in {self.base}.")
+        raise MissingFile(f"It refers to '{name}', but there is no such file in {self.base}.")
 
     def _locate(self, start: Path, name: str) -> Path | None:
         path = _followed(start / name)

@@ -272,12 +272,16 @@ class ImporterType:
 
 @dataclass(frozen=True)
 class MaterialImporterType:
-    """Reads a material, by `load(path, **options)`. `suffixes` are in lower case, with the dot."""
+    """Reads a material, by `load(path, **options)`. `suffixes` are in lower case, with the dot.
+
+    Where a file can assign materials, `look(path, scene, name, root)` returns them in a dict, by node.
+    """
 
     name: str
     suffixes: tuple[str, ...]
     load: Callable[..., Material]
     summary: str = ""
+    look: Callable[..., Mapping[Any, Material]] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from oneshade import registry
 from oneshade.errors import Error
 from oneshade.render import Pass
 from oneshade.scene import Light, Material, Shading
@@ -45,7 +46,8 @@ class Revalidation:
             return old
         settings = {name: getattr(old, name) for name in MATERIAL_SETTINGS}
         settings["shading"] = mode
-        return Material(old.type, **settings, **values)
+        type: Any = old.model.type
+        return Material(old.type if old.type in registry.materials else type, **settings, **values)
 
     def _light(self, old: Light) -> Light:
         given = {name: value for name, value in vars(old).items() if name in old.model.parameters}

@@ -74,7 +74,8 @@ def material(state: State, setup: RenderSetup) -> Iterator[Control]:
         kept = {"name": now.name, "double_sided": now.double_sided}  # These belong to the mesh.
         return put(slot.replaced(Material.parse(text).copy(**kept) if text else original))
 
-    yield choice("type", "Type", now.type, [*registry.materials], lambda name: put(slot.retyped(name)))
+    types = dict.fromkeys([*registry.materials, *slot.former, now.type])  # A file may bring its own.
+    yield choice("type", "Type", now.type, [*types], lambda name: put(slot.retyped(name)))
     suffixes = [suffix for each in registry.material_importers.values() for suffix in each.suffixes]
     yield file("file", "File", now.path, suffixes, load, placeholder=" ".join(suffixes))
     if now.type in _CONVERSIONS:

@@ -67,7 +67,7 @@ class RenderSetup:
 
     def mode_of(self, material: Material) -> Shading | None:
         """The mode that shades a material, or None if the material is its own BRDF."""
-        offered = registry.materials.find(material.type)
+        offered: Any = material.model.type
         mode = self.options.shading or material.shading
         return mode or (Shading(offered.shading, **offered.options) if offered.shading else None)
 

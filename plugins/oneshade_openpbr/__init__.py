@@ -1,4 +1,4 @@
-"""OpenPBR Surface 1.1, and the MaterialX documents that hold one."""
+"""OpenPBR Surface 1.1, and MaterialX documents."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from oneshade.hooks import MaterialImporterType, MaterialType, hookimpl
 
 if TYPE_CHECKING:
     from oneshade.files import StrPath
-    from oneshade.scene import Material
+    from oneshade.scene import Material, Node, Scene
 
 
 @hookimpl
@@ -30,10 +30,16 @@ def oneshade_materials() -> list[MaterialType]:
 
 @hookimpl
 def oneshade_material_importers() -> list[MaterialImporterType]:
-    return [MaterialImporterType("materialx", (".mtlx",), _load, "A MaterialX document's open_pbr_surface")]
+    return [MaterialImporterType("materialx", (".mtlx",), _load, "A MaterialX document", _load_look)]
 
 
 def _load(path: Path, material: str | None = None, root: StrPath | None = None) -> Material:
-    from oneshade_openpbr.materialx import load
+    from oneshade_openpbr.materialx import Document
 
-    return load(path, material, root)
+    return Document(path, root).material(material)
+
+
+def _load_look(path: Path, scene: Scene, look: str | None, root: StrPath | None) -> dict[Node, Material]:
+    from oneshade_openpbr.materialx import load_look
+
+    return load_look(path, scene, look, root)

@@ -1,5 +1,6 @@
 // OpenPBR Surface 1.1: fuzz over a coat over a base. Each layer takes from those under it what it returns to the eye.
 // Where the specification only suggests an approximation, this follows Adobe's openpbr-bsdf.
+import oneshade;
 import oneshade.dielectric;
 import oneshade.fuzz;
 import oneshade_openpbr.inputs;

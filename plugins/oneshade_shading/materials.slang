@@ -1,4 +1,5 @@
 // The built-in materials. Names and channels are glTF's wherever glTF has them.
+import oneshade;
 
 // The maps and the glow that every lit material has.
 struct Details

@@ -121,14 +121,11 @@ def test_one_of_several_materials_is_chosen_by_name(load, tmp_path):
 @pytest.mark.parametrize(
     ("inputs", "nodes", "message"),
     [
-        (fed("base_color"), '<noise3d name="map"/>', "the noise3d 'map'"),
+        (fed("base_color"), '<plaid name="map"/>', "no definition of the plaid 'map'"),
         (fed("base_color"), "", "nothing called 'map'"),
         (fed("base_color"), f'<dot name="map">{fed("in")}</dot>', "loop"),
         (fed("base_color"), image(file="../elsewhere.png"), "outside"),
-        (fed("base_color"), image(file="lost.png"), "no such file"),
         (fed("base_color"), image(attributes='colorspace="log"'), "Unknown colour space 'log'"),
-        (fed("base_color"), image(inputs=fed("texcoord", "p")) + '<place2d name="p"/>', "the place2d 'p'"),
-        (fed("geometry_normal"), image(), "only by a normalmap"),
         ('<input name="base_color" value="0,5 0,5 0,5"/>', "", "3 numbers"),
         ('<input name="coat_weight" value="nan"/>', "", "a number"),
         ('<input name="coat_weight" value="2"/>', "", "coat_weight must be"),
@@ -142,12 +139,3 @@ def test_one_of_several_materials_is_chosen_by_name(load, tmp_path):
 def test_what_cannot_be_read_is_named(load, inputs, nodes, message):
     with pytest.raises(osh.Error, match=f"m.mtlx.*{message}"):
         load(inputs, nodes)
-
-
-def test_another_surface_is_named(tmp_path):
-    (tmp_path / "m.mtlx").write_text(
-        """<materialx><standard_surface name="s" type="surfaceshader"/>
-        <surfacematerial name="m"><input name="surfaceshader" nodename="s"/></surfacematerial></materialx>"""
-    )
-    with pytest.raises(osh.Error, match="the standard_surface 's'"):
-        osh.Material.load(tmp_path / "m.mtlx")

@@ -140,8 +140,8 @@ def _settings(
 ) -> Settings:
     """Workers elsewhere have their own working folder and variables, so those are settled here."""
     load = dict(sorted((load or {}).items()))
-    if load.get("root"):
-        load["root"] = Path(load["root"]).expanduser().resolve()
+    for key in filter(load.get, ("root", "look")):
+        load[key] = Path(load[key]).expanduser().resolve()
     if not isinstance(environment, Environment | None):
         environment = Path(environment).expanduser().resolve()
     return Settings(backend or os.environ.get("ONESHADE_BACKEND") or None, options, environment, load)

@@ -69,6 +69,7 @@ _SCENE_OPTIONS = (
     click.option("--time", type=float, metavar="SECONDS", help="Pose an animated model."),
     click.option("--animation", metavar="NAME", help="The animation that --time or --frames follows."),
     click.option("--variant", metavar="NAME", help="A glTF material variant."),
+    click.option("--look", metavar="FILE[:NAME]", help="Assign materials as a MaterialX look does."),
     click.option("--up", metavar="AXIS", help="The model's axis that points up: z for CAD.  [default: y]"),
     click.option("--root", metavar="FOLDER", help="Let a model's files lie anywhere under this folder."),
 )

@@ -9,6 +9,7 @@ from oneshade import inputs, registry
 from oneshade.errors import Error, choices, unknown
 from oneshade.files import StrPath
 from oneshade.hooks import ImporterType
+from oneshade.scene.material_files import file_named
 from oneshade.scene.scene import Scene
 from oneshade.scene.upright import stand_upright
 
@@ -18,8 +19,22 @@ def load(source: StrPath | object, **options: Any) -> Scene:
 
     `options` go to the importer. glTF takes `time`, `animation`, `variant` and `scene`; models that
     refer to other files take `root`, a wider folder than their own that those may be in. Any model
-    takes `up`, its axis that points up: "z" stands a CAD model upright.
+    takes `up`, its axis that points up: "z" stands a CAD model upright. With `look`, which is
+    "FILE" or "FILE:NAME", the scene gets the materials of a MaterialX look.
     """
+    if (look := options.pop("look", None)) is None:
+        return _load(source, options)
+    if not isinstance(look, str | os.PathLike):
+        raise Error(f"look must be the path of a file, not {look!r:.60}.")
+    root, is_file = options.get("root"), isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
+    if not (is_file and takes_option(Path(str(source)), "root")):
+        options.pop("root", None)
+    scene, (path, name) = _load(source, options), file_named(os.fspath(look)) or (look, "")
+    scene.apply_look(path, name[1:] or None, root)
+    return scene
+
+
+def _load(source: StrPath | object, options: dict[str, Any]) -> Scene:
     if not isinstance(source, str | os.PathLike):
         return _run(_converter(source), source, f"the {type(source).__name__}", options)
     path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.

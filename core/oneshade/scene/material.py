@@ -6,10 +6,11 @@ from types import MappingProxyType
 from typing import Any, Literal, get_args
 
 from oneshade.files import StrPath
+from oneshade.hooks import MaterialType
 from oneshade.options import one_of, parse_named, spelled_keys
 from oneshade.scene.configurable import Configurable
 from oneshade.scene.material_files import file_named, read_material
-from oneshade.scene.models import Model, material_model, shading_model
+from oneshade.scene.models import Model, material_model, model_of, shading_model
 from oneshade.scene.relief import Relief, takes_relief
 from oneshade.scene.texture_sets import texture_set
 from oneshade.scene.values import Editable
@@ -33,6 +34,7 @@ class Shading(Configurable):
 class Material(Editable):
     """A material type with values for its parameters, which are also attributes that can be edited.
 
+    The type is a name, or a `MaterialType` that no plugin offers, which then goes wherever the material does.
     `shading` replaces the type's own mode. Without an `alpha_mode`, a material blends if it has an
     `opacity` under 1 or an `opacity_map`. With "mask" or "blend", the base colour map's alpha
     serves where there is no opacity map. A type with a `normal_map` also takes a `height_map` in its
@@ -44,13 +46,15 @@ class Material(Editable):
     shading: Shading | None
     alpha_mode: AlphaMode | None
     double_sided: bool
-    path: Path | None  # Set by `load`, if the path alone gives this material.
+    path: Path | None  # Set by `load`.
+    load_options: Mapping[str, Any]  # Those that the file's importer took.
+    _own_type: MaterialType | None
     _values: dict[str, Any]
     _relief: Relief
 
     def __init__(
         self,
-        type: str = "pbr",
+        type: str | MaterialType = "pbr",
         /,
         *,
         name: str = "",
@@ -59,7 +63,11 @@ class Material(Editable):
         double_sided: bool = False,
         **parameters: Any,
     ) -> None:
-        self.__dict__.update(type=material_model(type).type.name, path=None, _values={}, _relief=Relief())
+        own = type if isinstance(type, MaterialType) else None
+        self.__dict__.update(
+            type=type, _own_type=own, path=None, load_options={}, _values={}, _relief=Relief()
+        )
+        self.__dict__["type"] = self.model.type.name
         self.update(
             name=name, shading=shading, alpha_mode=alpha_mode, double_sided=double_sided, **parameters
         )
@@ -81,12 +89,12 @@ class Material(Editable):
         read, absolute, options = read_material(path, parameters)
         changes = {name: value for name, value in parameters.items() if name not in options}
         material: Material = read.copy(**{"name": read.name or absolute.stem} | changes)
-        material.__dict__["path"] = None if options else absolute
+        material.__dict__.update(path=absolute, load_options=options)
         return material
 
     @property
     def model(self) -> Model:
-        return material_model(self.type)
+        return model_of("material", self._own_type) if self._own_type else material_model(self.type)
 
     @property
     def parameters(self) -> Mapping[str, Any]:
@@ -130,7 +138,7 @@ class Material(Editable):
     def __getattr__(self, name: str) -> Any:
         if name in Relief._fields and takes_relief(self.model):
             return getattr(self._relief, name)
-        if name.startswith("_") or name == "type" or name not in self.model.parameters:
+        if name.startswith("_") or name in ("type", "load_options") or name not in self.model.parameters:
             raise AttributeError(f"This material has no parameter '{name}'.")
         return self._values.get(name, self.model.parameters[name].implied(f"{name}_map" in self._values))
 

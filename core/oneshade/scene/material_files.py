@@ -3,7 +3,8 @@
 import inspect
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,23 @@ def file_named(text: str) -> tuple[str, str] | None:
 
 def read_material(source: StrPath, given: Mapping[str, Any]) -> tuple[Any, Path, dict[str, Any]]:
     """A file's material, its absolute path, and those of `given` that its importer took as options."""
+    with _reading(source) as (path, importer):
+        declared = list(inspect.signature(importer.load).parameters)[1:]
+        options = {name: given[name] for name in declared if name in given}
+        return importer.load(path, **options), path.absolute(), options
+
+
+def read_look(source: StrPath, scene: Any, name: str | None, root: StrPath | None) -> tuple[Any, Path]:
+    """The materials that a file's look gives to a scene's nodes, and its absolute path."""
+    with _reading(source) as (path, importer):
+        if importer.look is None:
+            raise Error("Such a file has no looks.")
+        return importer.look(path, scene, name, root), path.absolute()
+
+
+@contextmanager
+def _reading(source: StrPath) -> Iterator[tuple[Path, MaterialImporterType]]:
+    """A file's path and its importer. Errors name the file."""
     if not isinstance(source, str | os.PathLike):
         raise Error(f"A material is loaded from a path, not from a {type(source).__name__}.")
     path = Path(os.path.expanduser(source))  # noqa: PTH111  These never raise.
@@ -40,10 +58,7 @@ def read_material(source: StrPath, given: Mapping[str, Any]) -> tuple[Any, Path,
             raise registry.missing("type of material file", suffix, list(importers))
         if path.stat().st_size > _LARGEST_FILE:
             raise Error(f"A material's file may have at most {_LARGEST_FILE >> 20} MiB.")
-        load = importers[suffix].load
-        declared = list(inspect.signature(load).parameters)[1:]
-        options = {name: given[name] for name in declared if name in given}
-        return load(path, **options), path.absolute(), options
+        yield path, importers[suffix]
     except Error as error:
         error.args = (f"Cannot load {os.fspath(source)}. {error}",)
         raise

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oneshade.errors import Error
+from oneshade.files import StrPath
 from oneshade.scene.animation import Animator, ClipKeys, Rig, chosen_clips, lengths, pose_all
 from oneshade.scene.camera import Camera
 from oneshade.scene.environment import Environment
 from oneshade.scene.items import Items
 from oneshade.scene.lights import Light
 from oneshade.scene.material import Material
+from oneshade.scene.material_files import read_look
 from oneshade.scene.mesh import Mesh
 from oneshade.scene.nodes import Node, Nodes, NodeTable, Part, checked_parts, plain_material
 from oneshade.scene.skin import Skin
@@ -247,6 +249,14 @@ class Scene:
         for node in self.nodes if under is None else self.below(under):
             if node.parts:
                 node.material = material
+
+    def apply_look(self, path: StrPath, name: str | None = None, root: StrPath | None = None) -> None:
+        """Give nodes the materials that a MaterialX look assigns by name. `name` picks among looks."""
+        materials, absolute = read_look(path, self, name, root)
+        for node, material in materials.items():
+            options = {"material": material.name} | ({"root": root} if root else {})
+            material.__dict__.update(path=absolute, load_options=options)
+            node.material = material
 
     @property
     def materials(self) -> list[Material]:

@@ -11,8 +11,9 @@ from typing import Any
 import oneshade as osh
 from oneshade.color import from_srgb
 from oneshade.errors import Error, unknown
+from oneshade.files import StrPath
 from oneshade.scene import Image, Material, Relief, Shading, Texture, takes_relief, texture_set, tile_files
-from oneshade.shading import Model, Parameter, material_model
+from oneshade.shading import Model, Parameter
 from oneshade_importers import limits
 from oneshade_importers.scene_files.tables import Table, at, get, keyed, locate, spelled, typed
 
@@ -23,12 +24,12 @@ SETTINGS = {"name": str, "alpha_mode": str, "double_sided": bool}
 class Materials:
     """The file's `[materials]`. Every file that they name is read once."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, root: StrPath | None = None) -> None:
+        self._folder, self._root = folder, root
         self._named: dict[str, Material] = {}
         self._images: dict[Path, Image] = {}
         self._sets: dict[Path, Table] = {}
-        self._loaded: dict[tuple[Path, str | None], Material] = {}
+        self._loaded: dict[object, Material] = {}
         self._tables: dict[object, osh.Table] = {}
         self._pixels = 0
 
@@ -40,12 +41,12 @@ class Materials:
     def of(self, value: Any) -> Material:
         """A material by its name, or from its table."""
         if not isinstance(value, str):
-            table = spelled(value, "type", "file", "material")
+            table = spelled(value, "type", "file", "material", "root")
             origin = "file" if "file" in table and "type" not in table else "type"
             with at(origin):
                 given = typed(table.get(origin, "pbr"), str)
-                base = self._from_file(given, table.get("material")) if origin == "file" else Material(given)
-            spent = ("file", "material") if origin == "file" else ("type",)
+                base = self._from_file(given, table) if origin == "file" else Material(given)
+            spent = ("file", "material", "root") if origin == "file" else ("type",)
             return self.edited(base, {key: each for key, each in table.items() if key not in spent})
         if value not in self._named:
             raise unknown("material", value, self._named)
@@ -53,7 +54,7 @@ class Materials:
 
     def edited(self, base: Material, table: Table) -> Material:
         """A copy with some values changed."""
-        model = material_model(base.type)
+        model = base.model
         relief = Relief._fields if takes_relief(model) else ()
         valid = {*model.parameters, *model.presets, *SETTINGS, *relief, "shading", "textures", "type"}
         table, values = keyed(table, valid), dict[str, Any]()
@@ -108,11 +109,14 @@ class Materials:
             raise Error(f"There is no file {path}.")
         return path
 
-    def _from_file(self, value: str, chosen: Any) -> Material:
-        """The material of a file, or the one of its several that `chosen` names."""
-        key = self._file(value), None if chosen is None else typed(chosen, str)
-        if key not in self._loaded:
-            self._loaded[key] = Material.load(key[0], **({} if chosen is None else {"material": chosen}))
+    def _from_file(self, value: str, table: Table) -> Material:
+        """The material of a file. `material` chooses among several, and `root` is as a model's."""
+        path = self._file(value)
+        options: Table = {"material": typed(table["material"], str)} if "material" in table else {}
+        if "root" in table or (self._root and path.suffix.lower() == ".mtlx"):
+            options["root"] = self._root or locate(self._folder, table["root"])
+        if (key := (path, *options.items())) not in self._loaded:
+            self._loaded[key] = Material.load(path, **options)
             self._count(self._loaded[key].parameters.values())
         return self._loaded[key]
 

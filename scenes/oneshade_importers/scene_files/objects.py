@@ -35,7 +35,7 @@ SHAPES = {
 }
 PLACEMENT = ("translation", "rotation", "scale", "matrix")
 _COMMON = (*PLACEMENT, "name", "material", "visible", "repeat")
-_MODEL_OPTIONS = ("time", "animation", "variant", "scene", "root", "up")
+_MODEL_OPTIONS = ("time", "animation", "variant", "scene", "root", "up", "look")
 
 
 @dataclasses.dataclass
@@ -103,9 +103,9 @@ class Objects:
         return self._shapes[key]
 
     def _model(self, name: Any, options: Table) -> Scene:
-        if "root" in options:
-            with at("root"):
-                options["root"] = locate(self._folder, options["root"])
+        for key in options.keys() & {"root", "look"}:
+            with at(key):
+                options[key] = locate(self._folder, options[key])
         for key in options.keys() & {"animation", "variant", "scene"}:
             if isinstance(options[key], float):
                 options[key] = whole(key, options[key], 0, 1 << 31)

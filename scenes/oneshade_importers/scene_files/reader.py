@@ -73,13 +73,13 @@ def build(document: Table, path: Path, root: StrPath | None = None) -> Scene:
     token = _reading.set(reading)
     try:
         with np.errstate(all="ignore"):
-            return _build(keyed(document, _KEYS), path.parent, reading.totals, load_model)
+            return _build(keyed(document, _KEYS), path.parent, reading.totals, load_model, root)
     finally:
         _reading.reset(token)
 
 
-def _build(document: Table, folder: Path, totals: Totals, load_model: Any) -> Scene:
-    scene, materials = Scene(), Materials(folder)
+def _build(document: Table, folder: Path, totals: Totals, load_model: Any, root: StrPath | None) -> Scene:
+    scene, materials = Scene(), Materials(folder, root)
     with at("materials"):
         materials.define(document.get("materials", {}))
     objects = Objects(scene, folder, materials, totals, load_model)

@@ -89,8 +89,8 @@ class _Writer:
                 }
             if model.is_file() or table["model"] not in registry.scenes:
                 table["model"] = self._relative(model)
-        if "root" in table:
-            table["root"] = self._relative(Path(table["root"]))
+        for key in table.keys() & {"root", "look"}:
+            table[key] = self._relative(Path(table[key]))
         return {"objects": [table]}
 
     def edits(self, original: Scene, scene: Scene, options: Mapping[str, Any]) -> Table:
@@ -142,8 +142,11 @@ class _Writer:
         """The edits from one material to another, or the whole of the other if edits cannot say it."""
         whole = old.type != new.type or (old.alpha_mode and not new.alpha_mode)
         table: Table = {}
-        if new.path and new.path.is_file() and (whole or new.path != old.path):
-            old, table = Material.load(new.path, name=old.name), {"file": self._relative(new.path)}
+        is_other = (new.path, new.load_options) != (old.path, old.load_options)
+        if new.path and new.path.is_file() and (whole or is_other):
+            old = Material.load(new.path, name=old.name, **new.load_options)
+            table = {"file": self._relative(new.path), **new.load_options}
+            table |= {"root": self._relative(Path(table["root"]))} if table.get("root") else {}
         elif whole:
             old, table = Material(new.type, name=old.name), {"type": new.type}
         for key in (*comparison.MATERIAL_SETTINGS, *new.model.parameters):

@@ -1,0 +1,133 @@
+"""The materials and looks of a MaterialX document."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oneshade.errors import Error, unknown
+from oneshade.files import StrPath
+from oneshade.folder import Folder
+from oneshade.scene import Material, Scene, Texture
+from oneshade.scene import Node as SceneNode
+from oneshade_openpbr.materialx import package
+from oneshade_openpbr.materialx.document import Element, parse, read
+from oneshade_openpbr.materialx.images import Images
+from oneshade_openpbr.materialx.looks import assigned
+from oneshade_openpbr.materialx.nodes import Node, apply, constant
+from oneshade_openpbr.materialx.patterns import patterned
+from oneshade_openpbr.materialx.plain import split
+from oneshade_openpbr.materialx.reader import SURFACES, Reader, Shader
+from oneshade_openpbr.materialx.surfaces import Surface, displaced, translated
+
+
+class Document:
+    """A file, whose images and includes must lie in its folder, or under `root`."""
+
+    def __init__(self, path: Path, root: StrPath | None = None) -> None:
+        self._path, self._folder = path, Folder(path, root)
+        self._images = Images(self._folder)
+        self._own = parse(read(path))
+
+    @cached_property
+    def whole(self) -> Element:
+        """With what it includes, in the current version."""
+        is_whole = not self._own.all("xi:include") and not package.is_old(self._own)
+        return self._own if is_whole else package.read_whole(self._path, self._folder)
+
+    def material(self, wanted: str | None = None) -> Material:
+        """A plain OpenPBR material needs no package. `wanted` chooses among several."""
+        try:
+            reader = Reader(self._images, [])
+            name, surface = self._surface(reader, self._own, wanted)
+            values, computed = split(surface, self._images)
+            for input, node in computed.items():
+                raise Error(f"Its {input.removesuffix('_map')} is fed by {node}.")
+            return _material(name, surface, surface.type, values, computed)
+        except Error as error:
+            package.require(error)
+
+        definitions = [package.Definitions(self.whole), package.Definitions.standard()]
+        reader = Reader(self._images, definitions)
+        name, surface = self._surface(reader, self.whole, wanted)
+        values, computed = split(surface, self._images)
+        if reader.met_exposed and (computed or reader.met_pattern):
+            _, surface = self._surface(Reader(self._images, definitions, expose=True), self.whole, wanted)
+            values, computed = split(surface, self._images)
+        if not computed:
+            return _material(name, surface, surface.type, values, computed)
+        return _material(name, surface, *patterned(surface.type, values, computed, self._images), computed)
+
+    def _surface(self, reader: Reader, root: Element, wanted: str | None) -> tuple[str, Surface]:
+        chosen = _chosen(root, wanted)
+        shader = reader.shader_of(chosen)
+        if shader.node.kind != "surfacematerial":
+            return chosen.name, translated(reader, shader)
+        if not (front := reader.shader(shader, "surfaceshader")):
+            raise Error(f"There is no surfaceshader for {chosen}.")
+        surface = translated(reader, front)
+        if back := reader.shader(shader, "backsurfaceshader"):
+            if back != front:
+                raise Error(f"A material has one surface for both sides, and its back is {back.node}.")
+            surface.settings["double_sided"] = True
+        try:
+            return chosen.name, displaced(surface, _height(reader, shader))
+        except Error as error:
+            if not reader.has_definitions:
+                raise
+            self._images.warn(f"The displacement of {chosen} is left out. {error}")
+            return chosen.name, surface
+
+
+def load_look(path: Path, scene: Scene, look: str | None, root: StrPath | None) -> dict[SceneNode, Material]:
+    document = Document(path, root)
+    names = assigned(document.whole, scene, look)
+    materials = {name: document.material(name) for name in dict.fromkeys(names.values())}
+    return {node: materials[name] for node, name in names.items()}
+
+
+def _chosen(root: Element, wanted: str | None) -> Element:
+    nodes = [
+        each for each in root.children if each.kind not in ("nodedef", "input", "output", "volumematerial")
+    ]
+    materials = [each for each in nodes if each.kind == "surfacematerial" or each["type"] == "material"]
+    for graph in root.all("nodegraph") if not materials else ():
+        materials += [] if graph["nodedef"] else graph.all("surfacematerial")
+    surfaces = [each for each in nodes if each.kind in SURFACES]
+    others = [each for each in nodes if each["type"] == "surfaceshader"]
+    found = {each.name: each for each in materials or surfaces or others}
+    if wanted is not None:
+        if not (chosen := found.get(wanted) or found.get(str(wanted).rpartition(":")[2])):
+            raise unknown("material", wanted, found)
+        return chosen
+    if not found:
+        raise Error("It has no material and no surface.")
+    if len(found) > 1:
+        raise Error(f"It has several materials. Choose one with material=: {', '.join(list(found)[:20])}.")
+    return next(iter(found.values()))
+
+
+def _height(reader: Reader, material: Shader) -> Node:
+    """How far a material's surface is moved along its normal."""
+    if not (shader := reader.shader(material, "displacementshader")):
+        return constant(0)
+    port = shader.node.inputs.get("displacement")
+    type = "vector3" if port and port["type"] == "vector3" else "float"
+    inputs = reader.inputs(shader, {"displacement": type, "scale": "float"})
+    height = inputs.get("displacement", constant(0, type))
+    height = height if type == "float" else apply("extract", "float", height, constant(2, "integer"))
+    return apply("multiply", "float", height, inputs.get("scale", 1))
+
+
+def _material(
+    name: str, surface: Surface, type: Any, values: dict[str, Any], computed: dict[str, Node]
+) -> Material:
+    settings = dict(surface.settings)
+    if computed.keys() & {"opacity", "geometry_opacity"}:
+        settings.setdefault("alpha_mode", "blend")
+    opacity = surface.inputs.get("opacity") or surface.inputs.get("geometry_opacity")
+    is_opaque = (not opacity or opacity.equals(1)) and settings.get("alpha_mode", "opaque") == "opaque"
+    if not is_opaque and "base_color_map" in values and values["base_color_map"].image.has_alpha:
+        values.setdefault("opacity_map", Texture(np.ones((1, 1))))  # Or else that alpha would serve.
+    return Material(type, name=name, **settings, **values)

@@ -1,0 +1,80 @@
+"""MaterialX's colour spaces, brought to linear Rec. 709."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oneshade.color import from_srgb
+from oneshade.errors import unknown
+
+Colors = NDArray[Any]
+
+# Each row sums to 1, so white stays white. The ACES primaries are adapted by Bradford's method.
+_AP0 = [[2.52169, -1.13413, -0.38756], [-0.27648, 1.37272, -0.09624], [-0.01538, -0.15298, 1.16836]]
+_AP1 = [[1.70505, -0.62179, -0.08326], [-0.13026, 1.14081, -0.01055], [-0.02400, -0.12897, 1.15297]]
+_P3 = [[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09828]]
+_ADOBE = [[1.39836, -0.39836, 0], [0, 1, 0], [0, -0.04293, 1.04293]]
+_REC2020 = [[1.66049, -0.58764, -0.07285], [-0.12455, 1.13290, -0.00835], [-0.01815, -0.10058, 1.11873]]
+
+
+def _gamma(exponent: float) -> Callable[[Colors], Colors]:
+    return lambda colors: np.maximum(colors, 0) ** exponent
+
+
+def _linear(colors: Colors) -> Colors:
+    return colors
+
+
+# Each space's decoding and primaries, with its names in MaterialX, OpenColorIO's configurations and USD.
+_SPACES: list[tuple[Callable[[Colors], Colors], Any, str]] = [
+    (_linear, None, "lin_rec709 lin_srgb linear linear_srgb linear_rec709 linear_rec709_srgb scene_linear"),
+    (_linear, None, "scene_linear_rec709_srgb none data raw non_color"),
+    (from_srgb, None, "srgb_texture srgb_rec709 srgb_tx srgb srgb_encoded_rec709_srgb generic_srgb_texture"),
+    (_gamma(1.8), None, "g18_rec709 gamma18 gamma_18_rec709_texture gamma_18_encoded_rec709"),
+    (_gamma(2.2), None, "g22_rec709 gamma22 gamma_22_rec709_texture gamma_22_encoded_rec709"),
+    (_gamma(2.4), None, "rec709_display g24_rec709 gamma24 gamma_24_rec709_texture gamma_24_encoded_rec709"),
+    (_linear, _AP1, "acescg lin_ap1"),
+    (_gamma(2.2), _AP1, "g22_ap1 gamma_22_ap1_texture gamma_22_encoded_ap1"),
+    (from_srgb, _AP1, "srgb_ap1 srgb_encoded_ap1 srgb_encoded_ap1_texture"),
+    (_linear, _AP0, "aces2065_1 lin_ap0"),
+    (_linear, _P3, "lin_displayp3 lin_p3d65 linear_p3_d65"),
+    (
+        from_srgb,
+        _P3,
+        "srgb_displayp3 srgb_p3d65 srgb_encoded_p3d65 srgb_encoded_p3_d65 srgb_encoded_p3_d65_texture",
+    ),
+    (_linear, _ADOBE, "lin_adobergb linear_adobergb"),
+    (_gamma(563 / 256), _ADOBE, "adobergb g22_adobergb gamma_22_encoded_adobergb"),
+    (_linear, _REC2020, "lin_rec2020 linear_rec2020"),
+]
+_NAMED = {name: (decode, primaries) for decode, primaries, names in _SPACES for name in names.split()}
+
+
+def _space(name: str) -> tuple[Callable[[Colors], Colors], Any]:
+    """With no name, colours are already in the working space."""
+    words = "_".join(re.findall(r"[a-z0-9]+", name.lower().replace(".", ""))) or "none"
+    key = re.sub(r"^((utility|input|aces)_)+|_scene$|(?<!^srgb)_tx$", "", words)
+    if key not in _NAMED:
+        raise unknown("colour space", name, _NAMED)
+    return _NAMED[key]
+
+
+def is_linear(space: str) -> bool:
+    return _space(space) == _NAMED["lin_rec709"]
+
+
+def is_srgb(space: str) -> bool:
+    return _space(space) == _NAMED["srgb_texture"]
+
+
+def to_linear(colors: Colors, space: str) -> Colors:
+    """Colours along the last axis. A fourth number is alpha, which stays."""
+    decode, primaries = _space(space)
+    linear = colors.copy()
+    linear[..., :3] = decode(colors[..., :3])
+    if primaries:
+        linear[..., :3] = linear[..., :3] @ np.asarray(primaries, colors.dtype).T
+    return linear

@@ -1,0 +1,91 @@
+"""The files that a document's image nodes name, as textures."""
+
+import re
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from oneshade.errors import unknown, warn
+from oneshade.folder import Folder, MissingFile
+from oneshade.scene import Image, Texture, tile_files
+from oneshade_openpbr.materialx.color_spaces import is_linear, is_srgb, to_linear
+from oneshade_openpbr.materialx.nodes import Node, padded
+
+_WRAPS = {"periodic": "repeat", "clamp": "clamp", "mirror": "mirror", "constant": "border"}
+_WRAPS |= {"repeat": "repeat", "useMetadata": "repeat", "black": "border"}  # As USD has them.
+
+
+class Images:
+    """Finds and reads each file once, and never outside the `folder`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._images: dict[tuple[Path, str], Image] = {}
+        self._warnings: set[str] = set()
+
+    def warn(self, message: str) -> None:
+        """Once, however often the document is read."""
+        if message not in self._warnings:
+            self._warnings.add(message)
+            warn(message)
+
+    def find(self, file: Node) -> Path | None:
+        """The file that a filename stands for. None if it is empty or missing."""
+        if not (file.value and file.origin):
+            return None
+        name = (file.origin.inherited("fileprefix") + file.value).replace("\\", "/")
+        # A full path is from the author's machine, whose images may have come along beside the document.
+        spellings = [name, PurePosixPath(name).name] if re.match(r"/|[A-Za-z]:/", name) else [name]
+        included = file.origin.inherited("included from")
+        try:
+            return self._folder.find(
+                *spellings, beside=Path(included) if included else None, exists=self._exists
+            )
+        except MissingFile as error:
+            self.warn(f"A MaterialX image takes its default. {error}")
+            return None
+
+    def _exists(self, path: Path) -> bool:
+        tiles = [self._folder.find(str(each)) for each in tile_files(path).values()]  # A link may lead out.
+        return bool(tiles) or path.is_file()
+
+    def texture(self, node: Node, **placement: Any) -> Texture:
+        """An image node's. Only one that gives colours is converted from its colour space."""
+        file = node.inputs["file"].origin
+        space = file.inherited("colorspace") if file and node.type.startswith("color") else ""
+        image = self._image(node.value, "")
+        srgb = is_srgb(space) and image.pixels.dtype.kind == "u"
+        if not (srgb or is_linear(space)):
+            image = self._image(node.value, space)
+
+        modes = [node.setting(f"{axis}addressmode", "") or "periodic" for axis in "uv"]
+        for mode in set(modes) - _WRAPS.keys():
+            raise unknown("address mode", mode, _WRAPS)
+        wrap: Any = tuple(_WRAPS[mode] for mode in modes)
+        border = padded(node.setting("default", np.zeros(1)) * ("black" not in modes)).tolist()
+        filter: Any = "nearest" if node.setting("filtertype", "") == "closest" else "linear"
+        return Texture(
+            image,
+            wrap=wrap,
+            border=border if "border" in wrap or image.tiles else None,
+            magnify=filter,
+            minify=filter,
+            srgb=srgb,
+            **placement,
+        )
+
+    def _image(self, path: Path, space: str) -> Image:
+        if (path, space) not in self._images:
+            self._images[path, space] = (
+                _converted(self._image(path, ""), space) if space else Image.load(path)
+            )
+        return self._images[path, space]
+
+
+def _converted(image: Image, space: str) -> Image:
+    """Colours that Rec. 709 cannot show are clipped."""
+    is_fraction = image.pixels.dtype.kind == "u"
+    pixels = image.pixels.astype(np.float32) / (np.iinfo(image.pixels.dtype).max if is_fraction else 1)
+    linear = to_linear(pixels, space).clip(0, 1 if is_fraction else None)
+    return Image(linear, image.name, has_alpha=image.has_alpha, tiles=image.tiles)
