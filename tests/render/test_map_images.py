@@ -44,6 +44,13 @@ TINTS = """struct Tints : IBrdf {
     MapImage ramp;
     float3 eval(Surface s, float3 v, float3 l) { return ramp.sample(l.zz, 0, 0).rgb * l.z / PI; }
 };"""
+MANY = """struct Many : IMaterial {{
+    MapImage {};
+    Point point;
+    void describe(inout Surface s) {{ s.base_color = {}; }}
+}};""".format(
+    ", ".join(f"i{n}" for n in range(20)), " + ".join(f"i{n}.sample(point.uv).rgb" for n in range(20))
+)
 SIDE, PIPELINES = 8, ["deferred", "path"]
 TEXELS = np.random.default_rng(0).integers(16, 240, (4, 4, 3), np.uint8)
 NEAREST = {"magnify": "nearest", "minify": "nearest", "mip": None, "srgb": False}
@@ -52,7 +59,10 @@ CHECKS = np.indices((64, 64)).sum(0).astype(np.float32) % 2
 
 @pytest.fixture(autouse=True)
 def _offered(plugin):
-    materials = [osh.MaterialType("reads", SOURCE, shading="unlit")]
+    materials = [
+        osh.MaterialType("reads", SOURCE, shading="unlit"),
+        osh.MaterialType("many", MANY, shading="unlit"),
+    ]
     modes = [osh.ShadingType("tints", TINTS)]
     hooks = {"oneshade_materials": lambda: materials, "oneshade_shading_modes": lambda: modes}
     plugin(SimpleNamespace(**{name: osh.hookimpl(hook) for name, hook in hooks.items()}))
@@ -85,6 +95,12 @@ def test_an_image_is_read_in_helpers_branches_and_loops(render, pipeline):
     for y, x in np.argwhere(np.indices((SIDE, SIDE)).sum(0) % 2):
         expected[y, x] = plain[y, (x + np.arange(1 + y % 4)) % SIDE].mean(0)
     np.testing.assert_allclose(seen(render, material, pipeline=pipeline), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES)
+def test_a_material_reads_more_images_than_a_stage_has_textures(render, pipeline):
+    material = osh.Material("many", **{f"i{n}": np.full((2, 2), n / 256) for n in range(20)})
+    np.testing.assert_allclose(seen(render, material, pipeline=pipeline), 190 / 256, atol=2e-3)
 
 
 @pytest.mark.parametrize("anisotropy", [1, 16])

@@ -38,10 +38,9 @@ struct Given : IInputs
 
     float3 scattered(float3 v, float3 l)
     {
-        let flat = TangentSpace(float3(1, 0, 0), float3(0, 1, 0), float3(0, 0, 1));
         let described = describe<Shader>(this, float4(1));
         // WebGL lets structs nest only four deep, so the model is kept out of `Shaded`.
-        let point = Facing(described.surface, flat, v);
+        let point = Facing(described.surface, mesh_axes(), v);
         return described.brdf.seen_from(point.surface, point.v).eval(point.frame.to_local(l));
     }
 };

@@ -1,6 +1,7 @@
 // How a pixel reads a map. Taps are taken here, since drivers disagree on their own anisotropic filters.
 import oneshade;
 import oneshade.normal_mips;
+import oneshade.workarounds;
 
 extern static const int ANISOTROPY = 1;  // The most taps. With 1, the sampler filters trilinearly by itself.
 extern static const bool CUTS_SAMPLES = false;  // The material is a cut-out, and its pass has four samples.
@@ -167,12 +168,22 @@ Map[N] filtered<M : IMaps, let N : int>(M maps, int slots[N], Coordinates at)
 // The same for one map, without the sampler's own derivatives, which are undefined in a branch.
 Map filtered_anywhere<M : IMaps>(M maps, int slot, Coordinates at)
 {
+    if (ANISOTROPY == 1 || !M.has_mips(slot))
+    {
+        let texels = at.texels(maps.size(slot));
+        let level = 0.5 * rough_log2(max(dot(texels.dx, texels.dx), dot(texels.dy, texels.dy)));
+        return decoded(maps, slot, Map(maps.sample_level(slot, at.uv, level), true), at);
+    }
+    // One turn. Lavapipe's time to compile doubles with each loop in a row, unless it lies within another.
     int slots[1] = { slot };
-    if (ANISOTROPY > 1 && M.has_mips(slot))
-        return decoded(maps, slot, anisotropic(maps, slots, at)[0], at);
-    let texels = at.texels(maps.size(slot));
-    let level = 0.5 * rough_log2(max(dot(texels.dx, texels.dx), dot(texels.dy, texels.dy)));
-    return decoded(maps, slot, Map(maps.sample_level(slot, at.uv, level), true), at);
+    var mean = Map(float4(0), true);
+    for (var turns = 1 + opaque_zero(at.uv.x + 1e30); turns > 0;)
+    {
+        mean = anisotropic(maps, slots, at)[0];
+        if (--turns <= 0)
+            break;
+    }
+    return decoded(maps, slot, mean, at);
 }
 
 // A fragment's neighbours are its own point, plus the differences to the pixels beside it.
