@@ -150,12 +150,12 @@ def open_page():
         executable = find_executable(playwright.chromium.executable_path)
         browser, trouble = playwright.chromium.launch(executable_path=executable, args=FLAGS), []
 
-        def show(path, width=1280, webgpu=True, **context):
+        def show(path, width=1280, height=800, webgpu=True, **context):
             def refuse(route):
                 trouble.append(route.request.url)
                 route.abort()
 
-            page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **context)
+            page = browser.new_page(offline=True, viewport={"width": width, "height": height}, **context)
             page.route(lambda url: url != path.as_uri(), refuse)
             page.on("pageerror", lambda error: trouble.append(error))
             page.on("console", lambda said: "Security Policy" in said.text and trouble.append(said.text))

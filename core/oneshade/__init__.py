@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from oneshade.gradients.fitting import *  # noqa: F403
     from oneshade.hooks import *  # noqa: F403
     from oneshade.physics import *  # noqa: F403
+    from oneshade.publishing import *  # noqa: F403
     from oneshade.registry import register as register
     from oneshade.registry import unregister as unregister
     from oneshade.render import *  # noqa: F403
@@ -36,6 +37,7 @@ _EXPORTS = {
     "TermType hookimpl",
     "scene.loading": "load",
     "physics": "albedo brdf brdf_pdf bsdf sample_brdf",
+    "publishing": "Published publish",
     "registry": "register unregister",
     "render": "Frame Interrupted Pass Renderer",
     "scene": "Camera Clip DirectionalLight Environment HemisphereLight Image Light Material Mesh Node Part "

@@ -1,11 +1,9 @@
 """Controls for the parameters that Slang reflection finds, grouped by layer."""
 
-import math
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +12,11 @@ import numpy as np
 from oneshade.color import to_srgb
 from oneshade.errors import Error
 from oneshade.scene import Table
-from oneshade.shading import SEE_THROUGH, Model, Parameter
+from oneshade.shading import SEE_THROUGH, Model, Parameter, folders, slider_scale
 from oneshade_lab.controls import Action, Control, choice, color, file, slider, titled, toggle
 from oneshade_lab.labels import shown
 
 _SPECTRAL = ("eta", "k")
-_LOG_FROM = 1000  # A range whose ends have this ratio gets a logarithmic slider.
-_VAST, _USEFUL_REACH = 100, 4  # A range of over 100 times its default gets a slider to 4 times it.
-# A declared range is what is valid, which for these is far more than is useful.
-_USEFUL = {"ior": (1.0, 3.0), "anisotropy_rotation": (-180.0, 180.0), "dispersion": (0.0, 5.0)}
 _TABLE_FILES = (".npy", ".png", ".jpg", ".exr", ".hdr")
 _STRIP_TEXELS = 32
 
@@ -47,7 +41,7 @@ def reflected(
         for each in sorted(model.parameters.values(), key=lambda each: "." in each.path)
         if each.kind != "map" and each.name not in hidden and not _has_no_effect(each, model, given)
     ]
-    for layer, members in _layers(parameters).items():
+    for layer, members in folders(parameters).items():
         heading = f"{prefix}.layer.{layer}" if layer else ""
         if layer:
             yield Control(heading, "layer", titled(layer), _folding(members[0], given))
@@ -56,24 +50,6 @@ def reflected(
             label += " × map" if f"{each.name}_map" in given else ""
             controls = _controls(f"{prefix}.{each.name}", label, each, given, partial(act, each.name))
             yield from (replace(control, layer=heading) for control in controls)
-
-
-def _layers(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
-    """Parameters by heading. Names that begin with the same word share one, and the rest come first."""
-    families: dict[str, list[Parameter]] = {}
-    for each in parameters:
-        optional_table = each.kind == "table" and "Feature" in each.marks
-        family = each.layer or ("tables" if optional_table else each.name.partition("_")[0])
-        families.setdefault(family, []).append(each)
-    layers: dict[str, list[Parameter]] = {"": []}
-    for family, members in families.items():
-        if len(members) == 1 and not members[0].layer:
-            layers[""] += members
-        else:
-            columns = zip(*(each.name.split("_") for each in members), strict=False)
-            words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-            layers["_".join(words) if family in words else family] = members
-    return layers
 
 
 def _folding(first: Parameter, given: Mapping[str, Any]) -> str:
@@ -95,11 +71,13 @@ def _controls(
         yield toggle(id, label, bool(value), act)
     elif parameter.kind == "number":
         compiles = bool(parameter.marks & SEE_THROUGH)  # Those surfaces have shaders of their own.
-        yield slider(id, label, value, act=act, compiles=compiles, **_scale(parameter))
+        yield slider(id, label, value, act=act, compiles=compiles, **slider_scale(parameter))
     else:
         spectral = parameter.name in _SPECTRAL or parameter.kind == "color"
         axes = ("red", "green", "blue", "alpha") if spectral else "xyzw"
-        yield from components(id, label, value, dict.fromkeys(axes[: parameter.size], _scale(parameter)), act)
+        yield from components(
+            id, label, value, dict.fromkeys(axes[: parameter.size], slider_scale(parameter)), act
+        )
 
 
 def components(
@@ -126,25 +104,6 @@ def _table(id: str, label: str, table: Table, act: Action) -> Control:
     colors = Table(table.values[diagonal]).cells()[:, :3].clip(0, 1)
     strip = (255 * to_srgb(colors)).round().astype(int).tolist()
     return file(id, label, table.path, _TABLE_FILES, load, placeholder=shown(table), strip=strip)
-
-
-def _scale(parameter: Parameter) -> dict[str, Any]:
-    if parameter.control == "integer":
-        low, high = parameter.soft_range or _useful_scale(parameter)["span"]
-        return {"span": (math.ceil(low), math.floor(high)), "whole": True}
-    return {"span": parameter.soft_range} if parameter.soft_range else _useful_scale(parameter)
-
-
-def _useful_scale(parameter: Parameter) -> dict[str, Any]:
-    low, high, default = parameter.low, parameter.high, np.max(np.abs(parameter.default)).item()
-    if low > 0 and high / low >= _LOG_FROM:
-        return {"span": (low, high), "log": True}
-    if default == 0 and parameter.unbounded:
-        default = 1
-    reach = _USEFUL_REACH * default
-    useful = (-reach if parameter.size > 1 else 0, reach) if 0 < _VAST * default < high - low else (low, high)
-    least, most = _USEFUL.get(parameter.name, useful)
-    return {"span": (max(low, least), min(high, most)) if least < high and most > low else (low, high)}
 
 
 def _value(parameter: Parameter, given: Mapping[str, Any]) -> Any:

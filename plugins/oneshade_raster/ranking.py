@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from oneshade.device import Buffer, Command, Usage
+from oneshade.device import Buffer, Command, Recording, Usage
 from oneshade.pipeline import FrameInputs, ImageSpec, Over, Resources, Sorted, Step, source
 from oneshade_raster.layers import MOST_COMPARED, MOST_LAYERS, ball_radii
 from oneshade_raster.order import DrawOrder
@@ -23,14 +23,14 @@ def ranked_step(inputs: FrameInputs, order: DrawOrder, groups: Sequence[Sequence
         plain = {name: written[own] for step in groups[-1] for name, (own, _) in _scratch(step).items()}
 
         @functools.cache
-        def commands(step: Step) -> tuple[Any, ...]:
-            return tuple(step.encode(images, images))
+        def recorded(step: Step) -> Recording:
+            return Recording(cast(tuple[Command, ...], tuple(step.encode(images, images))))
 
-        def encoded(group: Sequence[Step]) -> Iterator[Command]:
+        def encoded(group: Sequence[Step]) -> Iterator[Recording]:
             images.update(plain)
             for step in group:
                 images.update({name: written[own] for name, (own, _) in _scratch(step).items()})
-                yield from commands(step)
+                yield recorded(step)
 
         yield Sorted(*_ranking(inputs, order, len(groups)), [tuple(encoded(group)) for group in groups])
 

@@ -43,6 +43,7 @@ __all__ = [
 COMMANDS = {
     "render": ("render", "Render a model, a scene file or a built-in scene."),
     "batch": ("batch", "Render many models, or many views of one, into a folder."),
+    "publish": ("publish", "Write a scene as one HTML file that draws it with WebGPU."),
     "list": ("listing", "List materials, modes, terms, passes and scenes, or one's parameters."),
     "check": ("check", "Check materials, modes and terms against physical laws."),
     "lint": ("lint", "Compile every entry point of a tree of shaders, for every target."),

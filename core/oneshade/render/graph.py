@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from oneshade.device import Buffer, Command, Format, Results, Texture, Usage
+from oneshade.device import Buffer, Command, Format, Recording, Results, Texture, Usage
 from oneshade.errors import GraphError, choices
 
 Resources = Mapping[str, Any]
@@ -46,13 +46,13 @@ Spec = ImageSpec | BufferSpec | Texture | Buffer
 class Sorted(NamedTuple):
     """Groups of commands that a frame for `any_view` orders anew at each replay, as blending needs.
 
-    The `ranking` runs first, and writes an int for each group to `ranks`. The groups then run from the lowest
-    rank to the highest. One with a negative rank is left out.
+    The `ranking` runs before the whole frame, and writes an int for each group to `ranks`. The groups run
+    from the lowest rank to the highest. One with a negative rank is left out.
     """
 
     ranking: Sequence[Command]
     ranks: Buffer
-    groups: Sequence[Sequence[Command]]
+    groups: Sequence[Sequence[Recording]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oneshade.device import LIMITS, Buffer, BufferRange, Format, Gpu, Texture, Usage
 from oneshade.render.arrays import array_size, upload
@@ -53,6 +54,13 @@ class MaterialLayout:
         alike = [each.layout for each in instances] == [each.layout for each in self.instances]
         return alike and lobe_tables is self.lobe_tables
 
+    def numbers(self, instances: Sequence[MaterialInstance], tables: TableStore) -> NDArray[np.float32]:
+        """The rows of instances that fit."""
+        numbers = np.zeros((len(instances), self.rows, 4), np.float32)
+        for rows, instance in zip(numbers, instances, strict=True):
+            rows[: len(instance.numbers)] = instance.numbers_in(tables)
+        return numbers
+
     def uniforms(self, material: int) -> BufferRange:
         return BufferRange(self.buffer, material * self.rows * _ROW_BYTES, self.rows * _ROW_BYTES)
 
@@ -94,9 +102,7 @@ class MaterialSync:
             instances, cells = self._lobes.added_to(instances, lobes, deciding)
         if not (self._layout and self._layout.fits(instances, cells)):
             self._layout = MaterialLayout.of(instances, cells)
-        numbers = np.zeros((len(instances), self._layout.rows, 4), np.float32)
-        for rows, instance in zip(numbers, instances, strict=True):
-            rows[: len(instance.numbers)] = instance.numbers_in(self._tables)
+        numbers = self._layout.numbers(instances, self._tables)
         upload(self._gpu, numbers, "materials", self._layout.table)
         self._gpu.write(self._layout.buffer, numbers)
         return Materials(instances, self._layout)
