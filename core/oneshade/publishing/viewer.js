@@ -41,7 +41,7 @@ class Viewer {
   }
 
   reset() {
-    Object.assign(this, { orbit: AT_REST, pan: [0, 0], numbers: this.savedNumbers.slice(), edited: true });
+    Object.assign(this, { orbit: structuredClone(AT_REST), pan: [0, 0], numbers: this.savedNumbers.slice(), edited: true });
     this.request();
   }
 
@@ -54,7 +54,8 @@ class Viewer {
 
   // The smallest frame that covers the window is cropped to it. A pass may draw at the edges, so then it is squeezed.
   async show() {
-    const window = [innerWidth, innerHeight].map((side) => Math.max(Math.round(side * devicePixelRatio), 1));
+    const { clientWidth, clientHeight } = document.documentElement;
+    const window = [clientWidth, clientHeight].map((side) => Math.max(Math.round(side * devicePixelRatio), 1));
     const cover = ({ size }) => Math.min(size[0] / window[0], size[1] / window[1], 1);
     const frame = data.frames.reduce((best, each) => (cover(each) > cover(best) ? each : best));
     const shown = data.has_passes || cover(frame) < 1 ? frame.size : window;
