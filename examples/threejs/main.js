@@ -2,12 +2,14 @@ import * as THREE from "three";
 
 const TABLE_WIDTH = 2048;
 
+function fail(message) {
+  document.body.textContent = message;
+  throw new Error(message);
+}
+
 async function fetched(file) {
-  const response = await fetch(file);
-  if (!response.ok) {
-    document.body.textContent = `There is no ${file}. README.md has the command that writes it.`;
-    throw new Error(document.body.textContent);
-  }
+  const response = await fetch(file, { cache: "no-store" }); // It changes with each compile.
+  if (!response.ok) fail(`There is no ${file}. README.md has the command that writes it.`);
   return response;
 }
 
@@ -25,7 +27,6 @@ const brdf = await (await fetched("brdf.essl")).text();
 
 export const material = new THREE.ShaderMaterial({
   uniforms: {
-    color: { value: new THREE.Color(0.8, 0.3, 0.1) },
     toLight: { value: new THREE.Vector3(-0.5, 0.6, 0.6) }, // In the camera's space.
     irradiance: { value: Math.PI },
     osh_tables: { value: await tablesOf(brdf) },
@@ -41,7 +42,6 @@ export const material = new THREE.ShaderMaterial({
       gl_Position = projectionMatrix * viewPosition;
     }`,
   fragmentShader: `${brdf}
-    uniform vec3 color;
     uniform vec3 toLight;
     uniform float irradiance;
     varying vec3 viewNormal;
@@ -53,8 +53,7 @@ export const material = new THREE.ShaderMaterial({
       vec3 t = normalize(cross(abs(n.y) < 0.9 ? vec3(0, 1, 0) : vec3(1, 0, 0), n));
       mat3 frame = mat3(t, cross(n, t), n);
 
-      osh_Parameters p = osh_defaults();
-      p.base_color = color;
+      osh_Parameters p = osh_defaults(); // The values that were compiled in. Set its fields to vary them.
       gl_FragColor = vec4(irradiance * osh_brdf(p, normalize(toEye) * frame, normalize(toLight) * frame), 1.0);
       #include <colorspace_fragment>
     }`,
@@ -64,6 +63,8 @@ export const scene = new THREE.Scene().add(new THREE.Mesh(new THREE.SphereGeomet
 export const camera = new THREE.OrthographicCamera(-1.1, 1.1, 1.1, -1.1, -2, 2);
 export const renderer = new THREE.WebGLRenderer({ antialias: true });
 
+renderer.debug.onShaderError = (gl, program, vertex, fragment) =>
+  fail(`WebGL rejects brdf.essl. ${gl.getShaderInfoLog(fragment) || gl.getProgramInfoLog(program)}`);
 renderer.setSize(512, 512);
 document.body.append(renderer.domElement);
 renderer.render(scene, camera);

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import os
 import re
 import subprocess
 import threading
@@ -268,7 +269,7 @@ COMPILE = """(code) => {
 }"""
 
 
-def assert_page_shows(page, mode):
+def assert_page_shows(page, material, mode):
     """Normals are read from the page too, since rounded vertices tilt those at the sphere's rim."""
     drawn, normals = np.reshape(page.evaluate(READ_BACK, 64), (2, -1, 4))[..., :3]
     normals, light = 2 * normals - 1, np.array([-0.5, 0.6, 0.6])
@@ -276,7 +277,7 @@ def assert_page_shows(page, mode):
     n = normals[lit]
     t = np.cross((0, 1, 0), n) / np.hypot(n[:, :1], n[:, 2:])
     frames = np.stack([t, np.cross(n, t), n], 1)
-    expected = osh.brdf(osh.Material(base_color=COLOR), frames[..., 2], frames @ light, mode)
+    expected = osh.brdf(osh.Material.parse(material), frames[..., 2], frames @ light, mode)
     assert lit.mean() > 0.4
     np.testing.assert_allclose(drawn[lit], np.pi * expected, rtol=0.01, err_msg=mode)
 
@@ -289,17 +290,21 @@ def test_three_js_draws_what_osh_brdf_gives_and_webgl_accepts_them_all(models, t
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), files) as server, chromium(webgl=True) as browser:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            for mode in ("minnaert", "cook_torrance:distribution=beckmann"):
-                assert (
-                    CliRunner()
-                    .invoke(main, ["compile", mode, "--function", "-o", f"{tmp_path}/brdf.essl"])
-                    .exit_code
-                    == 0
-                )
-                page = browser.new_page()
-                page.on("console", lambda message: print(message.text))
+            page, file = browser.new_page(), tmp_path / "brdf.essl"
+            page.on("console", lambda message: print(message.text))
+            for material, mode in [
+                ("pbr:base_color=0.1,0.3,0.9", "minnaert"),
+                ("pbr:base_color=0.8,0.3,0.1", "cook_torrance:distribution=beckmann"),
+                ("conductor", None),  # It has no base colour.
+            ]:
+                arguments = ["compile", material, "--function", "-o", str(file)]
+                assert CliRunner().invoke(main, arguments + ["--shading", mode] * bool(mode)).exit_code == 0
+                os.utime(file, (1e9, 1e9))  # A browser keeps a file this old for long.
                 page.goto(f"http://127.0.0.1:{server.server_port}/")
-                assert_page_shows(page, mode)
+                assert_page_shows(page, material, mode)
+            file.write_text("not a shader")
+            page.reload()
+            page.get_by_text("WebGL rejects brdf.essl").wait_for()
             # OpenPBR nests its structs too deep for WebGL, as its export warns.
             code, _ = exported({name: each for name, each in models.items() if name != "openpbr"}, "essl")
             assert page.evaluate(COMPILE, f"#version 300 es\n{code}void main() {{}}") == ""

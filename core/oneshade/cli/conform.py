@@ -19,11 +19,11 @@ from oneshade.conformance.harness import BAND, ROUNDS, TIMED_SIZE
 from oneshade.conformance.page import save_html
 from oneshade.conformance.process import TIMEOUT
 from oneshade.conformance.saved import SavedResults, SavedTarget
-from oneshade.conformance.suite import save_suite
+from oneshade.conformance.suite import SuitePage
 from oneshade.conformance.timing import FEWEST_ROUNDS
 from oneshade.device import selection
 from oneshade.errors import Error
-from oneshade.files import check_output
+from oneshade.files import check_output, write
 from oneshade.hooks import CaseType
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -131,7 +131,7 @@ def command(
     for output in filter(None, (json_file, html_file, page)):
         check_output(output)
     if page:
-        return _save_page(console, _by_page_name(cases, own), page, backends, timeout)
+        return _save_page(_by_page_name(cases, own), bool(own or only), page, backends, timeout)
     timed = own or [next((case for case in cases if case.name == "spheres"), cases[0])]
     timed = timed if timing and not saved else []
     labels = [f"Comparing {case.name}" for case in cases] + [f"Timing {case.name}" for case in timed]
@@ -165,19 +165,21 @@ def _by_page_name(cases: Sequence[CaseType], own: Sequence[CaseType]) -> dict[st
 
 
 def _save_page(
-    console: Console, cases: dict[str, CaseType], page: Path, backends: Sequence[str], timeout: float
+    cases: dict[str, CaseType], named: bool, path: Path, backends: Sequence[str], timeout: float
 ) -> None:
-    with (
-        steps([f"Packing {name}" for name in cases]) as advance,
-        Targets(backends or [selection.select().backend]) as targets,
-    ):
-        render = functools.partial(targets[0].render, timeout=timeout)
-        left_out = save_suite(cases, page, targets[0].adapter.backend, render, advance)
-    if left_out:
-        console.print(f"Left out, as a page cannot path trace: {', '.join(left_out)}", soft_wrap=True)
-    count, megabytes = len(cases) - len(left_out), page.stat().st_size / 1e6
-    what = f"{count} case{'s' * (count != 1)} as {targets[0].name} draws them, {megabytes:.1f} MB"
-    console.print(f"Saved {page}: {what}", soft_wrap=True)
+    backends = backends or [selection.select().backend]
+    with steps([f"Packing {name}" for name in cases]) as advance, Targets(backends) as targets:
+        suite = SuitePage(
+            targets[0].adapter.backend, functools.partial(targets[0].render, timeout=timeout), named
+        )
+        for name, case in cases.items():
+            suite.add(name, case)
+            advance(case)
+    write(path, suite.html())
+    console, size = plain_console(), f"{path.stat().st_size / 1e6:.1f} MB"
+    if suite.left_out:
+        console.print(f"Left out: {', '.join(suite.left_out)}", soft_wrap=True)
+    console.print(f"Saved {path}, {size}, with the pictures of {targets[0].name}.", soft_wrap=True)
 
 
 def _show(console: Console, report: Report, timed: Sequence[str]) -> None:

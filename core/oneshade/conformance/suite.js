@@ -106,5 +106,5 @@ async function runAll() {
   finish(failed ? "mismatch" : "match", `${data.cases.length - failed} passed, ${failed} failed, on ${results.adapter}.`);
 }
 
-if (data.left_out.length) $("#left-out").textContent = `Left out, as a page cannot path trace: ${data.left_out.join(", ")}.`;
+if (data.left_out.length) $("#left-out").textContent = `Left out: ${data.left_out.join(", ")}.`;
 runAll().catch((error) => finish(error instanceof Unsupported ? "unsupported" : "mismatch", error.message));

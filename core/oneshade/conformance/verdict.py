@@ -14,8 +14,10 @@ from oneshade.player.texels import lossless_webp
 from oneshade.scene import Scene
 
 _INTERIOR, _BACKGROUND, EDGE, _EXCUSED = range(4)
+_NAMES = ("pixels", "pixels of the background", "pixels on edges")
 _FEW_PIXELS = 4  # A share of a small picture may be less than one.
-_NET_SHARE = 0.25
+# A gain of 1% moves few pixels by two levels, and one of 3% most. Noise goes both ways, and cancels.
+_GAIN_LEVELS, _GAIN_SHARE = 1, 0.2
 
 
 def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str, Any]:
@@ -37,22 +39,14 @@ def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str
     mask[functools.reduce(np.maximum, moved) >= allowed.levels] = _EXCUSED
     mask[np.hstack([each.edges for each in regions])] = EDGE
 
-    def limit(region: int, beyond: int, share: float, what: str, net: bool = False) -> dict[str, Any]:
-        count = np.count_nonzero(mask == region)
-        most, what = max(int(share * count), _FEW_PIXELS), f"of {count} {what}"
+    def limit(region: int, beyond: int, share: float, net: bool = False) -> dict[str, Any]:
+        """With `net`, a darker pixel cancels a brighter one."""
+        count = int(np.count_nonzero(mask == region))
+        what = f"of {count} {_NAMES[region]} differ by more than {beyond}/255{' in one direction' * net}"
+        most = max(int(share * count), _FEW_PIXELS)
         return {"region": region, "beyond": beyond, "net": net, "most": most, "what": what}
 
-    differ = f"differ by more than {allowed.levels}/255"
-    limits = [
-        limit(_INTERIOR, allowed.levels, allowed.tail, f"pixels {differ}"),
-        limit(_BACKGROUND, allowed.levels, allowed.tail, f"pixels of the background {differ}"),
-        limit(
-            EDGE,
-            pixels.EDGE_LEVELS,
-            pixels.EDGE_TAIL,
-            f"on edges differ by more than {pixels.EDGE_LEVELS}/255",
-        ),
-        limit(_INTERIOR, 0, _NET_SHARE, "pixels more are off one way than the other", net=True),
-    ]
-    stored = {"picture": page.blob(lossless_webp(picture)), "mask": page.blob(mask.tobytes())}
-    return stored | {"limits": limits}
+    limits = [limit(region, allowed.levels, allowed.tail) for region in (_INTERIOR, _BACKGROUND)]
+    limits += [limit(region, _GAIN_LEVELS, _GAIN_SHARE, net=True) for region in (_INTERIOR, _BACKGROUND)]
+    limits.append(limit(EDGE, pixels.EDGE_LEVELS, pixels.EDGE_TAIL))
+    return {"picture": page.blob(lossless_webp(picture)), "mask": page.blob(mask.tobytes()), "limits": limits}
