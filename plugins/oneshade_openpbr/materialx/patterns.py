@@ -19,7 +19,7 @@ from oneshade_openpbr.materialx.nodes import Node
 
 _TEMPLATE = Path(__file__).with_name("pattern.template")
 # Beside the plugins and not in one, so that its code is guarded as a user's is, and can import theirs.
-_ORIGIN = str(Path(__file__).parents[2] / "MaterialX graph"), 1
+_FOLDER = Path(__file__).parents[2]
 _RESERVED = {*dir(Material), *Material.__annotations__, *Relief._fields, "opacity", "alpha_cutoff"}
 _RESERVED |= {"file", "material", "root", "textures"}
 _FARTHEST = 1e30
@@ -52,19 +52,22 @@ def patterned(
     for name, value in (values | {name: 1 for name in computed if own[name].numeric}).items():
         given[f"surface_{name}" if name in displaced else name] = value
 
-    digest = hashlib.sha256(repr((source, details, generator.attributes)).encode()).hexdigest()
     type = replace(
         registry.materials.find(base),
-        name=f"materialx_{digest[:8]}",
+        name=f"materialx_{_digest(source, details, generator.attributes)}",
         source=source,
         struct="Pattern",
         setup="run",
         summary=f"MaterialX graphs on {base}.",
         parameters=details,
         mesh_attributes=generator.attributes,
-        origin=_ORIGIN,
+        origin=(str(_FOLDER / f"MaterialX graph {_digest(source)}"), 1),
     )
     return type, given
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
 
 
 def _assignment(parameter: Parameter, generator: Generator, result: str) -> str:

@@ -16,7 +16,7 @@ from oneshade_openpbr.materialx.nodes import SIZES, Node, apply, constant, conve
 from oneshade_openpbr.materialx.package import Definitions
 
 MOST_NODES = 5000  # Each time that a graph is used, its nodes count again.
-LONGEST_CHAIN = 200
+LONGEST_CHAIN = 150  # Each link takes five of Python's 1,000 frames.
 SURFACES = ("open_pbr_surface", "standard_surface", "gltf_pbr", "UsdPreviewSurface")
 
 _SHADERS = dict.fromkeys(SURFACES, "surfaceshader")
