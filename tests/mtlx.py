@@ -4,7 +4,7 @@ import oneshade as osh
 
 
 def node(kind, name, type, more="", **inputs):
-    """An input is "TYPE VALUE" and any "| ATTRIBUTES". The value @N names a node, $N an interface, #N a graph."""
+    """An input is "TYPE VALUE" and any "| ATTRIBUTES". @N is a node, $N an interface and #N a graph."""
     ports = ""
     for key, text in inputs.items():
         text, _, attributes = text.partition("|")

@@ -159,7 +159,8 @@ osh.Material.load(sys.argv[2])"""
 def defined(name, body):
     """A kind of node whose graph ends in the node `last`."""
     return f"""<nodedef name="ND_{name}" node="{name}"><output name="out" type="float"/></nodedef>
-        <nodegraph name="NG_{name}" nodedef="ND_{name}">{body}<output name="out" type="float" nodename="last"/></nodegraph>"""
+        <nodegraph name="NG_{name}" nodedef="ND_{name}">{body}
+        <output name="out" type="float" nodename="last"/></nodegraph>"""
 
 
 def doubled(level):
@@ -199,8 +200,8 @@ def test_what_is_no_data_or_too_large_is_refused(folder, message):
             "the disney_principled 's'",
         ),
         (
-            '<materialx version="1.38"><swizzle name="s"><input name="s"/><input name="s"/></swizzle></materialx>',
-            ".",
+            '<materialx version="1.38"><dot name="s"/><dot name="s"/></materialx>',
+            "cannot be upgraded",
         ),
     ],
 )
