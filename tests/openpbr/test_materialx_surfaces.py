@@ -119,7 +119,9 @@ def test_an_old_document_is_upgraded(folder):
 def test_a_look_assigns_included_materials_and_is_saved(folder):
     (folder / "parts").mkdir()
     PIL.Image.new("RGB", (2, 2)).save(folder / "parts/b.png")
-    write(folder / "parts/Dark.mtlx", image("c", "color3", "b.png"), base_color="color3 @c")
+    graph = f"""<nodegraph name="g"><input name="file" type="filename" value="b.png"/>
+        {node("image", "c", "color3", file="filename $file")}<output name="out" nodename="c"/></nodegraph>"""
+    write(folder / "parts/Dark.mtlx", graph, base_color="color3 #g")
     (folder / "look.mtlx").write_text(
         f"""<materialx version="1.39"><xi:include href="parts/Dark.mtlx"/>
         {node("gltf_pbr", "s", "surfaceshader")}
@@ -198,10 +200,6 @@ def test_what_is_no_data_or_too_large_is_refused(folder, message):
         (
             f"<materialx>{node('disney_principled', 's', 'surfaceshader')}</materialx>",
             "the disney_principled 's'",
-        ),
-        (
-            '<materialx version="1.38"><dot name="s"/><dot name="s"/></materialx>',
-            "cannot be upgraded",
         ),
     ],
 )

@@ -56,9 +56,10 @@ class Element:
     @cached_property
     def named(self) -> dict[str, Element]:
         """Its children by name, with or without a namespace. The first of a name counts."""
-        bare = {each.name.rpartition(":")[2]: each for each in reversed(self.children)}
-        spaced = {f"{each.inherited('namespace')}:{each.name}": each for each in reversed(self.children)}
-        return bare | spaced | {each.name: each for each in reversed(self.children)}
+        children = [each for each in reversed(self.children) if each.name]
+        bare = {each.name.rpartition(":")[2]: each for each in children}
+        spaced = {f"{each.inherited('namespace')}:{each.name}": each for each in children}
+        return bare | spaced | {each.name: each for each in children}
 
     def find(self, name: str, user: Element) -> Element:
         if name not in self.named:
