@@ -72,6 +72,12 @@ def shaders():
 
 
 @pytest.fixture(scope="session")
+def materialx_examples():
+    """The folder of MaterialX's own documents and images, which its repository calls `resources`."""
+    return named_folder("ONESHADE_MATERIALX")
+
+
+@pytest.fixture(scope="session")
 def backend(osh_backend):
     return osh_backend
 
