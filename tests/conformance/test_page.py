@@ -13,6 +13,8 @@ from click.testing import CliRunner
 
 import oneshade as osh
 from oneshade.cli import main
+from oneshade.conformance import select
+from oneshade.conformance.suite import SuitePage
 from oneshade.device import Format, ReadTexture, Recording
 from oneshade.images import encode_png
 from oneshade.player import Capture, Page
@@ -141,7 +143,7 @@ def test_a_gain_planted_in_the_wgsl_fails_in_the_page_and_in_python(suite, open_
         ("0.3125f", "nonsense", "unresolved value 'nonsense'"),
         (
             "const play = ",
-            "if (width == 96) player.executor.device.destroy(); const play = ",
+            "if (frames.length == 1) player.executor.device.destroy(); const play = ",
             "device was lost",
         ),
     ],
@@ -158,6 +160,14 @@ def test_a_failure_of_the_device_fails_one_case_with_its_message(
 def test_without_webgpu_the_page_says_so(suite, open_page):
     page = open_page(suite, webgpu=False)
     assert verdict(page) == "unsupported" and "no WebGPU" in page.inner_text("#summary")
+
+
+def test_a_large_case_is_left_out_unless_it_is_named(suite, monkeypatch):
+    monkeypatch.setattr("oneshade.conformance.suite._MOST_BYTES", 1000)
+    page = SuitePage("vulkan", render=None, named=False)
+    page.add("ball", select([NAME])[0])
+    with pytest.raises(osh.Error, match=r"none of these cases: ball \(too large, unless --only names it\)"):
+        page.html()
 
 
 def deflated(count):

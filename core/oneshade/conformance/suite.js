@@ -19,9 +19,9 @@ async function saved(values, type) {
   return { type, deflated: url.split(",")[1] };
 }
 
-// Draws a case's scenes side by side, each once more to time it, and adds their outputs to `result`.
-async function draw(player, { size: [width, height], frames }, result) {
-  const picture = new ImageData(width * frames.length, height);
+// Draws a case's scenes, each once more to time it. Adds their outputs to `result`, and gives their colours.
+async function draw(player, { frames }, result) {
+  const colors = [];
   for (const [index, { script, recording }] of frames.entries()) {
     const play = () => player.play([recording]);
     const [outputs, seconds] = await timed(() => player.load(script).then(play));
@@ -31,31 +31,33 @@ async function draw(player, { size: [width, height], frames }, result) {
     for (const [name, type] of player.objects[recording].reads) {
       result.frames[index][name] = await saved(outputs[name], name === "color" ? "u1" : type);
     }
-    for (let y = 0; y < height; y++) {
-      picture.data.set(outputs.color.subarray(4 * width * y, 4 * width * (y + 1)), 4 * (picture.width * y + width * index));
-    }
+    colors.push(outputs.color);
   }
-  return picture;
+  return colors;
 }
 
-function canvasOf(image) {
-  const canvas = element("canvas", { width: image.width, height: image.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+function canvasOf(bytes, [width, height]) {
+  const canvas = element("canvas", { width, height });
+  canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(bytes), width), 0, 0);
   return canvas;
 }
 
-async function mapsOf(expected, picture, { levels, mask }) {
-  const map = new ImageData(picture.width, picture.height);
-  levels.forEach((level, pixel) => {
+// The maps of the scene that differs most.
+async function mapsOf({ expected, size }, colors, { levels, mask }) {
+  const partOf = (all, scene) => all.subarray(scene * size[0] * size[1], (scene + 1) * size[0] * size[1]);
+  const sums = colors.map((_, scene) => partOf(levels, scene).reduce((sum, level) => sum + Math.abs(level), 0));
+  const worst = sums.indexOf(Math.max(...sums));
+  const [map, regions] = [new Uint8Array(colors[worst].length), partOf(mask, worst)];
+  partOf(levels, worst).forEach((level, pixel) => {
     const [, color] = data.legend.findLast(([least]) => least <= Math.abs(level));
-    map.data.set([...(mask[pixel] === data.edge && !level ? data.edge_color : color), 255], 4 * pixel);
+    map.set([...(regions[pixel] === data.edge && !level ? data.edge_color : color), 255], 4 * pixel);
   });
   const legend = data.legend.map(([least, color]) => element("span", { style: `border-color: rgb(${color})` }, least));
   const figure = (image, ...caption) => element("figure", {}, image, element("figcaption", {}, ...caption));
   const figures = [
-    figure(element("img", { src: await pictureUrl(expected), alt: "" }), "expected"),
-    figure(canvasOf(picture), "this device"),
-    figure(canvasOf(map), "difference /255, from", ...legend),
+    figure(element("img", { src: await pictureUrl(expected, worst), alt: "" }), `expected, scene ${worst + 1} of ${colors.length}`),
+    figure(canvasOf(colors[worst], size), "this device"),
+    figure(canvasOf(map, size), "difference /255, from", ...legend),
   ];
   return element("div", { className: "maps" }, ...figures);
 }
@@ -65,9 +67,9 @@ async function run(player, each) {
   const result = { size: each.size, frames: [], first_frame: 0, frame: 0 };
   const evidence = [];
   try {
-    const picture = await draw(player, each, result);
-    const judged = await player.judge(each.expected, picture.data);
-    if (judged.verdict !== "match") evidence.push(element("p", {}, judged.message), await mapsOf(each.expected, picture, judged));
+    const colors = await draw(player, each, result);
+    const judged = await player.judge(each.expected, ...colors);
+    if (judged.verdict !== "match") evidence.push(element("p", {}, judged.message), await mapsOf(each, colors, judged));
   } catch (error) {
     result.error = (error.message || String(error)).slice(0, LONGEST_TEXT).toWellFormed();
     evidence.push(element("p", {}, result.error));

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from oneshade.conformance import pixels, rounding
-from oneshade.conformance.cases import has_eight_bit_maps, variation
+from oneshade.conformance.cases import has_eight_bit_maps
 from oneshade.conformance.regions import Render, find_regions
 from oneshade.player import Page
 from oneshade.player.texels import lossless_webp
@@ -21,23 +21,21 @@ _GAIN_LEVELS, _GAIN_SHARE = 1, 0.2
 
 
 def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str, Any]:
-    """Store the picture of `scenes`, side by side, and a mask of its regions. Return them with their limits.
+    """Store the pictures of `scenes`, and one mask of all their regions. Return them with their limits.
 
     These are the limits of `pixels.compare` across drivers. A page cannot draw the scene moved, so the pixels
     that the rounding of vertices can change are excused beforehand.
     """
 
     def color(shown: Sequence[Scene]) -> Any:
-        return np.hstack(
-            [each["color"] for each in render([variation(s, outputs=("color",)) for s in shown])]
-        )
+        return np.vstack([each["color"] for each in render(shown)])
 
     picture, regions = color(scenes), [find_regions(scene, render) for scene in scenes]
     allowed = pixels.EIGHT_BIT_MAPS if has_eight_bit_maps(scenes) else pixels.ACROSS_DRIVERS
     moved = (pixels.color_difference(picture, color(each)) for each in rounding.nudged(scenes))
-    mask = np.where(np.hstack([each.covered for each in regions]), _INTERIOR, _BACKGROUND).astype(np.uint8)
+    mask = np.where(np.vstack([each.covered for each in regions]), _INTERIOR, _BACKGROUND).astype(np.uint8)
     mask[functools.reduce(np.maximum, moved) >= allowed.levels] = _EXCUSED
-    mask[np.hstack([each.edges for each in regions])] = EDGE
+    mask[np.vstack([each.edges for each in regions])] = EDGE
 
     def limit(region: int, beyond: int, share: float, net: bool = False) -> dict[str, Any]:
         """With `net`, a darker pixel cancels a brighter one."""
@@ -49,4 +47,5 @@ def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str
     limits = [limit(region, allowed.levels, allowed.tail) for region in (_INTERIOR, _BACKGROUND)]
     limits += [limit(region, _GAIN_LEVELS, _GAIN_SHARE, net=True) for region in (_INTERIOR, _BACKGROUND)]
     limits.append(limit(EDGE, pixels.EDGE_LEVELS, pixels.EDGE_TAIL))
-    return {"picture": page.blob(lossless_webp(picture)), "mask": page.blob(mask.tobytes()), "limits": limits}
+    pictures = [page.blob(lossless_webp(each)) for each in np.split(picture, len(scenes))]
+    return {"pictures": pictures, "mask": page.blob(mask.tobytes()), "limits": limits}

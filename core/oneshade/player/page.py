@@ -14,7 +14,7 @@ from oneshade.device.webgpu import EXECUTOR, New, Plan, creation, plain
 from oneshade.errors import Error
 from oneshade.player.capture import Capture, Write, reads_of, with_needs, written_by
 from oneshade.player.texels import packed
-from oneshade.scene import Image, Scene, Texture
+from oneshade.scene import Image, Scene, Shading, Texture
 
 _POLICY = "default-src 'none'; img-src data: blob:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
@@ -36,9 +36,7 @@ class Page:
 
     def script(self, capture: Capture, recordings: Sequence[Recording], scene: Scene) -> int:
         """Store all that it takes to play `recordings`, which draw `scene`, for `Player.load`."""
-        setup = capture.setup(recordings)
-        values = (value for material in scene.materials for value in material.parameters.values())
-        images = list(dict.fromkeys(value.image for value in values if isinstance(value, Texture)))
+        setup, images = capture.setup(recordings), _images(scene)
         submitted = [each for each in setup if isinstance(each, Recording)]
         filled: list[Resource] = [each.target for each in setup if isinstance(each, Write)]
         filled += [resource for each in submitted for resource in written_by(each)]
@@ -81,6 +79,14 @@ class Page:
             numbers = [known.setdefault(part.strip(), len(known)) for part in parts if part.strip()]
             value = New(value.kind, {"code": {"$wgsl": numbers}})
         return plain(value)
+
+
+def _images(scene: Scene) -> list[Image]:
+    """Those of its materials and their modes."""
+    modes = [Shading.of(scene.options.get("shading")), *(material.shading for material in scene.materials)]
+    given = [material.parameters for material in scene.materials] + [mode.options for mode in modes if mode]
+    values = (value for each in given for value in each.values())
+    return list(dict.fromkeys(value.image for value in values if isinstance(value, Texture)))
 
 
 def _described(capture: Capture, resource: Resource) -> dict[str, Any]:

@@ -28,7 +28,8 @@ function dataUrl(bytes, type) {
   return new Promise((resolve) => (reader.onload = () => resolve(reader.result)));
 }
 
-const pictureUrl = async (expected) => dataUrl(await blob(expected.picture), "image/webp");
+const pictureUrl = async (expected, index = 0) => dataUrl(await blob(expected.pictures[index]), "image/webp");
+const joined = async (arrays) => new Uint8Array(await new Blob(arrays).arrayBuffer());
 
 // Rows that lie `pitch` bytes apart, without the gaps.
 function tight(buffer, rowBytes, rows) {
@@ -128,9 +129,10 @@ class Player {
     }
   }
 
-  // Counts the pixels that differ from the picture of verdict.py's `expectation`, for each of its limits.
-  async judge(expected, color) {
-    const levels = differences(await this.#decoded(expected.picture), color);
+  // Counts the pixels that differ from the pictures of verdict.py's `expectation`, for each of its limits.
+  async judge(expected, ...colors) {
+    const pictures = await Promise.all(expected.pictures.map((picture) => this.#decoded(picture)));
+    const levels = differences(await joined(pictures), await joined(colors));
     const mask = await blob(expected.mask);
     const counts = expected.limits.map(({ region, beyond, net, most, what }) => {
       let count = 0;

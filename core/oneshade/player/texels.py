@@ -24,6 +24,7 @@ _WIDTHS = {Format.RGB10A2: (10, 10, 10, 2), Format.R32U: (9, 9, 9, 5)}  # Of the
 _FEWEST_TEXELS = 4096  # Fewer are not worth a decoder's time.
 _JPEG_MARKER = re.compile(rb"\xff+([^\x00\x01\xd0-\xd8\xff])")  # One that has a length, or the end.
 _JPEG_END, _JFIF, _ADOBE, _COMMENT = 0xD9, 0xE0, 0xEE, 0xFE
+_HUFFMAN_FRAMES = (b"\xff\xc0", b"\xff\xc1", b"\xff\xc2")  # Browsers decode no other kind of JPEG.
 _WEBP_PICTURE = (b"VP8X", b"ALPH", b"VP8 ", b"VP8L")
 _WEBP_HAS_ALPHA = 0x10
 
@@ -48,7 +49,7 @@ def packed(texels: NDArray[Any], format: Format, images: Iterable[Image], store:
 
 
 def lossless_webp(pixels: NDArray[np.uint8]) -> bytes:
-    """It is a third smaller than the same pixels as PNG, even at this, its least effort."""
+    """A file a third smaller than a PNG of the same pixels, even with so little effort."""
     PIL.Image.fromarray(pixels).save(
         file := io.BytesIO(), "webp", lossless=True, exact=True, method=1, quality=0
     )
@@ -101,7 +102,8 @@ def _bare(file: bytes) -> bytes:
         if opened.mode == "CMYK" or (opened.format == "WEBP" and getattr(opened, "is_animated", False)):
             return b""
     if file[8:12] != b"WEBP":
-        return b"".join(_jpeg_parts(file))
+        parts = list(_jpeg_parts(file))
+        return b"".join(parts) if any(part.startswith(_HUFFMAN_FRAMES) for part in parts) else b""
     chunks = b"".join(_webp_chunks(file))
     return b"RIFF" + struct.pack("<I", 4 + len(chunks)) + b"WEBP" + chunks
 
