@@ -47,8 +47,8 @@ class Material(Editable):
     alpha_mode: AlphaMode | None
     double_sided: bool
     path: Path | None  # Set by `load`.
-    load_options: Mapping[str, Any]  # Those that the file's importer took.
-    _own_type: MaterialType | None
+    load_options: Mapping[str, Any] = MappingProxyType({})  # Those that the file's importer took.
+    _own_type: MaterialType | None = None
     _values: dict[str, Any]
     _relief: Relief
 
@@ -63,11 +63,10 @@ class Material(Editable):
         double_sided: bool = False,
         **parameters: Any,
     ) -> None:
-        own = type if isinstance(type, MaterialType) else None
-        self.__dict__.update(
-            type=type, _own_type=own, path=None, load_options={}, _values={}, _relief=Relief()
-        )
-        self.__dict__["type"] = self.model.type.name
+        if isinstance(type, MaterialType):
+            self.__dict__["_own_type"] = type
+        name_of_type = type.name if isinstance(type, MaterialType) else material_model(type).type.name
+        self.__dict__.update(type=name_of_type, path=None, _values={}, _relief=Relief())
         self.update(
             name=name, shading=shading, alpha_mode=alpha_mode, double_sided=double_sided, **parameters
         )
@@ -89,7 +88,7 @@ class Material(Editable):
         read, absolute, options = read_material(path, parameters)
         changes = {name: value for name, value in parameters.items() if name not in options}
         material: Material = read.copy(**{"name": read.name or absolute.stem} | changes)
-        material.__dict__.update(path=absolute, load_options=options)
+        material.__dict__.update({"load_options": options} if options else {}, path=absolute)
         return material
 
     @property
@@ -138,7 +137,7 @@ class Material(Editable):
     def __getattr__(self, name: str) -> Any:
         if name in Relief._fields and takes_relief(self.model):
             return getattr(self._relief, name)
-        if name.startswith("_") or name in ("type", "load_options") or name not in self.model.parameters:
+        if name.startswith("_") or name == "type" or name not in self.model.parameters:
             raise AttributeError(f"This material has no parameter '{name}'.")
         return self._values.get(name, self.model.parameters[name].implied(f"{name}_map" in self._values))
 

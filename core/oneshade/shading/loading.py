@@ -189,7 +189,9 @@ class Loader:
         if slot == len(self.textures):
             self.textures.append(image)
             self.contents.append("normals" if normals else "plain")
-        if "Tangent" in parameter.marks and self.contents[slot] == "plain":
+        # Code that reads an image as data may magnify the error of filtering bytes, as a direction does.
+        is_precise = "Tangent" in parameter.marks or (parameter.is_image and not srgb)
+        if is_precise and self.contents[slot] == "plain":
             self.contents[slot] = "directions"
         if "Opacity" in parameter.marks and _channels(parameter, texture) == "a" and texture.image.has_alpha:
             self.contents[slot] = "cut_out"

@@ -96,14 +96,13 @@ class Generator:
         return self._ports[node, place]
 
     def _standard(self, node: Node, place: str) -> Port:
-        ports = {}
-        for name, each in (
-            (_NORMALMAP | {**node.inputs}) if node.kind == "normalmap" else node.inputs
-        ).items():
+        ports, defaults = {}, _NORMALMAP if node.kind == "normalmap" else {}
+        for name, each in {**defaults, **node.inputs}.items():
             if each.type == "filename":
                 ports[name] = self._line("filename", self._texture(node))
-            elif name == "octaves":
-                ports[name] = self._line("integer", f"min({{0}}, {MOST_OCTAVES})", self._port(each, place))
+            elif name in ("octaves", "index"):
+                most = MOST_OCTAVES if name == "octaves" else SIZES[node.inputs["in"].type] - 1
+                ports[name] = self._line("integer", f"clamp({{0}}, 0, {most})", self._port(each, place))
             elif each.type != "string":
                 ports[name] = self._port(each, place)
         made = self._node(node.kind, "multioutput" if node.output else node.type, ports)

@@ -51,16 +51,16 @@ class _Matcher:
 
     def _named(self, element: Element, attribute: str) -> set[Node]:
         paths = [_listed(element.inherited("geomprefix") + each, "/") for each in _listed(element[attribute])]
-        tops = (node for node in self._scene.nodes if any(_ends_with(node, path) for path in paths))
-        return {node for top in tops for node in self._scene.below(top) if node.parts}
+        return {node for node in self._scene.nodes if node.parts and any(_is_under(node, p) for p in paths)}
 
 
-def _ends_with(node: Node | None, path: list[str]) -> bool:
-    for name in reversed(path):
-        if node is None or not (node.name == name or fnmatchcase(node.name, name)):
-            return False
-        node = node.parent
-    return True
+def _is_under(node: Node, path: list[str]) -> bool:
+    """Whether the path ends at a node or above it. It may start above the scene, as USD's do."""
+    names = [node.name]
+    while node.parent:
+        names.append((node := node.parent).name)
+    pairs = (zip(names[start:], reversed(path), strict=False) for start in range(len(names)))
+    return any(all(name == part or fnmatchcase(name, part) for name, part in each) for each in pairs)
 
 
 def _listed(text: str, separator: str = ",") -> list[str]:

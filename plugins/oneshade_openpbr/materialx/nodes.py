@@ -36,12 +36,16 @@ class Node:
     def is_constant(self) -> bool:
         return self.kind == "constant"
 
+    @property
+    def is_uniform(self) -> bool:
+        return self.kind in ("constant", "parameter")
+
     def equals(self, value: Any) -> bool:
         return self.is_constant and bool(np.all(self.value == value))
 
     def setting(self, name: str, default: Any) -> Any:
-        """The value of an input that does not vary, or else `default`."""
-        return self.inputs[name].value if name in self.inputs and self.inputs[name].is_constant else default
+        """The value of an input that does not vary over the surface, or else `default`."""
+        return self.inputs[name].value if name in self.inputs and self.inputs[name].is_uniform else default
 
     @cached_property
     def depth(self) -> int:
@@ -114,7 +118,11 @@ _COMPARISONS = {"ifgreater": np.greater, "ifgreatereq": np.greater_equal, "ifequ
 
 
 def constant(value: Any, type: str = "float", origin: Element | None = None) -> Node:
-    return Node("constant", type, value=np.full(SIZES[type], value, float), origin=origin)
+    return Node("constant", type, value=np.full(SIZES[type], value, float).clip(-1e30, 1e30), origin=origin)
+
+
+def text(value: str) -> Node:
+    return Node("constant", "string", value=value)
 
 
 def apply(kind: str, type: str, *arguments: Node | float) -> Node:
@@ -133,18 +141,21 @@ def simplified(node: Node) -> Node:
     if (chosen := _passed_on(node)) and chosen.type in SIZES:
         return converted(chosen, node.type)
     if all(each.is_constant for each in node.inputs.values()) and (value := node._computed({})) is not None:
-        return constant(value != 0 if node.type == "boolean" else value, node.type, node.origin)
+        rounded = [float(f"{each:.15g}") for each in value]  # So that what should be 1 is 1.
+        return constant(value != 0 if node.type == "boolean" else rounded, node.type, node.origin)
     return node
 
 
 def _passed_on(node: Node) -> Node | None:
     """The one input that a node's constants choose."""
-    inputs, setting = node.inputs, node.setting
+    inputs = node.inputs
     if node.kind in _COMPARISONS and "in1" in inputs:
         if inputs["value1"].is_constant and inputs["value2"].is_constant:
             holds = _COMPARISONS[node.kind](inputs["value1"].value, inputs["value2"].value)
             return inputs["in1" if holds else "in2"]
-        return inputs["in1"] if inputs["in1"].equals(setting("in2", np.nan)) else None
+        return (
+            inputs["in1"] if inputs["in2"].is_constant and inputs["in1"].equals(inputs["in2"].value) else None
+        )
     if node.kind == "switch" and inputs["which"].is_constant:
         return inputs.get(f"in{max(int(inputs['which'].value[0]), 0) + 1}")
     if node.kind == "mix":

@@ -1,6 +1,7 @@
 """A surface that graphs feed, as a material type of its own."""
 
 import hashlib
+import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,8 @@ _TEMPLATE = Path(__file__).with_name("pattern.template")
 _FOLDER = Path(__file__).parents[2]
 _RESERVED = {*dir(Material), *Material.__annotations__, *Relief._fields, "opacity", "alpha_cutoff"}
 _RESERVED |= {"file", "material", "root", "textures"}
-_FARTHEST = 1e30
+_FAR = 1e30  # Stands for no limit.
+_NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d\d?)?")
 
 
 def patterned(
@@ -43,14 +45,15 @@ def patterned(
     taken = _RESERVED | {name for name in own if not own[name].numeric}
     details = {field: _exposed(node, taken) for field, node in generator.parameters.items()}
     given = {each["name"]: each["default"] for each in details.values()}
+    taken |= own.keys()
+    # A graph's input keeps its name, and the surface's parameter makes way.
+    renamed = {name: _free([f"surface_{name}"], taken) for name in own if name.removesuffix("_map") in given}
+    details |= {name: {"name": new} for name, new in renamed.items()}
+    for name, value in (values | {name: 1 for name in computed if own[name].numeric}).items():
+        given[renamed.get(name, name)] = value
     for field, (node, texture) in generator.textures.items():
         details[field] = _named(node.inputs["file"], taken)
         given[details[field]["name"]] = texture
-    # A graph's input keeps its name, and the surface's parameter makes way.
-    displaced = {name for name in own if name.removesuffix("_map") in given}
-    details |= {name: {"name": f"surface_{name}"} for name in sorted(displaced)}
-    for name, value in (values | {name: 1 for name in computed if own[name].numeric}).items():
-        given[f"surface_{name}" if name in displaced else name] = value
 
     type = replace(
         registry.materials.find(base),
@@ -75,7 +78,7 @@ def _assignment(parameter: Parameter, generator: Generator, result: str) -> str:
     if parameter.name == "opacity":
         return f"transparency = 1 - bounded({result}, 0, 1);"
     if parameter.numeric:
-        high = _FARTHEST if parameter.name == "emissive" else parameter.high
+        high = _FAR if parameter.name == "emissive" else parameter.high
         return f"{field} = bounded({field} * {result}, {parameter.low}, {high});"
     if "Tangent" not in parameter.marks:
         return f"{field} = Map(float4(bounded({result}, 0, 1)), true);"
@@ -83,48 +86,43 @@ def _assignment(parameter: Parameter, generator: Generator, result: str) -> str:
     return f"{field} = {helper}({generator.field('TangentSpace axes')}, {result});"
 
 
+def _free(wishes: list[str], taken: set[str]) -> str:
+    """Take the first name that is free, as an identifier."""
+    names = [re.sub(r"\W", "_", each[-100:], flags=re.ASCII) for each in wishes]
+    names = [each if each[:1].isalpha() else f"input_{each}" for each in names]
+    numbered = (f"{names[0]}_{number}" for number in itertools.count(2))
+    taken.add(name := next(each for each in itertools.chain(names, numbered) if each not in taken))
+    return name
+
+
 def _named(node: Node, taken: set[str]) -> dict[str, Any]:
-    """A free name for the input that a node comes from, with its label and its folder."""
+    """A name for the input that a node comes from, with its label and its folder."""
     port = node.origin
     assert port and port.parent
     is_interface = port.parent.kind in ("nodegraph", "nodedef", "materialx")
-    name = port.name if is_interface else port.parent.name
-    options = [name, f"{port.parent.name}_{port.name}", *(f"{name}_{n}" for n in range(2, len(taken) + 3))]
-    words = (
-        re.sub(r"^(?![A-Za-z])", "input_", re.sub(r"\W", "_", each[-100:], flags=re.A)) for each in options
-    )
-    taken.add(name := next(each for each in words if each not in taken and not each.startswith("surface_")))
+    name = _free([port.name if is_interface else port.parent.name, f"{port.parent.name}_{port.name}"], taken)
     return {"name": name, "label": port["uiname"][:100], "layer": port["uifolder"][:100] or "Graph"}
 
 
 def _exposed(node: Node, taken: set[str]) -> dict[str, Any]:
-    """The details of a parameter. Its range always holds its value."""
-    low, high = (0, 1) if node.type == "boolean" else (-_FARTHEST * (node.type != "color3"), _FARTHEST)
-    low, high = _range(node, "ui", low, high)
-    reach = max(1.0, 2 * float(np.abs(node.value).max())) if node.type != "color3" else 1.0
-    soft = _range(
-        node,
-        "uisoft",
-        low if low > -_FARTHEST else -reach * (node.value.min() < 0),
-        high if high < _FARTHEST else reach,
-    )
+    """The details of a parameter."""
+    value, is_color = node.value, node.type == "color3"
+    low, high = _range(node, "ui", *{"boolean": (0, 1), "color3": (0, _FAR)}.get(node.type, (-_FAR, _FAR)))
+    reach = 1.0 if is_color else max(1.0, 2 * float(np.abs(value).max()))
+    least = low if low > -_FAR else -reach if value.min() < 0 else 0.0
+    soft_low, soft_high = _range(node, "uisoft", least, high if high < _FAR else reach)
     return _named(node, taken) | {
-        "default": tuple(node.value.tolist()) if len(node.value) > 1 else node.value.item(),
+        "default": tuple(value.tolist()) if len(value) > 1 else value.item(),
         "low": low,
         "high": high,
-        "soft_range": (max(soft[0], low), min(soft[1], high)),
+        "soft_range": (max(soft_low, low), min(soft_high, high)),
         "control": {"integer": "integer", "boolean": "toggle"}.get(node.type, "slider"),
     }
 
 
 def _range(node: Node, prefix: str, low: float, high: float) -> tuple[float, float]:
+    """The range that a parameter's port gives, or else this one, widened to hold its value."""
     assert node.origin
-    lows, highs = (
-        [
-            float(each)
-            for each in re.findall(r"-?\d*\.?\d+(?:[eE][-+]?\d\d?)?", node.origin[prefix + end][:100])
-        ]
-        for end in ("min", "max")
-    )
+    lows, highs = ([*map(float, _NUMBER.findall(node.origin[prefix + end][:100]))] for end in ("min", "max"))
     values = node.value.tolist()
-    return max(min(*values, *lows or [low]), -_FARTHEST), min(max(*values, *highs or [high]), _FARTHEST)
+    return max(min(*values, *lows or [low]), -_FAR), min(max(*values, *highs or [high]), _FAR)

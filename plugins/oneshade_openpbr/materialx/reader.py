@@ -12,7 +12,7 @@ from oneshade.errors import Error, unknown
 from oneshade_openpbr.materialx.color_spaces import to_linear
 from oneshade_openpbr.materialx.document import Element
 from oneshade_openpbr.materialx.images import Images
-from oneshade_openpbr.materialx.nodes import SIZES, Node, apply, constant, converted, simplified
+from oneshade_openpbr.materialx.nodes import SIZES, Node, apply, constant, converted, simplified, text
 from oneshade_openpbr.materialx.package import Definitions
 
 MOST_NODES = 5000  # Each time that a graph is used, its nodes count again.
@@ -24,14 +24,16 @@ _SHADERS |= {"surfacematerial": "material", "displacement": "displacementshader"
 _UNITS = {"nanometer": 1e-9, "micron": 1e-6, "micrometer": 1e-6, "millimeter": 1e-3, "centimeter": 0.01}
 _UNITS |= {"meter": 1, "kilometer": 1e3, "inch": 0.0254, "foot": 0.3048, "yard": 0.9144, "mile": 1609.344}
 _UNITS |= {"degree": 1, "radian": 180 / np.pi}
+_WORDS = {"true": "1", "false": "0", "": "0"}
 _TEXTS = ("string", "filename")
+_GEOMETRY = ("position", "normal", "tangent", "bitangent", "texcoord", "geomcolor", "viewdirection")
+_PLACING = ("texture2d", "geometric", "channel", "place2d", "UsdTransform2d")  # Groups and kinds of node.
 _UV_SET = re.compile(r"(?:st|uv|uvmap|texcoord)_?(\d?)|map1", re.IGNORECASE)
 
 # The nodes that are read without the package, with the types of their inputs. "" is the node's own.
 _IMAGE = {"file": "filename", "default": "", "texcoord": "vector2", "frameoffset": "integer"}
-_IMAGE |= dict.fromkeys(
-    ("filtertype", "uaddressmode", "vaddressmode", "framerange", "frameendaction"), "string"
-)
+_IMAGE |= dict.fromkeys(("filtertype", "uaddressmode", "vaddressmode"), "string")
+_IMAGE |= dict.fromkeys(("layer", "framerange", "frameendaction"), "string")
 _TILING = dict.fromkeys(("uvtiling", "uvoffset", "realworldimagesize", "realworldtilesize"), "vector2")
 _AXES = dict.fromkeys(("normal", "tangent", "bitangent"), "vector3")
 _BASIC = {
@@ -63,6 +65,8 @@ class Reader:
     """Reads one document. Without `definitions`, it knows only basic nodes.
 
     With `expose`, the inputs of the document's graphs become parameters, and otherwise constants.
+    It notes whether it has `met_exposed` inputs, and whether it has `met_pattern` nodes that do more than
+    place images and pick channels.
     """
 
     def __init__(self, images: Images, definitions: list[Definitions], expose: bool = False) -> None:
@@ -81,13 +85,18 @@ class Reader:
         """The material or surface that a node is, or that its graph ends in."""
         is_material = node.kind == "surfacematerial" or node["type"] == "material"
         found: Shader = self._node(node, None, "", "material" if is_material else "surfaceshader", 0).value
+        if not found:
+            raise Error(f"There is no surface for {node}.")
         return found
 
     def inputs(self, shader: Shader, types: dict[str, str] | None = None) -> dict[str, Node]:
-        """Those that are given, if they must be among `types`. Otherwise all of its definition's."""
+        """Those that are given, if they must be among `types`. Otherwise all that the standard defines."""
         if types:
             return self._given(shader.node, shader.call, types, 0)
-        return self._all(Call(shader.node, self.definition(shader.node), shader.call), 0)
+        definition = _definition(shader.node, "", self._definitions[-1:])
+        for name in sorted(shader.node.inputs.keys() - definition.inputs.keys())[:20]:
+            self._images.warn(f"MaterialX defines no input '{name[:60]}', so {shader.node} goes without.")
+        return self._all(Call(shader.node, definition, shader.call), 0)
 
     def expanded(self, definition: str, inputs: dict[str, Node]) -> dict[str, Node]:
         """The outputs of one of the standard's graphs, by name."""
@@ -98,27 +107,6 @@ class Reader:
         outputs = standard.graphs[definition].outputs
         return {name: self._source(port, call, port["type"]) for name, port in outputs.items()}
 
-    def definition(self, node: Element, output: str = "") -> Element:
-        """The definition that fits a node best. Among equals, the document's own comes first."""
-        if not self._definitions:
-            raise Error(f"It uses {node}.")
-        kind = node.kind.rpartition(":")[2]
-        known = [each for definitions in self._definitions for each in definitions.kinds.get(kind, ())]
-        if not known:
-            raise Error(f"There is no definition of {node}.")
-
-        def fit(each: Element) -> tuple[int, ...]:
-            types = [port["type"] for port in each.outputs.values()]
-            ports = [(port, each.inputs[name]) for name, port in node.inputs.items() if name in each.inputs]
-            return (
-                each.name == node["nodedef"].rpartition(":")[2],
-                types == [node["type"]] or output in each.outputs,
-                each["version"] == node["version"] if node["version"] else each["isdefaultversion"] == "true",
-                sum(1 + (given["type"] == declared["type"]) for given, declared in ports),
-            )
-
-        return max(known, key=fit)
-
     def _source(self, port: Element, call: Call | None, type: str, depth: int = 0) -> Node:
         """What feeds a port, as the `type` that is wanted there."""
         if depth > LONGEST_CHAIN:
@@ -127,19 +115,19 @@ class Reader:
             raise Error(f"MaterialX 1.39 has no swizzles, and {port} has one.")
         assert port.parent
         scope = port.parent if port.kind == "output" else port.parent.parent or port.parent
-        if (name := port["interfacename"]) and call and scope.kind == "nodegraph":
-            return self._argument(call, name, type, depth + 1)
-        if name:
+        if name := port["interfacename"]:
+            if call and scope.kind == "nodegraph" and (scope["nodedef"] or name not in scope.inputs):
+                return self._argument(call, name, type, depth + 1)
             return self._source(scope.find(name, port), call, type, depth + 1)
-        if name := port["nodename"]:
-            return self._node(scope.find(name, port), call, port["output"], type, depth + 1)
-        if name := port["nodegraph"]:
-            home = scope if name in scope.named else [*scope.scopes()][-1]
-            graph = home.find(name, port)
-            declared = (each.document.named.get(graph["nodedef"]) for each in self._definitions)
-            definition = next(filter(None, declared), None)
-            inner = Call(graph, definition, None) if definition else None
-            return self._source(_output(graph, port["output"], port), inner, type, depth + 1)
+        if name := port["nodename"] or port["nodegraph"]:
+            root = [*scope.scopes()][-1]
+            found = (root if port["nodegraph"] and name not in scope.named else scope).find(name, port)
+            if found.kind != "nodegraph":
+                return self._node(found, call, port["output"], type, depth + 1)
+            declared = (each.document.named.get(found["nodedef"]) for each in self._definitions)
+            definition, outer = next(filter(None, declared), None), None if found.parent is root else call
+            inner = Call(found, definition, outer) if definition else outer
+            return self._source(_output(found, port["output"], port), inner, type, depth + 1)
         if port["output"] and port.kind == "input" and not port["value"]:
             return self._source(_output(scope, port["output"], port), call, type, depth + 1)
         return self._value(port, call, type)
@@ -168,12 +156,13 @@ class Reader:
             raise Error(f"A {type[:60]} is not supported, and {port} is one.")
         if (name := port["defaultgeomprop"]) and not port["value"]:
             return self._geometry(name, port, type)
-        value = _numbers(port, SIZES[type]) * _unit(port)
-        if type.startswith("color"):
-            value = to_linear(value, port.inherited("colorspace")).round(9)
         is_exposed = port.kind == "input" and port.parent and port.parent.kind in ("nodegraph", "materialx")
-        found = constant(value, type, port)
-        return self._exposed(found, port) if is_exposed else found
+        own = port["type"] if is_exposed and self._expose and port["type"] in SIZES else type
+        value = _numbers(port, SIZES[own]) * _unit(port)
+        if own.startswith("color"):
+            value = to_linear(value, port.inherited("colorspace")).round(9)
+        found = constant(value, own, port)
+        return _as(self._exposed(found, port), type, port) if is_exposed else found
 
     def _exposed(self, node: Node, port: Element) -> Node:
         """A constant as the parameter that `port` declares."""
@@ -187,20 +176,10 @@ class Reader:
         if not declared:
             raise Error(f"There is no geometric property '{name[:60]}' for {user}.")
         kind, space, index = (declared[0][key] for key in ("geomprop", "space", "index"))
-        if kind not in (
-            "position",
-            "normal",
-            "tangent",
-            "bitangent",
-            "texcoord",
-            "geomcolor",
-            "viewdirection",
-        ):
-            return _attribute(
-                Node("geompropvalue", type, {"geomprop": Node("constant", "string", value=kind)})
-            )
-        inputs = {"space": Node("constant", "string", value=space or "object")}
-        inputs["index"] = constant(int(index) if index.isdecimal() else 0, "integer")
+        if kind not in _GEOMETRY:
+            return _attribute(Node("geompropvalue", type, {"geomprop": text(kind)}))
+        uv_set = constant(int(index[:3]) if index.isdecimal() else 0, "integer")
+        inputs = {"space": text(space or "object"), "index": uv_set}
         return _as(Node(kind, "vector2" if kind == "texcoord" else "vector3", inputs), type, user)
 
     def _node(self, node: Element, call: Call | None, output: str, type: str, depth: int) -> Node:
@@ -220,7 +199,7 @@ class Reader:
     def _defined(self, node: Element, call: Call | None, output: str, type: str, depth: int) -> Node:
         if node.kind in _SHADERS:
             return Node("shader", _SHADERS[node.kind], value=Shader(node, call), origin=node)
-        inner = Call(node, definition := self.definition(node, output), call)
+        inner = Call(node, definition := _definition(node, output, self._definitions), call)
         for name in node.inputs.keys() - definition.inputs.keys():
             raise unknown(f"input of {node}:", name, definition.inputs)
         result = _output(definition, output, node)
@@ -228,12 +207,10 @@ class Reader:
         if is_standard and node.kind == "dot" and "in" in node.inputs:
             return self._source(node.inputs["in"], call, type, depth)
         if is_standard and result["type"] not in (*SIZES, *_TEXTS):
-            parts = [each["nodename"] for each in node.inputs.values() if each["type"] == "BSDF"]
-            built = "".join(
-                f", built from {node.parent.find(each, node)}" for each in parts if each and node.parent
-            )
+            parts = (each["nodename"] for each in node.inputs.values() if each["type"] == "BSDF")
+            built = "".join(f", built from the BSDF '{each[:60]}'" for each in parts if each)
             raise Error(f"A surface must be one of {', '.join(SURFACES)}, and it uses {node}{built}.")
-        self.met_pattern |= call is None
+        self.met_pattern |= not call and definition["nodegroup"] not in _PLACING and node.kind not in _PLACING
         graphs = (each.graphs.get(definition.name) for each in self._definitions)
         if (graph := next(filter(None, graphs), None)) and not (is_standard and node.kind == "convert"):
             return self._source(_output(graph, result.name, node), inner, result["type"], depth)
@@ -268,9 +245,8 @@ class Reader:
         return found
 
     def _basic(self, node: Element, call: Call | None, type: str, depth: int) -> Node:
-        inputs = self._given(
-            node, call, {name: each or type for name, each in _BASIC[node.kind].items()}, depth
-        )
+        types = {name: each or type for name, each in _BASIC[node.kind].items()}
+        inputs = self._given(node, call, types, depth)
         if node.kind in ("constant", "dot"):
             empty = constant(0, type) if type in SIZES else Node("constant", type, value="")
             return inputs.get("value", inputs.get("in", empty))
@@ -283,12 +259,33 @@ class Reader:
             return made
         if SIZES.get(type, 9) > 4:
             raise Error(f"A {type} is needed, and {node} gives none.")
+        if "layer" in inputs and inputs["layer"].value:
+            raise Error(f"Only an image's first layer can be read, and {node} asks for another.")
         default, file = inputs.setdefault("default", constant(0, type)), inputs.get("file")
         if not file or not (path := self._images.find(file)):
             return default
         inputs["texcoord"] = _tiled(inputs, node)
         scale = _unit(file.origin) if file.origin else 1
         return apply("multiply", type, Node("image", type, inputs, path, node), scale)
+
+
+def _definition(node: Element, output: str, definitions: list[Definitions]) -> Element:
+    """The definition that fits a node best. Among equals, the document's own comes first."""
+    known = [each for some in definitions for each in some.kinds.get(node.kind.rpartition(":")[2], ())]
+    if not known:
+        raise Error(f"There is no definition of {node}." if definitions else f"It uses {node}.")
+
+    def fit(each: Element) -> tuple[int, ...]:
+        ports = [(port, each.inputs[name]) for name, port in node.inputs.items() if name in each.inputs]
+        return (
+            each.name == node["nodedef"].rpartition(":")[2],
+            [port["type"] for port in each.outputs.values()] == [node["type"]] or output in each.outputs,
+            node["version"] in ("", each["version"]),
+            sum(1 + (given["type"] == declared["type"]) for given, declared in ports),
+            each["isdefaultversion"] == "true",
+        )
+
+    return max(known, key=fit)
 
 
 def _as(node: Node, type: str, origin: Element) -> Node:
@@ -302,9 +299,8 @@ def _as(node: Node, type: str, origin: Element) -> Node:
 
 def _is_set(port: Element, is_geometry: bool = False) -> bool:
     """As in the package, only a connection replaces a default that is from the geometry."""
-    return port.is_connected or bool(
-        port["output"] or port["defaultgeomprop"] or (port["value"] and not is_geometry)
-    )
+    has_value = port["value"] and not is_geometry
+    return port.is_connected or bool(has_value or port["output"] or port["defaultgeomprop"])
 
 
 def _output(graph: Element, name: str, user: Element) -> Element:
@@ -331,9 +327,8 @@ def _attribute(node: Node) -> Node:
     if node.type in _TEXTS and default:
         return default
     if node.type.startswith("vector") and (found := _UV_SET.fullmatch(name)):
-        return Node(
-            "texcoord", "vector2", {"index": constant(int(found[1] or 0), "integer")}, origin=node.origin
-        )
+        index = constant(int(found[1] or 0), "integer")
+        return Node("texcoord", "vector2", {"index": index}, origin=node.origin)
     return node
 
 
@@ -363,12 +358,12 @@ def _unit(port: Element) -> float:
 
 def _numbers(port: Element, count: int, attribute: str = "value") -> np.typing.NDArray[np.float64]:
     """A port's value. One number stands for all."""
-    text = port[attribute]
+    given = port[attribute]
     try:
-        numbers = np.array({"true": "1", "false": "0", "": "0"}.get(text.lower(), text).split(","), float)
+        numbers = np.array(_WORDS.get(given.lower(), given).replace(",", " ").split(), float)
         if np.isnan(numbers).any():
             raise ValueError
         return np.array(np.broadcast_to(numbers.clip(-1e30, 1e30), count))
     except ValueError:
         wanted = "a number" if count == 1 else f"{count} numbers with commas between"
-        raise Error(f"The {attribute} of {port} must be {wanted}, not {text[:60]!r}.") from None
+        raise Error(f"The {attribute} of {port} must be {wanted}, not {given[:60]!r}.") from None

@@ -6,12 +6,11 @@ import numpy as np
 
 from oneshade.errors import Error
 from oneshade.shading import material_model
-from oneshade_openpbr.materialx.nodes import Node, apply, constant, converted
+from oneshade_openpbr.materialx.nodes import Node, apply, constant, converted, text
 from oneshade_openpbr.materialx.reader import Reader, Shader
 
 NORMAL, TANGENT, BITANGENT = (
-    Node(kind, "vector3", {"space": Node("constant", "string", value="world")})
-    for kind in ("normal", "tangent", "bitangent")
+    Node(kind, "vector3", {"space": text("world")}) for kind in ("normal", "tangent", "bitangent")
 )
 NORMAL_MAPS = {"openpbr": ("geometry_normal_map", "geometry_coat_normal_map")}
 NORMAL_MAPS["pbr"] = ("normal_map", "clearcoat_normal_map")
@@ -42,7 +41,7 @@ def displaced(surface: Surface, height: Node) -> Surface:
     names = NORMAL_MAPS[surface.type]
     normal = surface.inputs.get(names[0], NORMAL)
     mapped = normal.inputs.get("in") if normal.kind == "normalmap" else None
-    if height.kind in ("constant", "parameter") or all(_is_image(each) for each in (height, mapped)):
+    if height.is_uniform or all(_is_image(each) for each in (height, mapped)):
         return surface
     bumps = {
         name: Node("displaced", "vector3", {"height": height, "normal": surface.inputs.get(name, NORMAL)})
@@ -54,7 +53,7 @@ def displaced(surface: Surface, height: Node) -> Surface:
 def _is_image(node: Node | None) -> bool:
     """Whether it is one image, perhaps scaled and shifted by constants or parameters."""
     while node and node.kind != "image" and node.kind != "texcoord":
-        varying = [each for each in node.inputs.values() if each.kind not in ("constant", "parameter")]
+        varying = [each for each in node.inputs.values() if not each.is_uniform]
         node = varying[0] if len(varying) == 1 else None
     return bool(node and node.kind == "image")
 
@@ -171,6 +170,6 @@ def _measured(node: Node, unit: float) -> Node:
 
 def _fixed(node: Node) -> float:
     """The value of an input that decides how a surface is drawn."""
-    if node.kind not in ("constant", "parameter"):
+    if not node.is_uniform:
         raise Error(f"A surface's modes and thresholds must be constants, and one is fed by {node}.")
     return float(node.value[0])
