@@ -134,6 +134,22 @@ def test_any_lens_is_moved_by_touch_and_fits_any_window(open_page, render_with, 
         assert (shown[:, [0, -1]] == 255).all()  # The model is not cut off.
 
 
+def test_each_picture_is_a_first_one_and_none_is_drawn_unasked(plugin, open_page, render_with, tmp_path):
+    plugin(EXAMPLES / "accumulate.py")
+    scene = osh.Scene(lights=[osh.DirectionalLight(direction=(-1, -2, -3), intensity=3)])
+    scene.add(osh.Mesh.box())
+    scene.options.update(size=SIZE, antialias=1, background="white", passes=["accumulate"])
+    page = opened(open_page, scene, tmp_path / "page.html")
+    first = canvas_of(page)
+    page.locator("canvas").press("ArrowLeft")
+    assert_is_rendered(page, scene, render_with(), first)
+
+    page.evaluate("() => { window.submits = 0; GPUQueue.prototype.submit = () => submits++; }")
+    page.mouse.move(100, 100)
+    page.wait_for_timeout(300)
+    assert page.evaluate("submits") == 0
+
+
 def test_a_fault_is_a_mismatch_and_no_webgpu_shows_the_picture(open_page, tmp_path):
     path = osh.publish(osh.load("sphere"), tmp_path / "page.html", size=SIZE).path
     page = open_page(path, width=390, webgpu=False)
@@ -148,11 +164,12 @@ def test_a_fault_is_a_mismatch_and_no_webgpu_shows_the_picture(open_page, tmp_pa
     assert open_page(path, width=390).get_attribute("html", "data-verdict") == "mismatch"
 
 
-def test_a_page_is_small_and_nameless(assets, plugin, open_page, tmp_path):
+def test_a_page_is_small_nameless_and_like_the_browser_backend(assets, plugin, open_page, tmp_path):
     model, sky = assets / "gltf/WaterBottle/WaterBottle.gltf", assets / "env/spruit_sunrise_1k_HDR.hdr"
     path = tmp_path / "page.html"
     plugin(EXAMPLES / "minnaert.py")
     options = ["--environment", str(sky), "--shading", "minnaert", "--size", "160x160"]
+    options += ["--antialias", "1", "--anisotropy", "1"]  # SwiftShader compiles those far sooner.
     done = CliRunner().invoke(main, ["publish", str(model), "-o", str(path), *options])
     assert done.exit_code == 0, done.output
     assert "a new table: " in done.output
@@ -161,7 +178,12 @@ def test_a_page_is_small_and_nameless(assets, plugin, open_page, tmp_path):
     )
     for name in (str(assets), str(EXAMPLES.parent), model.name, sky.stem):
         assert name not in path.read_text()
-    assert open_page(path, width=160, height=160).get_attribute("html", "data-verdict") == "match"
+    page, scene = open_page(path, width=160, height=160), osh.load(model)
+    assert page.get_attribute("html", "data-verdict") == "match"
+    scene.environment = osh.Environment.load(sky)
+    with osh.Renderer("browser", size=(160, 160), shading="minnaert", antialias=1, anisotropy=1) as renderer:
+        frame = renderer.render(scene)
+    assert abs(canvas_of(page) - frame.color).max() <= 1
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from oneshade.shading.binding import MaterialInstance, own_shading
 
 _COMPILED, _TABLE = "a new shader", "a new table"
 _LETS_LIGHT_IN = SEE_THROUGH - {"Opacity", "ThinWall"}
-_NOT_REFLECTED = ("emissi", "occlusion_", "normal_", "opacity")  # No table depends on these.
+_NOT_REFLECTED = ("emissi", "occlusion_", "normal_")  # A mode's table does not depend on these.
 _SHORT = 0.01  # A slider stops so far short of an end at which its material would be drawn in another way.
 
 
@@ -33,10 +33,12 @@ def sliders_of(
             models.append(("shading", shading.name, shading.model))
         elif mode := material.shading or own_shading(material.model):
             models.append((f"{index}.shading", f"{title}: {mode.name}", mode.model))
-        places = dict(instance.places)
         for key, title, model in models:
+            # A mode's places come last, and it may declare just what its material does.
+            places = dict(instance.places if key.endswith("shading") else reversed(instance.places))
+            is_brdf = model.slang_type == instance.shader.brdf
             for folder, parameter in _numbers(model):
-                if need := _need(parameter, places.get(parameter), material, instance):
+                if need := _need(parameter, places.get(parameter), is_brdf, material, instance):
                     left_out[need][parameter.name] = None
                     continue
                 slider = _slider(folder, parameter, _value(parameter, places[parameter], instance), instance)
@@ -61,7 +63,9 @@ def _value(parameter: Parameter, place: int, instance: MaterialInstance) -> Any:
     return instance.numbers.flat[place : place + parameter.size]
 
 
-def _need(parameter: Parameter, place: int | None, material: Material, instance: MaterialInstance) -> str:
+def _need(
+    parameter: Parameter, place: int | None, is_brdf: bool, material: Material, instance: MaterialInstance
+) -> str:
     """What only Python could make for another value, if anything."""
     if place is None or parameter.marks & {"ThinWall", "Cosine"}:
         return _COMPILED
@@ -74,7 +78,8 @@ def _need(parameter: Parameter, place: int | None, material: Material, instance:
         return _TABLE
     # A lobe table already spans the colours, roughnesses and metallics that a map can give.
     spanned = "GBuffer" in marks and f"{parameter.name}_map" in material.parameters and value.all()
-    if instance.has_lobe_table and not (spanned or parameter.name.startswith(_NOT_REFLECTED)):
+    unrelated = "Opacity" in marks or (not is_brdf and parameter.name.startswith(_NOT_REFLECTED))
+    if instance.has_lobe_table and not (spanned or unrelated):
         return _TABLE
     return ""
 
