@@ -21,6 +21,7 @@ from oneshade.device import Workarounds
 WORKLOADS = {
     "carry_uniforms": "textured",
     "packed_color": "textured",
+    "late_depth": "bottle_default",
     "keep_heap": "objects",
     "defer_dense": "spheres",
 }

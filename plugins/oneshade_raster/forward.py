@@ -1,6 +1,7 @@
 """Steps that shade surfaces as they draw them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import dataclasses
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 from oneshade.device import Attachment, Command, Draw, Format, RenderPass
@@ -36,16 +37,21 @@ def forward_pass(
     )
 
 
-def opaque_draws(batches: Sequence[Batch], lighting: Lighting, targets: Targets) -> tuple[Draw, ...]:
-    """Opaque surfaces, and then the sky behind them."""
-    return forward_pass(lighting, targets).draws(batches) + lighting.sky_draws(targets)
+def opaque_draws(
+    order: DrawOrder, lighting: Lighting, targets: Targets, deferred: Set[Batch] = frozenset()
+) -> tuple[Draw, ...]:
+    """The opaque surfaces that are not `deferred`, and then the sky behind them."""
+    left_out = sum(batch.primitives for batch in deferred)
+    meshes = dataclasses.replace(forward_pass(lighting, targets), left_out=left_out, sealed=order.sealed)
+    batches = [batch for batch in order.opaque if batch not in deferred]
+    return meshes.draws(batches) + lighting.sky_draws(targets)
 
 
 def opaque_step(order: DrawOrder, lighting: Lighting, targets: Targets) -> Step:
     """Writes `targets` and the depth buffer `z`."""
 
     def encode(read: Resources, written: Resources) -> Iterator[Command]:
-        draws = opaque_draws(order.opaque, lighting, targets)
+        draws = opaque_draws(order, lighting, targets)
         yield RenderPass("opaque", targets.cleared(written), draws, Attachment(written["z"].level()))
 
     writes = targets.specs | {"z": ImageSpec(Format.DEPTH32F, samples=targets.samples)}
@@ -60,7 +66,9 @@ def geometry_step(inputs: FrameInputs, order: DrawOrder, group: OutputGroup) -> 
         variant = targets.specialization + constants(HAS_IDS="object_id" in group.formats)
         shader, alone = source(__file__, "geometry.slang"), inputs.options.antialias == 1
         # Without anti-aliasing, these outputs have just the holes that the picture has.
-        meshes = MeshPass(inputs, shader, targets.color_targets(), variant, dithered=alone)
+        meshes = MeshPass(
+            inputs, shader, targets.color_targets(), variant, dithered=alone, sealed=order.sealed
+        )
         draws = meshes.draws([*order.opaque, *reversed(order.transparent)])
         yield RenderPass(
             "geometry", targets.cleared(written), draws, Attachment(written["geometry.z"].level())

@@ -1,6 +1,7 @@
-"""The outlines of transparent meshes, which tell how much work glass needs."""
+"""The outlines of meshes, which tell how much work glass needs, and whose backs are hidden."""
 
 import weakref
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +25,11 @@ class _Shape(NamedTuple):
 
 # So that glass is not measured again each time that something else deforms.
 _shapes: weakref.WeakKeyDictionary[Mesh, _Shape] = weakref.WeakKeyDictionary()
+_stars: weakref.WeakKeyDictionary[Mesh, bool] = weakref.WeakKeyDictionary()
 
 
-class Hulls(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Hulls:
     """For each of some batches: its item, and a ball around it about the middle of its box.
 
     `radii` are in the mesh's own units. A batch is `sealed` if it is glass whose back faces are drawn, but
@@ -53,7 +56,31 @@ class Hulls(NamedTuple):
         return hulls
 
     def take(self, chosen: Any) -> "Hulls":
-        return Hulls(*(column[chosen] for column in self))
+        return Hulls(self.items[chosen], self.radii[chosen], self.sealed[chosen], self.walls[chosen])
+
+
+def sealed_solids(draws: DrawList, items: Items) -> NDArray[np.bool_]:
+    """Whether each batch is opaque and double-sided, and shows no back to a camera outside it."""
+    sealed = np.zeros(len(draws.batches), bool)
+    slots = np.diff(draws.first_slots, append=len(draws.items)).tolist()
+    for index, batch in enumerate(draws.batches):
+        # Merged meshes are too small to repay their tests.
+        if batch.material.instance.double_sided and batch.stops_light and batch.instances == slots[index]:
+            mesh = items.meshes[items.mesh[draws.items[batch.first_slot]]]
+            if mesh is mesh.rest and mesh.topology == "triangles":
+                if mesh not in _stars:
+                    _stars[mesh] = _is_star_shaped(mesh)
+                sealed[index] = _stars[mesh]
+    return sealed
+
+
+def _is_star_shaped(mesh: Mesh) -> bool:
+    """Whether it is closed, and all its faces look away from its middle. Then no part is inside out."""
+    points, radius = _centred(mesh)
+    for step in (len(mesh.indices) // _TRIED_CORNERS + 1, 1):  # Most meshes fail among a few faces.
+        if _cone_volumes(points, mesh.indices[::step]).min() < 0:
+            return False
+    return radius > 0 and _is_closed(points, mesh.indices)
 
 
 def _is_thin_glass(material: MaterialInstance) -> bool:
@@ -64,12 +91,18 @@ def _is_thin_glass(material: MaterialInstance) -> bool:
 
 
 def _measured(mesh: Mesh) -> _Shape:
-    points = mesh.positions - (mesh.positions.min(0) + mesh.positions.max(0)) / 2
-    radius = float(np.linalg.norm(points, axis=1).max())
+    points, radius = _centred(mesh)
     if mesh.topology != "triangles" or radius == 0:
         return _Shape(radius, False, 1)
-    points = points / radius
-    return _Shape(radius, _is_closed(points, mesh.indices), _crossings(points, mesh.indices))
+    closed = _is_closed(points, mesh.indices) and bool(_cone_volumes(points, mesh.indices).sum() > 0)
+    return _Shape(radius, closed, _crossings(points, mesh.indices))
+
+
+def _centred(mesh: Mesh) -> tuple[NDArray[Any], float]:
+    """Its positions within the unit ball about the middle of its box, and that ball's true radius."""
+    points = mesh.positions - mesh.bounds.mean(0, dtype=np.float32)
+    radius = float(np.sqrt(np.einsum("ij,ij->i", points, points).max()))
+    return points / (radius or 1), radius
 
 
 def _crossings(points: NDArray[Any], triangles: NDArray[Any]) -> int:
@@ -83,10 +116,22 @@ def _crossings(points: NDArray[Any], triangles: NDArray[Any]) -> int:
     return 1 if depth < _FLAT else 2 if dent < _DENT * depth else MOST_WALLS
 
 
+def _cone_volumes(points: NDArray[Any], triangles: NDArray[Any]) -> NDArray[Any]:
+    """Six times the volume between each face and the origin, which is negative if the face looks at that."""
+    a, b, c = points.take(triangles.T, 0)
+    return np.asarray(np.einsum("ij,ij->i", a, np.cross(b - a, c - a)))
+
+
 def _is_closed(points: NDArray[Any], triangles: NDArray[Any]) -> bool:
-    """Whether each edge is also run along the other way, and the faces are turned outward."""
-    _, welded = np.unique(np.rint(points / _WELD).astype(int), axis=0, return_inverse=True)
-    corners = welded.ravel()[triangles]
-    starts, ends = corners.ravel(), np.roll(corners, 1, axis=1).ravel()
-    forward, backward = np.sort(starts * len(points) + ends), np.sort(ends * len(points) + starts)
-    return bool((forward == backward).all() and np.linalg.det(points[triangles]).sum() > 0)
+    """Whether each edge is also run along the other way. Sums of 64-bit hashes show that with no sort."""
+    cells = np.rint(points / _WELD).astype(np.int64) @ (1 << np.array([0, 21, 42]))
+    names = _scrambled(cells.view(np.uint64))
+    starts, ends = names.take(triangles), _scrambled(names).take(triangles)
+    return bool((starts * (ends[:, [1, 2, 0]] - ends[:, [2, 0, 1]])).sum() == 0)
+
+
+def _scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The last step of SplitMix64 (Steele et al. 2014)."""
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
+    return words

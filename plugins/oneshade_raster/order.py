@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oneshade.pipeline import Batch, Batches, DrawList, FrameInputs, in_view, remembered
+from oneshade.pipeline import Batch, Batches, Boxes, DrawList, FrameInputs, in_view, remembered
 from oneshade.scene import Items
-from oneshade_raster.hulls import Hulls
+from oneshade_raster.hulls import Hulls, sealed_solids
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class DrawOrder:
     glass: NDArray[np.bool_]  # Whether each transparent batch transmits,
     blended: NDArray[np.bool_]  # and whether it is blended.
     transparent_hulls: Hulls | None  # Only where there is glass.
+    sealed: frozenset[Batch]  # Double-sided solids that are seen from outside, which hide their own backs.
 
 
 def has_opaque_part(batch: Batch) -> bool:
@@ -38,20 +39,21 @@ class DrawSorter:
 
     def sort(self, inputs: FrameInputs) -> DrawOrder:
         batches, back = inputs.scene.batches, inputs.camera.pose[:3, 2]
-        draws, seen = (
-            batches.draws,
-            in_view(batches.boxes, inputs.camera, inputs.options.size) | inputs.any_view,
-        )
+        draws, items = batches.draws, inputs.scene.instances.items
+        seen = in_view(batches.boxes, inputs.camera, inputs.options.size) | inputs.any_view
         # Opaque order is only for speed, and each new one costs a recording, so the direction is coarse.
         opaque = self._front_to_back(batches, [round(2 * component) for component in back.tolist()])
-        transparent, items = (draws.is_sorted & seen).nonzero()[0], None
+        transparent = (draws.is_sorted & seen).nonzero()[0]
         if len(transparent):
             centres, radii = batches.boxes.take(transparent)
             # Glass hides what is drawn after it, so it goes by its near side: after whatever it holds.
             nearness = centres @ back + draws.transmits[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
-            items = inputs.scene.instances.items if draws.transmits.any() else None
-        return self._order(draws, opaque[seen[opaque]], transparent, items)
+        hulls = self._hulls(draws, items) if draws.transmits.any() else None
+        sealed = self._sealed(draws, inputs.scene.instances.draw_layout.items, hulls)
+        if len(sealed):
+            sealed = sealed[_is_beyond_near_plane(batches.boxes.take(sealed), inputs)]
+        return self._order(draws, opaque[seen[opaque]], transparent, hulls, sealed)
 
     @remembered
     def _front_to_back(self, batches: Batches, back: list[int]) -> NDArray[Any]:
@@ -64,13 +66,28 @@ class DrawSorter:
         return Hulls.of(draws, items)
 
     @remembered
+    def _sealed(self, draws: DrawList, items: Items, hulls: Hulls | None) -> NDArray[np.intp]:
+        return np.flatnonzero(sealed_solids(draws, items) | (hulls.sealed if hulls else False))
+
+    @remembered
     def _order(
-        self, draws: DrawList, opaque: NDArray[Any], transparent: NDArray[Any], items: Items | None
+        self,
+        draws: DrawList,
+        opaque: NDArray[Any],
+        transparent: NDArray[Any],
+        hulls: Hulls | None,
+        sealed: NDArray[Any],
     ) -> DrawOrder:
-        """`items` are given only where there is glass, whose hulls change as it deforms."""
-        solid, clear = ([draws.batches[i] for i in each.tolist()] for each in (opaque, transparent))
-        hulls = None if items is None else self._hulls(draws, items).take(transparent)
+        solid, clear, closed = (
+            [draws.batches[i] for i in each.tolist()] for each in (opaque, transparent, sealed)
+        )
         partly_opaque = [batch for batch in reversed(clear) if has_opaque_part(batch)]
         blended = np.array([batch.material.instance.alpha_mode == "blend" for batch in clear], bool)
-        glass = draws.transmits[transparent]
-        return DrawOrder(solid, clear, partly_opaque, transparent, glass, blended, hulls)
+        glass, hulls = draws.transmits[transparent], hulls and hulls.take(transparent)
+        return DrawOrder(solid, clear, partly_opaque, transparent, glass, blended, hulls, frozenset(closed))
+
+
+def _is_beyond_near_plane(boxes: Boxes, inputs: FrameInputs) -> NDArray[np.bool_]:
+    back, eye = inputs.camera.pose[:3, 2:].T
+    nearest = (eye - boxes.centres) @ back - boxes.radii @ abs(back)
+    return np.asarray((nearest > (inputs.camera.near or 0)) & (not inputs.any_view))

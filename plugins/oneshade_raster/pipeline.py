@@ -41,8 +41,9 @@ class Rasterizer:
         yield from lighting.steps
         encoding = _cheapest_encoding(inputs, bool(order.transparent) or inputs.options.ground)
         targets = Targets(inputs, encoding, _drawn_with_light(groups, encoding), inputs.options.antialias)
-        variants = None if self._deferred is False else self._variants.sort(inputs.scene)
         viewed = "gbuffer.key" in wanted
+        whole = self._deferred or viewed or inputs.options.antialias > 1
+        variants = None if self._deferred is False else self._variants.sort(inputs.scene, whole)
         if variants and _lacks_integer_samples(inputs):
             # Forward gives the same picture. A view of the G-buffer shows only one sample anyway.
             yield DeferredFrame(inputs, order, lighting, variants, targets._replace(samples=1)).fill_step()
@@ -58,7 +59,8 @@ class Rasterizer:
             yield from self._ground().steps(inputs, lighting, targets)
         if order.transparent:
             yield from TransparentFrame(order, lighting, targets).steps()
-        yield from display_steps(inputs, targets.encoding or encoding, packs_color(inputs))
+        bounded = not inputs.options.ground and inputs.options.background != "environment"
+        yield from display_steps(inputs, targets.encoding or encoding, packs_color(inputs), bounded)
 
     @remembered
     def _ground(self) -> Ground:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from oneshade.color import to_srgb
 from oneshade.device import Attachment, ColorTarget, Command, DepthState, Draw, Format, RenderPass
 from oneshade.pipeline import (
     Encoding,
@@ -68,9 +67,7 @@ class Targets(NamedTuple):
 
     def cleared(self, written: Resources) -> tuple[Attachment, ...]:
         """Attachments that start empty, or for `color`, as the background."""
-        *linear, alpha = self.inputs.options.backdrop
-        red, green, blue = (to_srgb(linear) * 255).round().tolist()
-        clears = {"color": (red / 255, green / 255, blue / 255, alpha)}
+        clears = {"color": self.inputs.options.shown_backdrop}
         return tuple(
             Attachment(written[name].level(), clears.get(name, (0, 0, 0, 0))) for name in self.formats
         )

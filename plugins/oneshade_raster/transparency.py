@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade.device import DepthState, Draw, Sampler
-from oneshade.pipeline import Batch, FrameInputs, MeshPass, Resources, Step
+from oneshade.pipeline import Batch, MeshPass, Resources, Step
 from oneshade_raster.behind import copy_step
 from oneshade_raster.forward import forward_pass
 from oneshade_raster.layers import MOST_LAYERS, layers_of
@@ -36,8 +36,7 @@ class TransparentFrame:
         self._layers, self._first_held = layers_of(targets.inputs, order)
         hulls = order.transparent_hulls
         self._walls = hulls.walls if hulls else np.ones_like(self._layers)
-        self._sealed = _seen_from_outside(targets.inputs, order)
-        self._key = order, lighting.key, self._sealed, self._layers.tobytes(), self._first_held.tobytes()
+        self._key = order, lighting.key, self._layers.tobytes(), self._first_held.tobytes()
         self._copy_step = functools.cache(functools.partial(copy_step, targets))
         self._meshes: dict[object, MeshPass] = {}
 
@@ -137,14 +136,4 @@ class TransparentFrame:
         has_two_sides = material.double_sided and batch.geometry.topology == "triangles"
         if material.alpha_mode == "blend" and has_two_sides:
             return "front", "back"
-        return ("back",) if batch in self._sealed else (None,)
-
-
-def _seen_from_outside(inputs: FrameInputs, order: DrawOrder) -> frozenset[Batch]:
-    """The sealed glass that lies wholly beyond the near plane."""
-    if order.transparent_hulls is None or inputs.any_view:
-        return frozenset()
-    back, eye = inputs.camera.pose[:3, 2:].T
-    centres, radii = inputs.scene.batches.boxes.take(order.transparent_indices)
-    beyond = (eye - centres) @ back - radii @ abs(back) > (inputs.camera.near or 0)
-    return frozenset(itertools.compress(order.transparent, beyond & order.transparent_hulls.sealed))
+        return ("back",) if batch in self._order.sealed else (None,)

@@ -57,9 +57,16 @@ class Launcher:
 
 
 def fill_pixels(
-    gpu: Gpu, name: str, program: Program, fragment: str, blocks: Blocks, target: TextureView
+    gpu: Gpu,
+    name: str,
+    program: Program,
+    fragment: str,
+    blocks: Blocks,
+    target: TextureView | Attachment,
+    vertices: int = 3,
 ) -> RenderPass:
-    """Run a fragment shader once for each pixel. The program's `vertex` must cover all with one triangle."""
-    targets = (ColorTarget(target.texture.format),)
+    """Run a fragment shader once for each pixel that the program's `vertex` covers, as a rule all."""
+    attachment = target if isinstance(target, Attachment) else Attachment(target)
+    targets = (ColorTarget(attachment.view.texture.format),)
     pipeline = gpu.raster_pipeline(program, fragment=fragment, targets=targets, label=name)
-    return RenderPass(name, (Attachment(target),), (Draw(pipeline, gpu.bind_all(program, blocks), 3),))
+    return RenderPass(name, (attachment,), (Draw(pipeline, gpu.bind_all(program, blocks), vertices),))

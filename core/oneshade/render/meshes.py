@@ -1,6 +1,6 @@
 """Draws the scene's meshes, with a shader specialised for each kind of material and mesh."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -37,6 +37,8 @@ class MeshPass:
     cull: Cull | None = None  # By default, the backs of what is not double-sided.
     dithered: bool = True  # Or else a cut-out is tested at the centre of each pixel.
     own_rows: int | None = None  # If it uses `CarryingVaryings`: its rows after the material's.
+    left_out: int = 0  # So many of the scene's primitives are never drawn this way.
+    sealed: Container[Batch] = ()  # Double-sided ones whose backs cannot be seen.
 
     def __post_init__(self) -> None:
         self._pipelines: dict[Hashable, tuple[RasterPipeline, list[str]]] = {}
@@ -70,7 +72,7 @@ class MeshPass:
     def _kind(self, batch: Batch) -> Hashable:
         """Equal for batches that one pipeline draws."""
         material, geometry = batch.material.instance, batch.geometry
-        kind = geometry.topology, material.double_sided, batch.mirrored
+        kind = geometry.topology, material.double_sided, batch.mirrored, batch in self.sealed
         if not self.materials:
             return kind
         shading = material.shader, batch.material.maps, material.alpha_mode, material.solid
@@ -97,6 +99,8 @@ class MeshPass:
             variant += constants(ANISOTROPY=self.inputs.options.anisotropy)
             if material.alpha_mode == "mask":
                 variant += constants(DITHERED=self.dithered, CUTS_SAMPLES=self.samples > 1)
+        if self.samples > 1 and self.inputs.workarounds.late_depth:
+            variant += constants(LATE_DEPTH=True)
         variant += self._carried_rows(batch)
         variant += Specialization(batch.material.maps) + alias("Maps : IMaps", "MaterialMaps")
         return (variant + material.shader.specialization).unit(self.shader, "vertex", "fragment")
@@ -110,14 +114,14 @@ class MeshPass:
         # A stream gives a varying, and the slot stands for the id. The facing takes one more.
         varyings = len(batch.geometry.buffers) + 1 + material.needs.object_position + material.solid
         varyings += 3 * material.needs.transform
-        primitives = inputs.scene.batches.draws.primitives
+        primitives = inputs.scene.batches.draws.primitives - self.left_out
         return inputs.workarounds.carried_rows(wanted, varyings, width * height / max(primitives, 1))
 
     def _pipeline(self, batch: Batch) -> tuple[RasterPipeline, list[str]]:
         material, geometry, unit = batch.material.instance, batch.geometry, self._unit(batch)
         streams = [name for name in STREAMS if name in geometry.buffers][: None if self.materials else 2]
         one_sided = geometry.topology == "triangles" and not material.double_sided
-        cull = self.cull or ("back" if one_sided else "none")
+        cull = self.cull or ("back" if one_sided or batch in self.sealed else "none")
         label = " shaded by ".join(material.shader.names)
         pipeline = self.inputs.shaders.raster_pipeline(
             unit,

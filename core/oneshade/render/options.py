@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oneshade import registry
-from oneshade.color import from_srgb
+from oneshade.color import from_srgb, to_srgb
 from oneshade.errors import Error, unknown
 from oneshade.hooks import PipelineOption
 from oneshade.options import spelling
@@ -65,7 +65,19 @@ class Options:
     @property
     def backdrop(self) -> tuple[float, float, float, float]:
         """What the tone-mapped picture is laid over, as premultiplied linear RGBA."""
-        return (0.0, 0.0, 0.0, 0.0) if isinstance(self.background, str) else (*self.background, 1.0)
+        if isinstance(self.background, str):
+            return 0.0, 0.0, 0.0, 0.0
+        # A colour that bytes hold exactly, so that a shader and a clear give the same ones.
+        red, green, blue = from_srgb(self.shown_backdrop[:3]).tolist()
+        return red, green, blue, 1.0
+
+    @property
+    def shown_backdrop(self) -> tuple[float, float, float, float]:
+        """The same as `color` shows it, in sRGB."""
+        if isinstance(self.background, str):
+            return 0.0, 0.0, 0.0, 0.0
+        red, green, blue = ((255 * to_srgb(self.background)).round() / 255).tolist()
+        return red, green, blue, 1.0
 
 
 def option_names() -> list[str]:

@@ -2,10 +2,18 @@
 import oneshade;
 __exported import oneshade.workarounds;
 
+// Along the axes, from the scene's origin on the device.
+struct Box
+{
+    float4 low;
+    float4 high;
+};
+
 struct PassHost
 {
     float2 size;
     ConstantBuffer<Camera> camera;
+    ConstantBuffer<Box> box;  // Only a bounded pass reads it.
 
     Pixel pixel(int2 xy, float zero)
     {

@@ -3,12 +3,13 @@
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from oneshade import registry
 from oneshade.device import (
+    Attachment,
     Bindings,
     Buffer,
     ComputePass,
@@ -33,6 +34,13 @@ from oneshade.scene.parameters import fields_of
 from oneshade.shading.specialization import alias, constants, shielded, source
 from oneshade.shading.tables import TableStore
 from oneshade_slang import TABLE_WORDS, Binding, CompileError, Group, Program, Source, Unit, reflect
+
+
+class Within(NamedTuple):
+    """Keeps a pixel pass to where the camera sees a `Box` of pass_host.slang. The `rest` has one value."""
+
+    box: Buffer
+    rest: tuple[float, float, float, float]
 
 
 class _Lease:
@@ -99,6 +107,7 @@ class Shaders:
         modules: tuple[Source, ...],
         values: Mapping[str, Any],
         target: Texture | TextureView,
+        within: Within | None = None,
     ) -> RenderPass:
         """Fill `target` by the `IPixelPass` called `struct`, whose fields take `values` by name.
 
@@ -106,8 +115,11 @@ class Shaders:
         """
         view = target.level() if isinstance(target, Texture) else target
         entry = "packed" if view.texture.format is Format.R32U else "fragment"
-        program = self._program(self.pass_unit(struct, modules, entry))
-        blocks = self._bound(program, self._pass_blocks(values, view.texture.mip_size(view.mip)))
+        program = self._program(self.pass_unit(struct, modules, entry, bool(within)))
+        size = view.texture.mip_size(view.mip)
+        blocks = self._bound(program, self._pass_blocks(values, size, within and within.box))
+        if within:
+            return fill_pixels(self._gpu, name, program, entry, blocks, Attachment(view, within.rest), 6)
         return fill_pixels(self._gpu, name, program, entry, blocks, view)
 
     def compute_pass(
@@ -123,7 +135,9 @@ class Shaders:
         size = extent.size if isinstance(extent, Texture) else extent
         return ComputePass(name, (self.dispatch(unit, size, **self._pass_blocks(values, size)),))
 
-    def pass_unit(self, struct: str, modules: tuple[Source, ...], entry: str = "fragment") -> Unit:
+    def pass_unit(
+        self, struct: str, modules: tuple[Source, ...], entry: str = "fragment", bounded: bool = False
+    ) -> Unit:
         """The shader that runs a pass once for each pixel, from that entry point."""
         compute = entry == "compute"
 
@@ -134,9 +148,10 @@ class Shaders:
             variant += alias(f"Pass : {interface}, IShielded", struct, modules, ["oneshade.workarounds"])
             if compute:
                 return variant.unit(source(__file__, "compute_pass.slang"), "compute")
+            variant += constants(BOUNDED=bounded)
             return variant.unit(source(__file__, "pixel_pass.slang"), "vertex", entry)
 
-        return self._cache.get((struct, modules, entry, registry.revision()), make)
+        return self._cache.get((struct, modules, entry, bounded, registry.revision()), make)
 
     def _program(self, unit: Unit) -> Program:
         """Looking at all that a unit imports is slow, so it is done only when plugins change."""
@@ -150,8 +165,10 @@ class Shaders:
     def _bound(self, program: Program, blocks: Mapping[str, Mapping[str, Any]]) -> dict[str, Bindings]:
         return {group.name: self.bind_group(group, blocks) for group in program.groups}
 
-    def _pass_blocks(self, values: Mapping[str, Any], size: tuple[int, int]) -> dict[str, Any]:
-        return {"host": {"camera": self.camera, "size": size}, "pass": values}
+    def _pass_blocks(
+        self, values: Mapping[str, Any], size: tuple[int, int], box: Buffer | None = None
+    ) -> dict[str, Any]:
+        return {"host": {"camera": self.camera, "size": size, "box": box}, "pass": values}
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -169,7 +186,7 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 def _placeholder(binding: Binding) -> Buffer | Texture | Sampler:
     """The least that fits a binding."""
-    if binding.kind in ("uniform", "storage"):
+    if binding.kind in ("uniform", "storage", "rw_storage"):
         return Buffer(binding.layout.size if binding.layout else 4, Usage.UNIFORM | Usage.STORAGE)
     if binding.kind == "depth_texture":
         return Texture((1, 1), Format.DEPTH32F, Usage.SAMPLED | Usage.ATTACHMENT)

@@ -54,8 +54,7 @@ float2 corner_pixel(uint index, uint surface)
         let tile = int2(number % variant.tiles_across, number / variant.tiles_across);
         let found = int4(tiles.Load(int3(tile, 0))) & variant_bit(variant.number);
         let needed = RESOLVES ? any(found != 0) : found[surface] != 0;
-        let corner = (int2(0b011010, 0b110100) >> (index % 6)) & 1;
-        return min(float2((tile + (needed ? corner : 0)) * TILE), variant.camera.size);
+        return min(float2((tile + (needed ? square_corner(index % 6) : 0)) * TILE), variant.camera.size);
     }
     return (float2(0.5, -0.5) * covering_triangle(index).xy + 0.5) * variant.camera.size;
 }

@@ -95,6 +95,7 @@ class DeferredFrame:
             split + constants(HAS_IDS=True, INDEX_BITS=INDEX_BITS, **self._flags()),
             {"objects": {"ids": upload(inputs.gpu, ids, "material indices")}},
             samples=layout.samples,
+            sealed=self._order.sealed,
         )
         # Lighting reads only what passes the depth test. Tiles and views look everywhere.
         clear = (0, 0, 0, 0) if self._tiled or self._viewed else None
@@ -120,8 +121,7 @@ class DeferredFrame:
         }
         entry = "plain" if targets.samples == 1 else "multisampled"
         draws = self._lighting_draws(read, targets, entry, state)
-        rest = [batch for batch in self._order.opaque if batch not in self._variants.batches]
-        draws += opaque_draws(rest, self._lighting, targets)
+        draws += opaque_draws(self._order, self._lighting, targets, self._variants.batches)
         yield RenderPass("lighting", targets.cleared(written), draws, Attachment(written["z"].level(), None))
 
     def _light_and_resolve(self, read: Resources, written: Resources) -> Iterator[Command]:

@@ -22,6 +22,7 @@ from oneshade_raster.direct import MOST_FIXED
 
 # Materials that find no index of this size are drawn forward.
 INDEX_BITS = 16
+COARSE = 64  # A batch with no more triangles is a floor or a wall, if it covers much at all.
 # Triangles per pixel at which a G-buffer repays, by samples. Far smaller ones miss every pixel.
 _DENSE = {1: (1 / 32, 2), 4: (1 / 12, 2)}
 
@@ -65,9 +66,10 @@ class Variants:
 class VariantSorter:
     """Finds a scene's `Variants`."""
 
-    def sort(self, scene: SceneData) -> Variants:
+    def sort(self, scene: SceneData, whole: bool) -> Variants:
+        """Unless the `whole` scene is wanted, coarse batches are left out: a G-buffer saves them nothing."""
         modes = self._modes(scene.instances.items, scene.materials)
-        return self._sort(scene.batches.draws, scene.materials.layout, modes)
+        return self._sort(scene.batches.draws, scene.materials.layout, modes, 0 if whole else COARSE)
 
     @remembered
     def _modes(self, items: Items, materials: Materials) -> list[Shading | None]:
@@ -78,7 +80,9 @@ class VariantSorter:
         ]
 
     @remembered
-    def _sort(self, draws: DrawList, layout: MaterialLayout, own_modes: list[Shading | None]) -> Variants:
+    def _sort(
+        self, draws: DrawList, layout: MaterialLayout, own_modes: list[Shading | None], coarse: int
+    ) -> Variants:
         instances = layout.instances
         members: dict[Shader, list[int]] = {}
         for index, instance in enumerate(instances):
@@ -89,9 +93,8 @@ class VariantSorter:
             indices[own] = np.add(own, 1) << bits | number
         indices[indices >> INDEX_BITS > 0] = 0
         modes = {own_modes[index] for own in members.values() for index in own}
-        fitting = [
-            b for b in draws.batches if indices[b.material.index] and b.geometry.topology == "triangles"
-        ]
+        solid = (b for b in draws.batches if b.geometry.topology == "triangles" and b.primitives > coarse)
+        fitting = [batch for batch in solid if indices[batch.material.index]]
         return Variants(
             members,
             bits,

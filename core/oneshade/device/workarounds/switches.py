@@ -13,7 +13,7 @@ from oneshade_slang import Source, Specialization, constant, constants
 
 _MODULE = Source("__exported import oneshade.workarounds;")
 _PIXELS_TO_REPAY_A_TRIANGLE = 16
-_BYTES_PER_PRIMITIVE = 100
+_BYTES_PER_PRIMITIVE = 300
 _LARGEST_HEAP_BLOCK = 30 << 20  # glibc's threshold rises no further.
 
 
@@ -29,6 +29,9 @@ class Workarounds:
 
     packed_color: bool = False
     """Lavapipe writes an integer faster than four bytes."""
+
+    late_depth: bool = False
+    """With several samples, lavapipe shades all of each 4x4 block that a triangle touches."""
 
     keep_heap: bool = False
     """Lavapipe allocates and frees a record of each primitive in every frame."""
@@ -56,6 +59,7 @@ class Workarounds:
             opaque_zero=lavapipe,
             carry_uniforms=lavapipe,
             packed_color=lavapipe,
+            late_depth=lavapipe,
             keep_heap=lavapipe,
             trim_heap=lavapipe and sys.platform == "linux",
             defer_dense=adapter.kind == "software",

@@ -102,7 +102,7 @@ class BatchSync:
             if len(instance.needs.uv_sets) > _MOST_UV_SETS:
                 raise Error(f"A material's maps use more than {_MOST_UV_SETS} UV sets.")
             maps, values = self._textures.maps(instance)
-            values = {"numbers": materials.uniforms(index), "maps": values}
+            values = {"numbers": materials.uniforms(index), "maps": values, "delay": None}
             blocks.append(MaterialBlock(index, instance, maps, values))
         return blocks
 

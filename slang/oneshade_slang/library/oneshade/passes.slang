@@ -70,6 +70,9 @@ interface IComputePass
     void run(Pixel p);
 };
 
+// Vertex `index` of the two triangles of the unit square.
+int2 square_corner(uint index) { return (int2(0b011010, 0b110100) >> index) & 1; }
+
 // Vertex `index` of one triangle that covers the picture, at the far plane.
 float4 covering_triangle(uint index)
 {

@@ -9,6 +9,7 @@
 
 extern static const bool OPAQUE_ZERO = false;
 extern static const bool PACKED_COLOR = false;
+extern static const bool LATE_DEPTH = false;
 
 // A loop around an osh.Function or a probe's BSDF then stops after one turn, and Python makes up for the rest.
 extern static const bool AVOID_LOOPS = false;
@@ -34,6 +35,20 @@ float4 carried_row(int index, float4 uniform, float x)
 {
     return CARRIED_ROWS > 0 && index < CARRIED_ROWS ? received_rows[min(index, MOST_CARRIED_ROWS - 1)] : opaque_zero(x) + uniform;
 }
+
+// A shader that may store something has its depth tested after it runs. Only then does lavapipe skip the
+// quads that a multisampled triangle misses, in each block of 4x4 pixels. It never skips hidden ones.
+struct DepthDelay
+{
+    Conditional<RWStructuredBuffer<uint>, LATE_DEPTH> unread;
+
+    void apply(float x)
+    {
+        if (let words = unread.get())
+            if (x < 0)
+                words[0] = 0;
+    }
+};
 
 // A pass whose numbers can all be given that zero.
 interface IShielded

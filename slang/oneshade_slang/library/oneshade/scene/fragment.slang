@@ -22,6 +22,7 @@ struct MaterialData
 {
     ConstantBuffer<MaterialNumbers> numbers;
     Maps maps;
+    DepthDelay delay;
 };
 
 ParameterBlock<MaterialData> material;
@@ -101,6 +102,7 @@ struct Fragment : IInputs
 
     Described<Shader> described()
     {
+        material.delay.apply(varyings.clip.x);
         let color = max(or(varyings.color, float4(1)), 0);
         var point = describe<Shader>(this, color);
         if (MASKED)
