@@ -9,6 +9,10 @@ import pytest
 import oneshade as osh
 from mtlx import image, load, node, write
 from oneshade_importers.scene_files import save
+from oneshade_lab import panel
+from oneshade_lab.documents import Document, EditedScene
+from oneshade_lab.setups import RenderSetup
+from oneshade_lab.state import State
 from stills import pixel_centres, wall
 
 pytestmark = pytest.mark.slow
@@ -112,3 +116,19 @@ def test_a_displacement_tilts_the_normal_and_a_graph_cuts_out(tmp_path, render, 
     frame = render(wall(material), size=SIZE, pipeline=pipeline, outputs=("normal", "object_id"))
     assert ((frame.object_id > 0) == (U > 0.5)).all()
     assert frame.normal[8, 12] == pytest.approx(np.array([0, -0.5, 1]) / np.hypot(0.5, 1), abs=5e-3)
+
+
+def test_the_lab_has_sliders_for_a_graph_and_opens_it_again_once_edited(tmp_path):
+    path = write(tmp_path / "m.mtlx", ramp(), base_color="color3 #g")
+    state = State.of(RenderSetup(EditedScene.of(Document.of(osh.load("sphere"), {"model": "sphere"}))))
+
+    def after(*changes):
+        nonlocal state
+        for control, value in changes:
+            state, _ = panel.applied(state, control, value)
+        return state.setups[0].scene.built().materials[0]
+
+    graph = after(("file", str(path)), ("material.input____gain", 1.5))
+    assert after(("type", "pbr"), ("type", graph.type)).input____gain == 1.5
+    write(path, ramp("0, 1, 0"), base_color="color3 #g")
+    assert after(("file", str(path))).base_color == (0, 1, 0)
