@@ -101,6 +101,12 @@ def test_colour_spaces_go_by_the_names_that_tools_write(folder, space, grey):
     assert material.base_color == pytest.approx((grey,) * 3, abs=1e-4)
 
 
+def test_inputs_take_their_whole_ranges_and_a_constant_is_no_occlusion(folder):
+    sun = load(folder, emission_luminance="float 1.6e9", thin_film_thickness="float 2000")
+    assert (sun.emission_luminance, sun.thin_film_thickness) == (1.6e9, 2000)
+    assert load(folder, surface="gltf_pbr", occlusion="float 0").occlusion_map is None
+
+
 def test_a_missing_image_takes_its_default(folder):
     with pytest.warns(osh.OneshadeWarning, match="lost.png") as warnings:
         nodes = image("c", "color3", "lost.png", default="color3 0, 1, 0")

@@ -12,6 +12,7 @@ from oneshade import inputs, registry
 from oneshade.errors import Error
 from oneshade.files import StrPath
 from oneshade.hooks import MaterialImporterType
+from oneshade_slang import warm_up_if_cold
 
 _LARGEST_FILE = 256 << 20
 # A path, whose only colon may follow a drive's letter, and then any parameters.
@@ -58,6 +59,7 @@ def _reading(source: StrPath) -> Iterator[tuple[Path, MaterialImporterType]]:
             raise registry.missing("type of material file", suffix, list(importers))
         if path.stat().st_size > _LARGEST_FILE:
             raise Error(f"A material's file may have at most {_LARGEST_FILE >> 20} MiB.")
+        warm_up_if_cold()  # The compiler, which every material needs, starts while the file is read.
         yield path, importers[suffix]
     except Error as error:
         error.args = (f"Cannot load {os.fspath(source)}. {error}",)

@@ -88,10 +88,9 @@ def load_look(path: Path, scene: Scene, look: str | None, root: StrPath | None) 
 
 
 def _chosen(root: Element, wanted: str | None) -> Element:
-    nodes = [
-        each for each in root.children if each.kind not in ("nodedef", "input", "output", "volumematerial")
-    ]
+    nodes = [each for each in root.children if each.kind not in ("nodedef", "input", "output")]
     materials = [each for each in nodes if each.kind == "surfacematerial" or each["type"] == "material"]
+    materials = [each for each in materials if each.kind != "volumematerial"]
     for graph in root.all("nodegraph") if not materials else ():
         materials += [] if graph["nodedef"] else graph.all("surfacematerial")
     surfaces = [each for each in nodes if each.kind in SURFACES]

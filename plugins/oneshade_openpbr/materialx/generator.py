@@ -16,14 +16,10 @@ from oneshade_openpbr.materialx.surfaces import BITANGENT, NORMAL, TANGENT
 
 MOST_OCTAVES = 32
 _PLACES = ("here", "across", "down")
-_TYPES = {
-    "boolean": "bool",
-    "integer": "int",
-    "float": "float",
-    "matrix33": "float3x3",
-    "matrix44": "float4x4",
-}
-_TYPES |= {name: f"float{name[-1]}" for name in SIZES if name[:-1] in ("color", "vector")}
+_TYPES = {name: f"float{name[-1]}" for name in SIZES if name[:-1] in ("color", "vector")}
+_TYPES |= {"boolean": "bool", "integer": "int", "float": "float"}
+_TYPES |= {"matrix33": "float3x3", "matrix44": "float4x4"}
+_SHADER = re.compile(r'(#define M_FLOAT_EPS.*)\[shader\("fragment"\)\].*float4 result;(.*)result = ', re.S)
 _CLOCK = {"time": "0.0", "frame": "1.0"}
 _VERTEX_COLORS = ("color", "displayColor", "Cd", "COLOR_0")
 _VECTORS = {"position": "{point}.position", "viewdirection": "-{point}.to_eye", "normal": "{point}.normal"}
@@ -83,9 +79,7 @@ class Generator:
             text = generator.generate("pattern", output, context).getSourceCode("pixel")
         except (LookupError, RuntimeError, mx.Exception) as error:
             raise Error(f"MaterialX can write no Slang for its graph: {error}") from error
-        parts = re.search(
-            r'(#define M_FLOAT_EPS.*)\[shader\("fragment"\)\].*float4 result;(.*)result = ', text, re.S
-        )
+        parts = _SHADER.search(text)
         assert parts, "The package's generator lays out its shader in a way that is not known here."
         return parts[1], parts[2]
 
@@ -120,9 +114,8 @@ class Generator:
             self.parameters[name] = node
             marks = "[Color(0, 0, 0)]" if type == "color3" else "[Param(0, 0, 1)]"
             self.field(f"{marks} {_floats(type)} {name}")
-            return self._line(
-                type, f"{_TYPES[type]}(round({name}))" if type in ("integer", "boolean") else name
-            )
+            is_whole = type in ("integer", "boolean")
+            return self._line(type, f"{_TYPES[type]}(round({name}))" if is_whole else name)
         if kind == "convert":
             size = SIZES[inputs["in"].type]
             four = "{0}" if size == 1 else f"float4({{0}}{['', ', 1', ', 0, 1'][4 - size]}){_swizzle(type)}"
@@ -169,9 +162,8 @@ class Generator:
         field, floats = self._name("a", name, SIZES[node.type]), f"vector<float, {SIZES[node.type]}>"
         self.attributes[self.field(f"[MeshAttribute(1e30)] {_floats(node.type)} {field}")] = name
         code = f"{_TYPES[node.type]}(attribute_or({floats}({field}), {floats}({{0}})){_swizzle(node.type)})"
-        return self._line(
-            node.type, code, self._port(node.inputs.get("default", constant(1, node.type)), place)
-        )
+        default = node.inputs.get("default", constant(1, node.type))
+        return self._line(node.type, code, self._port(default, place))
 
     def _near(self, uv_set: int) -> str:
         return self.field(f"[UvSet({uv_set})] Neighborhood near{uv_set}")

@@ -121,6 +121,4 @@ def _upgraded(text: bytes, version: str) -> Element:
         command = [sys.executable, "-P", "-X", "utf8", "-c", _UPGRADE]
         return parse(subprocess.run(command, input=text, capture_output=True, timeout=20, check=True).stdout)
     except subprocess.SubprocessError as error:
-        raise Error(
-            f"It is not a valid document of MaterialX {version[:20]}: it cannot be upgraded."
-        ) from error
+        raise Error(f"It is no valid MaterialX {version[:20]}, and cannot be upgraded.") from error

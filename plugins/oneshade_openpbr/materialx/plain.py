@@ -25,8 +25,8 @@ def split(surface: Surface, images: Images) -> tuple[dict[str, Any], dict[str, N
             found = _number(parameter, parameters.get(f"{name}_map"), node, images)
         elif "Tangent" in parameter.marks:
             found = _direction(name, node, images)
-        else:
-            found = {} if node.equals(1) else _unscaled(name, node, "r", images)
+        else:  # Only a map means occlusion. Tools write a constant of 0 for none.
+            found = {} if node.is_constant else _unscaled(name, node, "r", images)
         if found is None:
             computed[name] = node
         values |= found or {}
@@ -35,15 +35,12 @@ def split(surface: Surface, images: Images) -> tuple[dict[str, Any], dict[str, N
 
 def _number(parameter: Parameter, map: Parameter | None, node: Node, images: Images) -> dict[str, Any] | None:
     if node.is_constant:
+        value = node.value.clip(parameter.low, parameter.high)
+        if parameter.kind == "color":
+            return {parameter.name: _plain(value.round(6))}
         # A fraction out of range in OpenPBR's own input is the author's mistake, which Material then names.
-        surface = node.origin and node.origin.parent
-        is_own = surface and surface.kind == "open_pbr_surface" and parameter.kind != "color"
-        value = (
-            node.value
-            if is_own and parameter.high < _ENDLESS
-            else node.value.clip(parameter.low, parameter.high)
-        )
-        return {parameter.name: _plain(value.round(6) if parameter.kind == "color" else value)}
+        is_own = node.origin and node.origin.parent and node.origin.parent.kind == "open_pbr_surface"
+        return {parameter.name: _plain(node.value if is_own and parameter.high < _ENDLESS else value)}
     if not map or not (map.channels or parameter.name in _MAP_MULTIPLIES):
         return None
     texture, gain = _texture(node, map.channels or "g", images)
@@ -86,14 +83,12 @@ def _texture(node: Node, usual: str, images: Images) -> tuple[Texture | None, An
         return None, None
     if (placement := _placement(image.inputs["texcoord"])) is None:
         return None, None
-    gains = np.pad(
-        values[1:], ((0, 5 - len(values)), (0, 0))
-    )  # Of each channel, in each of the node's numbers.
+    # Those of each channel, in each of the node's numbers.
+    gains = np.pad(values[1:], ((0, 5 - len(values)), (0, 0)))
     channels = [0, 1, 2] if len(usual) == 3 else [int(np.abs(gains).argmax())]
-    channel = "rgba"[channels[0]] if len(usual) == 1 else usual
-    texture = images.texture(
-        image, channel=channel if channel != usual or usual == "a" else None, **placement
-    )
+    letters = "".join("rgba"[each] for each in channels)
+    channel = letters if letters != usual or usual == "a" else None
+    texture = images.texture(image, channel=channel, **placement)
     gains_read = gains[channels, range(len(channels))]
     pixels = texture.image.pixels
     if np.isclose(np.abs(gains).sum(), np.abs(gains_read).sum()):
@@ -109,19 +104,14 @@ def _placement(coordinates: Node) -> dict[str, Any] | None:
         return None
     # MaterialX's v runs up the image, and a texture's runs down.
     u, v = (values[1] - values[0]) * (1, -1), (values[2] - values[0]) * (-1, 1)
-    offset = (values[2][0], 1 - values[2][1])
+    offset = np.round([values[2][0], 1 - values[2][1]], 12)
     angle = np.arctan2(-u[1], u[0]) if u[1] else 0.0
     cos, sin = np.cos(angle), np.sin(angle)
     if abs(v @ (cos, -sin)) > 1e-9:  # A shear.
         return None
     scale = np.round([u @ (cos, -sin), v @ (sin, cos)], 12)
     uv = int(source.setting("index", [0])[0])
-    return {
-        "uv": uv,
-        "scale": tuple(scale),
-        "rotation": np.degrees(angle),
-        "offset": tuple(np.round(offset, 12)),
-    }
+    return {"uv": uv, "scale": tuple(scale), "rotation": np.degrees(angle), "offset": tuple(offset)}
 
 
 def _plain(value: Any) -> Any:
