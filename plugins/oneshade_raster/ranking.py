@@ -32,7 +32,7 @@ def ranked_step(inputs: FrameInputs, order: DrawOrder, groups: Sequence[Sequence
                 images.update({name: written[own] for name, (own, _) in _scratch(step).items()})
                 yield recorded(step)
 
-        yield Sorted(*_ranking(inputs, order, len(groups)), [tuple(encoded(group)) for group in groups])
+        yield Sorted(*ranking(inputs, order, len(groups)), [tuple(encoded(group)) for group in groups])
 
     return Step(over.name, encode, over.reads, writes)
 
@@ -43,7 +43,7 @@ def _scratch(step: Step) -> dict[str, tuple[str, ImageSpec]]:
     return {name: (f"{name}.{spec.layers}", spec) for name, spec in specs if isinstance(spec, ImageSpec)}
 
 
-def _ranking(inputs: FrameInputs, order: DrawOrder, groups: int) -> tuple[list[Command], Buffer]:
+def ranking(inputs: FrameInputs, order: DrawOrder, groups: int) -> tuple[list[Command], Buffer]:
     """The commands that rank so many groups, and the buffer that they fill."""
     count, hulls = len(order.transparent), order.transparent_hulls
     centres, radii = inputs.scene.batches.boxes.take(order.transparent_indices)

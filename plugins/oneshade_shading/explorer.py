@@ -6,6 +6,7 @@ number, so that errors are told at their place in the file.
 
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -64,7 +65,7 @@ def _load(path: Path, **_options: object) -> list[ShadingType]:
             f"{path} is not a BRDF Explorer file. It needs a function `vec3 BRDF(vec3 L, vec3 V, vec3 N, "
             "vec3 X, vec3 Y)` between the lines `::begin shader` and `::end shader`."
         )
-    struct = f"Explorer_{re.sub('[^A-Za-z0-9]', '_', path.stem)}"
+    struct = f"Explorer_{zlib.crc32(path.name.encode(errors='replace')):x}"  # Shaders get published.
     uniforms = " ".join(each.uniform for each in parameters)
     fields = " ".join(each.field for each in parameters)
     start = " ".join([*(each.assignment for each in parameters), *initializers])

@@ -159,7 +159,7 @@ def test_a_failure_of_the_device_fails_one_case_with_its_message(
 
 def test_without_webgpu_the_page_says_so(suite, open_page):
     page = open_page(suite, webgpu=False)
-    assert verdict(page) == "unsupported" and "no WebGPU" in page.inner_text("#summary")
+    assert verdict(page) == "unsupported" and "no WebGPU" in page.inner_text("#verdict")
 
 
 def test_a_large_case_is_left_out_unless_it_is_named(suite, monkeypatch):

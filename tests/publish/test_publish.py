@@ -18,6 +18,21 @@ pytestmark = pytest.mark.slow
 SIZE = 320, 240
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MARKUP = "</script><img src=x onerror=document.title='run'>"
+MATTE = """analytic
+::begin parameters
+float gain 0 1 0.5
+::end parameters
+::begin shader
+vec3 BRDF(vec3 L, vec3 V, vec3 N, vec3 X, vec3 Y) { return vec3(0.3125 * gain); }
+::end shader"""
+ECHO = """
+import oneshade;
+struct Echo : IPixelPass
+{
+    Image radiance;
+    [Previous("radiance")] Image last;
+    float4 shade(Pixel p) { return radiance[p.xy] + float4(0.5 * last[p.xy].rgb, 0); }
+};"""
 
 
 def still_life():
@@ -110,7 +125,8 @@ def test_any_lens_is_moved_by_touch_and_fits_any_window(open_page, render_with, 
     scene = osh.Scene(camera=LENSES[lens], lights=[osh.DirectionalLight(direction=(-1, -2, -3), intensity=3)])
     for x in (999.4, 1000.6):
         scene.add(osh.Mesh.box(), osh.Material(base_color=(0.2, 0.4, 0.8)), osh.transform((x, 0, 0)))
-    scene.options.update(size=SIZE, background="white", pipeline="deferred")
+    samples = 4 if lens == "shifted" else 1
+    scene.options.update(size=SIZE, background="white", pipeline="deferred", antialias=samples)
     page, render = opened(open_page, scene, tmp_path / "page.html"), render_with()
     assert np.allclose(camera_of(page.evaluate("oneshade.get()")).pose, scene.camera.pose, atol=1e-4)
     shown = assert_is_rendered(page, scene, render)
@@ -134,12 +150,26 @@ def test_any_lens_is_moved_by_touch_and_fits_any_window(open_page, render_with, 
         assert (shown[:, [0, -1]] == 255).all()  # The model is not cut off.
 
 
-def test_each_picture_is_a_first_one_and_none_is_drawn_unasked(plugin, open_page, render_with, tmp_path):
-    plugin(EXAMPLES / "accumulate.py")
+@pytest.fixture(scope="module")
+def box(tmp_path_factory):
+    """A scene with a BRDF from a file and passes that have a past, and its page."""
+    folder, plugins = tmp_path_factory.mktemp("box"), {"secret.brdf": MATTE, "echo.slang": ECHO}
+    for name, text in plugins.items():
+        (folder / name).write_text(text)
+    added = [osh.register(each) for each in (EXAMPLES / "accumulate.py", *folder.iterdir())]
     scene = osh.Scene(lights=[osh.DirectionalLight(direction=(-1, -2, -3), intensity=3)])
-    scene.add(osh.Mesh.box())
-    scene.options.update(size=SIZE, antialias=1, background="white", passes=["accumulate"])
-    page = opened(open_page, scene, tmp_path / "page.html")
+    scene.add(osh.Mesh.box(), osh.Material(shading="secret"))
+    scene.options.update(size=SIZE, antialias=1, background="white", passes=["accumulate", "echo"])
+    yield scene, osh.publish(scene, folder / "page.html").path
+    for each in added:
+        osh.unregister(each)
+
+
+def test_each_picture_is_a_first_one_and_none_is_drawn_unasked(box, open_page, render_with):
+    scene, page = box[0], open_page(box[1], *SIZE)
+    assert page.get_attribute("html", "data-verdict") == "match"
+    assert page.evaluate("oneshade.get()")["values"]["0.shading"] == {"gain": 0.5}
+    assert "secret" not in page.content()
     first = canvas_of(page)
     page.locator("canvas").press("ArrowLeft")
     assert_is_rendered(page, scene, render_with(), first)
@@ -150,18 +180,25 @@ def test_each_picture_is_a_first_one_and_none_is_drawn_unasked(plugin, open_page
     assert page.evaluate("submits") == 0
 
 
-def test_a_fault_is_a_mismatch_and_no_webgpu_shows_the_picture(open_page, tmp_path):
-    path = osh.publish(osh.load("sphere"), tmp_path / "page.html", size=SIZE).path
-    page = open_page(path, width=390, webgpu=False)
+def test_a_fault_is_a_mismatch_and_no_webgpu_shows_the_picture(box, open_page, tmp_path):
+    page = open_page(box[1], width=390, webgpu=False)
     assert page.get_attribute("html", "data-verdict") == "unsupported"
     assert "WebGPU" in page.inner_text("#verdict")
     assert page.locator("img").is_visible()
     assert page.evaluate("document.querySelector('img').naturalWidth") == SIZE[0]
 
-    text = path.read_text()
-    assert "0.31830987334251404f" in text
-    path.write_text(text.replace("0.31830987334251404f", "0.25f"))
+    text, path = box[1].read_text(), tmp_path / "faulty.html"
+    assert "0.3125f" in text
+    path.write_text(text.replace("0.3125f", "0.25f"))
     assert open_page(path, width=390).get_attribute("html", "data-verdict") == "mismatch"
+
+
+def test_maps_that_lavapipe_filters_darker_are_a_match(open_page, tmp_path):
+    noise = osh.Texture(osh.Image(np.random.default_rng(0).integers(225, 256, (512, 512, 3), np.uint8)))
+    scene = osh.Scene(environment=osh.Environment.uniform())
+    scene.add(osh.Mesh.plane(2), osh.Material(base_color_map=noise, occlusion_map=noise, shading="lambert"))
+    scene.options.update(size=(96, 64), antialias=1, anisotropy=1, tonemap="none")
+    opened(open_page, scene, tmp_path / "page.html")
 
 
 def test_a_page_is_small_nameless_and_like_the_browser_backend(assets, plugin, open_page, tmp_path):

@@ -1,13 +1,6 @@
 // Runs the cases that suite.py packs, shows those that fail, and saves the results for saved.py.
 
-const $ = (selector) => document.querySelector(selector);
 const LONGEST_TEXT = 2000;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 async function timed(work) {
   const start = performance.now();
@@ -47,7 +40,8 @@ async function mapsOf({ expected, size }, colors, { levels, mask }) {
   const partOf = (all, scene) => all.subarray(scene * size[0] * size[1], (scene + 1) * size[0] * size[1]);
   const sums = colors.map((_, scene) => partOf(levels, scene).reduce((sum, level) => sum + Math.abs(level), 0));
   const worst = sums.indexOf(Math.max(...sums));
-  const [map, regions] = [new Uint8Array(colors[worst].length), partOf(mask, worst)];
+  const map = new Uint8Array(colors[worst].length);
+  const regions = partOf(mask, worst);
   partOf(levels, worst).forEach((level, pixel) => {
     const [, color] = data.legend.findLast(([least]) => least <= Math.abs(level));
     map.set([...(regions[pixel] === data.edge && !level ? data.edge_color : color), 255], 4 * pixel);
@@ -81,13 +75,6 @@ async function run(player, each) {
   return result;
 }
 
-function finish(verdict, summary) {
-  Object.assign($("#verdict"), { textContent: verdict, className: verdict });
-  $("#summary").textContent = summary;
-  $("progress").hidden = true;
-  document.documentElement.dataset.verdict = verdict;
-}
-
 async function runAll() {
   let player = await Player.open();
   const { format, version, left_out } = data;
@@ -95,7 +82,7 @@ async function runAll() {
   results.cases = Object.create(null);
   for (const [index, each] of data.cases.entries()) {
     Object.assign($("progress"), { max: data.cases.length, value: index });
-    $("#summary").textContent = `Case ${index + 1} of ${data.cases.length} on ${player.name}: ${each.name}`;
+    $("#verdict").textContent = `Case ${index + 1} of ${data.cases.length} on ${player.name}: ${each.name}`;
     results.cases[each.name] = await run(player, each);
     if (results.cases[each.name].error) {
       player.executor.device.destroy(); // So that one fault fails one case. A browser may refuse another device.
@@ -103,10 +90,11 @@ async function runAll() {
     }
   }
   const href = URL.createObjectURL(new Blob([JSON.stringify(results)], { type: "application/json" }));
-  Object.assign($("button"), { disabled: false, onclick: () => element("a", { href, download: "oneshade-results.json" }).click() });
+  $("button").onclick = () => element("a", { href, download: "oneshade-results.json" }).click();
+  $("button").disabled = false;
   const failed = $("#failures").children.length;
-  finish(failed ? "mismatch" : "match", `${data.cases.length - failed} passed, ${failed} failed, on ${results.adapter}.`);
+  announce(failed ? "mismatch" : "match", `${data.cases.length - failed} passed, ${failed} failed, on ${results.adapter}.`);
 }
 
 if (data.left_out.length) $("#left-out").textContent = `Left out: ${data.left_out.join(", ")}.`;
-runAll().catch((error) => finish(error instanceof Unsupported ? "unsupported" : "mismatch", error.message));
+runAll().catch((error) => announce(verdictOn(error), error.message));

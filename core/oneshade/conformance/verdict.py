@@ -17,7 +17,9 @@ _INTERIOR, _BACKGROUND, EDGE, _EXCUSED = range(4)
 _NAMES = ("pixels", "pixels of the background", "pixels on edges")
 _FEW_PIXELS = 4  # A share of a small picture may be less than one.
 # A gain of 1% moves few pixels by two levels, and one of 3% most. Noise goes both ways, and cancels.
-_GAIN_LEVELS, _GAIN_SHARE = 1, 0.2
+# Lavapipe's 8-bit filter is itself a level too dark, so such maps are allowed one more.
+_GAIN_LEVELS = {pixels.ACROSS_DRIVERS: 1, pixels.EIGHT_BIT_MAPS: 2}
+_GAIN_SHARE = 0.2
 
 
 def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str, Any]:
@@ -44,8 +46,10 @@ def expectation(page: Page, scenes: Sequence[Scene], render: Render) -> dict[str
         most = max(int(share * count), _FEW_PIXELS)
         return {"region": region, "beyond": beyond, "net": net, "most": most, "what": what}
 
-    limits = [limit(region, allowed.levels, allowed.tail) for region in (_INTERIOR, _BACKGROUND)]
-    limits += [limit(region, _GAIN_LEVELS, _GAIN_SHARE, net=True) for region in (_INTERIOR, _BACKGROUND)]
+    smooth = _INTERIOR, _BACKGROUND
+    limits = [limit(region, allowed.levels, allowed.tail) for region in smooth]
+    limits += [limit(region, _GAIN_LEVELS[allowed], _GAIN_SHARE, net=True) for region in smooth]
     limits.append(limit(EDGE, pixels.EDGE_LEVELS, pixels.EDGE_TAIL))
+    limits = [each for each in limits if each["region"] in mask]
     pictures = [page.blob(lossless_webp(each)) for each in np.split(picture, len(scenes))]
     return {"pictures": pictures, "mask": page.blob(mask.tobytes()), "limits": limits}

@@ -1,6 +1,7 @@
 
 // Plays the scripts that page.py stores, through executor.js.
 
+const $ = (selector) => document.querySelector(selector);
 const stored = (type) => document.querySelectorAll(`script[type="${type}"]`);
 const data = JSON.parse(stored("application/json")[0].textContent);
 const declarations = stored("text/wgsl")[0].textContent.split("\n\n");
@@ -10,6 +11,18 @@ const PATIENCE = 180; // Seconds. A software driver can take a minute over one s
 const ARRAYS = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, i4: Int32Array, f2: Uint16Array, f4: Float32Array };
 
 class Unsupported extends Error {}
+const verdictOn = (error) => (error instanceof Unsupported ? "unsupported" : "mismatch");
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function announce(verdict, text) {
+  $("#verdict").textContent = text;
+  document.documentElement.dataset.verdict = verdict;
+}
 
 async function piped(bytes, transform) {
   return new Uint8Array(await new Response(new Blob([bytes]).stream().pipeThrough(transform)).arrayBuffer());
@@ -28,12 +41,14 @@ function dataUrl(bytes, type) {
   return new Promise((resolve) => (reader.onload = () => resolve(reader.result)));
 }
 
+const json = async (number) => JSON.parse(new TextDecoder().decode(await blob(number)));
 const pictureUrl = async (expected, index = 0) => dataUrl(await blob(expected.pictures[index]), "image/webp");
 const joined = async (arrays) => new Uint8Array(await new Blob(arrays).arrayBuffer());
 
 // Rows that lie `pitch` bytes apart, without the gaps.
 function tight(buffer, rowBytes, rows) {
-  const [bytes, pitch] = [new Uint8Array(rowBytes * rows), buffer.byteLength / rows];
+  const bytes = new Uint8Array(rowBytes * rows);
+  const pitch = buffer.byteLength / rows;
   for (let row = 0; row < rows; row++) bytes.set(new Uint8Array(buffer, row * pitch, rowBytes), row * rowBytes);
   return bytes;
 }
@@ -80,7 +95,7 @@ class Player {
 
   // Frees what the last script made, and runs the setup of this one.
   async load(number) {
-    const { objects, setup, filled } = JSON.parse(new TextDecoder().decode(await blob(number)));
+    const { objects, setup, filled } = await json(number);
     Object.assign(this, { objects, filled: new Set() });
     this.keepOnly([]);
     this.filled = new Set(filled);

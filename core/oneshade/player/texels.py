@@ -22,6 +22,7 @@ Plane = NDArray[np.uint16]
 
 _WIDTHS = {Format.RGB10A2: (10, 10, 10, 2), Format.R32U: (9, 9, 9, 5)}  # Of the fields in a word.
 _FEWEST_TEXELS = 4096  # Fewer are not worth a decoder's time.
+_MANY_BYTES = 3_000_000
 _JPEG_MARKER = re.compile(rb"\xff+([^\x00\x01\xd0-\xd8\xff])")  # One that has a length, or the end.
 _JPEG_END, _JFIF, _ADOBE, _COMMENT = 0xD9, 0xE0, 0xEE, 0xFE
 _HUFFMAN_FRAMES = (b"\xff\xc0", b"\xff\xc1", b"\xff\xc2")  # Browsers decode no other kind of JPEG.
@@ -49,10 +50,9 @@ def packed(texels: NDArray[Any], format: Format, images: Iterable[Image], store:
 
 
 def lossless_webp(pixels: NDArray[np.uint8]) -> bytes:
-    """A file a third smaller than a PNG of the same pixels, even with so little effort."""
-    PIL.Image.fromarray(pixels).save(
-        file := io.BytesIO(), "webp", lossless=True, exact=True, method=1, quality=0
-    )
+    """A file a third smaller than a PNG. More effort saves a tenth more, but is slow on a large map."""
+    effort = {"method": 3, "quality": 30} if pixels.size < _MANY_BYTES else {"method": 1, "quality": 0}
+    PIL.Image.fromarray(pixels).save(file := io.BytesIO(), "webp", lossless=True, exact=True, **effort)
     return file.getvalue()
 
 
@@ -122,7 +122,8 @@ def _webp_chunks(file: bytes) -> Iterator[bytes]:
     start = 12
     while start + 8 <= len(file):
         name, size = struct.unpack_from("<4sI", file, start)
-        chunk = bytearray(file[start : (start := start + 8 + size + size % 2)])
+        chunk = bytearray(file[start : start + 8 + size + size % 2])
+        start += len(chunk)
         if name == b"VP8X":
             chunk[8] &= _WEBP_HAS_ALPHA  # The other flags announce what is left out.
         if name in _WEBP_PICTURE:

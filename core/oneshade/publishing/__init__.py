@@ -18,6 +18,7 @@ from oneshade.scene import Camera, Clip, Scene
 __all__ = ["Published", "publish"]
 
 NO_CLIPS = "An animation cannot be published, since Python poses each frame. Publish one moment of it"
+_PAGE = "page.html", "controls.js", "viewer.js"
 
 
 class Published(NamedTuple):
@@ -44,7 +45,9 @@ def publish(
     scene = variation(scene, **_options(scene, options))
     settled, page = Options.of(scene.options), Page()
     with Renderer(backend) as renderer:
-        scene.camera, scene.options["size"] = renderer.render(scene, camera).camera, settled.size
+        scene.options["size"] = settled.size
+        scene.camera = renderer.render(scene, camera).camera
+        renderer.forget()  # A page's passes have no past.
         expected = expectation(page, [scene], lambda shown: [renderer.render(each).outputs for each in shown])
 
     with Capture(backend) as capture:
@@ -55,7 +58,7 @@ def publish(
     data["numbers"] = {"blob": numbers, "buffer": layout.buffer.id, "texture": layout.table.id}
     data["owners"], left_out = sliders_of(scene.materials, layout, settled.shading)
     stored = {"expected": expected, "rest": page.blob(json.dumps(data).encode())}
-    body, *scripts = (_text(name) for name in ("page.html", "controls.js", "viewer.js"))
+    body, *scripts = (Path(__file__).with_name(name).read_text("utf-8") for name in _PAGE)
     files.write(path, page.html("oneshade", body, "\n".join(scripts), stored))
     return Published(Path(path).expanduser(), left_out)
 
@@ -73,7 +76,3 @@ def _options(scene: Scene, given: dict[str, Any]) -> dict[str, Any]:
             "Choose a raster pipeline, such as auto."
         )
     return options
-
-
-def _text(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")

@@ -21,7 +21,8 @@ function listenForGestures(canvas, viewer) {
     pointers.set(event.pointerId, event);
     const other = [...pointers.values()].find((each) => each !== event);
     const height = canvas.clientHeight * pointers.size;
-    drag((event.clientX - last.clientX) / height, (event.clientY - last.clientY) / height, other || event.shiftKey || event.buttons > 1);
+    const pans = other || event.shiftKey || event.buttons > 1;
+    drag((event.clientX - last.clientX) / height, (event.clientY - last.clientY) / height, pans);
     if (other) viewer.move({ zoom: apart(last, other) / apart(event, other) });
   };
   canvas.onwheel = (event) => {
@@ -33,16 +34,11 @@ function listenForGestures(canvas, viewer) {
     if (key in ARROWS) drag(...ARROWS[key].map((sign) => sign * KEY_STEP), shiftKey);
     if (key in ZOOM_KEYS) viewer.move({ zoom: ZOOM_KEYS[key] });
   };
-  canvas.oncontextmenu = (event) => event.preventDefault();
+  // Chromium would take a quick drag for a fling, and the next tap for its end.
+  canvas.oncontextmenu = canvas.ontouchmove = (event) => event.preventDefault();
 }
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-// A row for each of a slider's numbers. Those of a colour are tinted by it.
+// A row for each of a slider's numbers. Those of a colour show it beside their values.
 function sliderRows(viewer, owner, slider) {
   const now = () => viewer.value(slider);
   const [to, from] = slider.log ? [Math.log, Math.exp] : [Number, Number];
@@ -58,7 +54,7 @@ function sliderRows(viewer, owner, slider) {
   const label = () =>
     rows.forEach(({ children: [, input, output] }, index) => {
       output.value = input.ariaValueText = Number(now()[index].toPrecision(3));
-      if (slider.color) input.style.accentColor = `color(srgb-linear ${now().slice(0, 3).join(" ")})`;
+      if (slider.color) output.style.borderLeft = `6px solid color(srgb-linear ${now().slice(0, 3).join(" ")})`;
     });
   label();
   return rows;
@@ -70,5 +66,5 @@ function showSliders(viewer, owner) {
     const rows = sliders.flatMap((slider) => sliderRows(viewer, owner, slider));
     return folder ? element("details", { open: true }, element("summary", {}, folder), ...rows) : rows;
   });
-  document.querySelector("#sliders").replaceChildren(...folders);
+  $("#sliders").replaceChildren(...folders);
 }

@@ -8,10 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from oneshade.device import Buffer, BufferRange, Gpu, ReadBuffer, ReadTexture, Recording, Usage
+from oneshade.device import Buffer, Gpu, Recording, Usage
 from oneshade.errors import Error
 from oneshade.pipeline import Sorted, Specialization, Struct, Task, pack_camera, reflect, source
-from oneshade.render.executor import Execution
+from oneshade.render.executor import Execution, reading
 from oneshade.render.options import Options
 from oneshade.render.scene_renderer import SceneRenderer, Shared
 from oneshade.render.view import clip_planes
@@ -66,7 +66,7 @@ class Frames:
         values = {"low": bounds[0], "high": bounds[1], "saved": shared.gpu.buffer(saved, Usage.UNIFORM)}
         values |= {"gesture": gesture, "camera": shared.shaders.camera, "view": view}
         launcher = shared.shaders.launcher("orbit", Specialization().unit(_ORBIT, "compute"), orbit=values)
-        self._moving, self._view = launcher.commands(1), _reading("view", view)
+        self._moving, self._view = launcher.commands(1), reading("view", view)
         elevation = math.degrees(math.asin(np.clip(camera.pose[1, 2], -1, 1)))
         return {
             "gesture": {"buffer": gesture.id, "count": gesture.size // 4, "places": _places(given)},
@@ -79,7 +79,7 @@ class Frames:
     def _frame(self, execution: Execution) -> dict[str, Any]:
         """`aim` makes the camera and any ranks. Each of the `parts` is a list of groups of recordings."""
         commands = [*_without_tasks(execution).encoded(setup=True), *execution.encoded()]
-        commands.append(ReadTexture("color", execution.output("color").level()))
+        commands.append(reading("color", execution.output("color")))
         aim, reads, parts = list(self._moving), [self._view], list[list[list[int]]]()
         for is_sorted, run in itertools.groupby(commands, lambda command: isinstance(command, Sorted)):
             if not is_sorted:
@@ -87,7 +87,7 @@ class Frames:
                 continue
             for ranking, ranks, groups in cast(Iterable[Sorted], run):
                 aim += ranking
-                reads.append(_reading(str(len(parts)), ranks))
+                reads.append(reading(str(len(parts)), ranks))
                 parts.append([[recording.id for recording in group] for group in groups])
                 self.recordings += dict.fromkeys(itertools.chain(*groups))
         return {"aim": self._recorded([*aim, *reads]), "parts": parts}
@@ -102,7 +102,3 @@ def _without_tasks(execution: Execution) -> Execution:
 
 def _places(struct: Struct) -> dict[str, int]:
     return {field.name: field.offset // 4 for field in struct.fields}
-
-
-def _reading(name: str, buffer: Buffer) -> ReadBuffer:
-    return ReadBuffer(name, BufferRange(buffer, 0, buffer.size))

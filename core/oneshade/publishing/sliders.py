@@ -29,19 +29,21 @@ def sliders_of(
     for index, (material, instance) in enumerate(zip(materials, layout.instances, strict=True)):
         title = material.name or f"Material {index + 1}"
         models = [(str(index), title, material.model)]
-        if shading:
-            models.append(("shading", shading.name, shading.model))
+        if shading:  # A mode's name is not shown, since it may be that of its file.
+            models.append(("shading", "Shading mode", shading.model))
         elif mode := material.shading or own_shading(material.model):
-            models.append((f"{index}.shading", f"{title}: {mode.name}", mode.model))
+            models.append((f"{index}.shading", f"{title}: shading mode", mode.model))
         for key, title, model in models:
             # A mode's places come last, and it may declare just what its material does.
             places = dict(instance.places if key.endswith("shading") else reversed(instance.places))
             is_brdf = model.slang_type == instance.shader.brdf
             for folder, parameter in _numbers(model):
-                if need := _need(parameter, places.get(parameter), is_brdf, material, instance):
+                place = places.get(parameter)
+                value = None if place is None else instance.numbers.flat[place : place + parameter.size]
+                if need := _need(parameter, value, is_brdf, material, instance):
                     left_out[need][parameter.name] = None
                     continue
-                slider = _slider(folder, parameter, _value(parameter, places[parameter], instance), instance)
+                slider = _slider(folder, parameter, value, instance)
                 owner = owners.setdefault(key, {"key": key, "title": title, "sliders": {}})
                 slider = owner["sliders"].setdefault(parameter.name, slider)
                 slider["places"].append(4 * index * layout.rows + places[parameter])
@@ -59,17 +61,13 @@ def _numbers(model: Model) -> Iterator[tuple[str, Parameter]]:
     return ((folder, each) for folder, members in folders(numeric).items() for each in members)
 
 
-def _value(parameter: Parameter, place: int, instance: MaterialInstance) -> Any:
-    return instance.numbers.flat[place : place + parameter.size]
-
-
 def _need(
-    parameter: Parameter, place: int | None, is_brdf: bool, material: Material, instance: MaterialInstance
+    parameter: Parameter, value: Any, is_brdf: bool, material: Material, instance: MaterialInstance
 ) -> str:
-    """What only Python could make for another value, if anything."""
-    if place is None or parameter.marks & {"ThinWall", "Cosine"}:
+    """What only Python could make for another value, if anything. One that is compiled in has no `value`."""
+    marks = parameter.marks
+    if value is None or marks & {"ThinWall", "Cosine"}:
         return _COMPILED
-    value, marks = _value(parameter, place, instance), parameter.marks
     if marks & _LETS_LIGHT_IN and not value.any():
         return _COMPILED
     if marks & {"Tangent", "Reshapes"} and (value == np.float32(parameter.default)).all():

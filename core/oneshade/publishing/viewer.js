@@ -3,6 +3,7 @@
 const AT_REST = { turn: [0, 0], pivot: [0, 0, 0], zoom: 1 };
 const ZOOM_RANGE = [1e-3, 1e3];
 
+const [picture, canvas, panel, choice, reset] = ["img", "canvas", "#panel", "select", "button"].map($);
 const clamp = (value, [low, high]) => Math.min(Math.max(value, low), high);
 
 class Viewer {
@@ -12,13 +13,13 @@ class Viewer {
   drawing = Promise.resolve();
   queued = false;
 
-  constructor(player, canvas, numbers) {
-    Object.assign(this, { player, canvas, savedNumbers: numbers, numbers: numbers.slice() });
+  constructor(player, numbers) {
+    Object.assign(this, { player, savedNumbers: numbers, numbers: numbers.slice() });
   }
 
   move({ turn: [around, up] = [0, 0], pan: [x, y] = [0, 0], zoom = 1 }) {
-    const { turn, pivot } = this.orbit;
-    this.orbit = { pivot, turn: [(turn[0] + around) % 360, clamp(turn[1] + up, data.tilts)], zoom: clamp(this.orbit.zoom * zoom, ZOOM_RANGE) };
+    const turn = [(this.orbit.turn[0] + around) % 360, clamp(this.orbit.turn[1] + up, data.tilts)];
+    this.orbit = { ...this.orbit, turn, zoom: clamp(this.orbit.zoom * zoom, ZOOM_RANGE) };
     this.pan = [this.pan[0] + x, this.pan[1] + y];
     this.request();
   }
@@ -49,19 +50,20 @@ class Viewer {
   request() {
     if (this.queued) return;
     this.queued = true;
-    this.drawing = this.drawing.then(() => ((this.queued = false), this.show())).catch(fail);
+    this.drawing = this.drawing.then(() => this.show()).catch(fail);
   }
 
   // The smallest frame that covers the window is cropped to it. A pass may draw at the edges, so then it is squeezed.
   async show() {
+    this.queued = false;
     const { clientWidth, clientHeight } = document.documentElement;
     const window = [clientWidth, clientHeight].map((side) => Math.max(Math.round(side * devicePixelRatio), 1));
     const cover = ({ size }) => Math.min(size[0] / window[0], size[1] / window[1], 1);
     const frame = data.frames.reduce((best, each) => (cover(each) > cover(best) ? each : best));
     const shown = data.has_passes || cover(frame) < 1 ? frame.size : window;
     const pixels = await this.draw(frame, window, shown);
-    [this.canvas.width, this.canvas.height] = shown;
-    this.canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), frame.size[0]), 0, 0);
+    [canvas.width, canvas.height] = shown;
+    canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), frame.size[0]), 0, 0);
   }
 
   async draw(frame, window = frame.size, shown = frame.size) {
@@ -76,8 +78,9 @@ class Viewer {
     }
     await player.write(data.gesture.buffer, 0, gesture);
     const aimed = await player.play([frame.aim]);
-    this.view = (name, count, from = 0) => [...new Float32Array(aimed.view.buffer).subarray(data.view[name] + from)].slice(0, count);
-    if (this.orbit.pivot === orbit.pivot && pan.some(Boolean)) this.orbit = { ...this.orbit, pivot: this.view("pivot", 3) };
+    this.viewed = new Float32Array(aimed.view.buffer);
+    const wasReplaced = this.orbit.pivot !== orbit.pivot; // By a reset or a script, in the meantime.
+    if (pan.some(Boolean) && !wasReplaced) this.orbit = { ...this.orbit, pivot: this.view("pivot", 3) };
     const playlist = frame.parts.flatMap((groups, index) => {
       const ranks = aimed[index] ? new Int32Array(aimed[index].buffer) : [0];
       const ranked = [...groups.keys()].filter((group) => ranks[group] >= 0).sort((a, b) => ranks[a] - ranks[b]);
@@ -86,9 +89,15 @@ class Viewer {
     return (await player.play(playlist)).color;
   }
 
+  // The numbers of a field of orbit.slang's `View`.
+  view(name, count) {
+    return [...this.viewed.subarray(data.view[name], data.view[name] + count)];
+  }
+
   // A pipeline may read the numbers from either place. Shadows follow from them.
   async upload() {
-    const [{ player }, { buffer, texture }] = [this, data.numbers];
+    const { player } = this;
+    const { buffer, texture } = data.numbers;
     if (buffer in player.objects) await player.write(buffer, 0, this.numbers);
     if (texture in player.objects) {
       const { width, height } = await player.object(texture);
@@ -102,41 +111,29 @@ class Viewer {
   // What `render` needs to make the picture that is shown.
   async state() {
     await this.drawing;
-    const { view } = this;
-    const pose = data.origin.map((origin, row) => [...view("pose", 3, 4 * row), origin + view("pose", 4, 4 * row)[3]]);
-    const [near, far] = view("planes", 2);
-    const camera = { pose: [...pose, [0, 0, 0, 1]], lens: [...view("lens", 4), ...view("skew", 1), data.orthographic], near, far };
+    const rows = this.view("pose", 12);
+    const pose = data.origin.map((origin, row) => [...rows.slice(4 * row, 4 * row + 3), origin + rows[4 * row + 3]]);
+    const lens = [...this.view("lens", 4), ...this.view("skew", 1), data.orthographic];
+    const [near, far] = this.view("planes", 2);
+    const camera = { pose: [...pose, [0, 0, 0, 1]], lens, near, far };
     const plain = (numbers) => (numbers.length > 1 ? numbers : numbers[0]);
     const named = ({ sliders }) => Object.fromEntries(sliders.map((slider) => [slider.name, plain(this.value(slider))]));
     const values = Object.fromEntries(data.owners.map((owner) => [owner.key, named(owner)]));
-    return { orbit: this.orbit, values, camera, size: [this.canvas.width, this.canvas.height] };
+    return { orbit: this.orbit, values, camera, size: [canvas.width, canvas.height] };
   }
 }
 
-const [picture, canvas, panel, choice, reset] = ["img", "canvas", "#panel", "select", "button"].map((name) => document.querySelector(name));
-
-function announce(verdict, text) {
-  document.querySelector("#verdict").textContent = text;
-  document.documentElement.dataset.verdict = verdict;
-}
-
-function showLive(live) {
-  picture.hidden = live;
-  canvas.hidden = reset.hidden = !live;
-  panel.hidden = !(live && data.owners.length);
-}
-
 function fail(error) {
-  showLive(false);
-  announce(error instanceof Unsupported ? "unsupported" : "mismatch", `This is the saved picture. ${error.message}`);
+  document.body.classList.remove("live");
+  announce(verdictOn(error), `This is the saved picture. ${error.message}`);
 }
 
 async function start() {
   picture.src = await pictureUrl(data.expected);
   const player = await Player.open();
-  Object.assign(data, JSON.parse(new TextDecoder().decode(await blob(data.rest))));
+  Object.assign(data, await json(data.rest));
   await player.load(data.script);
-  const viewer = new Viewer(player, canvas, new Float32Array((await blob(data.numbers.blob)).buffer));
+  const viewer = new Viewer(player, new Float32Array((await blob(data.numbers.blob)).buffer));
   const { verdict, message } = await player.judge(data.expected, await viewer.draw(data.frames[data.saved]));
   await viewer.show();
 
@@ -144,8 +141,10 @@ async function start() {
   choice.append(...data.owners.map((owner) => new Option(owner.title)));
   choice.onchange = refresh;
   refresh();
+  panel.hidden = !data.owners.length;
   panel.open = innerWidth >= 1000;
-  reset.onclick = () => (viewer.reset(), refresh());
+  reset.addEventListener("click", () => viewer.reset());
+  reset.addEventListener("click", refresh);
   listenForGestures(canvas, viewer);
   addEventListener("resize", () => viewer.request());
   globalThis.oneshade = {
@@ -157,7 +156,7 @@ async function start() {
       return viewer.state();
     },
   };
-  showLive(true);
+  document.body.classList.add("live");
   announce(verdict, `${verdict === "match" ? "Match" : "Mismatch"} on ${player.name}: ${message}`);
 }
 

@@ -69,7 +69,7 @@ def _created(spec: ImageSpec | BufferSpec, frame_size: tuple[int, int], label: s
     )
 
 
-def _reading(name: str, resource: Texture | Buffer) -> Command:
+def reading(name: str, resource: Texture | Buffer) -> Command:
     if isinstance(resource, Buffer):
         return ReadBuffer(name, BufferRange(resource, 0, resource.size))
     return ReadTexture(name, resource.level())
@@ -145,7 +145,7 @@ class Execution:
         key, known = (self._key, [step.key for step in steps]), self._plan.recordings.get(indices)
         if known is None or known[0] != key:
             commands: list[Any] = list(self._encoded(part))
-            commands += [_reading(name, self._plan.resources[slot]) for name, slot in outputs]
+            commands += [reading(name, self._plan.resources[slot]) for name, slot in outputs]
             known = self._plan.recordings[indices] = key, Recording(tuple(commands), self._timed)
         return known[1]
 
