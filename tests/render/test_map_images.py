@@ -103,6 +103,17 @@ def test_a_material_reads_more_images_than_a_stage_has_textures(render, pipeline
     np.testing.assert_allclose(seen(render, material, pipeline=pipeline), 190 / 256, atol=2e-3)
 
 
+def test_each_of_many_maps_may_be_placed_in_a_way_of_its_own(render):
+    parameters = osh.Material("openpbr").model.parameters
+    names = [name for name in parameters if name.endswith("_map") and "geometry" not in name][2:22]
+    white = {name: osh.Texture(np.ones((2, 2)), scale=2 + n) for n, name in enumerate(names)}
+    colors = osh.Texture(TEXELS, scale=2, offset=(0.25, 0), **NEAREST)
+    material = osh.Material("openpbr", **white, emission_color_map=colors, emission_luminance=1)
+    glows = [seen(render, material.copy(emission_luminance=each)) for each in (2, 1)]
+    expected = np.tile(np.roll(TEXELS / 255, -1, axis=1), (2, 2, 1))
+    np.testing.assert_allclose(glows[0] - glows[1], expected, atol=4e-3)
+
+
 @pytest.mark.parametrize("anisotropy", [1, 16])
 def test_the_mip_follows_the_computed_coordinates_even_in_a_branch(render, anisotropy):
     material = osh.Material("reads", image=CHECKS, branches=1, scale=SIDE / 64)

@@ -17,6 +17,8 @@ from oneshade.shading.tables import TableSource
 Content = Literal["plain", "directions", "normals", "cut_out"]
 """What an image holds, which decides how it is filtered. A cut-out's alpha is its opacity."""
 
+# Each group of maps is filtered in a loop, and lavapipe's time to compile doubles with each loop in a row.
+_MOST_GROUPS = 6  # Maps that are placed in yet other ways are read as a `MapImage` is.
 
 # How each type of field that describes the mesh is filled. Some take a set of coordinates.
 _GEOMETRY = {
@@ -100,8 +102,10 @@ class Loader:
             for parameter in model.own_parameters:
                 if parameter.kind != "map" or (texture := values.get(parameter.name)) is None:
                     continue
-                if texture.is_plain and not parameter.is_image:
-                    groups.setdefault(_Placement.of(texture), []).append((variable, parameter, texture))
+                placement = _Placement.of(texture)
+                has_room = placement in groups or len(groups) < _MOST_GROUPS
+                if texture.is_plain and not parameter.is_image and has_room:
+                    groups.setdefault(placement, []).append((variable, parameter, texture))
                 else:
                     self._load_image(f"{variable}.{parameter.path}", parameter, texture)
         for number, (placement, members) in enumerate(groups.items()):
