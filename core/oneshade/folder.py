@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -29,30 +30,28 @@ class Folder:
         self, *spellings: str, beside: Path | None = None, exists: Callable[[Path], bool] = Path.is_file
     ) -> Path:
         """The file that the first workable spelling names, relative to the model or to the file `beside`."""
-        name, outside = spellings[0][:200], False
+        name, outside, start = spellings[0][:200], None, beside.parent if beside else self.base
         if re.match(r"[A-Za-z][\w+.-]+://", name):
             raise Error(f"It refers to {name}, but URLs are never fetched. Put the file beside the model.")
         for spelling in spellings:
             try:
-                path = self._locate(beside.parent if beside else self.base, spelling.replace("\\", "/"))
-                if path is None:
-                    outside = True
+                path = self._locate(start / spelling.replace("\\", "/"))
+                if not self._holds(path):
+                    outside = outside or path
                 elif exists(path):
                     inputs.admit(path)
                     return path
             except (OSError, ValueError):  # No file can have such a name.
                 continue
         if outside:
-            raise Error(
-                f"It refers to '{name}', outside {self._roots[-1]}. Give a wider root= to allow that."
-            )
+            root = str(next(filter(self.base.is_relative_to, outside.parents), outside.parent))
+            advice = f"Give a wider root to allow that: --root {shlex.quote(root)}, or root={root!r}."
+            raise Error(f"It refers to '{name}', outside {self._roots[-1]}. {advice}")
         raise MissingFile(f"It refers to '{name}', but there is no such file in {self.base}.")
 
-    def _locate(self, start: Path, name: str) -> Path | None:
-        path = _followed(start / name)
-        if self._holds(path) and not path.exists():
-            path = _followed(respelled(path, self._listings))
-        return path if self._holds(path) else None
+    def _locate(self, named: Path) -> Path:
+        path = _followed(named)
+        return _followed(respelled(path, self._listings)) if self._holds(path) and not path.exists() else path
 
     def _holds(self, path: Path) -> bool:
         return any(path.is_relative_to(root) for root in self._roots)

@@ -41,7 +41,7 @@ struct SubsurfaceInputs
 struct FilmInputs
 {
     [Param(0, 0, 1)] [Mapped("r")] [Feature] float thin_film_weight;
-    [Param(0.5, 0, 1e6)] [Mapped("r")] [Feature] float thin_film_thickness;
+    [Param(0.5, 0, 1000)] [Unbounded] [Mapped("r")] [Feature] float thin_film_thickness;
     [Param(1.4, 0, 1000)] [Mapped("r")] [Feature] float thin_film_ior;
 };
 
@@ -64,7 +64,7 @@ struct FuzzInputs
 
 struct EmissionInputs
 {
-    [Param(0, 0, 1e12)] [Mapped("r")] [Feature] float emission_luminance;
+    [Param(0, 0, 1e9)] [Unbounded] [Mapped("r")] [Feature] float emission_luminance;
     [Color(1, 1, 1)] [Unbounded] [Mapped("rgb")] [Feature] float3 emission_color;
 };
 

@@ -9,6 +9,8 @@ import pytest
 
 import oneshade as osh
 from mtlx import image, load, node, write
+from oneshade.cli.arguments import open_scene
+from oneshade.conformance import material_sweep
 from oneshade_importers.scene_files import save
 
 
@@ -94,6 +96,10 @@ def test_an_image_of_50_cm_repeats_twice_on_a_tile_of_a_metre(folder):
         ("Raw", 0.5),
         ("ACES - ACEScg", 0.5),
         ("g22_rec709_tx", 0.217638),
+        ("Gamma 2.2 Encoded Rec.709", 0.217638),
+        ("sRGB - Display", 0.214041),
+        ("sRGB Encoded P3-D65 - Texture", 0.214041),
+        ("scene-linear Rec 709/sRGB", 0.5),
     ],
 )
 def test_colour_spaces_go_by_the_names_that_tools_write(folder, space, grey):
@@ -105,6 +111,12 @@ def test_inputs_take_their_whole_ranges_and_a_constant_is_no_occlusion(folder):
     sun = load(folder, emission_luminance="float 1.6e9", thin_film_thickness="float 2000")
     assert (sun.emission_luminance, sun.thin_film_thickness) == (1.6e9, 2000)
     assert load(folder, surface="gltf_pbr", occlusion="float 0").occlusion_map is None
+
+
+def test_sweeps_stop_at_the_stated_end_of_an_unbounded_range():
+    """Or else the charts would change that users' references hold."""
+    materials = material_sweep("openpbr")[0].materials
+    assert max(each.thin_film_thickness for each in materials) == 1000
 
 
 def test_a_missing_image_takes_its_default(folder):
@@ -120,6 +132,21 @@ def test_an_old_document_is_upgraded(folder):
         <bindinput name="metalness" type="float" value="0.5"/></shaderref></material></materialx>"""
     )
     assert osh.Material.load(folder / "old.mtlx").base_metalness == 0.5
+
+
+@pytest.mark.parametrize("version", ["1.38", "1.39"])
+def test_what_materialx_itself_reads_and_writes_opens(folder, version):
+    (folder / "maps").mkdir()
+    (folder / "a.png").rename(folder / "maps/a.png")
+    (folder / "m.mtlx").write_text(
+        f"""
+        <?xml version="1.0"?><materialx version="{version}"><!-- ---- it's="odd ---- -->
+        <xi:include href="/opt/MaterialX/libraries/bxdf/standard_surface.mtlx"/>
+        <nodegraph name="g" doc="0 < x &lt; 1"><input name="f" type="filename" value="C:\\job\\maps\\a.png"/>
+        {image("c", "color3", "$f", "srgb_texture")}<output name="out" type="color3" nodename="c"/>
+        </nodegraph>{node("standard_surface", "s", "surfaceshader", base_color="color3 #g")}</materialx>"""
+    )
+    assert osh.Material.load(folder / "m.mtlx").base_color_map.srgb
 
 
 def test_a_look_assigns_included_materials_and_is_saved(folder):
@@ -156,12 +183,19 @@ def test_only_a_plain_document_opens_without_the_package(folder):
     script = """import sys, oneshade as osh
 print(osh.Material.load(sys.argv[1]).type, "MaterialX" in sys.modules)
 sys.modules["MaterialX"] = None
-osh.Material.load(sys.argv[2])"""
+for path in sys.argv[2:]:
+    try:
+        osh.Material.load(path)
+    except osh.Error as error:
+        print(error)"""
     other = write(folder / "other.mtlx", surface="standard_surface")
-    done = subprocess.run([sys.executable, "-c", script, plain, other], capture_output=True, text=True)
-    assert done.stdout.split() == ["openpbr", "False"]
-    assert "the standard_surface 'surface'" in done.stderr
-    assert "pip install 'oneshade[materialx]'" in done.stderr
+    wrong = write(folder / "wrong.mtlx", coat_weight="float half")
+    done = subprocess.run([sys.executable, "-c", script, plain, other, wrong], capture_output=True, text=True)
+    opened, needs_it, mistake = done.stdout.splitlines()
+    assert opened == "openpbr False"
+    assert "the standard_surface 'surface'" in needs_it
+    assert "pip install 'oneshade[materialx]'" in needs_it
+    assert mistake.endswith("must be a number, not 'half'.")
 
 
 def defined(name, body):
@@ -224,3 +258,14 @@ def test_a_scene_files_root_reaches_its_documents(folder):
     with pytest.raises(osh.Error, match="outside"):
         osh.load(folder / "inner/s.toml")
     assert osh.load(folder / "inner/s.toml", root=folder).materials[0].base_color_map
+
+
+def test_the_root_that_an_error_gives_serves_a_material_and_a_look(folder):
+    (folder / "inner").mkdir()
+    look = '<look name="all"><materialassign name="a" geom="/" material="m"/></look>'
+    path = write(folder / "inner/m.mtlx", look + image("c", "color3", "../a.png"), base_color="color3 @c")
+    with pytest.raises(osh.Error, match=r"--root \S+,") as refusal:
+        open_scene("sphere", str(path))
+    root = str(refusal.value).rpartition("--root ")[2].partition(",")[0].strip("'")
+    for option in "material", "look":
+        assert open_scene("sphere", root=root, **{option: str(path)}).materials[0].base_color_map

@@ -85,7 +85,7 @@ def render_batch(
     timeout = timeout if timeout is None else values.positive("timeout", timeout)
     folder, found = Path(folder).expanduser().resolve(), gather(models)
     plugins = {str(Path(file).resolve()): given for file, given in registry.plugin_files().items()}
-    pickles = pickle.dumps(settings, 5), _pickled_material(material)
+    pickles = pickle.dumps(settings, 5), _pickled_material(material, (load or {}).get("root"))
     job = Job(uuid.uuid4().hex, folder / ledger.FILE_NAME, plugins, *pickles, timeout)
     seen_from = camera if views is None else listed(views)
     workers = int(values.number("workers", _USUAL_WORKERS if workers is None else workers, 1, _MOST_WORKERS))
@@ -147,12 +147,12 @@ def _settings(
     return Settings(backend or os.environ.get("ONESHADE_BACKEND") or None, options, environment, load)
 
 
-def _pickled_material(material: Material | str | None) -> bytes | None:
+def _pickled_material(material: Material | str | None, root: StrPath | None) -> bytes | None:
     if not isinstance(material, Material | str | None):
         raise Error(f"material must be an osh.Material or its text, not a {type(material).__name__}.")
     if material is None:
         return None
-    return pickle.dumps(Material.parse(material) if isinstance(material, str) else material.copy(), 5)
+    return pickle.dumps(Material.parse(material, root) if isinstance(material, str) else material.copy(), 5)
 
 
 def _outcomes(

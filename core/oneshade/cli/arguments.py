@@ -71,7 +71,7 @@ _SCENE_OPTIONS = (
     click.option("--variant", metavar="NAME", help="A glTF material variant."),
     click.option("--look", metavar="FILE[:NAME]", help="Assign materials as a MaterialX look does."),
     click.option("--up", metavar="AXIS", help="The model's axis that points up: z for CAD.  [default: y]"),
-    click.option("--root", metavar="FOLDER", help="Let a model's files lie anywhere under this folder."),
+    click.option("--root", metavar="FOLDER", help="Let a model's or a material's files lie under this."),
 )
 
 
@@ -122,7 +122,7 @@ def open_scene(
     """Load a scene, and apply the values of `scene_options` and `material_option` to it."""
     scene = osh.load(source, **{name: value for name, value in options.items() if value is not None})
     if material is not None:
-        scene.set_material(osh.Material.parse(material))
+        scene.set_material(osh.Material.parse(material, options.get("root")))
     if environment is not None:
         scene.environment = osh.Environment.load(environment)
     if camera is not None:

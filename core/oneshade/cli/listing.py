@@ -91,4 +91,4 @@ def _described(parameter: Parameter) -> tuple[str, str]:
         return "", f"a {parameter.dimensions}D table{' of colours' if 'Srgb' in parameter.marks else ''}"
     default = parameter.default if isinstance(parameter.default, tuple) else (parameter.default,)
     shown = ", ".join(f"{number:g}" for number in default)
-    return shown, f"{parameter.kind} from {parameter.low:g} to {parameter.high:g}"
+    return shown, f"{parameter.kind} from {parameter.low:g} to {parameter.ceiling:g}"

@@ -127,7 +127,7 @@ class Variable:
         A small number in a wide range, as an angle of 0 is, gives no hint of its scale. Wider pairs follow.
         """
         value, parameter = self.get(), self.parameter
-        low, high = (parameter.low, parameter.high) if parameter.numeric else (-np.inf, np.inf)
+        low, high = (parameter.low, parameter.ceiling) if parameter.numeric else (-np.inf, np.inf)
         step, size = np.zeros_like(value), abs(value.flat[index])
         scales = (1, 10, 100) if size < 1 else (size,)
         for scale in sorted({min(high - low, each) for each in scales}):

@@ -22,15 +22,13 @@ def load(source: StrPath | object, **options: Any) -> Scene:
     takes `up`, its axis that points up: "z" stands a CAD model upright. With `look`, which is
     "FILE" or "FILE:NAME", the scene gets the materials of a MaterialX look.
     """
-    if (look := options.pop("look", None)) is None:
-        return _load(source, options)
-    if not isinstance(look, str | os.PathLike):
+    look, root = options.pop("look", None), options.get("root")
+    if not isinstance(look, str | os.PathLike | None):
         raise Error(f"look must be the path of a file, not {look!r:.60}.")
-    root, is_file = options.get("root"), isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
-    if not (is_file and takes_option(Path(str(source)), "root")):
-        options.pop("root", None)
-    scene, (path, name) = _load(source, options), file_named(os.fspath(look)) or (look, "")
-    scene.apply_look(path, name[1:] or None, root)
+    scene = _load(source, options)
+    if look is not None:
+        path, name = file_named(os.fspath(look)) or (look, "")
+        scene.apply_look(path, name[1:] or None, root)
     return scene
 
 
@@ -42,7 +40,7 @@ def _load(source: StrPath | object, options: dict[str, Any]) -> Scene:
         inputs.admit(path)
         return _run(_reader(path), path, os.fspath(source), options)
     if isinstance(source, str) and source in registry.scenes:
-        if options:
+        if options.keys() - {"root"}:
             raise Error(f"The built-in scene '{source}' takes no options, but got {', '.join(options)}.")
         with inputs.unconfined():
             built: Scene = registry.scenes.find(source).build()
@@ -80,7 +78,9 @@ def _run(importer: ImporterType, source: object, name: str, options: dict[str, A
     up = None if any(parameter.name == "up" for parameter in accepted) else options.pop("up", None)
     try:
         if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in accepted):
-            for option in options.keys() - (valid := {parameter.name for parameter in accepted}):
+            if "root" not in (valid := {parameter.name for parameter in accepted}):
+                options.pop("root", None)  # It may be meant for a look or a material.
+            for option in options.keys() - valid:
                 raise unknown(f"{importer.name} option", option, valid | {"up"})
         scene: Scene = importer.load(source, **options)
         if up is not None:

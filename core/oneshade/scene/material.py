@@ -72,12 +72,13 @@ class Material(Editable):
         )
 
     @classmethod
-    def parse(cls, text: str) -> "Material":
+    def parse(cls, text: str, root: StrPath | None = None) -> "Material":
         """From `"type:key=value,..."` or `"FILE:key=value,..."`, as it is typed on the command line."""
         file = file_named(text)
         name, given = parse_named(f"FILE{file[1]}" if file else text)
         parameters = spelled_keys(given, (*_SETTINGS, *Relief._fields))
-        return cls.load(file[0], **parameters) if file else cls(name, **parameters)
+        rooted = {"root": root} if root else {}
+        return cls.load(file[0], **rooted | parameters) if file else cls(name, **parameters)
 
     @classmethod
     def load(cls, path: StrPath, /, **parameters: Any) -> "Material":
@@ -86,7 +87,7 @@ class Material(Editable):
         `parameters` change it, apart from those that are its importer's options.
         """
         read, absolute, options = read_material(path, parameters)
-        changes = {name: value for name, value in parameters.items() if name not in options}
+        changes = {name: value for name, value in parameters.items() if name not in (*options, "root")}
         material: Material = read.copy(**{"name": read.name or absolute.stem} | changes)
         material.__dict__.update({"load_options": options} if options else {}, path=absolute)
         return material

@@ -14,7 +14,7 @@ from oneshade.scene.texture import Texture
 from oneshade_slang import Field, Struct
 
 TABLE_DIMENSIONS = {"Table1D": 1, "Table2D": 2, "Table3D": 3}
-_UNBOUNDED = 1e6
+_UNBOUNDED, _LARGEST = 1e6, 1e12
 _DETAILS = ("name", "default", "low", "high", "label", "layer", "soft_range", "control")
 _CONTROLS = ("slider", "integer", "toggle")
 
@@ -62,6 +62,11 @@ class Parameter:
         return self.high - self.low >= _UNBOUNDED
 
     @property
+    def ceiling(self) -> float:
+        """The most that it takes. Sweeps and sliders stop at `high`."""
+        return max(self.high, _LARGEST) if "Unbounded" in self.marks and self.kind != "color" else self.high
+
+    @property
     def size(self) -> int:
         """How many numbers it takes. A table takes its start and its size."""
         if self.kind == "table":
@@ -102,9 +107,9 @@ class Parameter:
         if self.kind == "table":
             return Table.of(value, self.dimensions, self.name, "Srgb" in self.marks)
         if self.kind == "number":
-            return values.number(self.name, value, self.low, self.high)
+            return values.number(self.name, value, self.low, self.ceiling)
         spread = (value,) * self.size if np.isscalar(value) and not isinstance(value, str) else value
-        return values.vector(self.name, spread, self.size, self.low, self.high)
+        return values.vector(self.name, spread, self.size, self.low, self.ceiling)
 
 
 def fields_of(struct: Struct, prefix: str = "", derived: bool = False) -> Iterator[tuple[str, Field]]:

@@ -2,13 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from oneshade.errors import Error, unknown
 from oneshade.files import StrPath
 from oneshade.folder import Folder
+from oneshade.hooks import MaterialType
 from oneshade.scene import Material, Scene, Texture
 from oneshade.scene import Node as SceneNode
 from oneshade_openpbr.materialx import package
@@ -16,9 +16,10 @@ from oneshade_openpbr.materialx.document import Element, parse, read
 from oneshade_openpbr.materialx.images import Images
 from oneshade_openpbr.materialx.looks import assigned
 from oneshade_openpbr.materialx.nodes import Node, apply, constant
+from oneshade_openpbr.materialx.package import NeedsPackage
 from oneshade_openpbr.materialx.patterns import patterned
 from oneshade_openpbr.materialx.plain import split
-from oneshade_openpbr.materialx.reader import SURFACES, Reader, Shader
+from oneshade_openpbr.materialx.reader import SURFACES, Reader, Shader, is_material
 from oneshade_openpbr.materialx.surfaces import Surface, displaced, translated
 
 
@@ -29,41 +30,48 @@ class Document:
         self._path, self._folder = path, Folder(path, root)
         self._images = Images(self._folder)
         self._own = parse(read(path))
+        self._is_whole = not self._own.all("xi:include") and not package.is_old(self._own)
 
     @cached_property
     def whole(self) -> Element:
         """With what it includes, in the current version."""
-        is_whole = not self._own.all("xi:include") and not package.is_old(self._own)
-        return self._own if is_whole else package.read_whole(self._path, self._folder)
+        return self._own if self._is_whole else package.read_whole(self._path, self._folder)
 
     def material(self, wanted: str | None = None) -> Material:
         """A plain OpenPBR material needs no package. `wanted` chooses among several."""
         try:
-            reader = Reader(self._images, [])
-            name, surface = self._surface(reader, self._own, wanted)
-            values, computed = split(surface, self._images)
-            for input, node in computed.items():
-                raise Error(f"Its {input.removesuffix('_map')} is fed by {node}.")
-            return _material(name, surface, surface.type, values, computed)
+            return self._material(Reader(self._images, []), self._own, wanted)
         except Error as error:
+            if self._is_whole and not isinstance(error, NeedsPackage):
+                raise
             package.require(error)
-
         definitions = [package.Definitions(self.whole), package.Definitions.standard()]
-        reader = Reader(self._images, definitions)
-        name, surface = self._surface(reader, self.whole, wanted)
-        values, computed = split(surface, self._images)
-        if reader.met_exposed and (computed or reader.met_pattern):
-            _, surface = self._surface(Reader(self._images, definitions, expose=True), self.whole, wanted)
-            values, computed = split(surface, self._images)
-        if not computed:
-            return _material(name, surface, surface.type, values, computed)
-        return _material(name, surface, *patterned(surface.type, values, computed, self._images), computed)
+        return self._material(Reader(self._images, definitions), self.whole, wanted)
 
-    def _surface(self, reader: Reader, root: Element, wanted: str | None) -> tuple[str, Surface]:
+    def _material(self, reader: Reader, root: Element, wanted: str | None) -> Material:
         chosen = _chosen(root, wanted)
+        surface = self._surface(reader, chosen)
+        values, computed = split(surface, self._images)
+        if computed and not reader.definitions:
+            name, node = computed.popitem()
+            raise NeedsPackage(f"Its {name.removesuffix('_map')} is fed by {node}.")
+        if reader.met_exposed and (computed or reader.met_pattern):
+            surface = self._surface(Reader(self._images, reader.definitions, expose=True), chosen)
+            values, computed = split(surface, self._images)
+
+        type: str | MaterialType = surface.type
+        if computed:
+            type, values = patterned(surface.type, values, computed, self._images)
+        if computed.keys() & {"opacity", "geometry_opacity"}:
+            surface.settings.setdefault("alpha_mode", "blend")
+        if (colors := values.get("base_color_map")) and colors.image.has_alpha and _may_have_holes(surface):
+            values.setdefault("opacity_map", Texture(np.ones((1, 1))))  # Or else that alpha would serve.
+        return Material(type, name=chosen.name, **surface.settings, **values)
+
+    def _surface(self, reader: Reader, chosen: Element) -> Surface:
         shader = reader.shader_of(chosen)
         if shader.node.kind != "surfacematerial":
-            return chosen.name, translated(reader, shader)
+            return translated(reader, shader)
         if not (front := reader.shader(shader, "surfaceshader")):
             raise Error(f"There is no surfaceshader for {chosen}.")
         surface = translated(reader, front)
@@ -72,12 +80,12 @@ class Document:
                 raise Error(f"A material has one surface for both sides, and its back is {back.node}.")
             surface.settings["double_sided"] = True
         try:
-            return chosen.name, displaced(surface, _height(reader, shader))
+            return displaced(surface, _height(reader, shader))
         except Error as error:
-            if not reader.has_definitions:
-                raise
+            if not reader.definitions:
+                raise NeedsPackage(str(error)) from error
             self._images.warn(f"The displacement of {chosen} is left out. {error}")
-            return chosen.name, surface
+            return surface
 
 
 def load_look(path: Path, scene: Scene, look: str | None, root: StrPath | None) -> dict[SceneNode, Material]:
@@ -89,10 +97,9 @@ def load_look(path: Path, scene: Scene, look: str | None, root: StrPath | None) 
 
 def _chosen(root: Element, wanted: str | None) -> Element:
     nodes = [each for each in root.children if each.kind not in ("nodedef", "input", "output")]
-    materials = [each for each in nodes if each.kind == "surfacematerial" or each["type"] == "material"]
-    materials = [each for each in materials if each.kind != "volumematerial"]
-    for graph in root.all("nodegraph") if not materials else ():
-        materials += [] if graph["nodedef"] else graph.all("surfacematerial")
+    materials = [each for each in nodes if is_material(each) and each.kind != "volumematerial"]
+    graphs = [each for each in root.all("nodegraph") if not each["nodedef"]]
+    materials = materials or [each for graph in graphs for each in graph.all("surfacematerial")]
     surfaces = [each for each in nodes if each.kind in SURFACES]
     others = [each for each in nodes if each["type"] == "surfaceshader"]
     found = {each.name: each for each in materials or surfaces or others}
@@ -119,14 +126,6 @@ def _height(reader: Reader, material: Shader) -> Node:
     return apply("multiply", "float", height, inputs.get("scale", 1))
 
 
-def _material(
-    name: str, surface: Surface, type: Any, values: dict[str, Any], computed: dict[str, Node]
-) -> Material:
-    settings = dict(surface.settings)
-    if computed.keys() & {"opacity", "geometry_opacity"}:
-        settings.setdefault("alpha_mode", "blend")
-    opacity = surface.inputs.get("opacity") or surface.inputs.get("geometry_opacity")
-    is_opaque = (not opacity or opacity.equals(1)) and settings.get("alpha_mode", "opaque") == "opaque"
-    if not is_opaque and "base_color_map" in values and values["base_color_map"].image.has_alpha:
-        values.setdefault("opacity_map", Texture(np.ones((1, 1))))  # Or else that alpha would serve.
-    return Material(type, name=name, **settings, **values)
+def _may_have_holes(surface: Surface) -> bool:
+    opacity = surface.inputs.get("opacity") or surface.inputs.get("geometry_opacity") or constant(1)
+    return not opacity.equals(1) or surface.settings.get("alpha_mode", "opaque") != "opaque"

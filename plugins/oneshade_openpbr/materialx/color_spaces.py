@@ -30,36 +30,39 @@ def _linear(colors: Colors) -> Colors:
 
 # Each space's decoding and primaries, with its names in MaterialX, OpenColorIO's configurations and USD.
 _SPACES: list[tuple[Callable[[Colors], Colors], Any, str]] = [
-    (_linear, None, "lin_rec709 lin_srgb linear linear_srgb linear_rec709 linear_rec709_srgb scene_linear"),
-    (_linear, None, "scene_linear_rec709_srgb none data raw non_color"),
-    (from_srgb, None, "srgb_texture srgb_rec709 srgb_tx srgb srgb_encoded_rec709_srgb generic_srgb_texture"),
-    (_gamma(1.8), None, "g18_rec709 gamma18 gamma_18_rec709_texture gamma_18_encoded_rec709"),
-    (_gamma(2.2), None, "g22_rec709 gamma22 gamma_22_rec709_texture gamma_22_encoded_rec709"),
-    (_gamma(2.4), None, "rec709_display g24_rec709 gamma24 gamma_24_rec709_texture gamma_24_encoded_rec709"),
+    (_linear, None, "lin_rec709 lin_srgb lin_rec709_srgb linear none data raw non_color"),
+    (from_srgb, None, "srgb_texture srgb_rec709 srgb_rec709_srgb"),
+    (_gamma(1.8), None, "g18_rec709 gamma18"),
+    (_gamma(2.2), None, "g22_rec709 gamma22"),
+    (_gamma(2.4), None, "rec709_display g24_rec709 gamma24 rec1886_rec709"),
     (_linear, _AP1, "acescg lin_ap1"),
-    (_gamma(2.2), _AP1, "g22_ap1 gamma_22_ap1_texture gamma_22_encoded_ap1"),
-    (from_srgb, _AP1, "srgb_ap1 srgb_encoded_ap1 srgb_encoded_ap1_texture"),
+    (_gamma(2.2), _AP1, "g22_ap1"),
+    (from_srgb, _AP1, "srgb_ap1"),
     (_linear, _AP0, "aces2065_1 lin_ap0"),
-    (_linear, _P3, "lin_displayp3 lin_p3d65 linear_p3_d65"),
-    (
-        from_srgb,
-        _P3,
-        "srgb_displayp3 srgb_p3d65 srgb_encoded_p3d65 srgb_encoded_p3_d65 srgb_encoded_p3_d65_texture",
-    ),
-    (_linear, _ADOBE, "lin_adobergb linear_adobergb"),
-    (_gamma(563 / 256), _ADOBE, "adobergb g22_adobergb gamma_22_encoded_adobergb"),
-    (_linear, _REC2020, "lin_rec2020 linear_rec2020"),
+    (_linear, _P3, "lin_displayp3 lin_p3d65"),
+    (from_srgb, _P3, "srgb_displayp3 srgb_p3d65"),
+    (_linear, _ADOBE, "lin_adobergb"),
+    (_gamma(563 / 256), _ADOBE, "adobergb g22_adobergb"),
+    (_linear, _REC2020, "lin_rec2020"),
 ]
 _NAMED = {name: (decode, primaries) for decode, primaries, names in _SPACES for name in names.split()}
+_IDLE_WORD = re.compile("aces|display|encoded|generic|input|output|scene|texture|tx|utility")
+
+
+def _key(name: str) -> str:
+    """The same for each way to spell a name, as in "Gamma 2.2 Rec.709 - Texture" and "g22_rec709"."""
+    words = re.findall(r"[a-z0-9]+", name.lower().replace("gamma", "g").replace("linear", "lin"))
+    return "".join(word for word in words if not _IDLE_WORD.fullmatch(word))
+
+
+_KEYED = {_key(name): space for name, space in _NAMED.items()}
 
 
 def _space(name: str) -> tuple[Callable[[Colors], Colors], Any]:
     """With no name, colours are already in the working space."""
-    words = "_".join(re.findall(r"[a-z0-9]+", name.lower().replace(".", ""))) or "none"
-    key = re.sub(r"^((utility|input|aces)_)+|_scene$|(?<!^srgb)_tx$", "", words)
-    if key not in _NAMED:
+    if (key := _key(name or "none")) not in _KEYED:
         raise unknown("colour space", name, _NAMED)
-    return _NAMED[key]
+    return _KEYED[key]
 
 
 def is_linear(space: str) -> bool:

@@ -1,7 +1,7 @@
 """The files that a document's image nodes name, as textures."""
 
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,12 +36,11 @@ class Images:
             return None
         name = (file.origin.inherited("fileprefix") + file.value).replace("\\", "/")
         # A full path is from the author's machine, whose images may have come along beside the document.
-        spellings = [name, PurePosixPath(name).name] if re.match(r"/|[A-Za-z]:/", name) else [name]
-        included = file.origin.inherited("included from")
+        parts = name.split("/")[1:] if re.match(r"/|[A-Za-z]:/", name) else []
+        endings = ["/".join(parts[-count:]) for count in (3, 2, 1) if count <= len(parts)]
+        beside = Path(included) if (included := file.origin.inherited("included from")) else None
         try:
-            return self._folder.find(
-                *spellings, beside=Path(included) if included else None, exists=self._exists
-            )
+            return self._folder.find(name, *endings, beside=beside, exists=self._exists)
         except MissingFile as error:
             self.warn(f"A MaterialX image takes its default. {error}")
             return None
@@ -52,8 +51,7 @@ class Images:
 
     def texture(self, node: Node, **placement: Any) -> Texture:
         """An image node's. Only one that gives colours is converted from its colour space."""
-        file = node.inputs["file"].origin
-        space = file.inherited("colorspace") if file and node.type.startswith("color") else ""
+        space = _color_space(node) if node.type.startswith("color") else ""
         image = self._image(node.value, "")
         srgb = is_srgb(space) and image.pixels.dtype.kind == "u"
         if not (srgb or is_linear(space)):
@@ -77,10 +75,17 @@ class Images:
 
     def _image(self, path: Path, space: str) -> Image:
         if (path, space) not in self._images:
-            self._images[path, space] = (
-                _converted(self._image(path, ""), space) if space else Image.load(path)
-            )
+            image = _converted(self._image(path, ""), space) if space else Image.load(path)
+            self._images[path, space] = image
         return self._images[path, space]
+
+
+def _color_space(image: Node) -> str:
+    """That of the port that names the file. If that is a graph's input, the node may say it instead."""
+    named, node = image.inputs["file"].origin, image.origin
+    assert named and node
+    own = named["colorspace"] or node.inputs.get("file", node)["colorspace"] or node["colorspace"]
+    return own or named.inherited("colorspace")
 
 
 def _converted(image: Image, space: str) -> Image:

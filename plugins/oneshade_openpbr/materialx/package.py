@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -15,13 +16,9 @@ from oneshade_openpbr.materialx.document import LARGEST_DOCUMENT, Element, parse
 
 MOST_INCLUDES = 256
 # Where it has no wheel it is built, which without these would need Doxygen and OpenGL.
-_CMAKE_ARGS = " ".join(
-    f"-DMATERIALX_{option}=OFF"
-    for option in (
-        *("BUILD_DOCS", "PYTHON_FORCE_REPLACE_DOCS", "BUILD_RENDER", "WARNINGS_AS_ERRORS"),
-        *("BUILD_GEN_OSL", "BUILD_GEN_MDL", "BUILD_GEN_MSL"),
-    )
-)
+_OFF = "BUILD_DOCS PYTHON_FORCE_REPLACE_DOCS BUILD_RENDER BUILD_GEN_OSL BUILD_GEN_MDL BUILD_GEN_MSL"
+_CMAKE_ARGS = " ".join(f"-DMATERIALX_{option}=OFF" for option in (*_OFF.split(), "WARNINGS_AS_ERRORS"))
+_STANDARD_FILE = re.compile(r"libraries.(bxdf|lights|targets|(cm|npr|pbr|std)lib)\b|(pbr|std)lib_(defs|ng)")
 _UPGRADE = """
 import sys, MaterialX as mx
 document, options = mx.createDocument(), mx.XmlReadOptions()
@@ -29,6 +26,10 @@ options.readXIncludeFunction = lambda *_: None  # They are followed here, under 
 mx.readFromXmlString(document, sys.stdin.buffer.read(), "", options)
 print(mx.writeToXmlString(document))
 """
+
+
+class NeedsPackage(Error):
+    """A document is more than plain OpenPBR."""
 
 
 def materialx(part: str = "") -> Any:
@@ -93,24 +94,26 @@ class Definitions:
 
 def read_whole(path: Path, files: Folder) -> Element:
     """A document in the current version, with what it includes."""
-    root, waiting, room = None, [Path(os.path.realpath(path))], LARGEST_DOCUMENT
+    parts, waiting, room = [], [Path(os.path.realpath(path))], LARGEST_DOCUMENT
     for file in waiting:
         text = read(file, room)
         room -= len(text)
-        own = parse(text)
+        parts.append((text, own := parse(text)))
         for include in own.all("xi:include"):
-            if (found := files.find(include["href"], beside=file)) not in waiting:
-                waiting.append(found)
-        if len(waiting) > MOST_INCLUDES:
-            raise Error(f"A MaterialX document may include at most {MOST_INCLUDES} files.")
-        own = _upgraded(text, own["version"]) if is_old(own) else own
-        root = root or own
-        for each in own.children if own is not root else ():
-            each.attributes = {key: own[key] for key in ("colorspace", "namespace")} | each.attributes
-            each.attributes |= {"fileprefix": each.inherited("fileprefix"), "included from": str(file)}
-            each.parent = root
-            root.children.append(each)
-    assert root
+            try:
+                found = files.find(include["href"], beside=file)
+                waiting += [] if found in waiting else [found]
+            except Error:
+                if not _STANDARD_FILE.search(include["href"]):  # The author's copy of what the package has.
+                    raise
+            if len(waiting) > MOST_INCLUDES:
+                raise Error(f"A MaterialX document may include at most {MOST_INCLUDES} files.")
+    root, *included = (_upgraded(text, own["version"]) if is_old(own) else own for text, own in parts)
+    for file, document in zip(waiting[1:], included, strict=True):
+        shared = {key: document[key] for key in ("colorspace", "namespace", "fileprefix")}
+        for each in document.children:
+            each.attributes, each.parent = shared | each.attributes | {"included from": str(file)}, root
+        root.children += document.children
     return root
 
 

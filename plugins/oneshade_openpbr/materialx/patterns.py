@@ -78,7 +78,7 @@ def _assignment(parameter: Parameter, generator: Generator, result: str) -> str:
     if parameter.name == "opacity":
         return f"transparency = 1 - bounded({result}, 0, 1);"
     if parameter.numeric:
-        high = _FAR if parameter.name == "emissive" else parameter.high
+        high = _FAR if parameter.name == "emissive" else parameter.ceiling
         return f"{field} = bounded({field} * {result}, {parameter.low}, {high});"
     if "Tangent" not in parameter.marks:
         return f"{field} = Map(float4(bounded({result}, 0, 1)), true);"

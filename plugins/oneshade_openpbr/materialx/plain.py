@@ -35,7 +35,7 @@ def split(surface: Surface, images: Images) -> tuple[dict[str, Any], dict[str, N
 
 def _number(parameter: Parameter, map: Parameter | None, node: Node, images: Images) -> dict[str, Any] | None:
     if node.is_constant:
-        value = node.value.clip(parameter.low, parameter.high)
+        value = node.value.clip(parameter.low, parameter.ceiling)
         if parameter.kind == "color":
             return {parameter.name: _plain(value.round(6))}
         # A fraction out of range in OpenPBR's own input is the author's mistake, which Material then names.
@@ -44,7 +44,7 @@ def _number(parameter: Parameter, map: Parameter | None, node: Node, images: Ima
     if not map or not (map.channels or parameter.name in _MAP_MULTIPLIES):
         return None
     texture, gain = _texture(node, map.channels or "g", images)
-    if not texture or not np.all((parameter.low <= gain) & (gain <= parameter.high)):
+    if not texture or not np.all((parameter.low <= gain) & (gain <= parameter.ceiling)):
         return None
     return {parameter.name: _plain(gain), map.name: texture}
 

@@ -13,7 +13,7 @@ from oneshade_openpbr.materialx.color_spaces import to_linear
 from oneshade_openpbr.materialx.document import Element
 from oneshade_openpbr.materialx.images import Images
 from oneshade_openpbr.materialx.nodes import SIZES, Node, apply, constant, converted, simplified, text
-from oneshade_openpbr.materialx.package import Definitions
+from oneshade_openpbr.materialx.package import Definitions, NeedsPackage
 
 MOST_NODES = 5000  # Each time that a graph is used, its nodes count again.
 LONGEST_CHAIN = 150  # Each link takes five of Python's 1,000 frames.
@@ -21,10 +21,6 @@ SURFACES = ("open_pbr_surface", "standard_surface", "gltf_pbr", "UsdPreviewSurfa
 
 _SHADERS = dict.fromkeys(SURFACES, "surfaceshader")
 _SHADERS |= {"surfacematerial": "material", "displacement": "displacementshader"}
-_UNITS = {"nanometer": 1e-9, "micron": 1e-6, "micrometer": 1e-6, "millimeter": 1e-3, "centimeter": 0.01}
-_UNITS |= {"meter": 1, "kilometer": 1e3, "inch": 0.0254, "foot": 0.3048, "yard": 0.9144, "mile": 1609.344}
-_UNITS |= {"degree": 1, "radian": 180 / np.pi}
-_WORDS = {"true": "1", "false": "0", "": "0"}
 _TEXTS = ("string", "filename")
 _GEOMETRY = ("position", "normal", "tangent", "bitangent", "texcoord", "geomcolor", "viewdirection")
 _PLACING = ("texture2d", "geometric", "channel", "place2d", "UsdTransform2d")  # Groups and kinds of node.
@@ -70,10 +66,10 @@ class Reader:
     """
 
     def __init__(self, images: Images, definitions: list[Definitions], expose: bool = False) -> None:
-        self.has_definitions = bool(definitions)
+        self.definitions = definitions
         self.met_exposed = self.met_pattern = False
         self._count = 0
-        self._images, self._definitions, self._expose = images, definitions, expose
+        self._images, self._expose = images, expose
         self._read: dict[tuple[Element, Call | None, str, str], Node] = {}
 
     def shader(self, owner: Shader, name: str) -> Shader | None:
@@ -83,8 +79,8 @@ class Reader:
 
     def shader_of(self, node: Element) -> Shader:
         """The material or surface that a node is, or that its graph ends in."""
-        is_material = node.kind == "surfacematerial" or node["type"] == "material"
-        found: Shader = self._node(node, None, "", "material" if is_material else "surfaceshader", 0).value
+        type = "material" if is_material(node) else "surfaceshader"
+        found: Shader | None = self._node(node, None, "", type, 0).value
         if not found:
             raise Error(f"There is no surface for {node}.")
         return found
@@ -93,7 +89,7 @@ class Reader:
         """Those that are given, if they must be among `types`. Otherwise all that the standard defines."""
         if types:
             return self._given(shader.node, shader.call, types, 0)
-        definition = _definition(shader.node, "", self._definitions[-1:])
+        definition = _definition(shader.node, "", self.definitions[-1:])
         for name in sorted(shader.node.inputs.keys() - definition.inputs.keys())[:20]:
             self._images.warn(f"MaterialX defines no input '{name[:60]}', so {shader.node} goes without.")
         return self._all(Call(shader.node, definition, shader.call), 0)
@@ -120,17 +116,26 @@ class Reader:
                 return self._argument(call, name, type, depth + 1)
             return self._source(scope.find(name, port), call, type, depth + 1)
         if name := port["nodename"] or port["nodegraph"]:
-            root = [*scope.scopes()][-1]
-            found = (root if port["nodegraph"] and name not in scope.named else scope).find(name, port)
+            found = (port.root if port["nodegraph"] and name not in scope.named else scope).find(name, port)
             if found.kind != "nodegraph":
                 return self._node(found, call, port["output"], type, depth + 1)
-            declared = (each.document.named.get(found["nodedef"]) for each in self._definitions)
-            definition, outer = next(filter(None, declared), None), None if found.parent is root else call
-            inner = Call(found, definition, outer) if definition else outer
-            return self._source(_output(found, port["output"], port), inner, type, depth + 1)
+            output = found.output(port["output"], port)
+            return self._source(output, self._entered(found, call), type, depth + 1)
         if port["output"] and port.kind == "input" and not port["value"]:
-            return self._source(_output(scope, port["output"], port), call, type, depth + 1)
+            return self._source(scope.output(port["output"], port), call, type, depth + 1)
         return self._value(port, call, type)
+
+    def _entered(self, graph: Element, call: Call | None) -> Call | None:
+        """A graph that implements a definition is read as a call of it."""
+        outer = None if graph.parent is graph.root else call
+        definition = graph["nodedef"] and self._declared(graph["nodedef"], graph)
+        return Call(graph, definition, outer) if definition else outer
+
+    def _declared(self, name: str, user: Element) -> Element | None:
+        """What the document, or else the standard, has under a name."""
+        if not self.definitions:
+            raise NeedsPackage(f"It uses '{name[:60]}' for {user}.")
+        return next(filter(None, (each.document.named.get(name) for each in self.definitions)), None)
 
     def _argument(self, call: Call, name: str, type: str, depth: int) -> Node:
         """An input of a node, or else its default."""
@@ -139,7 +144,7 @@ class Reader:
         given, declared = call.node.inputs.get(name), call.definition.inputs[name]
         if known := self._read.get((declared, call, "", declared["type"])):
             return _as(known, type, declared)
-        port = given if given and _is_set(given, bool(declared["defaultgeomprop"])) else declared
+        port = given if given and given.is_set(bool(declared["defaultgeomprop"])) else declared
         found = self._source(port, call.outer if port is given else None, declared["type"], depth)
         is_own = declared.parent and declared.parent.name not in Definitions.standard().document.named
         if is_own and not call.outer and not port.is_connected:
@@ -158,7 +163,7 @@ class Reader:
             return self._geometry(name, port, type)
         is_exposed = port.kind == "input" and port.parent and port.parent.kind in ("nodegraph", "materialx")
         own = port["type"] if is_exposed and self._expose and port["type"] in SIZES else type
-        value = _numbers(port, SIZES[own]) * _unit(port)
+        value = port.numbers(SIZES[own]) * port.unit()
         if own.startswith("color"):
             value = to_linear(value, port.inherited("colorspace")).round(9)
         found = constant(value, own, port)
@@ -172,10 +177,9 @@ class Reader:
         return replace(node, kind="parameter", origin=port) if self._expose else node
 
     def _geometry(self, name: str, user: Element, type: str) -> Node:
-        declared = [each.document.named[name] for each in self._definitions if name in each.document.named]
-        if not declared:
+        if not (declared := self._declared(name, user)):
             raise Error(f"There is no geometric property '{name[:60]}' for {user}.")
-        kind, space, index = (declared[0][key] for key in ("geomprop", "space", "index"))
+        kind, space, index = (declared[key] for key in ("geomprop", "space", "index"))
         if kind not in _GEOMETRY:
             return _attribute(Node("geompropvalue", type, {"geomprop": text(kind)}))
         uv_set = constant(int(index[:3]) if index.isdecimal() else 0, "integer")
@@ -197,50 +201,57 @@ class Reader:
         return self._read[key]
 
     def _defined(self, node: Element, call: Call | None, output: str, type: str, depth: int) -> Node:
+        """A node that has a definition. If a graph implements it, that is read in its place."""
         if node.kind in _SHADERS:
             return Node("shader", _SHADERS[node.kind], value=Shader(node, call), origin=node)
-        inner = Call(node, definition := _definition(node, output, self._definitions), call)
+        definition = _definition(node, output, self.definitions)
         for name in node.inputs.keys() - definition.inputs.keys():
             raise unknown(f"input of {node}:", name, definition.inputs)
-        result = _output(definition, output, node)
-        is_standard = Definitions.standard().document.named.get(definition.name)
-        if is_standard and node.kind == "dot" and "in" in node.inputs:
+        result = definition.output(output, node)
+        standard = Definitions.standard().document.named.get(definition.name)
+        if standard and node.kind == "dot" and "in" in node.inputs:
             return self._source(node.inputs["in"], call, type, depth)
-        if is_standard and result["type"] not in (*SIZES, *_TEXTS):
+        if standard and result["type"] not in (*SIZES, *_TEXTS):
             parts = (each["nodename"] for each in node.inputs.values() if each["type"] == "BSDF")
             built = "".join(f", built from the BSDF '{each[:60]}'" for each in parts if each)
             raise Error(f"A surface must be one of {', '.join(SURFACES)}, and it uses {node}{built}.")
+
         self.met_pattern |= not call and definition["nodegroup"] not in _PLACING and node.kind not in _PLACING
-        graphs = (each.graphs.get(definition.name) for each in self._definitions)
-        if (graph := next(filter(None, graphs), None)) and not (is_standard and node.kind == "convert"):
-            return self._source(_output(graph, result.name, node), inner, result["type"], depth)
-        if not is_standard:
+        graphs = [each.graphs[definition.name] for each in self.definitions if definition.name in each.graphs]
+        if graphs and not (standard and node.kind == "convert"):
+            inner = Call(node, definition, call)
+            return self._source(graphs[0].output(result.name, node), inner, result["type"], depth)
+        if not standard:
             raise Error(f"There is no nodegraph that implements {node}.")
-        if is_standard is not definition:  # The document repeats it, and only the standard's may reach code.
-            inner, result = Call(node, is_standard, call), _output(is_standard, output, node)
-        several = result.name if len(is_standard.outputs) > 1 else ""
-        made = Node(is_standard["node"], result["type"], self._all(inner, depth), origin=node, output=several)
-        if made.kind == "extract" and not 0 <= made.setting("index", 0) < SIZES[made.inputs["in"].type]:
+        # A document may repeat a definition, and only the standard's may reach code.
+        return self._built_in(node, standard, output, self._all(Call(node, standard, call), depth))
+
+    def _built_in(self, node: Element, definition: Element, output: str, inputs: dict[str, Node]) -> Node:
+        """A node that the package writes code for."""
+        result = definition.output(output, node)
+        several = result.name if len(definition.outputs) > 1 else ""
+        made = Node(definition["node"], result["type"], inputs, origin=node, output=several)
+        if made.kind == "extract" and not 0 <= made.setting("index", 0) < SIZES[inputs["in"].type]:
             raise Error(f"The index of {node} is out of range.")
-        if "file" in made.inputs:
-            path = self._images.find(made.inputs["file"])
-            return replace(made, value=path) if path else made.inputs.get("normal", made.inputs["default"])
+        if "file" in inputs:
+            path = self._images.find(inputs["file"])
+            return replace(made, value=path) if path else inputs.get("normal", inputs["default"])
         return _attribute(made) if made.kind.startswith("geompropvalue") else simplified(made)
 
     def _all(self, call: Call, depth: int) -> dict[str, Node]:
         found = {}
-        for name, port in call.definition.inputs.items():
+        for name, port in call.definition.inputs.items():  # A comprehension would take a frame more.
             found[name] = self._argument(call, name, port["type"], depth)
         return found
 
     def _given(self, node: Element, call: Call | None, types: dict[str, str], depth: int) -> dict[str, Node]:
         found = {}
         for name, port in node.inputs.items():
-            if _is_set(port, name.endswith(("texcoord", "normal", "tangent"))):
+            if port.is_set(name.endswith(("texcoord", "normal", "tangent"))):
                 if name not in types:
                     raise unknown(f"input of {node}:", name, types)
                 source = self._source(port, call, types[name], depth)
-                if not source.origin or source.origin.kind != "input" or _is_set(source.origin):
+                if not source.origin or source.origin.kind != "input" or source.origin.is_set():
                     found[name] = source
         return found
 
@@ -265,15 +276,21 @@ class Reader:
         if not file or not (path := self._images.find(file)):
             return default
         inputs["texcoord"] = _tiled(inputs, node)
-        scale = _unit(file.origin) if file.origin else 1
+        scale = file.origin.unit() if file.origin else 1
         return apply("multiply", type, Node("image", type, inputs, path, node), scale)
+
+
+def is_material(node: Element) -> bool:
+    return node.kind == "surfacematerial" or node["type"] == "material"
 
 
 def _definition(node: Element, output: str, definitions: list[Definitions]) -> Element:
     """The definition that fits a node best. Among equals, the document's own comes first."""
+    if not definitions:
+        raise NeedsPackage(f"It uses {node}.")
     known = [each for some in definitions for each in some.kinds.get(node.kind.rpartition(":")[2], ())]
     if not known:
-        raise Error(f"There is no definition of {node}." if definitions else f"It uses {node}.")
+        raise Error(f"There is no definition of {node}.")
 
     def fit(each: Element) -> tuple[int, ...]:
         ports = [(port, each.inputs[name]) for name, port in node.inputs.items() if name in each.inputs]
@@ -295,19 +312,6 @@ def _as(node: Node, type: str, origin: Element) -> Node:
     if node.type != type and max(SIZES.get(node.type, 9), SIZES.get(type, 9)) > 4:
         raise Error(f"A {type[:60]} is needed, and {origin} gives a {node.type[:60]}.")
     return converted(node, type)
-
-
-def _is_set(port: Element, is_geometry: bool = False) -> bool:
-    """As in the package, only a connection replaces a default that is from the geometry."""
-    has_value = port["value"] and not is_geometry
-    return port.is_connected or bool(has_value or port["output"] or port["defaultgeomprop"])
-
-
-def _output(graph: Element, name: str, user: Element) -> Element:
-    if name not in graph.outputs and (len(graph.outputs) != 1 or (name and graph.kind != "nodedef")):
-        named = f"There is nothing called '{name[:60]}'. " if name else ""
-        raise Error(f"{named}Name one of the {len(graph.outputs)} outputs of {graph}, for {user}.")
-    return graph.outputs.get(name) or next(iter(graph.outputs.values()))
 
 
 def _tiled(inputs: dict[str, Node], node: Element) -> Node:
@@ -334,7 +338,7 @@ def _attribute(node: Node) -> Node:
 
 def _with_tokens(port: Element, call: Call | None) -> str:
     """A port's text, with each `[token]` replaced by the nearest that has its name."""
-    scopes = [*port.scopes()]
+    scopes = port.scopes()
     while call:
         scopes[-1:-1] = call.node, call.definition
         call = call.outer
@@ -344,26 +348,3 @@ def _with_tokens(port: Element, call: Call | None) -> str:
         return next((each["value"][:200] for each in tokens if each and each.kind == "token"), found[0])
 
     return re.sub(r"\[(\w+)\]", value, port["value"][:4096])
-
-
-def _unit(port: Element) -> float:
-    """How many metres or degrees a port's unit is."""
-    if not (name := port["unit"]) or name in _UNITS:
-        return _UNITS.get(name, 1)
-    for unitdef in [*port.scopes()][-1].all("unitdef"):
-        if name in unitdef.named:
-            return float(_numbers(unitdef.named[name], 1, "scale")[0])
-    raise unknown("unit", name, _UNITS)
-
-
-def _numbers(port: Element, count: int, attribute: str = "value") -> np.typing.NDArray[np.float64]:
-    """A port's value. One number stands for all."""
-    given = port[attribute]
-    try:
-        numbers = np.array(_WORDS.get(given.lower(), given).replace(",", " ").split(), float)
-        if np.isnan(numbers).any():
-            raise ValueError
-        return np.array(np.broadcast_to(numbers.clip(-1e30, 1e30), count))
-    except ValueError:
-        wanted = "a number" if count == 1 else f"{count} numbers with commas between"
-        raise Error(f"The {attribute} of {port} must be {wanted}, not {given[:60]!r}.") from None

@@ -113,7 +113,7 @@ class Materials:
         """The material of a file. `material` chooses among several, and `root` is as a model's."""
         path = self._file(value)
         options: Table = {"material": typed(table["material"], str)} if "material" in table else {}
-        if "root" in table or (self._root and path.suffix.lower() == ".mtlx"):
+        if "root" in table or self._root:
             options["root"] = self._root or locate(self._folder, table["root"])
         if (key := (path, *options.items())) not in self._loaded:
             self._loaded[key] = Material.load(path, **options)
