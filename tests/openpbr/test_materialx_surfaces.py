@@ -107,6 +107,14 @@ def test_colour_spaces_go_by_the_names_that_tools_write(folder, space, grey):
     assert material.base_color == pytest.approx((grey,) * 3, abs=1e-4)
 
 
+def test_a_converted_image_is_as_bright_as_its_parameter_may_be(folder):
+    PIL.Image.new("RGB", (1, 1), "red").save(folder / "red.png")
+    nodes = image("c", "color3", "red.png", "acescg")
+    material = load(folder, nodes, base_color="color3 @c", emission_color="color3 @c")
+    reds = [each.image.pixels[0, 0, 0] for each in (material.base_color_map, material.emission_color_map)]
+    assert reds == pytest.approx([1, 1.705], abs=1e-3)
+
+
 def test_inputs_take_their_whole_ranges_and_a_constant_is_no_occlusion(folder):
     sun = load(folder, emission_luminance="float 1.6e9", thin_film_thickness="float 2000")
     assert (sun.emission_luminance, sun.thin_film_thickness) == (1.6e9, 2000)

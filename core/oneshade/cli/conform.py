@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from oneshade.cli.arguments import open_scene, render_options, scene_options, take_render_options
+from oneshade.cli import material_option, open_scene, render_options, scene_options, take_render_options
 from oneshade.cli.progress import steps
 from oneshade.cli.tables import STYLES, milliseconds, plain_console, plain_table
 from oneshade.conformance import CaseResult, Harness, References, Report, Targets, scene_case, select
@@ -78,6 +78,7 @@ _COLUMNS = (
     help="Seconds until a hang.",
 )
 @render_options
+@material_option
 @scene_options
 def command(
     sources: tuple[str, ...],

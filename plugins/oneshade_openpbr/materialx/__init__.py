@@ -42,8 +42,8 @@ class Document:
         try:
             return self._material(Reader(self._images, []), self._own, wanted)
         except Error as error:
-            if self._is_whole and not isinstance(error, NeedsPackage):
-                raise
+            if self._is_whole and not self._own.all("nodedef") and not isinstance(error, NeedsPackage):
+                raise  # The package would mend nothing.
             package.require(error)
         definitions = [package.Definitions(self.whole), package.Definitions.standard()]
         return self._material(Reader(self._images, definitions), self.whole, wanted)

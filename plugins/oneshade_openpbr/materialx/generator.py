@@ -73,7 +73,7 @@ class Generator:
         output.setNodeName(self._line("float", "0.0", *self._results).node)
         generator = slang.SlangShaderGenerator.create()
         context = shaders.GenContext(generator)
-        context.registerSourceCodeSearchPath(mx.FileSearchPath(str(package.folder())))
+        context.registerSourceCodeSearchPath(package.search_path())
         context.getOptions().shaderInterfaceType = shaders.SHADER_INTERFACE_REDUCED
         try:
             text = generator.generate("pattern", output, context).getSourceCode("pixel")

@@ -1,6 +1,7 @@
 """The files that a document's image nodes name, as textures."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from oneshade.errors import unknown, warn
 from oneshade.folder import Folder, MissingFile
 from oneshade.scene import Image, Texture, tile_files
-from oneshade_openpbr.materialx.color_spaces import is_linear, is_srgb, to_linear
+from oneshade_openpbr.materialx.color_spaces import is_same, to_linear
 from oneshade_openpbr.materialx.nodes import Node, padded
 
 _WRAPS = {"periodic": "repeat", "clamp": "clamp", "mirror": "mirror", "constant": "border"}
@@ -21,14 +22,8 @@ class Images:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._images: dict[tuple[Path, str], Image] = {}
-        self._warnings: set[str] = set()
-
-    def warn(self, message: str) -> None:
-        """Once, however often the document is read."""
-        if message not in self._warnings:
-            self._warnings.add(message)
-            warn(message)
+        self._load, self._converted = cache(Image.load), cache(_converted)
+        self.warn = cache(warn)  # Once, however often the document is read.
 
     def find(self, file: Node) -> Path | None:
         """The file that a filename stands for. None if it is empty or missing."""
@@ -49,13 +44,13 @@ class Images:
         tiles = [self._folder.find(str(each)) for each in tile_files(path).values()]  # A link may lead out.
         return bool(tiles) or path.is_file()
 
-    def texture(self, node: Node, **placement: Any) -> Texture:
+    def texture(self, node: Node, brightest: float | None = None, **placement: Any) -> Texture:
         """An image node's. Only one that gives colours is converted from its colour space."""
         space = _color_space(node) if node.type.startswith("color") else ""
-        image = self._image(node.value, "")
-        srgb = is_srgb(space) and image.pixels.dtype.kind == "u"
-        if not (srgb or is_linear(space)):
-            image = self._image(node.value, space)
+        image = self._load(node.value)
+        srgb = is_same(space, "srgb_texture") and image.pixels.dtype.kind == "u"
+        if not (srgb or is_same(space, "lin_rec709")):
+            image = self._converted(image, space, brightest)
 
         modes = [node.setting(f"{axis}addressmode", "") or "periodic" for axis in "uv"]
         for mode in set(modes) - _WRAPS.keys():
@@ -63,21 +58,8 @@ class Images:
         wrap: Any = tuple(_WRAPS[mode] for mode in modes)
         border = padded(node.setting("default", np.zeros(1)) * ("black" not in modes)).tolist()
         filter: Any = "nearest" if node.setting("filtertype", "") == "closest" else "linear"
-        return Texture(
-            image,
-            wrap=wrap,
-            border=border if "border" in wrap or image.tiles else None,
-            magnify=filter,
-            minify=filter,
-            srgb=srgb,
-            **placement,
-        )
-
-    def _image(self, path: Path, space: str) -> Image:
-        if (path, space) not in self._images:
-            image = _converted(self._image(path, ""), space) if space else Image.load(path)
-            self._images[path, space] = image
-        return self._images[path, space]
+        border = border if "border" in wrap or image.tiles else None
+        return Texture(image, wrap=wrap, border=border, magnify=filter, minify=filter, srgb=srgb, **placement)
 
 
 def _color_space(image: Node) -> str:
@@ -88,9 +70,8 @@ def _color_space(image: Node) -> str:
     return own or named.inherited("colorspace")
 
 
-def _converted(image: Image, space: str) -> Image:
+def _converted(image: Image, space: str, brightest: float | None) -> Image:
     """Colours that Rec. 709 cannot show are clipped."""
-    is_fraction = image.pixels.dtype.kind == "u"
-    pixels = image.pixels.astype(np.float32) / (np.iinfo(image.pixels.dtype).max if is_fraction else 1)
-    linear = to_linear(pixels, space).clip(0, 1 if is_fraction else None)
+    white = np.iinfo(image.pixels.dtype).max if image.pixels.dtype.kind == "u" else 1
+    linear = to_linear(image.pixels.astype(np.float32) / white, space).clip(0, brightest)
     return Image(linear, image.name, has_alpha=image.has_alpha, tiles=image.tiles)

@@ -58,9 +58,8 @@ class Node:
             return self, np.eye(SIZES[self.type] + 1, SIZES[self.type], -1)
         forms = {name: each.affine for name, each in self.inputs.items() if not each.is_constant}
         leaves = {form and form[0] for form in forms.values()}
-        is_linear = any(
-            forms.keys() <= set(names.split()) for names in _LINEAR_IN.get(self.kind, "").split(",")
-        )
+        choices = _LINEAR_IN.get(self.kind, "").split(",")
+        is_linear = any(forms.keys() <= set(names.split()) for names in choices)
         if not is_linear or len(leaves) != 1 or not (leaf := leaves.pop()):
             return None
         values = self._computed({name: form[1] for name, form in forms.items() if form})
@@ -153,9 +152,8 @@ def _passed_on(node: Node) -> Node | None:
         if inputs["value1"].is_constant and inputs["value2"].is_constant:
             holds = _COMPARISONS[node.kind](inputs["value1"].value, inputs["value2"].value)
             return inputs["in1" if holds else "in2"]
-        return (
-            inputs["in1"] if inputs["in2"].is_constant and inputs["in1"].equals(inputs["in2"].value) else None
-        )
+        is_moot = inputs["in2"].is_constant and inputs["in1"].equals(inputs["in2"].value)
+        return inputs["in1"] if is_moot else None
     if node.kind == "switch" and inputs["which"].is_constant:
         return inputs.get(f"in{max(int(inputs['which'].value[0]), 0) + 1}")
     if node.kind == "mix":

@@ -52,17 +52,16 @@ def is_old(root: Element) -> bool:
     return "1" < root["version"] < "1.39"
 
 
-def folder() -> Path:
+def search_path() -> Any:
     """Where the package's `libraries` are, whatever the environment's search paths say."""
-    return Path(materialx().__file__).parent
+    return materialx().FileSearchPath(str(Path(materialx().__file__).parent))
 
 
 @functools.cache
 def library() -> Any:
     """The standard's definitions and their implementations, as a document of the package's."""
-    mx = materialx()
-    document = mx.createDocument()
-    mx.loadLibraries([str(folder() / "libraries")], mx.FileSearchPath(str(folder())), document)
+    document = materialx().createDocument()
+    materialx().loadLibraries(["libraries"], search_path(), document)
     return document
 
 

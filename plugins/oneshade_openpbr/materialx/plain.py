@@ -43,7 +43,7 @@ def _number(parameter: Parameter, map: Parameter | None, node: Node, images: Ima
         return {parameter.name: _plain(node.value if is_own and parameter.high < _ENDLESS else value)}
     if not map or not (map.channels or parameter.name in _MAP_MULTIPLIES):
         return None
-    texture, gain = _texture(node, map.channels or "g", images)
+    texture, gain = _texture(node, map.channels or "g", parameter.high, images)
     if not texture or not np.all((parameter.low <= gain) & (gain <= parameter.ceiling)):
         return None
     return {parameter.name: _plain(gain), map.name: texture}
@@ -72,11 +72,11 @@ def _unscaled(name: str, node: Node, channels: str, images: Images) -> dict[str,
     """A map that has no number beside it."""
     if node.is_constant:
         return {name: Texture(node.value[None, None])}
-    texture, gain = _texture(node, channels, images)
+    texture, gain = _texture(node, channels, 1, images)
     return {name: texture} if texture and np.allclose(gain, 1) else None
 
 
-def _texture(node: Node, usual: str, images: Images) -> tuple[Texture | None, Any]:
+def _texture(node: Node, usual: str, brightest: float, images: Images) -> tuple[Texture | None, Any]:
     """A texture and a factor, if the node is no more than that. A map reads its `usual` channels."""
     image, values = node.affine or (node, np.zeros(0))
     if image.kind != "image" or not np.allclose(values[0], 0):
@@ -88,7 +88,7 @@ def _texture(node: Node, usual: str, images: Images) -> tuple[Texture | None, An
     channels = [0, 1, 2] if len(usual) == 3 else [int(np.abs(gains).argmax())]
     letters = "".join("rgba"[each] for each in channels)
     channel = letters if letters != usual or usual == "a" else None
-    texture = images.texture(image, channel=channel, **placement)
+    texture = images.texture(image, brightest, channel=channel, **placement)
     gains_read = gains[channels, range(len(channels))]
     pixels = texture.image.pixels
     if np.isclose(np.abs(gains).sum(), np.abs(gains_read).sum()):

@@ -128,13 +128,11 @@ class Reader:
     def _entered(self, graph: Element, call: Call | None) -> Call | None:
         """A graph that implements a definition is read as a call of it."""
         outer = None if graph.parent is graph.root else call
-        definition = graph["nodedef"] and self._declared(graph["nodedef"], graph)
+        definition = self._declared(graph["nodedef"])
         return Call(graph, definition, outer) if definition else outer
 
-    def _declared(self, name: str, user: Element) -> Element | None:
+    def _declared(self, name: str) -> Element | None:
         """What the document, or else the standard, has under a name."""
-        if not self.definitions:
-            raise NeedsPackage(f"It uses '{name[:60]}' for {user}.")
         return next(filter(None, (each.document.named.get(name) for each in self.definitions)), None)
 
     def _argument(self, call: Call, name: str, type: str, depth: int) -> Node:
@@ -177,8 +175,8 @@ class Reader:
         return replace(node, kind="parameter", origin=port) if self._expose else node
 
     def _geometry(self, name: str, user: Element, type: str) -> Node:
-        if not (declared := self._declared(name, user)):
-            raise Error(f"There is no geometric property '{name[:60]}' for {user}.")
+        if not (declared := self._declared(name)):
+            raise NeedsPackage(f"There is no geometric property '{name[:60]}' for {user}.")
         kind, space, index = (declared[key] for key in ("geomprop", "space", "index"))
         if kind not in _GEOMETRY:
             return _attribute(Node("geompropvalue", type, {"geomprop": text(kind)}))

@@ -12,9 +12,9 @@ from oneshade_openpbr.materialx.reader import Reader, Shader
 NORMAL, TANGENT, BITANGENT = (
     Node(kind, "vector3", {"space": text("world")}) for kind in ("normal", "tangent", "bitangent")
 )
-NORMAL_MAPS = {"openpbr": ("geometry_normal_map", "geometry_coat_normal_map")}
-NORMAL_MAPS["pbr"] = ("normal_map", "clearcoat_normal_map")
 _DIRECTIONS = ("geometry_normal", "geometry_tangent", "geometry_coat_normal", "geometry_coat_tangent")
+_NORMAL_MAPS = {"openpbr": ("geometry_normal_map", "geometry_coat_normal_map")}
+_NORMAL_MAPS["pbr"] = ("normal_map", "clearcoat_normal_map")
 _LUMINANCE = constant((0.2722287, 0.6740818, 0.0536895), "vector3")  # As the standard's node has it.
 _MICROMETRE, _NANOMETRE, _RADIAN = 1e-6, 1e-9, 180 / np.pi
 
@@ -38,7 +38,7 @@ def translated(reader: Reader, shader: Shader) -> Surface:
 
 def displaced(surface: Surface, height: Node) -> Surface:
     """With a height as a bump. A texture set's normal map shows its height map already."""
-    names = NORMAL_MAPS[surface.type]
+    names = _NORMAL_MAPS[surface.type]
     normal = surface.inputs.get(names[0], NORMAL)
     mapped = normal.inputs.get("in") if normal.kind == "normalmap" else None
     if height.is_uniform or all(_is_image(each) for each in (height, mapped)):
@@ -69,9 +69,8 @@ def _open_pbr(reader: Reader, shader: Shader) -> Surface:
 
 
 def _walled(inputs: dict[str, Node]) -> Surface:
-    thin = _fixed(inputs["geometry_thin_walled"]) if "geometry_thin_walled" in inputs else None
-    fixed = {} if thin is None else {"geometry_thin_walled": constant(thin)}
-    return Surface("openpbr", inputs | fixed, {"double_sided": bool(thin)})
+    thin = _fixed(inputs.get("geometry_thin_walled", constant(0)))
+    return Surface("openpbr", inputs | {"geometry_thin_walled": constant(thin)}, {"double_sided": bool(thin)})
 
 
 def _standard_surface(reader: Reader, given: dict[str, Node]) -> Surface:
@@ -107,9 +106,8 @@ def _turned(tangent: Node, turns: Node, normal: Node) -> Node:
     if turns.equals(0):
         return tangent
     if turns.is_constant and tangent.kind == "tangent":
-        return _in_tangent_space(
-            converted(apply("rotate2d", "vector2", constant((1, 0), "vector2"), degrees), "vector3")
-        )
+        direction = apply("rotate2d", "vector2", constant((1, 0), "vector2"), degrees)
+        return _in_tangent_space(converted(direction, "vector3"))
     return Node("rotate3d", "vector3", {"in": tangent, "amount": degrees, "axis": normal})
 
 
@@ -148,17 +146,17 @@ def _usd_preview_surface(given: dict[str, Node]) -> Surface:
         settings["alpha_mode"], inputs["alpha_cutoff"] = "mask", constant(threshold)
     elif not _fixed(given["opacityMode"]) and given["opacity"].is_constant and given["opacity"].value < 0.1:
         # Blending would fade away the highlights that a transparent surface keeps.
-        inputs["base_color"] = apply(
-            "mix", "color3", constant(1, "color3"), inputs["base_color"], given["opacity"]
-        )
-        inputs["transmission"] = apply("subtract", "float", 1, inputs.pop("opacity"))
+        opacity, white = inputs.pop("opacity"), constant(1, "color3")
+        inputs["base_color"] = apply("mix", "color3", white, inputs["base_color"], opacity)
+        inputs["transmission"] = apply("subtract", "float", 1, opacity)
     return displaced(Surface("pbr", _glowing(inputs), settings), given["displacement"])
 
 
 def _glowing(inputs: dict[str, Node]) -> dict[str, Node]:
     """`emissive` goes up to 1, so the strength takes what is more."""
     color = inputs["emissive"]
-    peak = max(1, color.value.max() if color.is_constant else color.affine[1].max() if color.affine else 1)
+    extremes = color.affine[1] if color.affine else color.value if color.is_constant else 1
+    peak = np.max(extremes, initial=1)
     strength = apply("multiply", "float", inputs.get("emissive_strength", 1), peak)
     return inputs | {"emissive": apply("multiply", "color3", color, 1 / peak), "emissive_strength": strength}
 
