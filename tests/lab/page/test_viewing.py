@@ -87,6 +87,8 @@ def test_the_picture_its_messages_and_the_sliders_have_room_at_any_width(lab):
             assert right - left > 60
             for each in (id, "frame", "notice", "undo", "home"):
                 expect(lab.control(each)).to_be_in_viewport(ratio=0.95)
+        panels = [lab.page.locator(side).bounding_box() for side in ("#left", "#right")]
+        assert len({(each["x"], each["y"]) for each in panels}) == 2  # Neither lies on the other.
         seen_from = lab.number("angle").bounding_box()
         assert box("energy")[0] >= seen_from["x"] + seen_from["width"]
         assert lab.page.evaluate("document.documentElement.scrollWidth") == width
