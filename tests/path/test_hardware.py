@@ -57,19 +57,19 @@ def glow_under_an_empty_sky():
 def traced(monkeypatch):
     """Traces with a clock by which effort costs a given time, and returns each job's time by its name too."""
 
-    def trace(seconds_of_effort):
-        clock, times, submit = [0.0], {}, jobs.Jobs._submit
+    def trace(seconds_of_effort, in_flight):
+        clock, times, learn = [0.0], {}, jobs.Jobs._learn
 
-        def timed(self, *arguments):
-            counts = submit(self, *arguments)
-            times.setdefault(self.name, []).append(1e-4 + seconds_of_effort * counts[jobs._SPENT])
+        def timed(self, job, rays, spent):
+            times.setdefault(self.name, []).append(1e-4 + seconds_of_effort * spent)
             clock[0] += times[self.name][-1]
-            return counts
+            learn(self, job, rays, spent)
 
         with monkeypatch.context() as patch:
-            patch.setattr(jobs.Jobs, "_submit", timed)
+            patch.setattr(jobs.Jobs, "_learn", timed)
             patch.setattr(jobs, "perf_counter", lambda: clock[0])
-            patch.setattr(jobs, "_FIRST_EFFORT", 1000)
+            for name in "_PROCESSOR", "_GPU":
+                patch.setattr(jobs, name, jobs._PROCESSOR._replace(first_effort=1000, in_flight=in_flight))
             options = {"size": (256, 512), "samples": 4, "outputs": ("radiance", "depth", "object_id")}
             with osh.Renderer(pipeline="path", **options) as renderer:
                 return renderer.render(glow_under_an_empty_sky()), times
@@ -77,8 +77,9 @@ def traced(monkeypatch):
     return trace
 
 
-def test_no_job_outlasts_a_watchdog_after_cheap_ones_and_the_picture_is_the_same(traced):
-    (quick, _), (slow, times) = traced(1e-9), traced(4e-5)
+@pytest.mark.parametrize("in_flight", [1, 2])
+def test_no_job_outlasts_a_watchdog_after_cheap_ones_and_the_picture_is_the_same(traced, in_flight):
+    (quick, _), (slow, times) = traced(1e-9, 1), traced(4e-5, in_flight)
     for name in ("emission", "first hit", "trace"):
         assert sum(times[name]) > 4, name
         assert max(times[name]) < 1, name

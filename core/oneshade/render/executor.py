@@ -19,7 +19,17 @@ from oneshade.device import (
     Texture,
     Usage,
 )
-from oneshade.render.graph import BufferSpec, ImageSpec, Resources, Schedule, Scheduled, Sorted, Step, Task
+from oneshade.render.graph import (
+    BufferSpec,
+    ImageSpec,
+    Resources,
+    Run,
+    Schedule,
+    Scheduled,
+    Sorted,
+    Step,
+    Task,
+)
 
 
 @dataclasses.dataclass
@@ -98,7 +108,7 @@ class Execution:
             step = self._steps[scheduled.place]
             self._pool.mark(step, None)
             if isinstance(step, Task):
-                yield from step.work(*self._named(scheduled), self._run) or ()
+                yield from step.work(*self._named(scheduled), Run(self._start)) or ()
             else:
                 self._submitted.append(self._gpu.submit(self._recording([scheduled])))
             self._pool.mark(step, step.version)
@@ -127,12 +137,12 @@ class Execution:
         """The texture or buffer that an output ends up in."""
         return self._plan.resources[self._plan.schedule.outputs[name]]
 
-    def _run(self, commands: Iterable[Command]) -> Results:
+    def _start(self, commands: Iterable[Command]) -> Submission:
         submission = self._gpu.submit(Recording(tuple(commands), self._timed))
         self._rest()  # In a first frame, its shaders then compile while the device works.
-        results = submission.read()
-        self._timings.update(results.timings)
-        return results
+        if self._timed:
+            self._submitted.append(submission)
+        return submission
 
     def _rest(self) -> Recording:
         """The recording of all that follows the setup."""

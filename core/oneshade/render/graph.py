@@ -5,14 +5,21 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from oneshade.device import Buffer, Command, Format, Recording, Results, Texture, Usage
+from oneshade.device import Buffer, Command, Format, Recording, Results, Submission, Texture, Usage
 from oneshade.errors import GraphError, choices
 
 Resources = Mapping[str, Any]
 """Textures and buffers by name."""
 
-Run = Callable[[Iterable[Command]], Results]
-"""Submits commands, and waits for what they read."""
+
+@dataclass(frozen=True)
+class Run:
+    """Submits a task's commands. Call it to wait for what they read, or `start` them and read later."""
+
+    start: Callable[[Iterable[Command]], Submission]
+
+    def __call__(self, commands: Iterable[Command]) -> Results:
+        return self.start(commands).read()
 
 
 class ImageSpec(NamedTuple):

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oneshade import __version__
-from oneshade.device import Command, Format, Gpu, ReadTexture, Texture, Usage
+from oneshade.device import Command, Format, Gpu, ReadTexture, Results, Texture, Usage
 from oneshade.pipeline import (
     Cache,
     EnvironmentImage,
@@ -107,7 +107,13 @@ class Atlas(NamedTuple):
             yield shaders.compute_pass("atlas", "Corners", _MODULES, values | {"side": side}, (side, side))
             values["first"] += side**2
 
-    def convolved(self, gpu: Gpu, shaders: Shaders, run: Run, environment: EnvironmentImage) -> list[Pixels]:
+    def convolved(
+        self,
+        gpu: Gpu,
+        shaders: Shaders,
+        run: Callable[[list[Command]], Results],
+        environment: EnvironmentImage,
+    ) -> list[Pixels]:
         """Each map's samples, as sums of radiance with that of their weights in alpha."""
         flux, pyramid = _flux(environment, self.finest), {}
         for width in sorted({width for chain in self.chains.values() for width in chain}, reverse=True):
