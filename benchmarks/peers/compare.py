@@ -23,7 +23,7 @@ PACKAGES = {
     "open3d": ["open3d==0.18.0", "numpy<2", "pillow"],  # Later ones abort on Mesa 22.
     "pyrender": ["pyrender", "numpy<2"],  # Its shadows use an alias that NumPy 2 removed.
 }
-CLASSIC = ("spheres", "lights", "objects", "textured")
+AT_EVERY_SIZE = ("spheres", "lights", "objects", "textured")
 
 
 def python_of(name):
@@ -83,15 +83,22 @@ def table(title, results, key, rows, names):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*")
+    parser.add_argument(
+        "--models", nargs="*", type=Path, default=[], help="glTF files, as the `default` rows are"
+    )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--sizes", nargs="+", default=["1280x720", "64x64"])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     folders = (os.environ.get(name) for name in ("ONESHADE_ASSETS", "ONESHADE_MATERIALS"))
-    available = write_all(BUILD / "scenes", *(each and Path(each).absolute() for each in folders))
+    available = write_all(
+        BUILD / "scenes", *(each and Path(each).absolute() for each in folders), arguments.models
+    )
     workloads, names = arguments.workloads or available, [*OURS, *SHARP, *arguments.peers]
     large, *others = arguments.sizes
-    rows = [(w, large) for w in workloads] + [(w, size) for size in others for w in workloads if w in CLASSIC]
+    rows = [(w, large) for w in workloads] + [
+        (w, size) for size in others for w in workloads if w in AT_EVERY_SIZE
+    ]
 
     results = defaultdict(list)
     for _ in range(arguments.rounds):
@@ -101,11 +108,10 @@ def main():
                     results[workload, size, name].append(result)
     for size in arguments.sizes:
         ratios = table(f"ms a frame, {size}", results, "ms", [row for row in rows if row[1] == size], names)
-        if classic := [ratios[name] for name in CLASSIC if name in ratios]:
-            means = (statistics.geometric_mean(column) for column in zip(*classic, strict=True))
-            print(
-                f"\nGeometric mean over the first {len(classic)}:", ", ".join(f"{mean:.2f}" for mean in means)
-            )
+        means = ", ".join(
+            f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios.values(), strict=True)
+        )
+        print(f"\nGeometric mean of these {len(ratios)} rows: {means}")
     table("Seconds to the first picture", results, "first_s", rows[: len(workloads)], names)
     table("Peak memory, MB", results, "peak_mb", rows[: len(workloads)], names)
 

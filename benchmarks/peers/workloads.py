@@ -89,7 +89,7 @@ def close_up(model):
     return (centre + size * np.array([0.2, 0.2, 0.85])).tolist(), centre.tolist(), lamps
 
 
-def write_all(folder: Path, assets: Path | None, materials: Path | None) -> list[str]:
+def write_all(folder: Path, assets: Path | None, materials: Path | None, models=()) -> list[str]:
     """Write the workloads, and return their names. Those with a real model need its folder."""
     folder.mkdir(parents=True, exist_ok=True)
     names = []
@@ -129,6 +129,8 @@ def write_all(folder: Path, assets: Path | None, materials: Path | None) -> list
         spheres = trimesh.load(assets / "gltf/MetalRoughSpheresNoTextures.glb").apply_scale(1000)
         trimesh.Scene(spheres.dump()).export(folder / "dense.glb", include_normals=True)
         write("dense", "dense.glb", *close_up(folder / "dense.glb"))
+        for model in models:
+            write(model.stem, model.absolute(), *close_up(model)[:2], environment=sky, maps=True)
         if materials:
             sofa = materials / "gltf/GlamVelvetSofa.glb"
             write("sofa_default", sofa, *close_up(sofa)[:2], environment=sky, maps=True)
