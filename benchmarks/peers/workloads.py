@@ -95,8 +95,8 @@ def write_all(folder: Path, assets: Path | None, materials: Path | None, models=
     names = []
 
     def write(name, model, eye, target, lights=(), **features):
-        near = min(0.1, 0.1 * math.dist(eye, target))
-        camera = {"eye": eye, "target": target, "yfov": 45, "near": near, "far": 100}
+        near, far = min(0.1, 0.1 * math.dist(eye, target)), max(100, 3 * math.dist(eye, target))
+        camera = {"eye": eye, "target": target, "yfov": 45, "near": near, "far": far}
         described = {"model": str(folder / model), "camera": camera, "lights": list(lights), **features}
         (folder / f"{name}.json").write_text(json.dumps(described))
         names.append(name)

@@ -50,7 +50,8 @@ class DrawSorter:
             nearness = centres @ back + draws.transmits[transparent] * (radii @ abs(back))
             transparent = transparent[np.argsort(nearness, kind="stable")]
         hulls = self._hulls(draws, items) if draws.transmits.any() else None
-        sealed = self._sealed(draws, inputs.scene.instances.draw_layout.items, hulls)
+        solids = self._solids(draws, inputs.scene.instances.draw_layout.items)
+        sealed = np.flatnonzero(solids | hulls.sealed if hulls else solids)
         if len(sealed):
             sealed = sealed[_is_beyond_near_plane(batches.boxes.take(sealed), inputs)]
         return self._order(draws, opaque[seen[opaque]], transparent, hulls, sealed)
@@ -66,8 +67,8 @@ class DrawSorter:
         return Hulls.of(draws, items)
 
     @remembered
-    def _sealed(self, draws: DrawList, items: Items, hulls: Hulls | None) -> NDArray[np.intp]:
-        return np.flatnonzero(sealed_solids(draws, items) | (hulls.sealed if hulls else False))
+    def _solids(self, draws: DrawList, items: Items) -> NDArray[np.bool_]:
+        return sealed_solids(draws, items)
 
     @remembered
     def _order(
