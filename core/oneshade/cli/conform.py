@@ -119,9 +119,8 @@ def command(
     cases = own + (select(only) if only or not own else [])
     saved = results and SavedResults(results, _by_page_name([*select(), *own], own))
     if saved:
-        cases = [
-            case for case in saved.cases if case in own or not only or case.name in {c.name for c in cases}
-        ]
+        chosen = {case.name for case in cases}
+        cases = [case for case in saved.cases if case in own or not only or case.name in chosen]
         if not cases:
             raise Error(f"{results} has none of the cases that --only names.")
     console = plain_console()

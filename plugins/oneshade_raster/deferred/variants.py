@@ -22,7 +22,7 @@ from oneshade_raster.direct import MOST_FIXED
 
 # Materials that find no index of this size are drawn forward.
 INDEX_BITS = 16
-COARSE = 64  # A batch with no more triangles is a floor or a wall, if it covers much at all.
+_COARSE = 64  # A batch with no more triangles is a floor or a wall, if it covers much at all.
 # Triangles per pixel at which a G-buffer repays, by samples. Far smaller ones miss every pixel.
 _DENSE = {1: (1 / 32, 2), 4: (1 / 12, 2)}
 
@@ -69,7 +69,7 @@ class VariantSorter:
     def sort(self, scene: SceneData, whole: bool) -> Variants:
         """Unless the `whole` scene is wanted, coarse batches are left out: a G-buffer saves them nothing."""
         modes = self._modes(scene.instances.items, scene.materials)
-        return self._sort(scene.batches.draws, scene.materials.layout, modes, 0 if whole else COARSE)
+        return self._sort(scene.batches.draws, scene.materials.layout, modes, 0 if whole else _COARSE)
 
     @remembered
     def _modes(self, items: Items, materials: Materials) -> list[Shading | None]:
